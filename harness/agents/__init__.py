@@ -1,0 +1,1 @@
+"""The agent under test, behind one interface."""

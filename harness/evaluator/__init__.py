@@ -1,0 +1,1 @@
+"""The evaluator's loop, hard rules, and the reading of answers and verdicts."""

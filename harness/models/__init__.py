@@ -1,0 +1,1 @@
+"""Provider wire formats, retries, prices and the embedded model."""

@@ -1,0 +1,1 @@
+"""Markdown becomes a frozen Plan and EvaluatorPrompt."""

@@ -1,0 +1,1 @@
+"""The runner, which only fills the store."""
