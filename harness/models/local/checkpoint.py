@@ -13,7 +13,11 @@ from harness.models.local.unusable import USE_A_GGUF, Unusable
 
 WEIGHTS = "model.safetensors"
 INDEX = "model.safetensors.index.json"
-STORED_AS: dict[str, np.dtype[Any]] = {"BF16": np.dtype("<u2"), "F16": np.dtype("<f2"), "F32": np.dtype("<f4")}
+STORED_AS: dict[str, np.dtype[Any]] = {
+    "BF16": np.dtype("<u2"),
+    "F16": np.dtype("<f2"),
+    "F32": np.dtype("<f4"),
+}
 LONGEST_HEADER = 100_000_000
 
 
