@@ -90,3 +90,21 @@ def test_ctrl_c_in_the_middle_of_a_reply_ends_the_process_promptly(small_gguf):
             process.kill()
     assert errors.endswith("KeyboardInterrupt\n")
     assert process.returncode == -signal.SIGINT
+
+
+@posix_only
+def test_ctrl_c_while_the_model_loads_ends_the_process(small_gguf):
+    code = """
+import os, signal, sys, xllamacpp
+from harness.models.local.server import serve
+signal.signal(signal.SIGINT, signal.default_int_handler)
+load = xllamacpp.Server
+xllamacpp.Server = lambda settings: (load(settings), os.kill(os.getpid(), signal.SIGINT))[0]
+with serve(sys.argv[1]): pass
+"""
+    with python(code, small_gguf) as process:
+        try:
+            process.communicate(timeout=15)
+        finally:
+            process.kill()
+    assert process.returncode == -signal.SIGINT

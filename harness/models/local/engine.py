@@ -1,6 +1,7 @@
 """Starts and stops llama.cpp's server inside this process."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from importlib.resources import files
@@ -25,15 +26,27 @@ SILENT = -1
 @contextmanager
 def running(model: Path, api_key: str) -> Iterator[str]:
     """Yields the server's address."""
-    server = _load(model, api_key)
-    port = int(server.listening_address.rpartition(":")[2])
+    # The binding stops only when its last reference goes, so this list alone holds it: no traceback can.
+    held: list[Any] = []
+
+    def start() -> None:
+        server = _load(model, api_key)
+        _wait_for_loop(_port_of(server), api_key)
+        held.append(server)
+
     try:
-        _wait_for_loop(port, api_key)
-        yield f"http://{HOST}:{port}"
+        # In a thread, so that Ctrl-C cannot fall between loading and the start of the loop.
+        with ThreadPoolExecutor(1) as starter:
+            starter.submit(start).result()
+        yield f"http://{HOST}:{_port_of(held[0])}"
     finally:
-        hang_up(HOST, port)
-        # The binding stops only when its last reference goes, and a traceback would keep this one.
-        del server
+        if held:
+            hang_up(HOST, _port_of(held[0]))
+            held.clear()
+
+
+def _port_of(server: Any) -> int:
+    return int(server.listening_address.rpartition(":")[2])
 
 
 def _load(model: Path, api_key: str) -> Any:

@@ -1,6 +1,7 @@
 """Downloads from the Hugging Face hub, into the hub's own cache."""
 
 import errno
+import sys
 from pathlib import Path
 
 import httpx2
@@ -35,6 +36,8 @@ def _download(name: str) -> Path:
     architecture = read_architecture(folder)
     fetch("tokenizer.json")
     read_vocabulary(folder, architecture.vocab_size)
+    # The client draws its bar only on a terminal, and a log should also say why nothing happens.
+    print(f"Fetching {name} from the Hugging Face hub (once)", file=sys.stderr)
     if not (folder / INDEX).is_file():
         try:
             fetch(WEIGHTS)
