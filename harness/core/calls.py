@@ -1,0 +1,118 @@
+"""What passes between a row and anything that costs time or money."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from pydantic import BaseModel
+
+Purpose = Literal["agent", "tool_turn", "verdict"]
+"""`tool_turn` is a turn in which the evaluator may call the agent."""
+
+Stop = Literal["end", "length", "refusal", "filtered", "too_large"]
+Adaptation = Literal["json_object", "no_schema", "short_context"]
+FailureCode = Literal[
+    "CALL_FAILED", "TIMEOUT", "UNREACHABLE", "RATE_LIMITED", "REFUSED_REQUEST", "CONTEXT_OVERFLOW", "NO_TOOLS"
+]
+
+
+class Usage(BaseModel, frozen=True):
+    input_tokens: int = 0
+    """All of them, the cached ones too."""
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
+    output_tokens: int = 0
+
+
+class ToolCall(BaseModel, frozen=True):
+    id: str
+    name: str
+    arguments: Any = None
+
+
+class Reply(BaseModel, frozen=True):
+    text: str = ""
+    reasoning: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+    stop: Stop = "end"
+    usage: Usage | None = None
+    cost: float | None = None
+    seconds: float | None = None
+    raw: Any = None
+    """The provider's own form of the reply, which goes back to it unchanged in later turns."""
+    adaptations: tuple[Adaptation, ...] = ()
+    """What the server could not do."""
+
+
+class Failure(BaseModel, frozen=True):
+    code: FailureCode
+    message: str
+
+
+class CallError(Exception):
+    """One try at a call failed."""
+
+    def __init__(
+        self, code: FailureCode, message: str, *, may_pass: bool = False, retry_after: float | None = None
+    ) -> None:
+        super().__init__(message)
+        self.failure = Failure(code=code, message=message)
+        self.may_pass = may_pass
+        self.retry_after = retry_after
+
+
+@dataclass
+class Pace:
+    """What the rows of one endpoint share."""
+
+    wait_until: float = 0.0
+    replies: int = 0
+    failures_in_a_row: int = 0
+
+
+class Request(Protocol):
+    def fingerprint(self) -> str:
+        """Equal for requests that one stored reply may answer."""
+
+    def news(self) -> list[tuple[str, str]]:
+        """(role, text) of what the request adds to the exchange, for the transcript."""
+
+
+@dataclass(frozen=True)
+class Service:
+    """A model or an agent, as the caller sees it."""
+
+    name: str
+    send: Callable[[Any], Awaitable[Reply]]
+    """One try at a Request. Raises CallError, or RunStopped for a cause that will not pass."""
+    retries: int
+    pace: Pace = field(default_factory=Pace)
+
+
+class Caller(Protocol):
+    """One row's way to every call. A reply that is already stored comes back without one."""
+
+    async def __call__(self, purpose: Purpose, service: Service, request: Request) -> Reply | Failure: ...
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """The stored outcomes of one row's calls, by purpose and in order."""
+
+    agent: tuple[Reply | Failure, ...] = ()
+    tool_turn: tuple[Reply | Failure, ...] = ()
+    verdict: tuple[Reply | Failure, ...] = ()
+
+
+async def within(seconds: float, call: Awaitable[Reply]) -> Reply:
+    """Times one try, under a deadline for all of it: a reply that drips never trips a read timeout."""
+    started = time.perf_counter()
+    try:
+        async with asyncio.timeout(seconds):
+            reply = await call
+    except TimeoutError:
+        message = f"there was no complete reply within {seconds:g} s. If it needs longer, raise `timeout`."
+        raise CallError("TIMEOUT", message, may_pass=True) from None
+    return reply.model_copy(update={"seconds": round(time.perf_counter() - started, 4)})

@@ -1,0 +1,162 @@
+"""Finds JSON in untidy text. It forgives punctuation, and never supplies or completes a value."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from harness.core.limits import MAX_JSON_DEPTH
+from harness.core.strict_json import parse_json
+from harness.core.text import well_formed
+
+SCALAR = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|true|false|null|True|False|None"
+_WORDS = {"True": "true", "False": "false", "None": "null"}
+
+_START = re.compile(r"""[{｛]\s*(?:["'“‘]|//|\w+\s*[:：])|\[\s*[{"]""")
+_SPACE = re.compile(r"(?:\s+|//[^\n]*|/\*.*?\*/)*+", re.S)
+_BARE_KEY = re.compile(r"\w+")
+_SCALAR = re.compile(rf"(?:{SCALAR})(?=[^\S\n]*(?:[,，}}｝\]］\n]|/[/*]))")
+_UNFINISHED = re.compile(r"[-+.\w]*\s*\Z")
+_DIGIT_GROUP = re.compile(r"[,，]\d")
+_CLOSERS = {'"': '"', "'": "'", "“": '”"', "”": "”", "‘": "’"}
+_QUOTE_OR_ESCAPE = {opener: re.compile(rf"\\.|[{closers}]", re.S) for opener, closers in _CLOSERS.items()}
+_AFTER_STRING = re.compile(r"""\s*(?:[,}｝\]］]|//|\Z|，\s*(?:["'“‘}｝\]］]|\w+\s*[:：]|\Z))|\s*\n\s*["'“]""")
+_COLON = re.compile(r"\s*[:：]")
+_ESCAPE = re.compile(r"""(?:\\u[0-9a-fA-F]{4})+|\\["\\/bfnrt']""")
+
+
+class Unfinished(dict[str, Any]):
+    """The members of an object that stood whole before its text ended or broke."""
+
+
+@dataclass(frozen=True)
+class Found:
+    value: Any
+    start: int
+    end: int
+    state: Literal["whole", "cut", "broken"]
+
+
+class _Stop(Exception):
+    members: Unfinished | None = None
+
+
+def scalar(spelling: str) -> Any:
+    return parse_json(_WORDS.get(spelling, spelling))
+
+
+def find_json(text: str) -> list[Found]:
+    """Each outermost object or list, in order."""
+    found: list[Found] = []
+    position = 0
+    while match := _START.search(text, position):
+        found.append(read_at(text, match.start()))
+        position = max(found[-1].end, match.start() + 1)
+    return found
+
+
+def read_at(text: str, start: int) -> Found:
+    reader = _Reader(text, start)
+    try:
+        return Found(reader.value(0), start, reader.at, "whole")
+    except _Stop as stop:
+        return Found(stop.members, start, reader.at, "cut" if reader.at >= len(text) else "broken")
+
+
+class _Reader:
+    def __init__(self, text: str, at: int) -> None:
+        self.text, self.at = text, at
+
+    def value(self, depth: int) -> Any:
+        sign = self._peek()
+        if sign in "{｛[［" and depth >= MAX_JSON_DEPTH:
+            raise _Stop
+        if sign in "{｛":
+            return self._object(depth + 1)
+        if sign in "[［":
+            return self._list(depth + 1)
+        return self._string(is_key=False) if sign in _CLOSERS else self._scalar()
+
+    def _peek(self) -> str:
+        if space := _SPACE.match(self.text, self.at):
+            self.at = space.end()
+        if self.at >= len(self.text):
+            raise _Stop
+        return self.text[self.at]
+
+    def _take(self, signs: str) -> bool:
+        taken = self._peek() in signs
+        self.at += taken
+        return taken
+
+    def _object(self, depth: int) -> dict[str, Any]:
+        self.at += 1
+        members: dict[str, Any] = {}
+        key = None
+        try:
+            while not self._take("}｝"):
+                key = self._key()
+                value = self.value(depth)
+                is_part_of_number = isinstance(value, int) and _DIGIT_GROUP.match(self.text, self.at)
+                if is_part_of_number or repr(members.setdefault(key, value)) != repr(value):
+                    members.pop(key, None)
+                    raise _Stop
+                self._take(",，")
+        except _Stop as stop:
+            if stop.members is not None and key is not None:
+                members[key] = stop.members
+            stop.members = Unfinished(members)
+            raise
+        return members
+
+    def _key(self) -> str:
+        if self._peek() in _CLOSERS:
+            key = self._string(is_key=True)
+        elif bare := _BARE_KEY.match(self.text, self.at):
+            key, self.at = bare[0], bare.end()
+        else:
+            raise _Stop
+        if not self._take(":："):
+            raise _Stop
+        return key
+
+    def _list(self, depth: int) -> list[Any]:
+        self.at += 1
+        elements = []
+        try:
+            while not self._take("]］"):
+                elements.append(self.value(depth))
+                self._take(",，")
+        except _Stop as stop:
+            stop.members = None
+            raise
+        return elements
+
+    def _string(self, *, is_key: bool) -> str:
+        start = self.at + 1
+        for mark in _QUOTE_OR_ESCAPE[self.text[self.at]].finditer(self.text, start):
+            if len(mark[0]) > 1:
+                continue
+            self.at = mark.end()
+            if is_key or _AFTER_STRING.match(self.text, self.at):
+                return _ESCAPE.sub(_unescape, self.text[start : mark.start()])
+            if _COLON.match(self.text, self.at):  # the string has run into the next member
+                raise _Stop
+        self.at = len(self.text)
+        raise _Stop
+
+    def _scalar(self) -> Any:
+        if match := _SCALAR.match(self.text, self.at):
+            try:
+                value = scalar(match[0])
+            except ValueError:
+                raise _Stop from None
+            self.at = match.end()
+            return value
+        if _UNFINISHED.match(self.text, self.at):
+            self.at = len(self.text)
+        raise _Stop
+
+
+def _unescape(escape: re.Match[str]) -> str:
+    return "'" if escape[0] == "\\'" else well_formed(json.loads(f'"{escape[0]}"'))

@@ -1,0 +1,156 @@
+"""The way of a row: Case -> Answer -> checks and Verdict -> Result."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from harness.core.calls import Reply
+from harness.core.case import Case
+from harness.core.fields import Field
+
+Status = Literal["passed", "failed", "agent_error", "evaluator_error", "pending"]
+Reading = Literal["strict", "repaired", "salvaged"]
+
+FormatFault = Literal[
+    "empty",
+    "cut_off",
+    "refusal",
+    "filtered",
+    "too_large",
+    "too_deep",
+    "thinking",
+    "fenced",
+    "untidy",
+    "not_json",
+]
+
+RUNTIME_CODES = ("FORMAT_ERROR", "MISSING_FIELD", "WRONG_CHOICE", "WRONG_VALUE", "LOW_SCORE", "RULE_BROKEN")
+
+
+@dataclass(frozen=True)
+class Answer:
+    turns: tuple[Reply, ...]
+    """The last is scored."""
+    text: str
+    """The last turn as it is shown and checked: whole, with JSON's \\u escapes spelt out."""
+    output: Any
+    """What could be read from it, or None."""
+    format_fault: FormatFault | None
+    """Why it fails format compliance."""
+
+    @property
+    def latency(self) -> float | None:
+        return self.turns[-1].seconds
+
+    @property
+    def cost(self) -> float | None:
+        costs = [turn.cost for turn in self.turns if turn.cost is not None]
+        return sum(costs) if len(costs) == len(self.turns) else None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    fields: dict[str, Any]
+    reading: Reading
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    problem: str
+    """What was wrong, in words that the evaluator can act on."""
+
+
+FindingKind = Literal[
+    "format",  # fault
+    "noted_l1",  # field
+    "missing_field",  # field
+    "differs",  # field, actual, expected
+    "band",  # field, actual, expected
+    "labels",  # field, missing, extra
+    "extra_item",  # field
+    "rule",  # rule, requirement
+    "rule_hits",  # rule, hits
+    "rule_value",  # rule, value, bound
+    "rule_broke",  # rule, problem
+    "rubric",  # rubric, value, least
+    "low_score",  # score, least
+    "evaluator_code",  # reason
+    "agent_failed",  # message
+    "evaluator_failed",  # message
+    "unreadable",  # problem
+    "token_cap",  # (none): the evaluator's replies were cut off
+]
+"""Beside each kind stand the names of its facts."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One reason why a row failed or could not be measured. The report puts it into words."""
+
+    code: str
+    kind: FindingKind
+    facts: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Mark:
+    """What one rule or rubric made of a row."""
+
+    value: bool | float | None
+    passed: bool | None = None
+    """None where it only measures."""
+    credit: float | None = None
+    """Its share of the row's score, from 0 to 1."""
+    hits: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Pair:
+    """An answer's value beside its ground truth. `actual` is None where the answer lacks it.
+
+    An extra element of a list has no `expected`. Two lists of plain values are label sets.
+    """
+
+    actual: Any
+    expected: Any
+    element: str | None = None
+    is_extra: bool = False
+
+
+@dataclass(frozen=True)
+class Said:
+    """One message of a row's exchange. System prompts are the plan's, and are not repeated."""
+
+    party: Literal["agent", "evaluator"]
+    role: Literal["user", "tool", "reasoning", "reply", "tool_call", "failure"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Result:
+    case: Case
+    repeat: int
+    status: Status
+    answer: Answer | None = None
+    is_well_formed: bool | None = None
+    """Format compliance. None where the row cannot tell."""
+    is_complete: bool | None = None
+    """Whether the answer has every required field. None where the row cannot tell."""
+    verdict: Verdict | None = None
+    unreadable: tuple[str, ...] = ()
+    """The evaluator's replies that were not a verdict."""
+    marks: dict[str, Mark] = field(default_factory=dict)
+    """By rule or rubric. Absent where it does not apply; without a value where a verdict is lacking."""
+    pairs: dict[tuple[Field, Field], list[Pair]] = field(default_factory=dict)
+    """By (field, truth). Empty where the case has no such truth; absent where a verdict is lacking."""
+    findings: tuple[Finding, ...] = ()
+    score: float | None = None
+    """None unless the row is measured."""
+    transcript: tuple[Said, ...] = ()
+
+    @property
+    def errors(self) -> list[str]:
+        return list(dict.fromkeys(finding.code for finding in self.findings))
+
+    @property
+    def is_measured(self) -> bool:
+        return self.status in ("passed", "failed")

@@ -1,0 +1,56 @@
+"""A request to a chat model, in no provider's form."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from harness.core.calls import Reply, ToolCall
+from harness.core.strict_json import to_json
+from harness.core.text import digest
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class UserMessage:
+    text: str
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    call: ToolCall
+    text: str
+
+
+Message = UserMessage | Reply | ToolResult
+"""A Reply is the model's own earlier turn."""
+
+
+@dataclass(frozen=True)
+class ChatRequest:
+    system: str
+    messages: tuple[Message, ...]
+    tools: tuple[Tool, ...] = ()
+    schema: dict[str, Any] | None = None
+    """Asks for JSON of this shape. The tools then stay declared, as history is append-only, but are off."""
+
+    def fingerprint(self) -> str:
+        said = [
+            [message.text, [call.model_dump() for call in message.tool_calls]]
+            if isinstance(message, Reply)
+            else message.text
+            for message in self.messages
+        ]
+        return digest(to_json([self.system, said, [tool.name for tool in self.tools], self.schema]))
+
+    def news(self) -> list[tuple[str, str]]:
+        news: list[tuple[str, str]] = []
+        for message in reversed(self.messages):
+            if isinstance(message, Reply):
+                break
+            news.insert(0, ("tool" if isinstance(message, ToolResult) else "user", message.text))
+        return news
