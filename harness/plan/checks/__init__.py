@@ -1,0 +1,1 @@
+"""The language of a rule's Check: Python-style expressions, sandboxed and timed."""

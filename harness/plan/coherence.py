@@ -1,0 +1,86 @@
+"""Faults that lie between a plan's keys, and between the plan and its prompt."""
+
+from harness.core.errors import Faults
+from harness.core.fields import dig
+from harness.plan.checks.syntax import EACH
+from harness.plan.metric_table import check_verdict_path
+from harness.plan.plan import ROLES, Plan, Role
+from harness.plan.row_templates import RowTemplate
+from harness.plan.settings import AGENT_KINDS
+
+_MODEL_KEYS = ("base_url", "api_key_env", "params", "stream", "user")
+
+
+def check_coherence(plan: Plan, faults: Faults) -> None:
+    if not _is_given(plan, "dataset"):
+        faults.error(plan.front.where(), "the plan names no dataset. Add `dataset: PATH`.")
+    _check_agent(plan, faults)
+    _check_evaluator(plan, faults)
+    _check_rules(plan, faults)
+    for role in ROLES:
+        _check_address(plan, role, faults)
+
+
+def _is_given(plan: Plan, *keys: str) -> bool:
+    """True too of a key that was dropped for a fault of its own."""
+    return dig(plan.front.values, keys) is not None
+
+
+def _check_agent(plan: Plan, faults: Faults) -> None:
+    agent, where = plan.settings.agent, plan.front.where
+    kinds = [kind for kind in AGENT_KINDS if _is_given(plan, "agent", kind)]
+    if len(kinds) > 1 or not (kinds or _is_given(plan, "evaluator", "recorded")):
+        has = f"has {' and '.join(kinds)}" if kinds else "is not named"
+        faults.error(where("agent"), f"the agent {has}. Give exactly one of {', '.join(AGENT_KINDS)}.")
+    for key in _MODEL_KEYS if kinds and "model" not in kinds else ():
+        if getattr(agent, key):
+            advice = "Put it under agent.http." if key == "stream" and agent.http else "Remove it."
+            faults.error(where("agent", key), f"agent.{key} is only for a `model` agent. {advice}")
+    for keys, shape in ((("user",), agent.user), (("http", "body"), agent.http and agent.http.body)):
+        try:
+            RowTemplate(shape)
+        except ValueError as error:
+            faults.error(where("agent", *keys), str(error))
+    if plan.settings.output.format == "text" and plan.required:
+        faults.error(where("output", "required"), "a text answer has no fields. Remove output.required.")
+
+
+def _check_evaluator(plan: Plan, faults: Faults) -> None:
+    evaluator, where = plan.settings.evaluator, plan.front.where("evaluator")
+    if plan.calls_evaluator and not _is_given(plan, "evaluator", "model"):
+        faults.error(
+            where, "the prompt has a judged rule, a rubric or an Output schema. Add evaluator.model."
+        )
+    if evaluator.recorded and plan.calls_agent:
+        faults.error(
+            where, "recorded verdicts judged other answers. Make the agent `recorded`, or remove it."
+        )
+    if evaluator.model and not plan.has_verdicts and (plan.prompt.file or not evaluator.prompt):
+        faults.warn(
+            where, "there is no judged rule, rubric or Output schema, so the evaluator is not called."
+        )
+
+
+def _check_rules(plan: Plan, faults: Faults) -> None:
+    read = [(plan.front.where("output", "l1"), keys) for keys in plan.l1_paths.values()]
+    for rule in plan.prompt.rules:
+        paths = rule.check.paths_in("verdict") if rule.check else []
+        read += [(rule.where, path[1 : path.index(EACH) if EACH in path else None]) for path in paths]
+    is_open = plan.settings.evaluator.recorded and not plan.prompt.output_schema
+    for where, keys in () if is_open else read:
+        try:
+            check_verdict_path(keys, plan.prompt)
+        except ValueError as error:
+            faults.error(where, str(error))
+
+
+def _check_address(plan: Plan, role: Role, faults: Faults) -> None:
+    connection, where = plan.connection(role), plan.front.where
+    if connection.provider == "compatible" and not _is_given(plan, role, "base_url"):
+        faults.error(
+            where(role, "model"), f"a compatible/ model needs {role}.base_url, the server's address."
+        )
+    if connection.provider == "local" and connection.base_url:
+        faults.error(
+            where(role, "base_url"), "a local/ model runs in this process. For a server, use compatible/."
+        )

@@ -1,0 +1,152 @@
+"""YAML front matter, with the line of each key, validated so that every fault is named."""
+
+import copy
+import re
+from dataclasses import dataclass, field
+from typing import Any, TypeVar, get_args
+
+import yaml
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from harness.core.errors import BadInput, Faults, suggestion
+from harness.core.fields import Keys, dig
+
+_BLOCK = re.compile(r"\A(\s*---[ \t]*\n)(.*?)^---[ \t]*$", re.S | re.M)
+_WIDE_COLON = re.compile(r"^(\s*[A-Za-z_][\w-]*)[ \t]*：[ \t]*", re.M)
+_INDENT = re.compile(r"^[ \u3000\xa0]+", re.M)
+_KEPT_TYPES = ("null", "merge")
+
+ModelT = TypeVar("ModelT", bound=BaseModel)
+
+
+class _Loader(yaml.SafeLoader):
+    """Types as JSON has them. YAML 1.1 would read `no` as false, `007` as 7 and version `1.10` as 1.1."""
+
+    yaml_implicit_resolvers = {  # noqa: RUF012 - PyYAML's own class attribute
+        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith(_KEPT_TYPES)]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+
+for _type, _pattern in {
+    "bool": "true|True|TRUE|false|False|FALSE",
+    "int": r"-?(?:0|[1-9][0-9]*)",
+    "float": r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?",
+}.items():
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_type}", re.compile(rf"(?:{_pattern})\Z"), None)
+
+
+def parse_value(text: str) -> Any:
+    """A value as it would be read after a key, or the text itself where YAML cannot read it."""
+    try:
+        return yaml.load(text, _Loader)
+    except yaml.YAMLError:
+        return text
+
+
+@dataclass(frozen=True)
+class FrontMatter:
+    file: str
+    values: dict[str, Any] = field(default_factory=dict)
+    places: dict[Keys, str] = field(default_factory=dict)
+
+    def where(self, *keys: str) -> str:
+        while keys and keys not in self.places:
+            keys = keys[:-1]
+        return self.places.get(keys, f"{self.file}:1")
+
+    def validated(self, model: type[ModelT], faults: Faults) -> ModelT:
+        """The model without its faulty keys, so that what depends on the others can still be checked."""
+        values = _without_blanks(self.values, model)
+        is_first_pass = True
+        while True:
+            try:
+                return model.model_validate(values)
+            except ValidationError as invalid:
+                for error in invalid.errors():
+                    keys = tuple(map(str, error["loc"]))
+                    if is_first_pass:
+                        faults.error(self.where(*keys), _explained(error, keys, model))
+                    _drop(values, keys)
+                is_first_pass = False
+
+
+def split_front_matter(text: str, file: str) -> tuple[FrontMatter, str]:
+    """The body keeps its line numbers: blank lines stand where the front matter was."""
+    if not (block := _BLOCK.match(text)):
+        return FrontMatter(file), text
+    first_line = block[1].count("\n") + 1
+    source = _INDENT.sub(lambda m: m[0].replace("\u3000", "  ").replace("\xa0", " "), block[2])
+    try:
+        loader = _Loader(_WIDE_COLON.sub(r"\1: ", source))
+        node = loader.get_single_node()
+        places = _places(node, (), file, first_line)
+        values = loader.construct_document(node) if node else {}
+    except yaml.YAMLError as error:
+        line = first_line + (mark.line if (mark := getattr(error, "problem_mark", None)) else 0)
+        raise BadInput.at(
+            f"{file}:{line}",
+            f"the front matter is not YAML: {getattr(error, 'problem', 'it holds a control character')}. "
+            "Indent with spaces, put a space after each colon, and put single quotes around a value "
+            "that holds a colon or starts with {{.",
+        ) from None
+    if not isinstance(values, dict):
+        raise BadInput.at(f"{file}:{first_line}", "the front matter must be lines of `key: value`.")
+    return FrontMatter(file, values, places), "\n" * block[0].count("\n") + text[block.end() :]
+
+
+def _places(node: yaml.Node | None, parent: Keys, file: str, first_line: int) -> dict[Keys, str]:
+    places: dict[Keys, str] = {}
+    for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
+        where = f"{file}:{first_line + key.start_mark.line}"
+        if not isinstance(key, yaml.ScalarNode):
+            raise BadInput.at(where, "a value that starts with {{ needs quotes around it: '{{ title }}'.")
+        keys = (*parent, key.value)
+        if keys in places:
+            raise BadInput.at(where, f"{'.'.join(keys)} is already set at {places[keys]}. Keep one.")
+        if keys == ("version",) and isinstance(value, yaml.ScalarNode):
+            value.tag = "tag:yaml.org,2002:str"
+        places |= {keys: where} | _places(value, keys, file, first_line)
+    return places
+
+
+def _model_in(annotation: Any) -> type[BaseModel] | None:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_model_in, get_args(annotation))), None)
+
+
+def _without_blanks(values: dict[str, Any], model: type[BaseModel]) -> dict[str, Any]:
+    """A known key with nothing after it is as good as absent."""
+    kept = {}
+    for key, value in values.items():
+        known = model.model_fields.get(key)
+        inner = known and _model_in(known.annotation)
+        if inner and isinstance(value, dict):
+            kept[str(key)] = _without_blanks(value, inner)
+        elif value is not None or not known:
+            kept[str(key)] = copy.deepcopy(value)
+    return kept
+
+
+def _drop(values: dict[str, Any], keys: Keys) -> None:
+    for depth in range(len(keys) - 1, -1, -1):
+        parent = dig(values, keys[:depth])
+        if isinstance(parent, dict) and keys[depth] in parent:
+            del parent[keys[depth]]
+            return
+
+
+def _explained(error: ErrorDetails, keys: Keys, model: type[BaseModel]) -> str:
+    name = ".".join(keys)
+    if error["type"] == "extra_forbidden":
+        for key in keys[:-1]:
+            model = _model_in(model.model_fields[key].annotation) or model
+        return f'there is no key "{name}".{suggestion(keys[-1], model.model_fields)}'
+    if error["type"] == "missing":
+        return f"{name} is missing. Add it."
+    if error["type"] in ("model_type", "dict_type"):
+        return f"{name} must hold keys of its own, indented on the lines below it."
+    problem = error["msg"].removeprefix("Value error, ").replace("Input should be", "must be")
+    return f"{name} {problem}."

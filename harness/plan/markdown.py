@@ -1,0 +1,143 @@
+"""Sections and tables of a Markdown file as people type it, with their lines."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from markdown_it import MarkdownIt
+
+from harness.core.errors import Faults, suggestion
+from harness.core.text import fold
+
+_HEADING = re.compile(r" {0,3}([#＃]{1,6})(?![#＃])\s*(.*?)(?:\s+#+)?\s*")
+_NUMBERING = re.compile(r"^(?:\d+(?:\.\d+)*[.、)）]?|[一二三四五六七八九十]+[、.])\s*")
+_CELL_PART = re.compile(r"(?P<ticks>`+).+?(?P=ticks)|\\\||(?P<pipe>[|｜])|.")
+_RULER = re.compile(r"[-:：—–－\s]*")
+_COMMENT = re.compile(r"<!--.*?-->", re.S)
+
+
+@dataclass(frozen=True)
+class Line:
+    number: int
+    text: str
+    is_code: bool
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    level: int
+    number: int
+    lines: tuple[Line, ...]
+    """Down to the next heading of its own level or above."""
+
+    def is_called(self, *names: str) -> bool:
+        """Ignores a remark in brackets, as in `Metrics (L2)`."""
+        return squeezed(re.sub(r"\s*[(（].*[)）]$", "", self.title)) in names
+
+    @property
+    def prose(self) -> list[Line]:
+        return [line for line in self.lines if not line.is_code]
+
+
+@dataclass(frozen=True)
+class Row:
+    number: int
+    cells: dict[str, str]
+
+
+def squeezed(text: str) -> str:
+    return re.sub(r"[\s*_`:]", "", fold(text))
+
+
+def plain(cell: str) -> str:
+    """A cell without the code or bold marks around all of it."""
+    match = re.fullmatch(r"(`+|\*\*)(.*)\1", cell.strip())
+    return plain(match[2]) if match and match[1] not in match[2] else cell.strip()
+
+
+def read_sections(body: str) -> list[Section]:
+    fences = [t.map for t in MarkdownIt("zero").enable("fence").parse(body) if t.type == "fence" and t.map]
+    in_code = {index for start, end in fences for index in range(start, end)}
+    visible = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), body).split("\n")
+    lines = [
+        Line(index + 1, text if index in in_code else visible[index], index in in_code)
+        for index, text in enumerate(body.split("\n"))
+    ]
+    headings = [
+        (line.number, len(match[1]), _NUMBERING.sub("", plain(match[2])))
+        for line in lines
+        if not line.is_code and (match := _HEADING.fullmatch(line.text))
+    ]
+    sections = []
+    for index, (number, level, title) in enumerate(headings):
+        end = next((n for n, other, _ in headings[index + 1 :] if other <= level), len(lines) + 1)
+        sections.append(Section(title, level, number, tuple(lines[number : end - 1])))
+    return sections
+
+
+def split_cells(line: str) -> list[str]:
+    """A pipe inside backticks is text. A full-width pipe divides cells only in a row that has no other."""
+    divider = "|" if "|" in re.sub(r"`.*?`", "", line) else "｜"
+    cells = [""]
+    for part in _CELL_PART.finditer(line.strip()):
+        if part["pipe"] == divider:
+            cells.append("")
+        else:
+            cells[-1] += part[0].replace("\\|", "|")
+    if len(cells) == 1:
+        return []
+    return [cell.strip() for cell in cells[not cells[0] : len(cells) - (not cells[-1])]]
+
+
+def tables(lines: Sequence[Line]) -> Iterator[list[tuple[int, list[str]]]]:
+    """Each table's numbered rows, header first. A blank line between rows does not end a table."""
+    rows = [(line.number, split_cells(line.text)) for line in lines if line.text.strip()]
+    table: list[tuple[int, list[str]]] = []
+    for number, cells in [*rows, (0, [])]:
+        if not cells:
+            if len(table) > 1:
+                yield table
+            table = []
+        elif not all(map(_RULER.fullmatch, cells)):
+            table.append((number, cells))
+        elif any(cells) and len(table) > 1:  # a second ruler: the row above it heads another table
+            yield table[:-1]
+            table = table[-1:]
+
+
+@dataclass(frozen=True)
+class TableFormat:
+    columns: Mapping[str, tuple[str, ...]]
+    """Each column's accepted headings."""
+    needed: tuple[str, ...]
+
+    def rows(self, sections: Sequence[Section], file: str, faults: Faults) -> list[Row]:
+        lines = sorted({line for section in sections for line in section.prose}, key=lambda line: line.number)
+        rows = []
+        for (header_number, header), *body in tables(lines):
+            names = self._names(header, f"{file}:{header_number}", faults)
+            for number, cells in body if names else ():
+                if any(cells[len(names) :]):
+                    message = (
+                        "this row has more cells than the header. Put a | that is text inside backticks."
+                    )
+                    faults.error(f"{file}:{number}", message)
+                else:
+                    given = dict(zip(names, cells, strict=False))
+                    rows.append(Row(number, {name: given.get(name, "") for name in self.columns}))
+        return rows
+
+    def _names(self, header: list[str], where: str, faults: Faults) -> list[str]:
+        known = {heading: name for name, headings in self.columns.items() for heading in headings}
+        names = [known.get(squeezed(cell), "") for cell in header]
+        for cell, name in zip(header, names, strict=True):
+            # A column of notes is welcome, but a mistyped Target or Check would silently do nothing.
+            hint = "" if name else suggestion(cell, (h for h in known if known[h] not in names))
+            if hint.startswith(" Did you mean"):
+                faults.error(where, f'there is no column "{cell}".{hint}')
+        if absent := [name for name in self.needed if name not in names]:
+            columns = " | ".join(name.title() for name in self.columns)
+            faults.error(where, f"this table has no {absent[0].title()} column. Its columns are {columns}.")
+            return []
+        return names

@@ -1,0 +1,91 @@
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, InstanceOf
+
+from harness.core.fields import Field, Keys, split_path
+from harness.core.values import distinct
+from harness.plan.checks.syntax import EACH, Check
+from harness.plan.files import Files
+from harness.plan.front_matter import FrontMatter
+from harness.plan.measures import Comparison, Metric
+from harness.plan.prompts import AgentPrompt, EvaluatorPrompt
+from harness.plan.settings import Connection, Settings
+from harness.plan.source import PlanSource
+
+Role = Literal["agent", "evaluator"]
+ROLES: tuple[Role, ...] = ("agent", "evaluator")
+
+
+class Plan(BaseModel, frozen=True):
+    source: PlanSource
+    front: InstanceOf[FrontMatter]
+    settings: Settings
+    title: str
+    goal: str
+    language: Literal["en", "zh"]
+    metrics: tuple[Metric, ...]
+    errors: dict[str, str]
+    """Each error code's meaning."""
+    required: tuple[Field, ...]
+    """The fields that `output.required` lists."""
+    prompt: EvaluatorPrompt
+    agent_prompt: AgentPrompt | None
+    recorded_ok: dict[Role, InstanceOf[Check]]
+
+    @property
+    def name(self) -> str:
+        return self.source.path.stem
+
+    def path(self, name: str) -> Path:
+        return Files(self.source.path.parent).path(name)
+
+    def connection(self, role: Role) -> Connection:
+        return self.settings.agent if role == "agent" else self.settings.evaluator
+
+    @cached_property
+    def has_answers(self) -> bool:
+        return bool(self.settings.agent.kinds)
+
+    @cached_property
+    def calls_agent(self) -> bool:
+        return self.has_answers and not self.settings.agent.recorded
+
+    @cached_property
+    def has_verdicts(self) -> bool:
+        return self.prompt.needs_verdict or self.settings.evaluator.recorded is not None
+
+    @cached_property
+    def calls_evaluator(self) -> bool:
+        return self.has_verdicts and not self.settings.evaluator.recorded
+
+    def calls(self, role: Role) -> bool:
+        return self.calls_agent if role == "agent" else self.calls_evaluator
+
+    @cached_property
+    def comparisons(self) -> dict[tuple[Field, Field], set[tuple[Comparison, tuple[float, ...]]]]:
+        """Each field that is held against a truth, with the ways in which it is, and any band edges."""
+        ways: dict[tuple[Field, Field], set[tuple[Comparison, tuple[float, ...]]]] = {}
+        for metric in self.metrics:
+            if metric.field and metric.truth and metric.signature.comparison:
+                ways.setdefault((metric.field, metric.truth), set()).add(
+                    (metric.signature.comparison, metric.edges)
+                )
+        return ways
+
+    @cached_property
+    def verdict_paths(self) -> tuple[Keys, ...]:
+        """The verdict's fields that a measure, a Check or L1 reads. A list is read whole."""
+        fields = [field for metric in self.metrics for field in (metric.field, metric.truth)]
+        paths = [field.keys for field in fields if field and field.root == "verdict"]
+        for rule in self.prompt.rules:
+            for _, *keys in rule.check.paths_in("verdict") if rule.check else ():
+                paths.append(tuple(keys[: keys.index(EACH)] if EACH in keys else keys))
+        return distinct(path for path in [*paths, *self.l1_paths.values()] if path)
+
+    @cached_property
+    def l1_paths(self) -> dict[str, Keys]:
+        """The L1 measures that are read from the verdict, as there are no answers to compute them from."""
+        named = {} if self.has_answers else self.settings.output.l1.model_dump(exclude_none=True)
+        return {measure: split_path(path.removeprefix("verdict.")) for measure, path in named.items()}

@@ -1,0 +1,174 @@
+"""The agent's prompt and the evaluator's."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import jinja2
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+from pydantic import BaseModel, Field
+
+from harness.core.errors import BadInput, Faults
+from harness.core.text import digest, fold
+from harness.plan.checks.syntax import CONSTANTS, ROW_NAMES
+from harness.plan.files import Files, beside
+from harness.plan.front_matter import FrontMatter, split_front_matter
+from harness.plan.markdown import Section, read_sections
+from harness.plan.output_schema import Schema, parse_output_schema
+from harness.plan.rules import Rubric, Rule, lines_for_code, read_rubrics, read_rules
+from harness.plan.settings import PromptSettings
+
+SCHEMA_HEADINGS = ("outputschema", "输出schema", "輸出schema")
+
+
+class AgentPrompt(BaseModel, frozen=True):
+    file: str
+    text: str
+    version: str | None = None
+
+    @property
+    def hash(self) -> str:
+        return digest(self.text)
+
+
+class EvaluatorPrompt(BaseModel, frozen=True):
+    file: str = ""
+    text: str = ""
+    """The body with its template filled in: the evaluator's system prompt."""
+    settings: PromptSettings = Field(default_factory=PromptSettings)
+    rules: tuple[Rule, ...] = ()
+    rubrics: tuple[Rubric, ...] = ()
+    output_schema: Schema | None = None
+    lists: dict[str, tuple[str, ...]] = {}
+    hash: str = ""
+    judged_hash: str = ""
+    """Of the part that only the evaluator can apply. While it holds, stored verdicts do."""
+
+    @property
+    def judged_rules(self) -> list[Rule]:
+        return [rule for rule in self.rules if not rule.check]
+
+    @property
+    def judged_names(self) -> list[str]:
+        return [rule.name for rule in self.judged_rules] + [rubric.name for rubric in self.rubrics]
+
+    @property
+    def needs_verdict(self) -> bool:
+        return bool(self.judged_rules or self.rubrics or self.output_schema)
+
+
+def read_agent_prompt(name: str, named_at: str, files: Files) -> AgentPrompt:
+    text = files.read(name, named_at)
+    try:
+        front, body = split_front_matter(text, files.label(name))
+    except BadInput:
+        if re.match(r"\s*---\s*\nversion", text):
+            raise
+        front, body = FrontMatter(name), text  # the dashes only rule off the prompt's own first lines
+    version = front.values.get("version")
+    return AgentPrompt(
+        file=name, text=text if body == text else body.lstrip("\n"), version=version and str(version)
+    )
+
+
+def read_evaluator_prompt(
+    name: str, named_at: str, files: Files, plan_names: Mapping[str, Any], faults: Faults
+) -> EvaluatorPrompt:
+    label = files.label(name)
+    front, template = split_front_matter(files.read(name, named_at), label)
+    settings = front.validated(PromptSettings, faults)
+    lists = _word_lists(front, settings, name, files, faults)
+    body = _rendered(template, name, files, plan_names, faults)
+    sections = read_sections(body)
+    rules = read_rules(sections, label, (*ROW_NAMES, *lists), faults)
+    rubrics = read_rubrics(sections, label, faults)
+    _check_names([*rules, *rubrics], settings, faults)
+    for_code = lines_for_code(sections)
+    judged = [line for number, line in enumerate(body.split("\n"), 1) if number not in for_code]
+    judged += [f"{rule.name} {rule.requirement}" for rule in rules if not rule.check]
+    return EvaluatorPrompt(
+        file=name,
+        text=body.strip(),
+        settings=settings,
+        rules=tuple(rules),
+        rubrics=tuple(rubrics),
+        output_schema=_output_schema(sections, label, faults),
+        lists=lists,
+        hash=digest(body.strip() + "".join(f"\n{key}: {words}" for key, words in lists.items())),
+        judged_hash=digest(" ".join(" ".join(judged).split())),
+    )
+
+
+def _word_lists(
+    front: FrontMatter, settings: PromptSettings, prompt: str, files: Files, faults: Faults
+) -> dict[str, tuple[str, ...]]:
+    lists: dict[str, tuple[str, ...]] = {}
+    for name, file in settings.lists.items():
+        where = front.where("lists", name)
+        if not name.isidentifier() or name in ROW_NAMES or name in CONSTANTS:
+            faults.error(where, f'a Check cannot call a list "{name}". Choose another name, of one word.')
+            continue
+        lists[name] = ()
+        try:
+            lines = files.read(beside(prompt, file), where).splitlines()
+        except BadInput as bad:
+            faults.add(bad)
+            continue
+        lists[name] = tuple(dict.fromkeys(filter(None, map(str.strip, lines))))
+        if not lists[name]:
+            faults.error(where, f"{file} has no words, so nothing could be found. Put a word on each line.")
+    return lists
+
+
+def _rendered(template: str, name: str, files: Files, plan_names: Mapping[str, Any], faults: Faults) -> str:
+    def include(included: str) -> tuple[str, str, None]:
+        file = beside(name, included)
+        return files.read(file, files.label(name)), files.label(file), None
+
+    environment = ImmutableSandboxedEnvironment(
+        loader=jinja2.FunctionLoader(include), undefined=jinja2.StrictUndefined, keep_trailing_newline=True
+    )
+    try:
+        body = environment.from_string(template).render(plan_names)
+    except BadInput as bad:
+        faults.add(bad)
+        return template
+    except jinja2.TemplateSyntaxError as error:
+        message = f"{error.message} " + "To keep {{, {% or {# as text, put it in {% raw %}…{% endraw %}."
+        faults.error(
+            f"{error.filename or files.label(name)}:{error.lineno}", f"the template is broken: {message}"
+        )
+        return template
+    except (jinja2.TemplateError, RecursionError, TypeError, ArithmeticError) as error:
+        faults.error(
+            f"{files.label(name)}:{_template_line(error)}",
+            f"{error}. The prompt is a template over the plan, such as {{{{ agent.name }}}}, "
+            "never over a row: the evaluator gets each row in its user message.",
+        )
+        return template
+    return body.replace("{agentId}", plan_names["agentId"])
+
+
+def _template_line(error: BaseException) -> int:
+    frame = error.__traceback__
+    while frame and frame.tb_frame.f_code.co_filename != "<template>":
+        frame = frame.tb_next
+    return frame.tb_lineno if frame else 1
+
+
+def _check_names(named: Sequence[Rule | Rubric], settings: PromptSettings, faults: Faults) -> None:
+    seen = {"reason": "the verdict's reason", fold(settings.errors): "the verdict's error codes"}
+    for item in named:
+        if other := seen.get(fold(item.name)):
+            faults.error(item.where, f'the name "{item.name}" is already taken by {other}. Choose another.')
+        seen[fold(item.name)] = item.where
+
+
+def _output_schema(sections: Sequence[Section], file: str, faults: Faults) -> Schema | None:
+    for section in sections:
+        if section.is_called(*SCHEMA_HEADINGS):
+            try:
+                return parse_output_schema("\n".join(line.text for line in section.lines))
+            except ValueError as error:
+                faults.error(f"{file}:{section.number}", str(error))
+    return None

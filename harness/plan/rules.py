@@ -1,0 +1,153 @@
+"""The hard rules and rubrics of an evaluator prompt."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from pydantic import BaseModel, InstanceOf
+
+from harness.core.errors import Faults
+from harness.core.text import fold
+from harness.plan.bounds import Bound
+from harness.plan.checks.syntax import Check, parse_check
+from harness.plan.markdown import Line, Row, Section, TableFormat, plain, split_cells
+
+RULE_HEADINGS = ("hardrules", "hardrule", "硬规则", "硬性规则", "硬規則")
+_RULES = TableFormat(
+    columns={
+        "rule": ("rule", "rules", "name", "规则", "名称", "規則"),
+        "requirement": ("requirement", "要求"),
+        "check": ("check", "检查", "檢查"),
+        "pass": ("pass", "及格", "及格线"),
+        "error": ("error", "errorcode", "code", "错误码", "错误", "錯誤碼"),
+    },
+    needed=("rule",),
+)
+_RUBRIC = re.compile(r"(?:rubric|评分标准|評分標準)\s*(?:[:：—–-]\s*(.+)|[(（](.+)[)）]|\s(.+))", re.I)
+_LEVEL = re.compile(
+    r"[-*+•●|\s]*(\d+)\s*(?:分|points?)?[*\s]*[:：|=—–](?!\s*\d+\s*(?:分|[:：]))[*\s]*(.*?)[|\s]*"
+)
+_NUMBERED_LEVEL = re.compile(r"[-*+•●\s]*(\d+)\s*分?\s*(?:[.、)）]|-\s)\s*(.*)")
+_PASS = re.compile(r"[-*+\s]*(?:pass|及格线?|及格分)[*\s]*[:：][*\s]*(.*?)[*\s.。]*", re.I)
+_NO_CHECK = ("", "-", "—", "–", "/")
+
+
+class Rule(BaseModel, frozen=True):
+    name: str
+    where: str
+    requirement: str
+    error: str
+    check: InstanceOf[Check] | None = None
+    bound: Bound | None = None
+    gives_credit: bool = False
+
+
+class Rubric(BaseModel, frozen=True):
+    name: str
+    where: str
+    levels: dict[int, str]
+    pass_level: int | None = None
+
+    @property
+    def scale(self) -> tuple[int, int]:
+        return min(self.levels), max(self.levels)
+
+
+def read_rules(sections: Sequence[Section], file: str, names: Collection[str], faults: Faults) -> list[Rule]:
+    """`names` are those that a Check may read."""
+    rules = []
+    for row in _RULES.rows([s for s in sections if s.is_called(*RULE_HEADINGS)], file, faults):
+        where = f"{file}:{row.number}"
+        name = plain(row.cells["rule"])
+        try:
+            rules.append(_rule(row, name, where, names))
+        except ValueError as error:
+            faults.error(where, str(error))
+            # It stands in for the faulty rule, so that a metric that names it is not blamed too.
+            rules.append(
+                Rule(name=name, where=where, requirement="", error="", check=parse_check("true", ()))
+            )
+    return rules
+
+
+def _rule(row: Row, name: str, where: str, names: Collection[str]) -> Rule:
+    text, passing = plain(row.cells["check"]), plain(row.cells["pass"])
+    check = None if text in _NO_CHECK else parse_check(text, names)
+    gives_credit = fold(passing) in ("score", "计分", "得分")
+    bound = None if gives_credit else Bound.parse(passing)
+    if not name:
+        raise ValueError("this rule has no name. Give it one.")
+    if not check and (bound or gives_credit):
+        raise ValueError(f'"{name}" has a Pass but no Check. Pass is for a Check that gives a number.')
+    error = plain(row.cells["error"])
+    return Rule(
+        name=name,
+        where=where,
+        requirement=row.cells["requirement"],
+        error="RULE_BROKEN" if error in _NO_CHECK else error,
+        check=check,
+        bound=bound,
+        gives_credit=gives_credit,
+    )
+
+
+def read_rubrics(sections: Sequence[Section], file: str, faults: Faults) -> list[Rubric]:
+    rubrics = []
+    for section in sections:
+        where = f"{file}:{section.number}"
+        if title := _RUBRIC.fullmatch(section.title):
+            name = plain(title[1] or title[2] or title[3])
+            later = [s.number for s in sections if s.number > section.number and _RUBRIC.fullmatch(s.title)]
+            lines = [line for line in section.prose if not later or line.number < later[0]]
+            levels = _levels(lines, file, faults)
+            if len(levels) < 2:
+                faults.error(
+                    where, f'the rubric "{name}" needs two levels or more, each a line like `- 5: …`.'
+                )
+                levels = {1: "", 5: ""}
+            pass_level = _pass_level(lines, levels, file, faults)
+            rubrics.append(Rubric(name=name, where=where, levels=levels, pass_level=pass_level))
+        elif section.is_called("rubric", "评分标准") and not any(
+            _RUBRIC.search(x.text) for x in section.prose
+        ):
+            faults.warn(
+                where,
+                f"this rubric has no name, so it is only prose. To score it: `## {section.title}: NAME`.",
+            )
+    return rubrics
+
+
+def _levels(lines: Sequence[Line], file: str, faults: Faults) -> dict[int, str]:
+    levels: dict[int, str] = {}
+    # `1. …` is a level only where nothing plainer is, as it may number a list of notes.
+    for pattern in (_LEVEL, _NUMBERED_LEVEL):
+        for line in lines:
+            if match := pattern.fullmatch(line.text):
+                if int(match[1]) in levels:
+                    faults.error(f"{file}:{line.number}", f"level {match[1]} is described twice. Keep one.")
+                levels[int(match[1])] = match[2]
+        if levels:
+            break
+    return levels
+
+
+def _pass_level(lines: Sequence[Line], levels: dict[int, str], file: str, faults: Faults) -> int | None:
+    for line in lines:
+        if match := _PASS.fullmatch(line.text):
+            level = re.fullmatch(r"(?:>=|≥)?\s*(\d+)\s*(?:分)?(?:及?以上|or (?:more|above))?", fold(match[1]))
+            if level and min(levels) <= int(level[1]) <= max(levels):
+                return int(level[1])
+            faults.error(
+                f"{file}:{line.number}", f"Pass must be a level from {min(levels)} to {max(levels)}."
+            )
+    return None
+
+
+def lines_for_code(sections: Sequence[Section]) -> set[int]:
+    """The lines that code applies, rather than the evaluator: the table of rules and each Pass."""
+    numbers = set()
+    for section in sections:
+        if section.is_called(*RULE_HEADINGS):
+            numbers |= {section.number, *(line.number for line in section.prose if split_cells(line.text))}
+        elif _RUBRIC.fullmatch(section.title):
+            numbers |= {line.number for line in section.prose if _PASS.fullmatch(line.text)}
+    return numbers
