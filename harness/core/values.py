@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Hashable, Iterable
+from bisect import bisect_right
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 from harness.core.strict_json import to_json
@@ -61,3 +62,19 @@ def label(value: Any) -> str:
 
 def distinct(values: Iterable[Hashable]) -> tuple[Any, ...]:
     return tuple(dict.fromkeys(values))
+
+
+def band(value: float, edges: Sequence[float]) -> int:
+    """An edge belongs to the band above it."""
+    return bisect_right(edges, value)
+
+
+def is_label_set(value: Any) -> bool:
+    """A list of plain values, whose order does not count."""
+    return isinstance(value, list) and not any(isinstance(element, dict | list) for element in value)
+
+
+def labels(value: Any) -> set[str]:
+    """The labels of a set. A lone value is a set of one."""
+    listed = value if isinstance(value, list) else [value]
+    return {label(element) for element in listed if element is not None}
