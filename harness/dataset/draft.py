@@ -1,0 +1,142 @@
+"""Gathers the values of one row into a Case."""
+
+import re
+from typing import Any
+
+from harness.core.case import Case
+from harness.core.errors import BadInput
+from harness.core.limits import MAX_JSON_DEPTH, is_too_large
+from harness.core.strict_json import TooDeep, as_text, to_json
+from harness.core.text import shorten, typed_list
+from harness.dataset.files import CASE_TOO_LARGE
+from harness.dataset.names import ID_KEYS, QUESTION, known_name
+from harness.dataset.routes import Route, Router
+from harness.dataset.typed_json import parse_typed
+from harness.dataset.values import EXACT_DIGITS
+
+_ROUNDED_ID = re.compile(r"[0-9][.,][0-9]+E\+[0-9]{2}")
+
+
+def question_object(question: Any, where: str) -> dict[str, Any]:
+    """The object that a system.question cell or a line holds."""
+    try:
+        value = parse_typed(question) if isinstance(question, str) else question
+    except TooDeep as error:
+        raise BadInput.at(where, f"{QUESTION} cannot be read: {error}.") from None
+    except ValueError as error:
+        raise BadInput.at(where, f"{QUESTION} is not JSON: {error}.") from None
+    if not isinstance(value, dict):
+        found = shorten(to_json(value), 40)
+        raise BadInput.at(where, f'{QUESTION} must be a JSON object, like {{"title": "..."}}, not {found}.')
+    return value
+
+
+class Draft:
+    """Its methods raise ValueError for one value, and BadInput for the row."""
+
+    def __init__(self, router: Router, number: int, where: str) -> None:
+        self.number = number
+        self.where = where
+        self._router = router
+        self._parts: dict[str, Any] = {"input": {}, "metadata": {}}
+        self._tags: list[str] = []
+        self._recorded: dict[str, str] = {}
+        self._ids: dict[tuple[bool, int], Any] = {}
+
+    def add_object(self, members: dict[str, Any], *, beside: bool = False) -> None:
+        for key, value in members.items():
+            try:
+                self.add(key, self._router.route(key, beside=beside), value, beside=beside)
+            except ValueError as error:
+                raise BadInput.at(self.where, f"{error}.") from None
+
+    def add(self, name: str, route: Route, value: Any, *, beside: bool = False) -> None:
+        part, path = route
+        if (known := known_name(name)) in ID_KEYS and not _is_nothing(value):
+            self._ids.setdefault((beside, ID_KEYS.index(known)), value)
+        if part == "recorded":
+            if value is not None and (as_text(value).strip() or path[0] not in self._recorded):
+                self._recorded[path[0]] = as_text(value)
+        elif path:
+            self._put((part, *path), value)
+        elif part == "tags":
+            self._tags += _tags(value)
+        elif value is None or (value == "" and part != "ground_truth"):
+            return
+        elif part == "turns" and not isinstance(value, list):
+            raise ValueError('turns must be a list, like ["Hello", "And then?"]. ' + _as_input("turns"))
+        elif part == "metadata" and not isinstance(value, dict):
+            self._put((part, part), value)
+        else:
+            self._put((part,), value)
+
+    def _put(self, path: tuple[str, ...], value: Any) -> None:
+        if len(path) > MAX_JSON_DEPTH:
+            raise TooDeep
+        for key in reversed(path[1:]):
+            value = {key: value}
+        _merge(self._parts, path[0], value, path[0])
+
+    def finish(self) -> Case:
+        parts = self._parts
+        if is_too_large(to_json([parts, self._tags])):
+            raise BadInput.at(self.where, CASE_TOO_LARGE)
+        if not (parts["input"] or parts.get("turns") or self._router.named["recorded"]):
+            raise BadInput.at(self.where, "the case has no input: nothing in it is meant for the agent.")
+        return Case(
+            id=self._id(),
+            where=self.where,
+            tags=tuple(dict.fromkeys(self._tags)),
+            recorded=self._router.recorded(self._recorded),
+            **parts,
+        )
+
+    def _id(self) -> str:
+        if not self._ids:
+            return str(self.number)
+        value = self._ids[min(self._ids)]
+        if isinstance(value, dict | list):
+            raise BadInput.at(
+                self.where, f"the id must be text or a number, not {shorten(to_json(value), 40)}."
+            )
+        if _is_rounded(value):
+            raise BadInput.at(
+                self.where,
+                f"the id {value} is a number too long to be exact: its last digits are lost. "
+                "Format the column as text, and enter the ids again.",
+            )
+        return as_text(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+
+
+def _is_rounded(value: Any) -> bool:
+    if isinstance(value, str):
+        return bool(_ROUNDED_ID.fullmatch(value))
+    return isinstance(value, float) and bool(abs(value) >= 10**EXACT_DIGITS)
+
+
+def _is_nothing(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def _merge(into: dict[str, Any], key: str, value: Any, name: str) -> None:
+    if key not in into or _is_nothing(into[key]):
+        into[key] = value
+    elif isinstance(into[key], dict) and isinstance(value, dict):
+        for inner, member in value.items():
+            _merge(into[key], inner, member, f"{name}.{inner}")
+    elif not _is_nothing(value) and into[key] != value:
+        first, second = (shorten(to_json(given), 40) for given in (into[key], value))
+        raise ValueError(f"{name} is given twice, as {first} and as {second}. Keep one")
+
+
+def _tags(value: Any) -> list[str]:
+    if isinstance(value, str):
+        return typed_list(value)
+    items = value if isinstance(value, list) else [value]
+    if any(isinstance(item, dict | list) for item in items):
+        raise ValueError('tags must be a list of words, like ["edge", "long"]. ' + _as_input("tags"))
+    return [as_text(item).strip() for item in items if not _is_nothing(item)]
+
+
+def _as_input(key: str) -> str:
+    return f'If it is meant for the agent, list "{key}" under dataset.input'

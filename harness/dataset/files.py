@@ -1,0 +1,130 @@
+"""What kind of file a path holds, and the lines of a text file."""
+
+import codecs
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from harness.core.errors import BadInput
+from harness.core.limits import MAX_CASES, MAX_TEXT_BYTES, MAX_WORKBOOK_BYTES
+from harness.core.text import well_formed
+
+Kind = Literal["workbook", "delimited", "jsonl"]
+
+ZIP_MARK = b"PK\x03\x04"
+OLE_MARK = b"\xd0\xcf\x11\xe0"
+
+# Well above the limit on a case, as an oversized recorded answer fails only its own row.
+LONGEST_LINE = 8 * MAX_TEXT_BYTES
+
+CASE_TOO_LARGE = f"the case is larger than the limit of {MAX_TEXT_BYTES // 1024**2} MB. Shorten it."
+TOO_MANY_CASES = f"there are more cases than the limit of {MAX_CASES:,}. Split the dataset."
+WORKBOOK_TOO_LARGE = (
+    f"unpacked, the workbook is larger than the limit of {MAX_WORKBOOK_BYTES // 1024**3} GB. Split it."
+)
+
+_KINDS: dict[str, Kind] = {
+    ".xlsx": "workbook",
+    ".xlsm": "workbook",
+    ".xls": "workbook",
+    ".ods": "workbook",
+    ".csv": "delimited",
+    ".tsv": "delimited",
+    ".jsonl": "jsonl",
+}
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    path: Path
+    label: str
+    """The path as messages show it."""
+    sheet: str | None = None
+    encoding: str | None = None
+    """Of a text format. UTF-8 by default."""
+
+
+def kind_of(file: SourceFile) -> Kind:
+    """The kind that the extension names, once the first bytes bear it out."""
+    start = first_bytes(file)
+    suffix = file.path.suffix.lower()
+    if (kind := _KINDS.get(suffix)) is None:
+        raise BadInput.at(file.label, f"this kind of file is not read. Save it as {', '.join(_KINDS)}.")
+    if not start:
+        raise BadInput.at(file.label, "the file is empty.")
+    is_workbook = start.startswith((ZIP_MARK, OLE_MARK))
+    if kind == "workbook" and not is_workbook:
+        raise BadInput.at(file.label, f"this is not a workbook: {_what_instead(start, suffix)}")
+    if kind != "workbook" and is_workbook:
+        real = ".xlsx" if start.startswith(ZIP_MARK) else ".xls"
+        raise BadInput.at(file.label, f"this is a workbook renamed to {suffix}. Rename it to {real}.")
+    if kind != "workbook" and file.sheet is not None:
+        raise BadInput.at(file.label, f"a {suffix} file has no sheets. Remove dataset.sheet.")
+    return kind
+
+
+def first_bytes(file: SourceFile) -> bytes:
+    try:
+        if file.path.is_dir():
+            raise BadInput.at(file.label, "this is a folder. Name the file in it that holds the cases.")
+        if not file.path.is_file():
+            raise BadInput.at(file.label, "there is no such file. Check the path.")
+        with file.path.open("rb") as stream:
+            return stream.read(512)
+    except OSError as error:
+        raise _unopened(file, error) from None
+
+
+def _what_instead(start: bytes, suffix: str) -> str:
+    text = start.removeprefix(codecs.BOM_UTF8).lstrip()
+    if text.startswith(b"<"):
+        return f"it is HTML or XML renamed to {suffix}. Open it in a spreadsheet and save it as .xlsx."
+    if text.startswith(b"{"):
+        return f"it is JSON text renamed to {suffix}. Rename it to .jsonl."
+    if b"\0" in text and not text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "it is damaged or of another kind. Save it again as .xlsx."
+    return f"it looks like a CSV renamed to {suffix}. Rename it to .csv."
+
+
+def _unopened(file: SourceFile, error: OSError) -> BadInput:
+    return BadInput.at(file.label, f"the file cannot be read: {error.strerror}. Is it open in a program?")
+
+
+def text_lines(file: SourceFile) -> Iterator[str]:
+    """The lines with their own line ends, less any byte-order mark."""
+    encoding = file.encoding or "utf-8"
+    try:
+        with file.path.open(encoding=encoding, newline="") as stream:
+            for number, line in enumerate(iter(lambda: stream.readline(LONGEST_LINE), ""), 1):
+                if len(line) == LONGEST_LINE:
+                    raise BadInput.at(f"{file.label}:{number}", CASE_TOO_LARGE)
+                # UTF-16 without its mark decodes as UTF-8, with a NUL beside each letter.
+                if number == 1 and "\0" in line:
+                    raise _undecodable(file, encoding)
+                yield well_formed(line.lstrip("\ufeff") if number == 1 else line)
+    except UnicodeError:
+        raise _undecodable(file, encoding) from None
+    except LookupError:
+        message = f'dataset.encoding: there is no encoding "{encoding}". Try utf-8, gb18030 or utf-16.'
+        raise BadInput.at(file.label, message) from None
+    except OSError as error:
+        raise _unopened(file, error) from None
+
+
+def _undecodable(file: SourceFile, encoding: str) -> BadInput:
+    return BadInput.at(
+        file.label,
+        f"the file is not {encoding} text. Save it as UTF-8, or set dataset.encoding in the plan: "
+        "gb18030 (Chinese Windows), utf-16 (Excel's Unicode Text) or cp1252 (Western Windows).",
+    )
+
+
+def most_lines(file: SourceFile) -> int:
+    """A cheap upper bound on the number of lines, in any encoding."""
+    feeds = returns = 0
+    with file.path.open("rb") as stream:
+        while chunk := stream.read(1 << 20):
+            feeds += chunk.count(b"\n")
+            returns += chunk.count(b"\r") - chunk.count(b"\r\n")
+    return feeds + returns + 1

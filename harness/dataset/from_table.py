@@ -1,0 +1,124 @@
+"""The rows of a table as drafts of Cases."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from harness.core.errors import BadInput, Fault, Faults
+from harness.core.text import shorten
+from harness.dataset.draft import Draft, question_object
+from harness.dataset.names import ID_KEYS, QUESTION, known_name
+from harness.dataset.routes import Route, Router
+from harness.dataset.sheet import Cell, Row, Unreadable, is_blank
+from harness.dataset.table import Table
+from harness.dataset.typed_json import parse_typed
+from harness.dataset.values import cell_text, cell_value, truth_value
+
+_DECIMAL_COMMA = re.compile(r"[-+]?[0-9][0-9. \xa0]*,[0-9]+")
+_DRESSED_NUMBER = re.compile(r"[-+−]?[$€£¥]?(?!0\d)\d{1,12}(?:[.,' \xa0]\d+)*(?:[eE][-+]?\d+| ?[%％€])?")
+_MEANT_AS_JSON = re.compile(r"""[\[{｛]\s*["“'{]""")
+
+
+class TableDrafts:
+    def __init__(self, table: Table, router: Router, faults: Faults) -> None:
+        self._table, self._sheet, self._router, self._faults = table, table.sheet, router, faults
+        self._question = next((c for c, name in table.columns.items() if known_name(name) == QUESTION), None)
+        self._beside = self._question is not None
+        self._routes = {
+            column: router.route(name, beside=self._beside)
+            for column, name in table.columns.items()
+            if column != self._question
+        }
+        self._ids = [column for column in self._routes if known_name(table.columns[column]) in ID_KEYS]
+        self._warned: set[int] = set()
+
+    def __iter__(self) -> Iterator[Draft | BadInput]:
+        for row in self._table.rows():
+            try:
+                yield self._draft(row)
+            except BadInput as bad:
+                yield bad
+
+    def _draft(self, row: Row) -> Draft:
+        found: list[Fault] = []
+        if self._question is None:
+            self._check_flat(row)
+            draft = Draft(self._router, row.number, self._sheet.at_row(row.number))
+        else:
+            draft = Draft(self._router, row.number, self._sheet.at_cell(row.number, self._question))
+            try:
+                draft.add_object(_question(row.cell(self._question), draft.where))
+            except BadInput as bad:
+                found += bad.faults
+        for column, route in self._routes.items():
+            cell = row.cell(column)
+            if route.part == "ground_truth" and is_blank(cell):
+                continue
+            try:
+                value = self._value(cell, route, row.number, column)
+                draft.add(self._table.columns[column], route, value, beside=self._beside)
+            except ValueError as error:
+                message = f"{str(error).removesuffix('.')}."
+                found.append(Fault(where=self._sheet.at_cell(row.number, column), message=message))
+        if found:
+            raise BadInput(found)
+        return draft
+
+    def _check_flat(self, row: Row) -> None:
+        """A total or a remark under the table must not pass for a case."""
+        where = self._sheet.at_row(row.number)
+        content = [c for c, route in self._routes.items() if route.part != "metadata" and c not in self._ids]
+        if self._ids and all(is_blank(row.cell(column)) for column in self._ids):
+            self._faults.warn(where, f"the id is blank, so the row is read as case {row.number}.")
+        if content and not self._router.named["recorded"] and all(is_blank(row.cell(c)) for c in content):
+            for column in self._ids:
+                if isinstance(cell := row.cell(column), Unreadable):
+                    raise BadInput.at(self._sheet.at_cell(row.number, column), f"this cell {cell.problem}")
+            raise BadInput.at(where, "the row has neither input nor ground truth. Fill it in, or delete it.")
+
+    def _value(self, cell: Cell, route: Route, row: int, column: int) -> Any:
+        if isinstance(cell, Unreadable):
+            if column in self._ids or route.part not in ("recorded", "metadata"):
+                raise ValueError(f"this cell {cell.problem}")
+            if route.part == "metadata":
+                return cell.text
+            self._faults.warn(self._sheet.at_cell(row, column), f"read as blank: this cell {cell.problem}")
+            return ""
+        if route.part == "recorded":
+            return cell_text(cell)
+        all_text = self._sheet.separator is not None
+        try:
+            value = (truth_value if route.part == "ground_truth" else cell_value)(cell, all_text=all_text)
+        except ValueError as error:
+            raise ValueError(f"the JSON in this cell cannot be read: {error}") from None
+        if isinstance(value, str) and route.part in ("ground_truth", "turns"):
+            self._check_text(value, route, row, column)
+        return value
+
+    def _check_text(self, text: str, route: Route, row: int, column: int) -> None:
+        """Text that was meant as a number or as JSON would make every answer wrong."""
+        shown = shorten(text, 40)
+        if self._sheet.separator not in (None, ",") and _DECIMAL_COMMA.fullmatch(text):
+            raise ValueError(
+                f'"{shown}" may be a number with a decimal comma. Write a number like 1234.5 '
+                "and a list like [1, 2], or save the sheet as .xlsx"
+            )
+        doubt = f'"{shown}" is read as text, not as a number' if _DRESSED_NUMBER.fullmatch(text) else None
+        if _MEANT_AS_JSON.match(text):
+            try:
+                parse_typed(text)
+            except ValueError as error:
+                if not route.path:
+                    raise ValueError(f"{route.part} is not JSON: {error}") from None
+                doubt = f"this cell is read as text, as it is not JSON: {error}"
+        if doubt and column not in self._warned:
+            self._warned.add(column)
+            self._faults.warn(self._sheet.at_cell(row, column), f"{doubt}. Check the rest of the column too.")
+
+
+def _question(cell: Cell, where: str) -> dict[str, Any]:
+    if isinstance(cell, Unreadable):
+        raise BadInput.at(where, f"{QUESTION} {cell.problem}")
+    if is_blank(cell):
+        raise BadInput.at(where, f"{QUESTION} is blank, but its row is not. Fill it in, or delete the row.")
+    return question_object(cell_text(cell), where)

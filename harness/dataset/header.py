@@ -1,0 +1,156 @@
+"""Finds the header among the first rows of a sheet."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+from harness.core.errors import BadInput, Faults
+from harness.core.text import fold
+from harness.dataset.names import ID_KEYS, QUESTION, known_name, reserved_path, tidy
+from harness.dataset.sheet import Cell, Row, Sheet, Unreadable
+from harness.dataset.values import number_in
+
+ROWS_SEARCHED = 100
+_LONGEST_NAME = 200
+
+
+class Evidence(IntEnum):
+    """Why a row is taken for the header."""
+
+    POSITION = 0
+    ID = 1
+    NAME = 2
+    QUESTION = 3
+    """system.question, with JSON under it."""
+
+
+@dataclass(frozen=True)
+class Header:
+    sheet: Sheet
+    row: Row
+    above: Sequence[Row]
+    below: Sequence[Row]
+    """The first few only."""
+    evidence: Evidence
+    clues: int
+
+    @property
+    def width(self) -> int:
+        return len(self.row.filled())
+
+
+def find_header(sheet: Sheet, rows: Sequence[Row], names: Collection[str]) -> Header:
+    """`rows` are the sheet's first, one at least. `names` are columns that the caller expects."""
+    folded = {fold(name) for name in names}
+    clues = [{c: e for c in row.filled() if (e := _clue(row.cells[c], folded))} for row in rows]
+    ranks = [(_evidence(rows, clues, i), len(clues[i]), len(row.filled())) for i, row in enumerate(rows)]
+    index = ranks.index(max(ranks))
+    evidence = ranks[index][0]
+    if evidence == Evidence.POSITION:
+        index = _by_position(rows)
+    return Header(sheet, rows[index], rows[:index], rows[index + 1 :], evidence, len(clues[index]))
+
+
+def _clue(cell: Cell, names: Collection[str]) -> Evidence | None:
+    if not isinstance(cell, str) or len(cell) > _LONGEST_NAME:
+        return None
+    if (known := known_name(cell)) == QUESTION:
+        return Evidence.QUESTION
+    path = reserved_path(cell)
+    if known == "ground_truth" or len(path) > 1 or fold(tidy(cell)) in names:
+        return Evidence.NAME
+    return Evidence.ID if known in ID_KEYS else None
+
+
+def _evidence(rows: Sequence[Row], clues: Sequence[dict[int, Evidence]], index: int) -> Evidence:
+    if not clues[index]:
+        return Evidence.POSITION
+    row, below = rows[index], rows[index + 1 :]
+    column, best = max(clues[index].items(), key=lambda clue: clue[1])
+    if best == Evidence.QUESTION and any(_holds_json(lower.cell(column)) for lower in below):
+        return best
+    filled = row.filled()
+    if len(clues[index]) == 1:
+        names_down = {rows[i].cell(column) for i, found in enumerate(clues) if list(found) == [column]}
+        is_glossary = len(names_down) > 1 and len(filled) > 1
+        is_title = len(filled) == 1 and any(len(found) > 1 for found in clues[index:])
+        # "id" is also a value: the code for Indonesian, for one.
+        is_value = (
+            best == Evidence.ID
+            and column != filled[0]
+            and any(len(upper.filled()) >= len(filled) and not _is_note(upper) for upper in rows[:index])
+        )
+        if is_glossary or is_title or is_value:
+            return Evidence.POSITION
+    return min(best, Evidence.NAME)
+
+
+def _by_position(rows: Sequence[Row]) -> int:
+    """The first row of several cells that starts a table, or else the very first."""
+    widths = [len(row.filled()) for row in rows]
+    for index, row in enumerate(rows[:-1]):
+        below = widths[index + 1 :]
+        is_set_apart = rows[index + 1].number > row.number + 1 and widths[index] < below[0]
+        if widths[index] > 1 and not _is_note(row) and not is_set_apart:
+            is_table = sum(width > 1 for width in below) * 2 >= len(below)
+            return index if is_table or widths[0] > 1 else 0
+    return 0
+
+
+def _is_note(row: Row) -> bool:
+    """As in `Exported: | Monday`, or `# made by hand, on Monday`."""
+    first = str(row.cells[row.filled()[0]]).strip()
+    return first.startswith("# ") or (len(row.filled()) <= 2 and first.endswith((":", "：")))
+
+
+def _holds_json(cell: Cell) -> bool:
+    return isinstance(cell, str) and cell.lstrip().startswith(("{", "｛"))
+
+
+def check_header(header: Header, faults: Faults) -> None:
+    """Refuses a header that would lose or misread rows, and tells of one that is a guess."""
+    sheet, number = header.sheet, header.row.number
+    if header.evidence == Evidence.POSITION:
+        _check_guess(header)
+    for row in header.above:
+        for column in row.filled():
+            _check_above(header, row, column)
+    if header.evidence == Evidence.QUESTION or not header.above:
+        return
+    if header.evidence == Evidence.POSITION or any(len(r.filled()) >= header.width for r in header.above):
+        message = "this row is taken for the header, and the rows above it are not read as cases."
+        faults.warn(sheet.at_row(number), message)
+
+
+def _check_guess(header: Header) -> None:
+    sheet, row = header.sheet, header.row
+    for column in row.filled():
+        cell = row.cells[column]
+        if isinstance(cell, Unreadable):
+            raise BadInput.at(sheet.at_cell(row.number, column), f"this cell {cell.problem}")
+        if not isinstance(cell, str) or _holds_json(cell) or number_in(cell) is not None:
+            raise BadInput.at(
+                sheet.at_cell(row.number, column),
+                "the header row seems to be missing: this cell holds a value, not a name. "
+                f"Put a row of column names, such as {QUESTION} or id, above the cases.",
+            )
+    numbers = [lower.number for lower in header.below[:2]]
+    if header.width == 1 and len(numbers) == 2 and row.number + 1 < numbers[0] == numbers[1] - 1:
+        raise BadInput.at(
+            sheet.at_row(row.number),
+            f"either this row or row {numbers[0]} could be the header. "
+            "Delete the title or the blank row, or add a column named id.",
+        )
+
+
+def _check_above(header: Header, row: Row, column: int) -> None:
+    cell, where = row.cells[column], header.sheet.at_cell(row.number, column)
+    if _holds_json(cell) and known_name(str(header.row.cell(column))) == QUESTION:
+        raise BadInput.at(where, f"this case is above the header in row {header.row.number}. Move it below.")
+    # Columns grouped under "ground_truth" would otherwise be read as input, and reach the agent.
+    is_group = row.number == header.row.number - 1 and column > header.row.filled()[0]
+    is_truth = isinstance(cell, str) and known_name(cell) == "ground_truth"
+    if is_group and is_truth and not reserved_path(str(header.row.cell(column))):
+        raise BadInput.at(
+            where, "the header takes two rows. Make it one, with names like ground_truth.score."
+        )

@@ -1,0 +1,58 @@
+"""Which part of a Case each column or key goes to."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple, cast
+
+from harness.core.text import fold
+from harness.dataset.names import known_name, reserved_path, tidy
+
+Part = Literal["input", "ground_truth", "metadata", "tags", "turns", "recorded"]
+
+_MOST_REMEMBERED = 10_000
+
+
+class Route(NamedTuple):
+    part: Part
+    path: tuple[str, ...]
+
+
+class Router:
+    def __init__(self, named: dict[Part, tuple[str, ...]]) -> None:
+        """`named` holds the names that the plan sends to each part. Of two parts, the later one wins."""
+        self.named = named
+        self._routes = {_key(name): Route(part, (name,)) for part, names in named.items() for name in names}
+        self._used: set[str] = set()
+        self._seen: dict[tuple[str, bool], Route] = {}
+
+    def route(self, name: str, *, beside: bool = False) -> Route:
+        """`beside` is for a column beside system.question, which is metadata unless it is more."""
+        if (route := self._seen.get((name, beside))) is None:
+            route = self._find(name, beside)
+            if len(self._seen) < _MOST_REMEMBERED:
+                self._seen[name, beside] = route
+        return route
+
+    def _find(self, name: str, beside: bool) -> Route:
+        if route := self._routes.get(_key(name)):
+            self._used.add(_key(name))
+            return route
+        if not (path := reserved_path(name)):
+            return Route("metadata" if beside else "input", (name,))
+        if (whole := self._routes.get(path[0])) and whole.part == "input":
+            self._used.add(path[0])
+            return Route("input", whole.path + path[1:])
+        return Route(cast(Part, path[0]), path[1:])
+
+    def recorded(self, texts: dict[str, str]) -> dict[str, str]:
+        """The texts under each of the plan's names, of which two may spell one column."""
+        return {name: texts.get(self._routes[_key(name)].path[0], "") for name in self.named["recorded"]}
+
+    def unmet(self, part: Part) -> list[str]:
+        return [name for name in self.named[part] if _key(name) not in self._used]
+
+    def names_seen(self) -> Iterable[str]:
+        return (name for name, _ in self._seen)
+
+
+def _key(name: str) -> str:
+    return known_name(name) or fold(tidy(name))
