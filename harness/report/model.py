@@ -1,0 +1,103 @@
+"""A Report: all that is known once the last row has passed. Every writer shows this."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from harness.core.run_facts import RunFacts
+from harness.plan.measures import Metric
+from harness.plan.plan import Plan
+from harness.report.row import Row
+from harness.report.summary import MetricSummary, RowCounts, Summary
+from harness.report.words import Words
+
+
+@dataclass(frozen=True)
+class MetricLine:
+    metric: Metric
+    figures: MetricSummary
+    value: str
+    """`18.2%`, `4.25` or `no data`."""
+    interval: str
+    """`7.3% to 38.5%`, or empty."""
+    result: str
+    """`met`, `missed`, or empty."""
+    is_within_interval: bool
+    """The target is met, yet part of the interval would miss it."""
+
+
+@dataclass(frozen=True)
+class ErrorLine:
+    code: str
+    meaning: str
+    rows: int
+
+
+@dataclass(frozen=True)
+class TagLine:
+    tag: str
+    rows: RowCounts
+    errors: dict[str, int]
+    metrics: Sequence[MetricLine]
+    """In the order of the Report's."""
+
+
+@dataclass(frozen=True)
+class Confusion:
+    name: str
+    expected: Sequence[str]
+    actual: Sequence[str]
+    """The same classes in the same order, and last `(missing)` where an answer lacked the field."""
+    counts: Sequence[Sequence[int]]
+    """By expected class, then by actual."""
+
+
+@dataclass(frozen=True)
+class Distribution:
+    name: str
+    counts: dict[str, int]
+    """By level or range, the lowest first."""
+
+
+@dataclass(frozen=True)
+class Report:
+    summary: Summary
+    plan: Plan
+    facts: RunFacts
+    words: Words
+    earlier: Sequence[Summary]
+    headline: str
+    """Why the outcome is what it is."""
+    execution: Sequence[str]
+    """Sentences. The first two count the rows."""
+    metrics: Sequence[MetricLine]
+    metric_remarks: Sequence[str]
+    errors: Sequence[ErrorLine]
+    worst: Sequence[Row]
+    """A few failed rows, the lowest score first, and one for a case."""
+    unmeasured: Sequence[Row]
+    """The first few rows with an agent or evaluator error."""
+    unreadable: Sequence[tuple[str, str]]
+    """(row name, reply) of the first replies that were no verdict."""
+    unreadable_count: int
+    tags: Sequence[TagLine]
+    has_more_tags: bool
+    confusions: Sequence[Confusion]
+    distributions: Sequence[Distribution]
+    provenance: Sequence[tuple[str, str]]
+    """(label, text)."""
+    workbook: str = "results.xlsx"
+    """Another name where that file could not be replaced."""
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.summary.folder)
+
+
+class Sink(Protocol):
+    """Writes one file. It is made as `Writer(folder, plan)`, and keeps its rows in a Spool."""
+
+    def add(self, row: Row) -> None: ...
+
+    def finish(self, report: Report) -> None: ...

@@ -1,0 +1,97 @@
+"""One Result, as every writer shows it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from harness.core.fields import Field
+from harness.core.result import Result
+from harness.core.strict_json import as_text
+from harness.plan.plan import Plan
+from harness.report.findings import in_words
+from harness.report.words import Words
+
+
+@dataclass(frozen=True)
+class Compared:
+    """A field beside its truth. For a field of a list's items, each side maps the items to their values."""
+
+    name: str
+    expected: Any
+    actual: Any
+
+
+@dataclass(frozen=True)
+class Row:
+    result: Result
+    plan: Plan
+    words: Words
+
+    @property
+    def id(self) -> str:
+        return self.result.case.id
+
+    @property
+    def name(self) -> str:
+        """The id, and the repeat where there are several."""
+        if self.plan.settings.repeats == 1:
+            return self.id
+        return self.words("repeat_of", id=self.id, repeat=self.result.repeat)
+
+    @cached_property
+    def why(self) -> list[str]:
+        """A sentence for each Finding, in the order of `result.findings`."""
+        return [in_words(finding, self.words) for finding in self.result.findings]
+
+    @property
+    def input(self) -> str:
+        return keyed_lines(self.result.case.input)
+
+    @property
+    def answer(self) -> str | None:
+        return self.result.answer.text if self.result.answer else None
+
+    @property
+    def latency(self) -> float | None:
+        return self.result.answer.latency if self.result.answer else None
+
+    @property
+    def reason(self) -> str | None:
+        reason = self.result.verdict.fields.get("reason") if self.result.verdict else None
+        return None if reason is None else as_text(reason)
+
+    @property
+    def checks(self) -> dict[str, bool | float | None]:
+        return {name: mark.value for name, mark in self.result.marks.items()}
+
+    @property
+    def hits(self) -> dict[str, tuple[str, ...]]:
+        return {name: mark.hits for name, mark in self.result.marks.items() if mark.hits}
+
+    @cached_property
+    def compared(self) -> list[Compared]:
+        """One for each of `plan.comparisons`, in its order."""
+        return [self._compared(field, truth) for field, truth in self.plan.comparisons]
+
+    def _compared(self, field: Field, truth: Field) -> Compared:
+        name, pairs = comparison_name(self.plan, field, truth), self.result.pairs.get((field, truth))
+        if not pairs:
+            return Compared(name, None, None)
+        if field.paired_by is None:
+            return Compared(name, pairs[0].expected, pairs[0].actual)
+        expected = {pair.element: pair.expected for pair in pairs if not pair.is_extra}
+        return Compared(name, expected, {pair.element: pair.actual for pair in pairs})
+
+
+def comparison_name(plan: Plan, field: Field, truth: Field) -> str:
+    """The field's name, and its truth's too where the plan holds it against several."""
+    truths = sum(other == field for other, _ in plan.comparisons)
+    name = field.name() or field.root
+    return name if truths == 1 else f"{name} / {truth.name()}"
+
+
+def keyed_lines(value: Any) -> str:
+    """An object as a line for each key, which reads better in a cell than JSON does."""
+    if not isinstance(value, dict):
+        return as_text(value)
+    return "\n".join(f"{key}: {as_text(inner)}" for key, inner in value.items())

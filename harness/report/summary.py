@@ -1,0 +1,136 @@
+"""What `summary.json` holds and `--json` prints."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel
+
+from harness.plan.measures import Level
+
+Outcome = Literal["pass", "fail", "incomplete"]
+Kind = Literal["model", "http", "command", "python", "recorded"]
+
+_EXIT_CODES: dict[Outcome, int] = {"pass": 0, "fail": 1, "incomplete": 3}
+
+
+class RowCounts(BaseModel, frozen=True):
+    """Each repeat of each case is a row."""
+
+    total: int = 0
+    passed: int = 0
+    failed: int = 0
+    agent_error: int = 0
+    evaluator_error: int = 0
+    pending: int = 0
+
+    @property
+    def measured(self) -> int:
+        return self.passed + self.failed
+
+    @property
+    def answered(self) -> int:
+        return self.measured + self.evaluator_error
+
+    @property
+    def pass_rate(self) -> float | None:
+        return self.passed / self.measured if self.measured else None
+
+
+class MetricSummary(BaseModel, frozen=True):
+    name: str
+    measure: str
+    level: Level
+    value: float | None
+    n: int
+    missing: int
+    low: float | None
+    high: float | None
+    approximate: bool
+    target: str | None
+    met: bool | None
+    """None without a target."""
+
+
+class PatternSummary(BaseModel, frozen=True):
+    text: str
+    ids: tuple[str, ...]
+
+
+class Spending(BaseModel, frozen=True):
+    calls: int = 0
+    input_tokens: int = 0
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = None
+    """USD. None unless every call's price is known."""
+
+
+class UsageSummary(BaseModel, frozen=True):
+    agent: Spending
+    evaluator: Spending
+
+
+class Readings(BaseModel, frozen=True):
+    """How the evaluator's verdicts were read."""
+
+    strict: int = 0
+    repaired: int = 0
+    salvaged: int = 0
+
+
+class RepeatsSummary(BaseModel, frozen=True):
+    k: int
+    cases: int
+    """Those that the two rates are over."""
+    pass_at_k: float | None
+    """The share of cases that passed in at least one repeat."""
+    pass_hat_k: float | None
+    """The share of cases that passed in every repeat."""
+    flaky: tuple[str, ...]
+
+
+class Party(BaseModel, frozen=True):
+    """The agent or the evaluator. Without a kind, only the prompt's Checks are applied."""
+
+    kind: Kind | None = None
+    name: str | None = None
+    """The model, the address without its query, the program, the function or the column."""
+    prompt: str | None = None
+    prompt_version: str | None = None
+    prompt_hash: str | None = None
+
+
+class Provenance(BaseModel, frozen=True):
+    agent: Party
+    evaluator: Party
+    dataset: str
+    dataset_hash: str
+    cases: int
+    harness_version: str
+
+
+class Summary(BaseModel, frozen=True):
+    format: Literal[1] = 1
+    outcome: Outcome
+    plan: str
+    folder: str
+    started: datetime
+    seconds: float
+    stopped: str | None
+    rows: RowCounts
+    metrics: tuple[MetricSummary, ...]
+    errors: dict[str, int]
+    """Failed rows by error code, the commonest first."""
+    patterns: tuple[PatternSummary, ...]
+    usage: UsageSummary
+    readings: Readings
+    untidy: int
+    """Answers that fail format compliance and were read all the same."""
+    repeats: RepeatsSummary | None
+    mean_latency: float | None
+    notes: tuple[str, ...]
+    provenance: Provenance
+
+    @property
+    def exit_code(self) -> int:
+        return _EXIT_CODES[self.outcome]

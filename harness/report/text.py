@@ -1,0 +1,52 @@
+"""Users' text and numbers, as people are shown them."""
+
+import re
+from typing import Any
+
+from harness.core.strict_json import to_json
+from harness.core.text import shorten
+from harness.report.words import Words
+
+# What XML cannot hold, a terminal would obey, or would reorder the text around it.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_CONTROL_PICTURES = 0x2400
+_LONGEST_QUOTE = 120
+
+
+def printable(text: str) -> str:
+    """An escape becomes ␛. Line breaks and tabs stay."""
+    return _UNPRINTABLE.sub(_picture, text.replace("\r\n", "\n"))
+
+
+def _picture(match: re.Match[str]) -> str:
+    return chr(_CONTROL_PICTURES + ord(match[0])) if match[0] < " " else "\ufffd"
+
+
+def clipped(text: str, most: int, words: Words) -> str:
+    return text if len(text) <= most else text[:most] + words("more.characters", n=len(text) - most)
+
+
+def quoted(value: Any) -> str:
+    """A value within a sentence. Text keeps its quotes, so that "1" is told from 1."""
+    is_whole = isinstance(value, float) and value.is_integer() and abs(value) < 1e15
+    return shorten(to_json(int(value) if is_whole else value), _LONGEST_QUOTE)
+
+
+def number(value: float, digits: int = 3) -> str:
+    """With `digits` decimals at most, or as many significant ones where it is small."""
+    if 0 < abs(value) < 0.1 or abs(value) >= 1e15:
+        return f"{value:.{digits}g}"
+    return f"{value + 0:.{digits}f}".rstrip("0").rstrip(".").replace("-0", "0" if value == 0 else "-0")
+
+
+def percent(share: float, digits: int = 1) -> str:
+    """Only none is 0%, and only all is 100%."""
+    while digits < 6 and 0 < share < 1 and round(share * 100, digits) in (0, 100):
+        digits += 1
+    return f"{share * 100:.{digits}f}".rstrip("0").rstrip(".") + "%"
+
+
+def dollars(cost: float | None, words: Words) -> str:
+    if cost is None:
+        return words("unknown")
+    return f"${cost:,.2f}" if cost >= 1 or not cost else "$" + f"{cost:.6f}".rstrip("0").ljust(4, "0")

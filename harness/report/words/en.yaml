@@ -1,0 +1,240 @@
+# {name} is a fact. {n:row|rows} is the first word where n is 1, and else the second.
+comma: ", "
+pause: ", "
+space: " "
+and_more: "{items} and {n:,} more"
+labelled: "{label}: {text}"
+unknown: unknown
+no_data: no data
+absent: (missing)
+range: "{low} to {high}"
+approximately: "about {interval}"
+share: "{part:,} of {whole:,}"
+seconds: "{seconds} s"
+repeat_of: "{id} (repeat {repeat})"
+
+outcome:
+  pass: Pass
+  fail: Fail
+  incomplete: Incomplete
+
+headline:
+  pass: "{n:The target is|All targets are} met."
+  no_targets: The plan sets no target.
+  fail: "{missed} of {n} {n:target|targets} missed: {names}."
+  stopped: "The run stopped early: {cause}"
+  pending: "{n:,} of {total:,} {total:row|rows} {n:has|have} not been run to the end."
+  unmeasured: "{n:,} of {total:,} {total:row|rows} could not be measured, and the plan allows {allowed} (max_unmeasured)."
+  resume: To finish it, use harness resume.
+
+status:
+  passed: passed
+  failed: failed
+  agent_error: agent error
+  evaluator_error: evaluator error
+  pending: not run
+
+execution:
+  rows: "{total:,} {total:row|rows}, {answered:,} answered."
+  measured: "{measured:,} of {total:,} measured: {passed:,} passed, {failed:,} failed."
+  agent_error: "The call to the agent failed on {n:,} {n:row, which is|rows, which are} in no metric."
+  evaluator_error: "The evaluator gave no verdict on {n:,} {n:row, which counts|rows, which count} only for what code computed."
+  untidy: "{n:,} {n:answer was|answers were} wrapped or untidy. {n:It fails|They fail} format compliance, and {n:was|were} still read for everything else."
+  readings: "Verdicts: {strict:,} strict, {repaired:,} repaired, {salvaged:,} salvaged."
+  latency: "Mean latency: {latency}."
+  repeats: "Each case ran {k} times. Of {cases:,} {cases:case|cases}, {any} passed at least once (pass@{k}) and {all} every time (pass^{k})."
+  flaky: "Flaky, passing in some repeats only: {ids}."
+
+metric:
+  met: met
+  missed: missed
+  within_interval: "Met, but the target lies within the interval, so another sample of cases could miss it: {names}."
+  approximate: An interval marked "about" is approximate, and may cover less than 95%.
+  missing: Missing counts the values that the answer or the verdict lacked.
+
+heading:
+  goal: Goal
+  execution: Execution
+  notes: Notes
+  metrics: Metrics
+  problems: Problems
+  errors: By error code
+  patterns: Patterns
+  worst: Worst rows
+  unmeasured: Rows that could not be measured
+  unreadable: Unreadable evaluator replies
+  metrics_by_tag: Metrics by tag
+  failures_by_tag: Failures by tag
+  confusions: Confusion matrices
+  distributions: Score distributions
+  provenance: Provenance
+  checks: Checks
+  verdict: Verdict
+
+column:
+  outcome: Outcome
+  level: Level
+  metric: Metric
+  measure: Measure
+  value: Value
+  interval: 95% interval
+  n: "n"
+  missing: Missing
+  target: Target
+  result: Result
+  code: Code
+  meaning: Meaning
+  rows: Rows
+  tag: Tag
+  tags: Tags
+  measured: Measured
+  failed: Failed
+  id: ID
+  repeat: Repeat
+  status: Status
+  score: Score
+  errors: Errors
+  why: Why
+  input: Input
+  expected: Expected
+  actual: Actual
+  expected_field: "{field} (expected)"
+  actual_field: "{field} (actual)"
+  expected_by_actual: Expected ↓ Actual →
+  ground_truth: Ground truth
+  hits: Words found
+  reason: Evaluator's reason
+  answer: Answer
+  verdict: Verdict
+  reading: Reading
+  unreadable: Unreadable replies
+  latency: Latency (s)
+  list: List
+  item: Item
+  check: Check
+
+reading:
+  strict: strict
+  repaired: repaired
+  salvaged: salvaged
+
+item:
+  agrees: agrees
+  differs: differs
+  missing: missing
+  extra: extra
+  measured: measured
+
+sheet:
+  summary: Summary
+  rows: Results
+  items: Items
+  cut: "… [cut: {length:,} characters in all; see {file}]"
+  more_columns: Further columns
+
+more:
+  rows: "{n:,} more {n:row is|rows are} in {workbook}."
+  replies: "{n:,} more {n:reply is|replies are} in {workbook}."
+  findings: "{n:,} more {n:reason is|reasons are} in results.jsonl."
+  tags: "Only the first {n} tags are shown. Each row's tags are in {workbook}."
+  characters: "… [{n:,} more {n:character|characters}]"
+
+row_score: Row score
+row_title: "Row {id}"
+scored: "score {score}"
+pattern_rows: "Rows: {ids}."
+report_at: Report
+workbook_at: Workbook
+page_at: Page
+
+code:
+  FORMAT_ERROR: The answer is not in the required format.
+  MISSING_FIELD: The answer lacks a required field.
+  WRONG_CHOICE: A class or decision differs from the ground truth.
+  WRONG_VALUE: An exact value or a band differs from the ground truth.
+  LOW_SCORE: A score is below its pass mark.
+  RULE_BROKEN: A hard rule is broken.
+
+finding:
+  noted_l1: "The recorded verdict has {field} as false."
+  missing_field: "{field} is missing."
+  differs: "{field} is {actual}, expected {expected}."
+  band: "{field} is {actual}, in another band than the expected {expected}."
+  labels_missing: "{field} lacks {missing}."
+  labels_extra: "{field} should not have {extra}."
+  extra_item: "{field} is an extra item, which the ground truth does not have."
+  rule: "{rule} is broken: {requirement}"
+  bare_rule: "{rule} is broken."
+  rule_hits: "{rule} is broken: found {hits}."
+  rule_value: "{rule} is {value}, and must be {bound}."
+  rule_broke: "{rule} could not be applied to this answer: {problem}"
+  rubric: "{rubric} is {value}, below the pass mark of {least}."
+  low_score: "The score is {score}, below the pass score of {least}."
+  evaluator_code: "The evaluator gave {code}: {reason}"
+  bare_evaluator_code: "The evaluator gave {code}."
+  agent_failed: "The call to the agent failed: {message}"
+  evaluator_failed: "The call to the evaluator failed: {message}"
+  unreadable: "The evaluator's reply could not be read: {problem}"
+  token_cap: The evaluator's replies were cut off at the token cap. Raise the cap in evaluator.params.
+
+fault:
+  empty: The answer is empty.
+  cut_off: The answer was cut off at the token cap.
+  refusal: The agent refused to answer.
+  filtered: The provider's content filter blocked the answer.
+  too_large: The answer is larger than the limit of 4 MB.
+  too_deep: The answer's JSON is nested deeper than the limit of 100.
+  thinking: The answer includes the model's thinking.
+  fenced: The JSON is wrapped in a code fence.
+  untidy: The answer is not valid JSON as it stands.
+  not_json: The answer is not JSON.
+
+role:
+  agent: agent
+  evaluator: evaluator
+
+note:
+  debug: This is a debug run, on a few rows only.
+  limit: "The run was limited to the first {n:,} {n:case|cases}."
+  answers_from: "Answers were taken from the run {run} wherever the input was the same."
+  same_model: "The agent and the evaluator are the same model, {model}. Models tend to favour their own answers."
+  skipped_tool: "On {n:,} {n:row|rows} the evaluator did not call the agent, so the agent was called first (direct mode)."
+  cut_off: "{n:,} of the {role}'s replies stopped at the token cap. Raise the cap in {key}.params."
+  json_object: "The {role}'s server refused a JSON schema, so plain JSON was asked for and checked here."
+  no_schema: "The {role}'s server has no structured output, so the format was asked for in words and checked here."
+  short_context: "The {role}'s server counted far fewer tokens than were sent, and may have cut the prompt. Raise its context length."
+  no_tools: "The {role}'s server has no tool calls, so the agent was called first (direct mode)."
+  workbook_open: "{usual} could not be replaced, perhaps because it is open, and is out of date. The results are in {other}."
+
+provenance:
+  plan: Plan
+  started: Started
+  duration: Duration
+  dataset: Dataset
+  dataset_text: "{name}, {n:,} {n:case|cases}, hash {hash}"
+  agent: Agent
+  agent_prompt: Agent prompt
+  agent_usage: Agent usage
+  evaluator: Evaluator
+  evaluator_prompt: Evaluator prompt
+  evaluator_usage: Evaluator usage
+  harness: Harness version
+  version: "version {version}"
+  hash: "hash {hash}"
+  calls: "{n:,} {n:call|calls}"
+  tokens: "{input:,} tokens in ({cached:,} cached), {output:,} out"
+  tokens_unknown: tokens unknown
+  cost: "cost {cost}"
+  model: "{name}"
+  http: "POST {name}"
+  command: "the command {name}"
+  python: "the function {name}"
+  recorded: "recorded in the column {name}"
+
+said:
+  user: "To the {party}"
+  tool: "Tool result, to the {party}"
+  reasoning: "The {party}'s reasoning"
+  reply: "From the {party}"
+  tool_call: "The {party} calls a tool"
+  failure: "The call to the {party} failed"

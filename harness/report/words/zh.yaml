@@ -1,0 +1,239 @@
+comma: "、"
+pause: "，"
+space: ""
+and_more: "{items}（另有 {n:,} 个）"
+labelled: "{label}：{text}"
+unknown: 未知
+no_data: 无数据
+absent: （缺失）
+range: "{low} 至 {high}"
+approximately: "约 {interval}"
+share: "{part:,} / {whole:,}"
+seconds: "{seconds} 秒"
+repeat_of: "{id}（重复 {repeat}）"
+
+outcome:
+  pass: 通过
+  fail: 未通过
+  incomplete: 未完成
+
+headline:
+  pass: "{n} 项目标全部达成。"
+  no_targets: 评测方案未设定目标。
+  fail: "{n} 项目标中有 {missed} 项未达成：{names}。"
+  stopped: "运行提前终止：{cause}"
+  pending: "{total:,} 条中有 {n:,} 条尚未跑完。"
+  unmeasured: "{total:,} 条中有 {n:,} 条未能评测，超过方案允许的 {allowed}（max_unmeasured）。"
+  resume: 可用 harness resume 继续。
+
+status:
+  passed: 通过
+  failed: 未通过
+  agent_error: Agent 调用失败
+  evaluator_error: 评测失败
+  pending: 未运行
+
+execution:
+  rows: "共 {total:,} 条，{answered:,} 条得到回答。"
+  measured: "{total:,} 条中完成评测 {measured:,} 条：通过 {passed:,} 条，未通过 {failed:,} 条。"
+  agent_error: "{n:,} 条调用被测 Agent 失败，不计入任何指标。"
+  evaluator_error: "{n:,} 条没有得到评测结论，只计入由代码计算的指标。"
+  untidy: "{n:,} 条回答带有多余内容或格式不规范，记为格式不合规，其内容仍计入其他指标。"
+  readings: "评测结论：直接解析 {strict:,} 条，修复后解析 {repaired:,} 条，正则兜底 {salvaged:,} 条。"
+  latency: "平均耗时 {latency}。"
+  repeats: "每个用例运行 {k} 次。{cases:,} 个用例中，{any} 至少通过一次（pass@{k}），{all} 每次都通过（pass^{k}）。"
+  flaky: "结果不稳定的用例：{ids}。"
+
+metric:
+  met: 达标
+  missed: 未达标
+  within_interval: "以下指标虽已达标，但目标值落在置信区间内，换一批用例可能不达标：{names}。"
+  approximate: 标有“约”的区间是近似值，实际覆盖率可能低于 95%。
+  missing: “缺失”指回答或评测结论中没有给出的值的个数。
+
+heading:
+  goal: 评测目标
+  execution: 执行情况
+  notes: 说明
+  metrics: 指标汇总
+  problems: 问题分析
+  errors: 按错误码统计
+  patterns: 失败规律
+  worst: 最差用例
+  unmeasured: 未能评测的用例
+  unreadable: 无法解析的评测回复
+  metrics_by_tag: 各标签的指标
+  failures_by_tag: 各标签的失败情况
+  confusions: 混淆矩阵
+  distributions: 分数分布
+  provenance: 运行信息
+  checks: 检查项
+  verdict: 评测结论
+
+column:
+  outcome: 结论
+  level: 层级
+  metric: 指标
+  measure: 度量
+  value: 数值
+  interval: 95% 置信区间
+  n: 样本数
+  missing: 缺失
+  target: 目标
+  result: 结果
+  code: 错误码
+  meaning: 含义
+  rows: 条数
+  tag: 标签
+  tags: 标签
+  measured: 已评测
+  failed: 未通过
+  id: 编号
+  repeat: 重复
+  status: 状态
+  score: 得分
+  errors: 错误码
+  why: 原因
+  input: 输入
+  expected: 期望
+  actual: 实际
+  expected_field: "{field}（期望）"
+  actual_field: "{field}（实际）"
+  expected_by_actual: 期望 ↓ 实际 →
+  ground_truth: 标准答案
+  hits: 命中词
+  reason: 评测理由
+  answer: 原始回答
+  verdict: 评测结论
+  reading: 解析方式
+  unreadable: 无法解析的回复
+  latency: 耗时（秒）
+  list: 列表
+  item: 条目
+  check: 检查项
+
+reading:
+  strict: 直接解析
+  repaired: 修复后解析
+  salvaged: 正则兜底
+
+item:
+  agrees: 一致
+  differs: 不一致
+  missing: 缺失
+  extra: 多余
+  measured: 仅度量
+
+sheet:
+  summary: 汇总
+  rows: 明细
+  items: 条目
+  cut: "…［已截断：共 {length:,} 个字符，全文见 {file}］"
+  more_columns: 其余各列
+
+more:
+  rows: "其余 {n:,} 条见 {workbook}。"
+  replies: "其余 {n:,} 条回复见 {workbook}。"
+  findings: "其余 {n:,} 条原因见 results.jsonl。"
+  tags: "这里只列出前 {n} 个标签，每条用例的标签见 {workbook}。"
+  characters: "…［另有 {n:,} 个字符］"
+
+row_score: 用例得分
+row_title: "用例 {id}"
+scored: "得分 {score}"
+pattern_rows: "涉及用例：{ids}。"
+report_at: 报告
+workbook_at: 明细
+page_at: 网页
+
+code:
+  FORMAT_ERROR: 回答不符合要求的格式。
+  MISSING_FIELD: 回答缺少必填字段。
+  WRONG_CHOICE: 分类或判定与标准答案不一致。
+  WRONG_VALUE: 取值或分档与标准答案不一致。
+  LOW_SCORE: 得分低于及格线。
+  RULE_BROKEN: 违反硬规则。
+
+finding:
+  noted_l1: "已有的评测结论中，{field} 为否。"
+  missing_field: "缺少 {field}。"
+  differs: "{field} 为 {actual}，应为 {expected}。"
+  band: "{field} 为 {actual}，与期望的 {expected} 不在同一档。"
+  labels_missing: "{field} 漏了 {missing}。"
+  labels_extra: "{field} 多了 {extra}。"
+  extra_item: "{field} 是多余的条目，标准答案中没有。"
+  rule: "违反规则“{rule}”：{requirement}"
+  bare_rule: "违反规则“{rule}”。"
+  rule_hits: "违反规则“{rule}”：命中 {hits}。"
+  rule_value: "“{rule}”为 {value}，要求 {bound}。"
+  rule_broke: "规则“{rule}”无法用于这条回答：{problem}"
+  rubric: "“{rubric}”得 {value} 分，低于及格线 {least} 分。"
+  low_score: "得分 {score}，低于及格线 {least}。"
+  evaluator_code: "评测 Agent 判为 {code}：{reason}"
+  bare_evaluator_code: "评测 Agent 判为 {code}。"
+  agent_failed: "调用被测 Agent 失败：{message}"
+  evaluator_failed: "调用评测 Agent 失败：{message}"
+  unreadable: "评测 Agent 的回复无法解析：{problem}"
+  token_cap: 评测 Agent 的回复因达到 token 上限而被截断，请在 evaluator.params 中调高上限。
+
+fault:
+  empty: 回答为空。
+  cut_off: 回答因达到 token 上限而被截断。
+  refusal: 被测 Agent 拒绝回答。
+  filtered: 回答被服务商的内容审核拦截。
+  too_large: 回答超过 4 MB 的上限。
+  too_deep: 回答的 JSON 嵌套超过 100 层的上限。
+  thinking: 回答中夹带了模型的思考过程。
+  fenced: JSON 被包在代码块里。
+  untidy: 回答无法直接按 JSON 解析。
+  not_json: 回答不是 JSON。
+
+role:
+  agent: 被测 Agent
+  evaluator: 评测 Agent
+
+note:
+  debug: 这是一次调试运行，只跑了少量用例。
+  limit: "本次只运行了前 {n:,} 个用例。"
+  answers_from: "输入未变的用例沿用了 {run} 的回答。"
+  same_model: "被测 Agent 与评测 Agent 用的是同一个模型（{model}），模型往往偏爱自己的回答。"
+  skipped_tool: "有 {n:,} 条用例中评测 Agent 没有调用被测 Agent，已改为先调用、再评测（direct 模式）。"
+  cut_off: "{role} 有 {n:,} 条回复因达到 token 上限而被截断，请在 {key}.params 中调高上限。"
+  json_object: "{role} 的服务不接受 JSON Schema，已改为只要求输出 JSON，并在本地校验。"
+  no_schema: "{role} 的服务不支持结构化输出，已改为用文字说明格式，并在本地校验。"
+  short_context: "{role} 的服务统计到的 token 数远少于实际发送量，提示词可能被截断，请调大其上下文长度。"
+  no_tools: "{role} 的服务不支持工具调用，已改为先调用、再评测（direct 模式）。"
+  workbook_open: "{usual} 无法覆盖（可能正被打开），其内容已过时。本次结果见 {other}。"
+
+provenance:
+  plan: 评测方案
+  started: 开始时间
+  duration: 运行时长
+  dataset: 评测集
+  dataset_text: "{name}，{n:,} 个用例，哈希 {hash}"
+  agent: 被测 Agent
+  agent_prompt: 被测提示词
+  agent_usage: 被测 Agent 用量
+  evaluator: 评测 Agent
+  evaluator_prompt: 评测提示词
+  evaluator_usage: 评测 Agent 用量
+  harness: Harness 版本
+  version: "版本 {version}"
+  hash: "哈希 {hash}"
+  calls: "调用 {n:,} 次"
+  tokens: "输入 {input:,} token（其中缓存 {cached:,}），输出 {output:,} token"
+  tokens_unknown: token 数未知
+  cost: "费用 {cost}"
+  model: "{name}"
+  http: "POST {name}"
+  command: "命令 {name}"
+  python: "函数 {name}"
+  recorded: "取自“{name}”列"
+
+said:
+  user: "发给{party}"
+  tool: "工具结果，发给{party}"
+  reasoning: "{party} 的思考过程"
+  reply: "{party} 的回复"
+  tool_call: "{party} 调用工具"
+  failure: "调用{party} 失败"
