@@ -1,0 +1,1 @@
+"""What stored results show beyond their metrics: comparison, failure patterns and calibration."""

@@ -1,0 +1,145 @@
+"""The search for the causes of one error."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from harness.analysis.patterns.conditions import FEWEST, Condition, Mask, Rows
+from harness.analysis.patterns.evidence import Cases, Shares
+from harness.analysis.patterns.pattern import Pattern
+from harness.analysis.patterns.restatements import may_be_offered
+from harness.analysis.patterns.sources import Source
+
+_MOST_CASES_A_SIDE = 1000
+"""Past this many failing or passing cases, a sample is tested. Counts are always of all rows."""
+_MOST_ROWS_A_CASE = 5
+_CASES_A_CLASS = 8
+_MOST_CLASSES_APART = 4
+_STILL_STRONG = 7.9
+"""G for a one-sided p of 0.0025: what a condition must keep once a stronger one's cases are set aside."""
+
+
+@dataclass(frozen=True)
+class Lead:
+    strength: float
+    condition: int
+    truth: int | None
+    """The one class that was searched."""
+
+
+class Inquiry:
+    def __init__(
+        self,
+        source: Source,
+        code: str,
+        conditions: Sequence[Condition],
+        row_cases: Rows,
+        random: np.random.Generator,
+    ) -> None:
+        self._source, self._code = source, code
+        self._rows = np.asarray(source.rows, dtype=np.intp)
+        self._row_cases = row_cases[self._rows]
+        self._failed = np.zeros(len(self._rows), dtype=bool)
+        self._failed[np.searchsorted(self._rows, source.failures[code])] = True
+        self._classes = np.asarray(source.row_classes, dtype=np.intp)
+        if len(source.classes) > max(2, np.count_nonzero(np.bincount(self._row_cases)) / _CASES_A_CLASS):
+            self._classes = np.zeros_like(self._classes)
+        sample = self._sample(random)
+        held = np.array([condition.holds(self._rows[sample]) for condition in conditions])
+        offered = _distinct(held, may_be_offered(source, conditions, held))
+        self._conditions = [conditions[i] for i in offered]
+        cases = self._by_case(sample, held[offered])
+        self._cases = cases.only(np.isin(cases.classes, cases.open_classes()))
+
+    def _sample(self, random: np.random.Generator) -> Rows:
+        """Places among the source's rows, with the rows of a case side by side."""
+        rows, failures = np.bincount(self._row_cases), np.bincount(self._row_cases, self._failed)
+        chosen = np.zeros(len(rows), dtype=bool)
+        for side in (failures > 0, (rows > 0) & (failures == 0)):
+            chosen[random.permutation(np.flatnonzero(side))[:_MOST_CASES_A_SIDE]] = True
+        places = np.flatnonzero(chosen[self._row_cases])
+        places = places[np.argsort(self._row_cases[places], kind="stable")]
+        cases = self._row_cases[places]
+        sample: Rows = places[np.arange(len(places)) - np.searchsorted(cases, cases) < _MOST_ROWS_A_CASE]
+        return sample
+
+    def _by_case(self, sample: Rows, held: Mask) -> Cases:
+        starts = np.flatnonzero(np.diff(self._row_cases[sample], prepend=-1))
+        repeats = np.diff(starts, append=len(sample)).astype(np.float32)
+
+        def shares(marks: Mask) -> Shares:
+            sums = np.add.reduceat(marks.astype(np.float32), starts, axis=-1)
+            return np.asarray(sums / repeats, dtype=np.float32)
+
+        return Cases(shares(held), shares(self._failed[sample]), self._classes[sample[starts]])
+
+    def _scopes(self) -> Iterator[tuple[int | None, Mask]]:
+        """All classes together, and each apart: what makes a wrong yes seldom makes a wrong no."""
+        classes = self._cases.open_classes() if self._conditions else []
+        if len(classes) > 1:
+            yield None, np.ones(len(self._cases.failed), dtype=bool)
+        if len(classes) <= _MOST_CLASSES_APART:
+            for truth in classes:
+                yield truth if np.ptp(self._classes) else None, self._cases.classes == truth
+
+    def by_chance(self, times: int, random: np.random.Generator) -> Shares:
+        """The greatest strength that the search finds, in each shuffle of the error."""
+        shuffled, best = self._cases.shuffled(times, random), np.zeros(times, dtype=np.float32)
+        for _, scope in self._scopes():
+            best = np.maximum(best, self._cases.only(scope).best_strengths(shuffled[scope]))
+        return best
+
+    def leads(self, least: float) -> Iterator[Lead]:
+        """Strongest first. Each holds even among the cases that those before it leave unexplained."""
+        scopes = dict(self._scopes())
+        strengths = {truth: self._cases.only(scope).strengths() for truth, scope in scopes.items()}
+        unexplained = np.ones(len(self._cases.failed), dtype=bool)
+        while lead := self._strongest(strengths, least):
+            yield lead
+            unexplained &= ~(scopes[lead.truth] & (self._cases.held[lead.condition] > 0))
+            chosen = self._conditions[lead.condition]
+            is_kin = np.array([_are_kin(chosen, other) for other in self._conditions])
+            for truth, scope in scopes.items():
+                rest = self._cases.only(scope & unexplained)
+                strengths[truth] *= rest.strengths() >= _STILL_STRONG
+                if lead.truth is None or truth in (None, lead.truth):
+                    strengths[truth][is_kin] = 0
+
+    @staticmethod
+    def _strongest(strengths: dict[int | None, Shares], least: float) -> Lead | None:
+        leads = (Lead(float(found.max()), int(found.argmax()), truth) for truth, found in strengths.items())
+        return max((lead for lead in leads if lead.strength > least), key=lambda x: x.strength, default=None)
+
+    def pattern(self, lead: Lead, ids: Sequence[str], p: float) -> Pattern:
+        condition = self._conditions[lead.condition]
+        scope = np.ones_like(self._failed) if lead.truth is None else self._classes == lead.truth
+        held = condition.holds(self._rows) & scope
+        hits = held & self._failed
+        return Pattern(
+            code=self._code,
+            subject=self._source.subject,
+            among=None if lead.truth is None else list(self._source.classes)[lead.truth] or None,
+            condition=condition.text,
+            ids=tuple(ids[case] for case in dict.fromkeys(self._row_cases[hits].tolist())),
+            hits=int(hits.sum()),
+            failures=int((self._failed & scope).sum()),
+            rows_with=int(held.sum()),
+            rows_without=int((scope & ~held).sum()),
+            p=p,
+        )
+
+
+def _distinct(held: Mask, allowed: Mask) -> list[int]:
+    """The first of each set of conditions that pick the same rows."""
+    counts = held.sum(axis=1)
+    useful = np.flatnonzero(allowed & (counts >= FEWEST) & (counts <= held.shape[1] - FEWEST))
+    first: dict[bytes, int] = {}
+    for i in useful.tolist():
+        first.setdefault(held[i].tobytes(), i)
+    return list(first.values())
+
+
+def _are_kin(a: Condition, b: Condition) -> bool:
+    """A second threshold on one quantity only says the first again."""
+    return a is b or (a.path == b.path and a.is_threshold and b.is_threshold)
