@@ -1,0 +1,69 @@
+"""A plan's `agent` becomes an Agent."""
+
+import dataclasses
+import os
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+
+from harness.agents.agent import Agent
+from harness.agents.command import open_command
+from harness.agents.function import open_function
+from harness.agents.model import model_agent
+from harness.agents.readiness import check_agent
+from harness.core.calls import CallError, Reply, Request, Service
+from harness.core.errors import Faults, RunStopped
+from harness.core.secrets import SECRET_NAME, Secrets
+from harness.core.text import shorten
+from harness.plan.plan import Plan
+
+_LONGEST_MESSAGE = 1500
+
+
+@asynccontextmanager
+async def open_agent(plan: Plan, model_service: Service | None, secrets: Secrets) -> AsyncIterator[Agent]:
+    """Raises BadInput if the agent cannot start. Its processes and connections end with the block."""
+    if model_service:
+        yield model_agent(plan, model_service)
+        return
+    faults = Faults()
+    check_agent(plan, faults, for_run=True)
+    faults.raise_errors()
+    async with _opened(plan, secrets) as agent:
+        yield dataclasses.replace(agent, service=_discreet(agent.service, secrets))
+
+
+def _opened(plan: Plan, secrets: Secrets) -> AbstractAsyncContextManager[Agent]:
+    agent = plan.settings.agent
+    if agent.http:
+        from harness.agents.http import open_http
+
+        return open_http(plan, agent.http, secrets)
+    if agent.command:
+        return open_command(plan, agent.command)
+    if agent.python:
+        return open_function(plan, agent.python)
+    raise ValueError("a `model` agent needs its service, and a `recorded` one is never called")
+
+
+def _discreet(service: Service, secrets: Secrets) -> Service:
+    # What only looks like a credential is hidden in errors alone: DB_PASSWORD=password must change no answer.
+    ambient = Secrets()
+    for name, value in os.environ.items():
+        if SECRET_NAME.search(name):
+            ambient.add(value)
+
+    def told(error: Exception) -> str:
+        return shorten(ambient.hide(secrets.hide(str(error))), _LONGEST_MESSAGE)
+
+    async def send(request: Request) -> Reply:
+        try:
+            reply = await service.send(request)
+        except CallError as error:
+            raise CallError(
+                error.failure.code, told(error), may_pass=error.may_pass, retry_after=error.retry_after
+            ) from None
+        except RunStopped as stop:
+            raise RunStopped(told(stop)) from None
+        return reply.model_copy(update={"text": secrets.hide(reply.text)})
+
+    return dataclasses.replace(service, send=send)

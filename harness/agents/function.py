@@ -1,0 +1,129 @@
+"""An agent that is a Python function. It runs in worker processes, so a hang or a crash costs one row."""
+
+import asyncio
+import json
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+from harness.agents.agent import DEFAULT_TIMEOUT, Agent, InputRequest, answered
+from harness.agents.child import Child, how_it_ended
+from harness.core.calls import CallError, Reply, Service, within
+from harness.core.errors import BadInput
+from harness.core.limits import MAX_TEXT_BYTES
+from harness.core.strict_json import to_json
+from harness.core.text import well_formed
+from harness.plan.plan import Plan
+
+_WORKER = Path(__file__).with_name("worker.py")
+_SECONDS_TO_EXIT = 2.0
+
+
+def locate_function(plan: Plan, reference: str) -> tuple[Path, str]:
+    """Raises ValueError. The last colon divides, as a drive letter has one too."""
+    file, _, name = reference.replace("：", ":").rpartition(":")
+    if not file.strip() or not name.strip().isidentifier():
+        raise ValueError(f'"{reference}" must name a file and its function, such as agent.py:answer.')
+    return plan.path(file.strip()), name.strip()
+
+
+@asynccontextmanager
+async def open_function(plan: Plan, reference: str) -> AsyncIterator[Agent]:
+    settings = plan.settings.agent
+    file, name = locate_function(plan, reference)
+    pool = _Pool(file, name, plan.source.path.parent, settings.timeout or DEFAULT_TIMEOUT)
+    try:
+        await pool.warm_up()
+    except CallError as error:
+        raise BadInput.at(plan.front.where("agent", "python"), str(error)) from None
+    try:
+        service = Service(settings.name, pool.send, settings.retries or 0)
+        yield Agent(service, lambda inputs: InputRequest(inputs, to_json(inputs)))
+    finally:
+        await pool.close()
+
+
+class _Pool:
+    """A worker takes one call at a time, so there are as many as there were calls in flight."""
+
+    def __init__(self, file: Path, name: str, folder: Path, timeout: float) -> None:
+        # -P keeps this package's modules off the agent's import path, and -u shows its prints at once.
+        script = [sys.executable, "-P", "-u", str(_WORKER)]
+        self._arguments = [*script, str(file), name, str(MAX_TEXT_BYTES + 1)]
+        self._folder = folder
+        self._timeout = timeout
+        self._idle: list[Child] = []
+
+    async def warm_up(self) -> None:
+        self._idle.append(await self._started())
+
+    async def send(self, request: InputRequest) -> Reply:
+        worker = await self._free_worker()
+        try:
+            return await within(self._timeout, self._call(worker, request.text))
+        finally:
+            if worker not in self._idle:
+                await worker.end()
+
+    async def close(self) -> None:
+        """An idle worker may run its exit handlers first."""
+        try:
+            for worker in self._idle:
+                worker.close_stdin()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_SECONDS_TO_EXIT):
+                    for worker in self._idle:
+                        await worker.exited()
+        finally:
+            await asyncio.gather(*(worker.end() for worker in self._idle))
+
+    async def _call(self, worker: Child, text: str) -> Reply:
+        worker.write(f"{text}\n".encode())
+        message = await _message(worker)
+        self._idle.append(worker)
+        if "error" in message:
+            raise CallError("CALL_FAILED", well_formed(message["error"]), may_pass=True)
+        return answered(message["text"])
+
+    async def _free_worker(self) -> Child:
+        while self._idle:
+            if (worker := self._idle.pop()).exit_code is None:
+                return worker
+            await worker.end()
+        return await self._started()
+
+    async def _started(self) -> Child:
+        """Importing is not part of a call, so it is in neither a row's latency nor its deadline."""
+        seconds = max(self._timeout, DEFAULT_TIMEOUT)
+        try:
+            worker = await Child.start(self._arguments, self._folder, keep_stderr=False)
+        except OSError as error:
+            raise _not_loaded(f"{error.strerror}. Lower `concurrency`.") from None
+        try:
+            async with asyncio.timeout(seconds):
+                problem = (await _message(worker)).get("error")
+        except TimeoutError:
+            problem = f"importing it took over {seconds:g} s. If it needs longer, raise `timeout`."
+        except BaseException:
+            await worker.end()
+            raise
+        if problem:
+            await worker.end()
+            raise _not_loaded(problem)
+        return worker
+
+
+def _not_loaded(problem: str) -> CallError:
+    return CallError("CALL_FAILED", f"the agent cannot be loaded: {well_formed(problem)}", may_pass=True)
+
+
+async def _message(worker: Child) -> dict[str, str]:
+    await worker.until(lambda: worker.stdout.endswith(b"\n") or worker.is_finished)
+    if not worker.stdout.endswith(b"\n"):
+        raise CallError(
+            "CALL_FAILED", f"the agent's process {how_it_ended(worker.exit_code)}.", may_pass=True
+        )
+    message: dict[str, str] = json.loads(worker.stdout.splitlines()[-1])
+    worker.stdout.clear()
+    return message
