@@ -74,7 +74,8 @@ def _cases(source: DatasetSource, faults: Faults) -> Iterator[Case]:
     if numbers:
         _report_unmet(source, router, faults)
     elif len(faults.errors) == errors_before:
-        faults.error(source.label, f"there are no cases. Add one on each {unit}.")
+        place = " under the header" if unit == "row" else ""
+        faults.error(source.label, f"there are no cases. Add one on each {unit}{place}.")
 
 
 def _report_unmet(source: DatasetSource, router: Router, faults: Faults) -> None:

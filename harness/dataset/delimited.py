@@ -8,9 +8,13 @@ from itertools import islice
 
 from harness.core.errors import BadInput
 from harness.dataset.files import CASE_TOO_LARGE, LONGEST_LINE, SourceFile, most_lines, text_lines
-from harness.dataset.sheet import Row, Sheet
+from harness.dataset.sheet import Row, Sheet, Unreadable
 
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_ERRORS = {
+    code: Unreadable.error(code)
+    for code in ("#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#CALC!")
+}
 
 
 class BrokenQuote(BadInput):
@@ -35,7 +39,7 @@ def readings(file: SourceFile) -> list[Sheet]:
 def _is_padded(lines: list[str], separator: str) -> bool:
     """Whether the file is typed as `a, b, c`, so that the spaces are no part of the values."""
     unquoted = re.sub(r'"[^"]*"', '""', "".join(lines))
-    return f"{separator} " in unquoted and not re.search(rf"{re.escape(separator)}\S", unquoted)
+    return f"{separator} " in unquoted and not re.search(rf'{re.escape(separator)}[^\s"]', unquoted)
 
 
 def _rows(file: SourceFile, separator: str, skip: int, padded: bool) -> Iterator[Row]:
@@ -47,13 +51,13 @@ def _rows(file: SourceFile, separator: str, skip: int, padded: bool) -> Iterator
         for number, cells in enumerate(reader, 1):
             lines_read = reader.line_num
             if any(map(str.strip, cells)):
-                yield Row(number, cells)
+                yield Row(number, [_ERRORS.get(cell, cell) for cell in cells])
     except csv.Error as error:
         where = f"{file.label}, row {number + 1}"
         if "field limit" in str(error):
             raise BrokenQuote.at(where, f"a quote is not closed, or else {CASE_TOO_LARGE}") from None
         raise BrokenQuote.at(
             where,
-            f"a quote is not closed at the end of its cell (the row starts at line {skip + lines_read + 1}). "
-            'Close it, and write each quote inside a quoted cell twice ("").',
+            f"the quotes do not pair up (the row starts at line {skip + lines_read + 1}). "
+            'Put the whole cell in double quotes, and write each quote inside it twice ("").',
         ) from None

@@ -1,6 +1,5 @@
 """Gathers the values of one row into a Case."""
 
-import re
 from typing import Any
 
 from harness.core.case import Case
@@ -12,9 +11,7 @@ from harness.dataset.files import CASE_TOO_LARGE
 from harness.dataset.names import ID_KEYS, QUESTION, known_name
 from harness.dataset.routes import Route, Router
 from harness.dataset.typed_json import parse_typed
-from harness.dataset.values import EXACT_DIGITS
-
-_ROUNDED_ID = re.compile(r"[0-9][.,][0-9]+E\+[0-9]{2}")
+from harness.dataset.values import ROUNDED, is_rounded
 
 
 def question_object(question: Any, where: str) -> dict[str, Any]:
@@ -83,6 +80,8 @@ class Draft:
             raise BadInput.at(self.where, CASE_TOO_LARGE)
         if not (parts["input"] or parts.get("turns") or self._router.named["recorded"]):
             raise BadInput.at(self.where, "the case has no input: nothing in it is meant for the agent.")
+        if not self._router.named["recorded"]:
+            self._require_no_truth_in_input()
         return Case(
             id=self._id(),
             where=self.where,
@@ -90,6 +89,15 @@ class Draft:
             recorded=self._router.recorded(self._recorded),
             **parts,
         )
+
+    def _require_no_truth_in_input(self) -> None:
+        for key, value in self._parts["input"].items():
+            if _holds_truth(value) and key not in self._router.named["input"]:
+                raise BadInput.at(
+                    self.where,
+                    f'"{key}" holds a ground_truth, which would reach the agent. Move it to the top of the '
+                    f"case, or if this is the whole case, name it {QUESTION}. {_as_input(key)}.",
+                )
 
     def _id(self) -> str:
         if not self._ids:
@@ -99,19 +107,15 @@ class Draft:
             raise BadInput.at(
                 self.where, f"the id must be text or a number, not {shorten(to_json(value), 40)}."
             )
-        if _is_rounded(value):
-            raise BadInput.at(
-                self.where,
-                f"the id {value} is a number too long to be exact: its last digits are lost. "
-                "Format the column as text, and enter the ids again.",
-            )
+        if is_rounded(value):
+            raise BadInput.at(self.where, f"the id {value} {ROUNDED}")
         return as_text(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
 
 
-def _is_rounded(value: Any) -> bool:
-    if isinstance(value, str):
-        return bool(_ROUNDED_ID.fullmatch(value))
-    return isinstance(value, float) and bool(abs(value) >= 10**EXACT_DIGITS)
+def _holds_truth(value: Any) -> bool:
+    if isinstance(value, dict):
+        return any(known_name(key) == "ground_truth" or _holds_truth(inner) for key, inner in value.items())
+    return isinstance(value, list) and any(map(_holds_truth, value))
 
 
 def _is_nothing(value: Any) -> bool:

@@ -8,7 +8,6 @@ from typing import Literal
 
 from harness.core.errors import BadInput
 from harness.core.limits import MAX_CASES, MAX_TEXT_BYTES, MAX_WORKBOOK_BYTES
-from harness.core.text import well_formed
 
 Kind = Literal["workbook", "delimited", "jsonl"]
 
@@ -99,13 +98,11 @@ def text_lines(file: SourceFile) -> Iterator[str]:
             for number, line in enumerate(iter(lambda: stream.readline(LONGEST_LINE), ""), 1):
                 if len(line) == LONGEST_LINE:
                     raise BadInput.at(f"{file.label}:{number}", CASE_TOO_LARGE)
-                # UTF-16 without its mark decodes as UTF-8, with a NUL beside each letter.
-                if number == 1 and "\0" in line:
-                    raise _undecodable(file, encoding)
-                yield well_formed(line.lstrip("\ufeff") if number == 1 else line)
+                # Files that were joined end to end have a mark at the start of each.
+                yield line.lstrip("\ufeff")
     except UnicodeError:
         raise _undecodable(file, encoding) from None
-    except LookupError:
+    except (LookupError, ValueError):
         message = f'dataset.encoding: there is no encoding "{encoding}". Try utf-8, gb18030 or utf-16.'
         raise BadInput.at(file.label, message) from None
     except OSError as error:

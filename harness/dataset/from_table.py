@@ -5,17 +5,18 @@ from collections.abc import Iterator
 from typing import Any
 
 from harness.core.errors import BadInput, Fault, Faults
-from harness.core.text import shorten
+from harness.core.text import fold, shorten
 from harness.dataset.draft import Draft, question_object
 from harness.dataset.names import ID_KEYS, QUESTION, known_name
 from harness.dataset.routes import Route, Router
 from harness.dataset.sheet import Cell, Row, Unreadable, is_blank
 from harness.dataset.table import Table
 from harness.dataset.typed_json import parse_typed
-from harness.dataset.values import cell_text, cell_value, truth_value
+from harness.dataset.values import ROUNDED, cell_text, cell_value, is_rounded, truth_value
 
 _DECIMAL_COMMA = re.compile(r"[-+]?[0-9][0-9. \xa0]*,[0-9]+")
 _DRESSED_NUMBER = re.compile(r"[-+−]?[$€£¥]?(?!0\d)\d{1,12}(?:[.,' \xa0]\d+)*(?:[eE][-+]?\d+| ?[%％€])?")
+_TOTALS = ("total", "totals", "grand total", "sum", "average", "合计", "总计", "小计", "平均")
 _MEANT_AS_JSON = re.compile(r"""[\[{｛]\s*["“'{]""")
 
 
@@ -30,6 +31,7 @@ class TableDrafts:
             if column != self._question
         }
         self._ids = [column for column in self._routes if known_name(table.columns[column]) in ID_KEYS]
+        self._content = [c for c, to in self._routes.items() if to.part != "metadata" and c not in self._ids]
         self._warned: set[int] = set()
 
     def __iter__(self) -> Iterator[Draft | BadInput]:
@@ -67,7 +69,13 @@ class TableDrafts:
     def _check_flat(self, row: Row) -> None:
         """A total or a remark under the table must not pass for a case."""
         where = self._sheet.at_row(row.number)
-        content = [c for c, route in self._routes.items() if route.part != "metadata" and c not in self._ids]
+        if _is_total(row):
+            message = "this row looks like a total, not a case. If it is one, delete it."
+            if not self._ids:
+                self._faults.warn(where, message)
+            elif row.filled()[0] in self._ids or is_blank(row.cell(self._ids[0])):
+                raise BadInput.at(where, f"{message} If not, give it another id.")
+        content = self._content
         if self._ids and all(is_blank(row.cell(column)) for column in self._ids):
             self._faults.warn(where, f"the id is blank, so the row is read as case {row.number}.")
         if content and not self._router.named["recorded"] and all(is_blank(row.cell(c)) for c in content):
@@ -91,7 +99,9 @@ class TableDrafts:
             value = (truth_value if route.part == "ground_truth" else cell_value)(cell, all_text=all_text)
         except ValueError as error:
             raise ValueError(f"the JSON in this cell cannot be read: {error}") from None
-        if isinstance(value, str) and route.part in ("ground_truth", "turns"):
+        if is_rounded(value) and column not in self._ids:
+            self._doubt(row, column, f"{value} {ROUNDED}")
+        elif isinstance(value, str) and route.part in ("ground_truth", "turns"):
             self._check_text(value, route, row, column)
         return value
 
@@ -103,17 +113,29 @@ class TableDrafts:
                 f'"{shown}" may be a number with a decimal comma. Write a number like 1234.5 '
                 "and a list like [1, 2], or save the sheet as .xlsx"
             )
-        doubt = f'"{shown}" is read as text, not as a number' if _DRESSED_NUMBER.fullmatch(text) else None
+        if _DRESSED_NUMBER.fullmatch(text):
+            fix = "If it is a number, enter it like 1234.5: no unit, no padding zeros, no text format."
+            self._doubt(row, column, f'"{shown}" is read as text. {fix}')
         if _MEANT_AS_JSON.match(text):
             try:
                 parse_typed(text)
             except ValueError as error:
                 if not route.path:
                     raise ValueError(f"{route.part} is not JSON: {error}") from None
-                doubt = f"this cell is read as text, as it is not JSON: {error}"
-        if doubt and column not in self._warned:
+                self._doubt(row, column, f"this cell is read as text, as it is not JSON: {error}.")
+
+    def _doubt(self, row: int, column: int, message: str) -> None:
+        if column not in self._warned:
             self._warned.add(column)
-            self._faults.warn(self._sheet.at_cell(row, column), f"{doubt}. Check the rest of the column too.")
+            self._faults.warn(self._sheet.at_cell(row, column), f"{message} Check the whole column.")
+
+
+def _is_total(row: Row) -> bool:
+    cells = (cell for cell in row.cells if not is_blank(cell))
+    first = next(cells, "")
+    if not isinstance(first, str) or fold(first[:20]).rstrip(":") not in _TOTALS:
+        return False
+    return all(not isinstance(cell, str) or _DRESSED_NUMBER.fullmatch(cell) for cell in cells)
 
 
 def _question(cell: Cell, where: str) -> dict[str, Any]:

@@ -74,15 +74,29 @@ def _evidence(rows: Sequence[Row], clues: Sequence[dict[int, Evidence]], index: 
         names_down = {rows[i].cell(column) for i, found in enumerate(clues) if list(found) == [column]}
         is_glossary = len(names_down) > 1 and len(filled) > 1
         is_title = len(filled) == 1 and any(len(found) > 1 for found in clues[index:])
-        # "id" is also a value: the code for Indonesian, for one.
-        is_value = (
-            best == Evidence.ID
-            and column != filled[0]
-            and any(len(upper.filled()) >= len(filled) and not _is_note(upper) for upper in rows[:index])
+        # A name is also a value: "id" is the code for Indonesian, and "metadata.json" a file.
+        is_value = any(
+            clues[upper] or (best == Evidence.ID and column != filled[0]) for upper in _rivals(rows, index)
         )
         if is_glossary or is_title or is_value:
             return Evidence.POSITION
     return min(best, Evidence.NAME)
+
+
+def _rivals(rows: Sequence[Row], index: int) -> list[int]:
+    """The rows further up that could be the header of a table that holds this row."""
+    columns = set(rows[index].filled())
+    return [
+        upper
+        for upper, row in enumerate(rows[:index])
+        if columns <= set(row.filled())
+        and not _is_note(row)
+        and not any(_is_value(row.cells[column]) for column in row.filled())
+    ]
+
+
+def _is_value(cell: Cell) -> bool:
+    return not isinstance(cell, str) or _holds_json(cell) or number_in(cell) is not None
 
 
 def _by_position(rows: Sequence[Row]) -> int:
@@ -117,6 +131,9 @@ def check_header(header: Header, faults: Faults) -> None:
             _check_above(header, row, column)
     if header.evidence == Evidence.QUESTION or not header.above:
         return
+    rivals = _rivals([*header.above, header.row], len(header.above))
+    if rivals and header.clues == 1 and header.above[-1].number == number - 1:
+        raise _in_doubt(sheet, header.above[rivals[0]].number, number)
     if header.evidence == Evidence.POSITION or any(len(r.filled()) >= header.width for r in header.above):
         message = "this row is taken for the header, and the rows above it are not read as cases."
         faults.warn(sheet.at_row(number), message)
@@ -128,7 +145,7 @@ def _check_guess(header: Header) -> None:
         cell = row.cells[column]
         if isinstance(cell, Unreadable):
             raise BadInput.at(sheet.at_cell(row.number, column), f"this cell {cell.problem}")
-        if not isinstance(cell, str) or _holds_json(cell) or number_in(cell) is not None:
+        if _is_value(cell):
             raise BadInput.at(
                 sheet.at_cell(row.number, column),
                 "the header row seems to be missing: this cell holds a value, not a name. "
@@ -136,11 +153,15 @@ def _check_guess(header: Header) -> None:
             )
     numbers = [lower.number for lower in header.below[:2]]
     if header.width == 1 and len(numbers) == 2 and row.number + 1 < numbers[0] == numbers[1] - 1:
-        raise BadInput.at(
-            sheet.at_row(row.number),
-            f"either this row or row {numbers[0]} could be the header. "
-            "Delete the title or the blank row, or add a column named id.",
-        )
+        raise _in_doubt(sheet, row.number, numbers[0])
+
+
+def _in_doubt(sheet: Sheet, upper: int, lower: int) -> BadInput:
+    return BadInput.at(
+        sheet.at_row(upper),
+        f"either this row or row {lower} could be the header. "
+        "Delete the rows above the header, or if this row is the header, add a column named id.",
+    )
 
 
 def _check_above(header: Header, row: Row, column: int) -> None:

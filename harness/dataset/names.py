@@ -30,11 +30,15 @@ def known_name(name: str) -> str | None:
     return _KNOWN.get(_JOINERS.sub("", folded))
 
 
+def dotted(name: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, _DOT.split(name)))) or (name,)
+
+
 def reserved_path(name: str) -> tuple[str, ...]:
     """`("ground_truth", "a", "b")` for `Ground Truth.a.b`. Empty for a name that is not reserved."""
     if (known := known_name(name)) in ("ground_truth", "metadata", "tags", "turns"):
         return (known,)
-    head, *rest = (part.strip() for part in _DOT.split(name))
+    head, *rest = dotted(name)
     if (known := known_name(head)) in ("ground_truth", "metadata"):
-        return (known, *filter(None, rest))
+        return (known, *rest)
     return ()

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple, cast
 
 from harness.core.text import fold
-from harness.dataset.names import known_name, reserved_path, tidy
+from harness.dataset.names import dotted, known_name, reserved_path, tidy
 
 Part = Literal["input", "ground_truth", "metadata", "tags", "turns", "recorded"]
 
@@ -20,7 +20,7 @@ class Router:
     def __init__(self, named: dict[Part, tuple[str, ...]]) -> None:
         """`named` holds the names that the plan sends to each part. Of two parts, the later one wins."""
         self.named = named
-        self._routes = {_key(name): Route(part, (name,)) for part, names in named.items() for name in names}
+        self._routes = {_key(name): _named(part, name) for part, names in named.items() for name in names}
         self._used: set[str] = set()
         self._seen: dict[tuple[str, bool], Route] = {}
 
@@ -36,12 +36,15 @@ class Router:
         if route := self._routes.get(_key(name)):
             self._used.add(_key(name))
             return route
-        if not (path := reserved_path(name)):
-            return Route("metadata" if beside else "input", (name,))
-        if (whole := self._routes.get(path[0])) and whole.part == "input":
-            self._used.add(path[0])
-            return Route("input", whole.path + path[1:])
-        return Route(cast(Part, path[0]), path[1:])
+        reserved = reserved_path(name)
+        head, *rest = reserved or dotted(name)
+        whole = self._routes.get(_key(head))
+        if whole and whole.part == ("input" if reserved else "ground_truth"):
+            self._used.add(_key(head))
+            return Route(whole.part, (*whole.path, *rest))
+        if reserved:
+            return Route(cast(Part, head), tuple(rest))
+        return Route("metadata" if beside else "input", (name,))
 
     def recorded(self, texts: dict[str, str]) -> dict[str, str]:
         """The texts under each of the plan's names, of which two may spell one column."""
@@ -52,6 +55,14 @@ class Router:
 
     def names_seen(self) -> Iterable[str]:
         return (name for name, _ in self._seen)
+
+
+def _named(part: Part, name: str) -> Route:
+    """Ground truth nests at its dots, as that is how a measure reaches it."""
+    if part != "ground_truth":
+        return Route(part, (name,))
+    path = dotted(name)
+    return Route(part, path[1:] if known_name(path[0]) == part else path)
 
 
 def _key(name: str) -> str:

@@ -73,17 +73,16 @@ class Table:
             self._require_one_header_row(row)
         if len(row.cells) == len(self._header.cells) == len(self.columns):
             return True
-        filled = row.filled()
-        for column in filled:
+        for column in row.filled():
             if column not in self.columns and column not in self._reported:
                 self._report_nameless(row, column)
-        return any(column in self.columns for column in filled)
+        return True
 
     def _repeats_header(self, row: Row) -> bool:
         if len(self.columns) == 1 and known_name(*self.columns.values()) is None:
             return False
         return bool(self.columns) and all(
-            isinstance(cell := row.cell(column), str) and cell.strip("\ufeff ") == name
+            isinstance(cell := row.cell(column), str) and tidy(cell) == name
             for column, name in self.columns.items()
         )
 
@@ -110,10 +109,16 @@ class Table:
 
     def _report_nameless(self, row: Row, column: int) -> None:
         self._reported.add(column)
+        where = self.sheet.at_cell(self._header.number, column)
         if (first := self._repeats.get(column)) is not None:
             twin = address(self._header.number, first)
             message = f'the header "{self.columns[first]}" is also in {twin}. Rename or delete one column.'
+            self._faults.error(where, message)
+            return
+        message = f"this header is blank, but {address(row.number, column)} under it is not."
+        # Remarks beside system.question, and the row index that pandas writes, are no part of a case.
+        is_index = column < min(self.columns, default=0) and row.cells[column] in (0, 1, "0", "1")
+        if is_index or QUESTION in map(known_name, self.columns.values()):
+            self._faults.warn(where, f"{message} The column is not read. To keep it, name it.")
         else:
-            value = address(row.number, column)
-            message = f"this header is blank, but {value} under it is not. Name the column, or delete it."
-        self._faults.error(self.sheet.at_cell(self._header.number, column), message)
+            self._faults.error(where, f"{message} Name the column, or delete it.")

@@ -11,8 +11,13 @@ from harness.dataset.typed_json import parse_typed
 
 # What a spreadsheet keeps of a number.
 EXACT_DIGITS = 15
+ROUNDED = (
+    "is a number too long to be exact: its last digits are lost. "
+    "Format the column as text, and enter the values again."
+)
 
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.0|\.[0-9]*[1-9])?")
+_SHOWN_ROUNDED = re.compile(r"[0-9](?:[.,][0-9]+)?E\+[1-9][0-9]")
 _BOOLEANS = {"TRUE": True, "FALSE": False}
 
 
@@ -51,6 +56,13 @@ def number_in(text: str) -> int | float | None:
     if not _NUMBER.fullmatch(text) or text == "-0" or sum(map(str.isdigit, text)) > EXACT_DIGITS:
         return None
     return _whole(float(text))
+
+
+def is_rounded(value: Any) -> bool:
+    """Whether this is what a spreadsheet leaves of a long code, in a workbook or in a CSV."""
+    if isinstance(value, str):
+        return bool(_SHOWN_ROUNDED.fullmatch(value))
+    return isinstance(value, float) and bool(abs(value) >= 10**EXACT_DIGITS)
 
 
 def _whole(number: float) -> int | float:
