@@ -1,0 +1,101 @@
+"""What a prompt's rules and rubrics make of one row."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from harness.core.case import Case
+from harness.core.result import Answer, Finding, Mark, Verdict
+from harness.core.strict_json import as_text
+from harness.core.text import shorten
+from harness.core.values import as_number
+from harness.plan.checks.engine import Broke, Computed, compute
+from harness.plan.checks.syntax import Check
+from harness.plan.prompts import EvaluatorPrompt
+from harness.plan.rules import Rubric, Rule
+
+_ANSWER_NAMES = ("output", "text", "latency", "cost", "tools", "calls", "steps")
+
+
+@dataclass(frozen=True)
+class Marked:
+    mark: Mark
+    finding: Finding | None = None
+
+
+_NOT_KNOWN = Marked(Mark(None))
+
+
+def mark_row(
+    prompt: EvaluatorPrompt, case: Case, answer: Answer | None, verdict: Verdict | None
+) -> dict[str, Marked]:
+    names = _names(prompt, case, answer, verdict)
+    marks = {}
+    for rule in prompt.rules:
+        if rule.check and (answer or not any(map(rule.check.reads, _ANSWER_NAMES))):
+            marked = _computed(rule, rule.check, names)
+        else:  # judged, or applied by the platform that kept the answers
+            value = verdict.fields.get(rule.name) if verdict else None
+            marked = _of_value(rule, Computed(value, ())) if isinstance(value, int | float) else _NOT_KNOWN
+        if marked:
+            marks[rule.name] = marked
+    for rubric in prompt.rubrics:
+        marks[rubric.name] = _of_level(rubric, verdict.fields[rubric.name]) if verdict else _NOT_KNOWN
+    return marks
+
+
+def _names(
+    prompt: EvaluatorPrompt, case: Case, answer: Answer | None, verdict: Verdict | None
+) -> dict[str, Any]:
+    names = {"input": case.input, "ground_truth": case.ground_truth, "metadata": case.metadata}
+    names |= {"verdict": verdict and verdict.fields, **prompt.lists}
+    if answer:
+        calls = [call.model_dump() for turn in answer.turns for call in turn.tool_calls]
+        names |= {"output": answer.output, "text": answer.text, "latency": answer.latency}
+        names |= {"cost": answer.cost, "calls": calls, "tools": [call["name"] for call in calls]}
+        names["steps"] = len(answer.turns)
+    return names
+
+
+def _computed(rule: Rule, check: Check, names: dict[str, Any]) -> Marked | None:
+    outcome = compute(check, names)
+    if outcome is None:
+        return None
+    if names["verdict"] is None and check.reads("verdict"):
+        return _NOT_KNOWN
+    if isinstance(outcome, Broke):
+        is_explained_by_l1 = names.get("output") is None and check.reads("output")
+        return Marked(_broken(rule, "").mark) if is_explained_by_l1 else _broken(rule, outcome.problem)
+    return _of_value(rule, outcome)
+
+
+def _broken(rule: Rule, problem: str) -> Marked:
+    finding = Finding(rule.error, "rule_broke", {"rule": rule.name, "problem": problem})
+    return Marked(Mark(None, passed=False, credit=0), finding)
+
+
+def _of_value(rule: Rule, outcome: Computed) -> Marked:
+    value, hits = outcome.value, outcome.hits
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    if not (is_number or rule.bound or rule.gives_credit):
+        facts = {"hits": list(hits)} if hits else {"requirement": rule.requirement}
+        finding = Finding(rule.error, "rule_hits" if hits else "rule", {"rule": rule.name, **facts})
+        return Marked(Mark(bool(value), bool(value), float(bool(value)), hits), None if value else finding)
+    number = as_number(int(value) if isinstance(value, bool) else value)
+    if number is None:
+        return _broken(rule, f"{shorten(as_text(value), 40)} is not a number")
+    if not rule.bound:
+        return Marked(Mark(number, None, min(max(number, 0), 1) if rule.gives_credit else None, hits))
+    passed = rule.bound.is_met_by(number)
+    finding = Finding(
+        rule.error, "rule_value", {"rule": rule.name, "value": number, "bound": rule.bound.text}
+    )
+    return Marked(Mark(number, passed, float(passed), hits), None if passed else finding)
+
+
+def _of_level(rubric: Rubric, level: int) -> Marked:
+    low, high = rubric.scale
+    passed = None if rubric.pass_level is None else level >= rubric.pass_level
+    finding = Finding(
+        "LOW_SCORE", "rubric", {"rubric": rubric.name, "value": level, "least": rubric.pass_level}
+    )
+    return Marked(Mark(level, passed, (level - low) / (high - low)), finding if passed is False else None)

@@ -1,0 +1,145 @@
+"""A row's stored replies become its Result. This calls nothing, so any plan can score them again."""
+
+from dataclasses import replace
+from statistics import fmean
+from typing import Any
+
+from harness.core.calls import Exchange, Failure, Reply
+from harness.core.case import Case
+from harness.core.fields import dig
+from harness.core.result import Answer, Finding, Result, Verdict
+from harness.core.text import fold, shorten, typed_list
+from harness.core.values import as_boolean
+from harness.evaluator.answers import read_answer
+from harness.evaluator.comparisons import Compared, Comparer
+from harness.evaluator.judgement import Judgement, has_no_try_left, judgement
+from harness.evaluator.marks import mark_row
+from harness.evaluator.recorded import recorded_outcome
+from harness.evaluator.verdict_shape import VerdictShape
+from harness.plan.plan import Plan
+
+_L1_CODES = {"format_compliance": "FORMAT_ERROR", "field_completeness": "MISSING_FIELD"}
+_NO_CODE = ("", "none", "null", "n/a", "ok", "pass", "no_error", "-", "无")
+
+
+class Scorer:
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._shape = VerdictShape(plan)
+        self._comparer = Comparer(plan)
+
+    def score(self, case: Case, repeat: int, exchange: Exchange) -> Result:
+        turns = self._turns(case, exchange)
+        if failure := next((turn for turn in turns if isinstance(turn, Failure)), None):
+            finding = Finding(failure.code, "agent_failed", {"message": failure.message})
+            return Result(case, repeat, "agent_error", findings=(finding,))
+        replies = [turn for turn in turns if isinstance(turn, Reply)]
+        answer = read_answer(replies, self._plan.settings.output.format) if replies else None
+        judged = self._judgement(case, exchange, answer)
+        if judged is None or (self._plan.has_answers and not answer):
+            return Result(case, repeat, "pending", answer)
+        return self._result(case, repeat, answer, judged)
+
+    def _turns(self, case: Case, exchange: Exchange) -> tuple[Reply | Failure, ...]:
+        if self._plan.calls_agent:
+            return exchange.agent
+        if self._plan.has_answers:
+            outcome = recorded_outcome(self._plan, "agent", case)
+            return (outcome,) if outcome else ()
+        # With verdicts alone, a row that the platform could not run was never answered.
+        outcome = recorded_outcome(self._plan, "evaluator", case)
+        return (outcome,) if isinstance(outcome, Failure) else ()
+
+    def _judgement(self, case: Case, exchange: Exchange, answer: Answer | None) -> Judgement | None:
+        """None where the evaluator is yet to be asked."""
+        if not self._plan.has_verdicts:
+            return Judgement()
+        if recorded := recorded_outcome(self._plan, "evaluator", case):
+            return judgement([recorded], self._shape, answer, is_final=True)
+        failed_turns = [t for t in exchange.tool_turn if isinstance(t, Failure) and t.code != "NO_TOOLS"]
+        if outcomes := exchange.verdict or failed_turns:
+            return judgement(outcomes, self._shape, answer, is_final=has_no_try_left(outcomes))
+        return None
+
+    def _result(self, case: Case, repeat: int, answer: Answer | None, judged: Judgement) -> Result:
+        verdict = judged.verdict
+        roots = {"input": case.input, "ground_truth": case.ground_truth, "metadata": case.metadata}
+        roots |= {"output": answer and answer.output, "verdict": verdict and verdict.fields}
+        compared = self._comparer.compare(roots)
+        marked = mark_row(self._plan.prompt, case, answer, verdict)
+        l1, l1_findings = self._l1(answer, verdict, compared)
+        findings = [*l1_findings, *compared.findings, *(m.finding for m in marked.values() if m.finding)]
+        result = Result(
+            case,
+            repeat,
+            "evaluator_error",
+            answer,
+            is_well_formed=l1.get("format_compliance"),
+            is_complete=l1.get("field_completeness"),
+            verdict=verdict,
+            unreadable=judged.unreadable,
+            marks={name: each.mark for name, each in marked.items()},
+            pairs=compared.pairs,
+            findings=_once_each([*judged.findings, *findings]),
+        )
+        if judged.findings:
+            return result
+        credits = [*compared.credits, *(m.credit for m in result.marks.values() if m.credit is not None)]
+        return self._decided(result, credits, fails_l1=bool(l1_findings))
+
+    def _l1(
+        self, answer: Answer | None, verdict: Verdict | None, compared: Compared
+    ) -> tuple[dict[str, bool | None], list[Finding]]:
+        holds: dict[str, bool | None] = {}
+        findings = []
+        if answer:
+            lacks_field = any(field.root == "output" for field in compared.missing.values())
+            holds = {"format_compliance": not answer.format_fault, "field_completeness": not lacks_field}
+            if answer.format_fault:
+                findings.append(Finding("FORMAT_ERROR", "format", {"fault": answer.format_fault}))
+        for measure, path in self._plan.l1_paths.items() if verdict else ():
+            holds[measure] = as_boolean(dig(verdict and verdict.fields, path))
+            if holds[measure] is False:
+                findings.append(Finding(_L1_CODES[measure], "noted_l1", {"field": ".".join(path)}))
+        was_read = not findings or (answer and answer.output is not None)
+        if was_read:
+            findings += [
+                Finding("MISSING_FIELD", "missing_field", {"field": name}) for name in compared.missing
+            ]
+        return holds, findings
+
+    def _decided(self, result: Result, credits: list[float], *, fails_l1: bool) -> Result:
+        """Code decides. The evaluator's codes only explain, unless the prompt gives code nothing to apply."""
+        prompt, least = self._plan.prompt, self._plan.settings.pass_score
+        findings = list(result.findings)
+        explanations = self._explanations(result)
+        has_failed = bool(findings or (explanations and not (prompt.rules or prompt.rubrics)))
+        score = fmean(credits) if credits else float(not has_failed)
+        if least is not None:
+            is_low = score < least - 1e-9
+            findings += (
+                [Finding("LOW_SCORE", "low_score", {"score": score, "least": least})] if is_low else []
+            )
+            has_failed = is_low or fails_l1
+        if not has_failed:
+            return replace(result, status="passed", findings=(), score=score)
+        return replace(result, status="failed", findings=(*findings, *explanations), score=score)
+
+    def _explanations(self, result: Result) -> list[Finding]:
+        fields = result.verdict.fields if result.verdict else {}
+        reason = fields.get("reason")
+        facts = {"reason": reason if isinstance(reason, str) else ""}
+        codes = _codes(fields.get(self._shape.errors_field))
+        return [Finding(code, "evaluator_code", facts) for code in codes if code not in result.errors]
+
+
+def _codes(given: Any) -> list[str]:
+    listed = typed_list(given) if isinstance(given, str) else given if isinstance(given, list) else []
+    named = [code.get("code") or code.get("type") if isinstance(code, dict) else code for code in listed]
+    codes = [shorten(code, 60) for code in named if isinstance(code, str) and fold(code) not in _NO_CODE]
+    return list(dict.fromkeys(codes))
+
+
+def _once_each(findings: list[Finding]) -> tuple[Finding, ...]:
+    """Two measures over one list find the same extra item."""
+    return tuple({repr(finding): finding for finding in findings}.values())
