@@ -19,10 +19,18 @@ class _Counts:
         self.right = Counter(right for _, right in cells if right is not None)
         self.hits = Counter(given for given, right in cells if given == right)
 
+    @property
+    def chance(self) -> float:
+        return sum(times * self.right[name] for name, times in self.given.items()) / self.total**2
+
+
+def chance_agreement(clusters: Sequence[Cluster]) -> float:
+    return _Counts(clusters).chance
+
 
 def kappa(clusters: Sequence[Cluster]) -> Estimate:
     counts = _Counts(clusters)
-    chance = sum(times * counts.right[name] for name, times in counts.given.items()) / counts.total**2
+    chance = counts.chance
     if chance == 1:
         return Estimate()
     agreement = wilson(counts.hits.total() / counts.total, effective_cases(clusters))

@@ -20,7 +20,10 @@ def sign_test(wins: int, losses: int) -> float:
     """Exact and two-sided. On discordant yes/no rows this is McNemar's test."""
     if abs(wins - losses) <= 1:
         return 1.0
-    return 2 * binomial_at_most(min(wins, losses), wins + losses, 0.5)
+    n, fewer = wins + losses, min(wins, losses)
+    if n <= 200:  # in whole numbers, so that 0.25 is not shown as 0.2500000000000002
+        return 2 * sum(math.comb(n, k) for k in range(fewer + 1)) / (1 << n)
+    return 2 * binomial_at_most(fewer, n, 0.5)
 
 
 @lru_cache(maxsize=256)

@@ -10,6 +10,9 @@ A unit is a boolean for a rate, a number for a mean, an (actual, expected) pair 
 correlation, and such a pair of class names for kappa and macro averages, None being no class.
 """
 
+Both = tuple[Cluster, Cluster]
+"""One case in run A and in run B."""
+
 
 class Observation(NamedTuple):
     units: Cluster = ()

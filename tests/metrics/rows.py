@@ -10,6 +10,7 @@ from harness.metrics.tally import Tally
 from harness.plan.load import load_plan
 from harness.plan.source import PlanSource
 
+PANDALM = Path(__file__).parents[3] / "shared/data/published/pandalm.jsonl"
 PROMPT = """
 ## Hard rules
 | Rule | Requirement | Check | Pass |

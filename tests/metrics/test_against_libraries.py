@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,9 +9,8 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 from harness.core.result import Mark
 from harness.metrics.distributions import binomial_at_most, gamma_quantile, sign_test, t_critical
-from tests.metrics.rows import of_pairs, of_rows, row
+from tests.metrics.rows import PANDALM, of_pairs, of_rows, row
 
-PANDALM = Path(__file__).parents[3] / "shared/data/published/pandalm.jsonl"
 SCORES = {"precision": sk.precision_score, "recall": sk.recall_score, "f1": sk.f1_score}
 
 
