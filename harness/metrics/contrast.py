@@ -22,8 +22,8 @@ class Contrast:
 
     def __init__(self, method: Method, whole: Sequence[Both], matched: Sequence[Both], n: int) -> None:
         self.method, self._whole, self._matched, self._n = method, whole, matched, n
-        self._a, self._b = (method.estimate([case[side] for case in whole]) for side in (0, 1))
-        a, b = self._a.value, self._b.value
+        self.a, self.b = (method.estimate([case[side] for case in whole]) for side in (0, 1))
+        a, b = self.a.value, self.b.value
         self.delta = None if a is None or b is None else b - a
         self._standardised: dict[bytes, Array] = {}
 
@@ -31,8 +31,8 @@ class Contrast:
         low, high, detectable = self.uncertainty()
         return Change(
             metric=self.method.metric,
-            a=self._a.value,
-            b=self._b.value,
+            a=self.a.value,
+            b=self.b.value,
             delta=self.delta,
             low=low,
             high=high,
@@ -48,7 +48,7 @@ class Contrast:
         if self.method.is_rate and (rows := Discordance.of(self._whole)):
             return Uncertainty(*rows.bounds, rows.detectable)
         if self.method.metric.percent is not None:
-            return from_each_run(self._a, self._b)
+            return from_each_run(self.a, self.b)
         resampler = self._resampler if self._whole == self._matched else Resampler(self.method, self._whole)
         return from_jackknife(self.method, self._whole, self.delta, resampler.jackknife_variance())
 
@@ -64,7 +64,7 @@ class Contrast:
         if key not in self._standardised:
             deltas = self._resampler.swapped(swaps)
             largest = np.abs(deltas).max()
-            is_rounding = largest <= 1e-13 * max(abs(self._a.value or 0), abs(self._b.value or 0))
+            is_rounding = largest <= 1e-13 * max(abs(self.a.value or 0), abs(self.b.value or 0))
             self._standardised[key] = deltas * 0 if is_rounding else deltas / np.sqrt(np.mean(deltas**2))
         return self._standardised[key]
 
