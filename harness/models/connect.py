@@ -1,0 +1,79 @@
+"""Opens the models of a run, and closes them after it."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import AsyncIterator, Iterable
+from contextlib import AsyncExitStack, asynccontextmanager
+from urllib.parse import parse_qsl, urlsplit
+
+from harness.core.calls import Pace, Reply, Service
+from harness.core.secrets import SECRET_NAME, Secrets
+from harness.models.chat import ChatRequest
+from harness.models.embedded import model_id, served
+from harness.models.endpoint import Endpoint
+from harness.models.local.server import LocalServer
+from harness.models.retry import DEFAULT_RETRIES
+from harness.plan.plan import Plan, Role
+
+LOCAL_PARAMS = {"max_tokens": 512, "temperature": 0}
+LOCAL_TIMEOUT = 900
+LOCAL_RETRIES = 2  # at temperature 0 a fault comes back, and each try is slow
+
+
+@asynccontextmanager
+async def open_models(
+    plan: Plan, roles: Iterable[Role], secrets: Secrets
+) -> AsyncIterator[dict[Role, Service]]:
+    """A role without a `model` is left out. Raises BadInput for what `check_model` would have found."""
+    async with AsyncExitStack() as stack:
+        models = _Models(plan, secrets, stack)
+        yield {role: await models.open(role) for role in roles if plan.connection(role).model}
+
+
+class _Models:
+    def __init__(self, plan: Plan, secrets: Secrets, stack: AsyncExitStack) -> None:
+        self._plan = plan
+        self._secrets = secrets
+        self._stack = stack
+        self._paces: dict[str, Pace] = defaultdict(Pace)
+        self._servers: dict[str, LocalServer] = {}
+        self._cores = asyncio.Lock()
+
+    async def open(self, role: Role) -> Service:
+        from harness.models.client import open_client
+        from harness.models.model import Model
+
+        is_local = self._plan.connection(role).provider == "local"
+        endpoint = self._local(role) if is_local else Endpoint.of(self._plan, role)
+        self._keep_secret(endpoint)
+        client = await self._stack.enter_async_context(open_client(endpoint))
+        model = Model(endpoint, client, self._secrets)
+
+        async def send_in_turn(request: ChatRequest) -> Reply:
+            async with self._cores:
+                return await model.send(request)
+
+        retries = endpoint.connection.retries
+        return Service(
+            name=endpoint.name,
+            send=send_in_turn if is_local else model.send,
+            retries=(LOCAL_RETRIES if is_local else DEFAULT_RETRIES) if retries is None else retries,
+            pace=self._paces[endpoint.host],
+        )
+
+    def _local(self, role: Role) -> Endpoint:
+        model, connection = model_id(self._plan, role), self._plan.connection(role)
+        if model not in self._servers:
+            self._servers[model] = self._stack.enter_context(served(model))
+        defaults = {
+            "params": LOCAL_PARAMS | connection.params,
+            "timeout": connection.timeout or LOCAL_TIMEOUT,
+        }
+        server = self._servers[model]
+        return Endpoint(role, connection.model_copy(update=defaults), server.base_url, server.api_key)
+
+    def _keep_secret(self, endpoint: Endpoint) -> None:
+        self._secrets.add(endpoint.key or "")
+        for name, value in parse_qsl(urlsplit(endpoint.base_url).query):
+            if SECRET_NAME.search(name):
+                self._secrets.add(value)

@@ -1,0 +1,133 @@
+"""One try at a chat model, and what has been learnt of its server."""
+
+import re
+from typing import Any
+
+from harness.core.calls import Adaptation, CallError, Reply, Usage, within
+from harness.core.errors import RunStopped
+from harness.core.limits import is_too_large
+from harness.core.secrets import Secrets
+from harness.core.strict_json import parse_json, to_json
+from harness.core.text import shorten, well_formed
+from harness.models.body import TooLarge, assembled, is_event_stream, read_events, read_text
+from harness.models.chat import ChatRequest
+from harness.models.client import Client
+from harness.models.endpoint import Endpoint
+from harness.models.prices import cost_of
+from harness.models.refusal import Refusal
+from harness.models.wires import wire_for
+from harness.models.wires.wire import MISSHAPEN, Form, Json
+
+DEFAULT_TIMEOUT = 120
+_AT_LEAST_A_TOKEN = re.compile(r"[\u4e00-\u9fff]{1,3}|[^\s\u4e00-\u9fff]+")
+_SMALLEST_CONTEXT = 1024
+
+
+class Model:
+    def __init__(self, endpoint: Endpoint, client: Client, secrets: Secrets) -> None:
+        self._endpoint = endpoint
+        self._connection = endpoint.connection
+        self._client = client
+        self._secrets = secrets
+        self._wire = wire_for(self._connection.provider)
+        self._forms = self._wire.forms
+        self._no_tools = ""
+        options = self._wire.defaults(stream=self._connection.stream) | self._connection.params
+        self._options = {key: value for key, value in options.items() if value is not None}
+
+    async def send(self, request: ChatRequest) -> Reply:
+        if request.tools and self._no_tools:
+            raise CallError("NO_TOOLS", self._no_tools)
+        reply = await self._in_best_form(request)
+        adaptations = reply.adaptations + self._signs_of_cutting(request, reply.usage)
+        return reply.model_copy(
+            update={"cost": cost_of(self._connection, reply.usage), "adaptations": adaptations}
+        )
+
+    async def _in_best_form(self, request: ChatRequest) -> Reply:
+        """A weaker form is kept only once it has worked: many servers do not say what they refuse."""
+        forms: tuple[Form, ...] = ("no_schema",) if request.schema is None else self._forms
+        while True:
+            form, weaker = forms[0], forms[1:]
+            try:
+                reply = await within(self._connection.timeout or DEFAULT_TIMEOUT, self._call(request, form))
+            except Refusal as refusal:
+                if error := self._error(refusal, request, has_weaker_form=bool(weaker)):
+                    raise error from None
+                forms = weaker
+                continue
+            if request.schema is None or form == "json_schema":
+                return reply
+            self._forms = min(self._forms, forms, key=len)
+            return reply.model_copy(update={"adaptations": (form,)})
+
+    def _error(
+        self, refusal: Refusal, request: ChatRequest, *, has_weaker_form: bool
+    ) -> CallError | RunStopped | None:
+        """None if a weaker form may be taken."""
+        if has_weaker_form and refusal.is_of_format and not refusal.is_overflow:
+            return None
+        if request.tools and refusal.is_of_tools and not refusal.is_overflow:
+            self._no_tools = f"the server takes no tools: {refusal}."
+            return CallError("NO_TOOLS", self._no_tools)
+        if stop := refusal.of_run(self._endpoint, self._options):
+            return stop
+        return None if has_weaker_form and refusal.is_bad_request else refusal.of_row()
+
+    async def _call(self, request: ChatRequest, form: Form) -> Reply:
+        try:
+            reply = await self._exchange(well_formed(to_json(self._body(request, form))).encode())
+        except TooLarge:
+            return Reply(stop="too_large")
+        except Refusal as refusal:
+            if not refusal.is_filter:
+                raise
+            return Reply(stop="filtered", usage=Usage())
+        return Reply(stop="too_large", usage=reply.usage) if is_too_large(reply.text) else reply
+
+    def _body(self, request: ChatRequest, form: Form) -> Json:
+        body = {"model": self._connection.model_name, **self._options}
+        for key, value in self._wire.body(request, form).items():
+            is_shared = key in ("output_config", "text") and isinstance(body.get(key), dict)
+            body[key] = body[key] | value if is_shared else value
+        return body | {"stream": True} if self._connection.stream else body
+
+    async def _exchange(self, content: bytes) -> Reply:
+        async with self._client.post(content) as response:
+            is_stream = response.is_success and is_event_stream(response)
+            events, text = (await read_events(response), "") if is_stream else ([], await read_text(response))
+        try:
+            data = self._hidden(assembled(events, self._wire) if is_stream else _json_or_text(text))
+            if not response.is_success or data.get("error"):
+                raise Refusal.of(response.status_code, data, self._hidden(dict(response.headers)))
+            return self._wire.reply(data)
+        except MISSHAPEN:
+            role = self._endpoint.role
+            what = "the stream is cut short or misshapen" if is_stream else "this is no model's reply"
+            said = shorten(self._secrets.hide(text), 200)
+            message = (
+                f"{what}: HTTP 200{f': {said}' if said else ''}. Check {role}.base_url and {role}.model."
+            )
+            raise CallError("CALL_FAILED", message, may_pass=True) from None
+
+    def _hidden(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self._hidden(inner) for key, inner in value.items()}
+        if isinstance(value, list):
+            return [self._hidden(inner) for inner in value]
+        return self._secrets.hide(value) if isinstance(value, str) else value
+
+    def _signs_of_cutting(self, request: ChatRequest, usage: Usage | None) -> tuple[Adaptation, ...]:
+        """Ollama drops what its context cannot hold, and only its count of tokens shows it."""
+        if self._connection.provider != "compatible" or not usage or usage.input_tokens < _SMALLEST_CONTEXT:
+            return ()
+        texts = [request.system, *(message.text for message in request.messages)]
+        fewest_tokens = sum(1 for text in texts for _ in _AT_LEAST_A_TOKEN.finditer(text))
+        return ("short_context",) if usage.input_tokens < fewest_tokens else ()
+
+
+def _json_or_text(text: str) -> Any:
+    try:
+        return parse_json(text)
+    except ValueError:
+        return text

@@ -1,0 +1,44 @@
+"""What a call cost, in USD. An unknown price is None, never 0."""
+
+import os
+
+from harness.core.calls import Usage
+from harness.plan.settings import Connection, Price
+
+
+def cost_of(connection: Connection, usage: Usage | None) -> float | None:
+    if connection.provider == "local" and not connection.price:
+        return 0.0
+    if usage is None:
+        return None
+    return _at(connection.price, usage) if connection.price else _at_list_price(connection, usage)
+
+
+def _at(price: Price, usage: Usage) -> float:
+    cached = min(usage.cached_tokens, usage.input_tokens)
+    cached_price = price.input if price.cached_input is None else price.cached_input
+    read = (usage.input_tokens - cached) * price.input + cached * cached_price
+    return (read + usage.output_tokens * price.output) / 1_000_000
+
+
+def _at_list_price(connection: Connection, usage: Usage) -> float | None:
+    if not connection.model:
+        return None
+    from genai_prices import Usage as Counts
+    from genai_prices import calc_price
+
+    try:
+        counts = Counts(
+            input_tokens=usage.input_tokens,
+            cache_read_tokens=usage.cached_tokens,
+            cache_write_tokens=usage.cache_write_tokens,
+            output_tokens=usage.output_tokens,
+        )
+        if connection.provider == "compatible":  # many servers offer one model, each at its own price
+            address = os.path.expandvars(connection.base_url or "")
+            price = calc_price(counts, connection.model_name, provider_api_url=address)
+        else:
+            price = calc_price(counts, connection.model_name, provider_id=connection.provider)
+    except (LookupError, ValueError):
+        return None
+    return float(price.total_price)

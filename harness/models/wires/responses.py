@@ -1,0 +1,116 @@
+"""OpenAI's Responses."""
+
+from collections.abc import Iterable
+
+from harness.core.calls import Reply, Stop, ToolCall, Usage
+from harness.core.strict_json import as_text
+from harness.models.chat import ChatRequest, Message, ToolResult, UserMessage
+from harness.models.wires.wire import SCHEMA_NAME, Form, Json, arguments, usage_in
+
+_LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
+
+
+class Responses:
+    path = "/responses"
+    forms: tuple[Form, ...] = ("json_schema", "json_object", "no_schema")
+
+    def defaults(self, *, stream: bool) -> Json:
+        return {"store": False}
+
+    def body(self, request: ChatRequest, form: Form) -> Json:
+        body: Json = {"instructions": request.system} if request.system else {}
+        body["input"] = [item for message in request.messages for item in _items(message)]
+        if request.tools:
+            body["tools"] = [{"type": "function", **vars(tool), "strict": False} for tool in request.tools]
+            if request.schema is not None:
+                body["tool_choice"] = "none"
+        if form == "json_schema":
+            body["text"] = {
+                "format": {"type": form, "name": SCHEMA_NAME, "schema": request.schema, "strict": True}
+            }
+        elif form == "json_object":
+            body["text"] = {"format": {"type": form}}
+        return body
+
+    def reply(self, data: Json) -> Reply:
+        messages = _of_type(data["output"], "message")
+        # Newer models may talk before they answer.
+        answers = [message for message in messages if message.get("phase") != "commentary"]
+        parts = [part for message in answers for part in message["content"] or ()]
+        refusal = "".join(part["refusal"] for part in _of_type(parts, "refusal"))
+        stop = "refusal" if refusal else _stop(data)
+        output = [item for item in data["output"] if stop == "end" or item["type"] != "function_call"]
+        asides = _of_type(output, "reasoning") + [message for message in messages if message not in answers]
+        return Reply(
+            text="".join(part["text"] or "" for part in _of_type(parts, "output_text")) or refusal,
+            reasoning="\n".join(
+                part.get("text", "")
+                for item in asides
+                for part in item.get("summary") or item.get("content") or ()
+            ),
+            tool_calls=tuple(
+                ToolCall(id=call["call_id"], name=call["name"], arguments=arguments(call.get("arguments")))
+                for call in _of_type(output, "function_call")
+            ),
+            stop=stop,
+            usage=usage_in(data, _usage),
+            raw=output,
+        )
+
+    def assemble(self, events: Iterable[Json]) -> Json | None:
+        items = []
+        for event in events:
+            if event.get("type") == "response.output_item.done":
+                items.append(event["item"])
+            elif event.get("type") in _LAST_EVENTS:
+                return {**event["response"], "output": event["response"].get("output") or items}
+        return None
+
+
+def _of_type(items: list[Json], kind: str) -> list[Json]:
+    return [item for item in items if item["type"] == kind]
+
+
+def _items(message: Message) -> list[Json]:
+    if isinstance(message, UserMessage):
+        return [{"role": "user", "content": message.text}]
+    if isinstance(message, ToolResult):
+        return [{"type": "function_call_output", "call_id": message.call.id, "output": message.text}]
+    if message.raw:
+        items = list(message.raw)
+        while items and items[-1]["type"] == "reasoning":  # refused without the item that it led to
+            items.pop()
+        return items
+    said = [{"role": "assistant", "content": message.text}] if message.text else []
+    return said + [
+        {
+            "type": "function_call",
+            "call_id": call.id,
+            "name": call.name,
+            "arguments": as_text(call.arguments or {}),
+        }
+        for call in message.tool_calls
+    ]
+
+
+def _stop(data: Json) -> Stop:
+    status = data.get("status") or "completed"
+    if status == "incomplete":
+        return (
+            "filtered"
+            if (data.get("incomplete_details") or {}).get("reason") == "content_filter"
+            else "length"
+        )
+    if status != "completed":
+        raise ValueError(status)
+    return "end"
+
+
+def _usage(usage: Json) -> Usage:
+    details = usage.get("input_tokens_details") or {}
+    return Usage(
+        input_tokens=usage["input_tokens"],
+        cached_tokens=details.get("cached_tokens") or 0,
+        cache_write_tokens=details.get("cache_write_tokens") or 0,
+        output_tokens=usage["output_tokens"],
+    )

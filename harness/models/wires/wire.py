@@ -1,0 +1,53 @@
+"""What the three wires have in common."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, Literal, Protocol
+
+from harness.core.calls import Reply, Usage
+from harness.core.strict_json import parse_json
+from harness.models.chat import ChatRequest
+
+Json = dict[str, Any]
+Form = Literal["json_schema", "json_object", "no_schema"]
+"""How firmly JSON is asked for."""
+
+DONE: Json = {"type": "[DONE]"}
+SCHEMA_NAME = "reply"
+MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError)
+"""What reading JSON of another shape raises."""
+
+
+class Wire(Protocol):
+    path: str
+    forms: tuple[Form, ...]
+    """The firmest first."""
+
+    def defaults(self, *, stream: bool) -> Json:
+        """The keys of a request that `params` may change."""
+
+    def body(self, request: ChatRequest, form: Form) -> Json: ...
+
+    def reply(self, data: Json) -> Reply:
+        """Raises one of MISSHAPEN, or CallError."""
+
+    def assemble(self, events: Iterable[Json]) -> Json | None:
+        """The reply that a stream amounts to. None if the stream was cut short."""
+
+
+def arguments(given: Any) -> Any:
+    """Text that is not JSON stays text."""
+    if not isinstance(given, str):
+        return {} if given is None else given
+    try:
+        return parse_json(given.strip() or "{}")
+    except ValueError:
+        return given
+
+
+def usage_in(data: Json, read: Callable[[Json], Usage]) -> Usage | None:
+    """A reply is worth keeping without its counts."""
+    try:
+        usage = read(data["usage"])
+    except MISSHAPEN:
+        return None
+    return usage if all(0 <= count < 2**40 for _, count in usage) else None
