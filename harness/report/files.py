@@ -5,13 +5,15 @@ import tempfile
 import uuid
 import weakref
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Generic, TypeVar
 
 from harness.core.text import well_formed
 
 T = TypeVar("T")
+
+_MOST_COPIES = 20
 
 
 @contextmanager
@@ -29,6 +31,15 @@ def write_text(path: Path, pieces: Iterable[str]) -> None:
         with draft.open("w", encoding="utf-8", newline="\n") as file:
             file.writelines(map(well_formed, pieces))
         draft.replace(path)
+
+
+def put_in_place(draft: Path, path: Path) -> Path:
+    """Windows will not replace a workbook that is open in Excel. It then becomes `results.2.xlsx`."""
+    *names, last = path, *(path.with_stem(f"{path.stem}.{n}") for n in range(2, _MOST_COPIES + 1))
+    for name in names:
+        with suppress(OSError):
+            return draft.replace(name)
+    return draft.replace(last)
 
 
 class Spool(Generic[T]):

@@ -48,7 +48,7 @@ class Confusion:
     name: str
     expected: Sequence[str]
     actual: Sequence[str]
-    """The same classes in the same order, and last `(missing)` where an answer lacked the field."""
+    """The same classes in the same order, then `(other)` and `(missing)` where they have a count."""
     counts: Sequence[Sequence[int]]
     """By expected class, then by actual."""
 
@@ -58,6 +58,21 @@ class Distribution:
     name: str
     counts: dict[str, int]
     """By level or range, the lowest first."""
+
+
+@dataclass(frozen=True)
+class LabelLine:
+    field: str
+    label: str
+    missing: int
+    extra: int
+
+
+@dataclass(frozen=True)
+class HitLine:
+    rule: str
+    word: str
+    rows: int
 
 
 @dataclass(frozen=True)
@@ -89,6 +104,10 @@ class Report:
     """(label, text)."""
     workbook: str = "results.xlsx"
     """Another name where that file could not be replaced."""
+    labels: Sequence[LabelLine] = ()
+    """The labels that were most often missing or extra."""
+    hits: Sequence[HitLine] = ()
+    """The listed words that were most often found."""
 
     @property
     def folder(self) -> Path:

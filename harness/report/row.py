@@ -5,8 +5,9 @@ from functools import cached_property
 from typing import Any
 
 from harness.core.fields import Field
-from harness.core.result import Result
+from harness.core.result import Pair, Result
 from harness.core.strict_json import as_text
+from harness.core.values import as_number, band, is_label_set, labels, same
 from harness.plan.plan import Plan
 from harness.report.findings import in_words
 from harness.report.words import Words
@@ -73,6 +74,25 @@ class Row:
         """One for each of `plan.comparisons`, in its order."""
         return [self._compared(field, truth) for field, truth in self.plan.comparisons]
 
+    @cached_property
+    def wrong_labels(self) -> dict[str, tuple[list[str], list[str]]]:
+        """The missing and the extra labels of each field whose truth is a label set."""
+        wrong = {}
+        for key, pairs in self.result.pairs.items():
+            sets = [(labels(p.expected), labels(p.actual)) for p in pairs if is_label_set(p.expected)]
+            if sets:
+                wrong[comparison_name(self.plan, *key)] = (
+                    [name for expected, actual in sets for name in sorted(expected - actual)],
+                    [name for expected, actual in sets for name in sorted(actual - expected)],
+                )
+        return wrong
+
+    @property
+    def explanations(self) -> dict[str, str]:
+        """What a debug run's evaluator said of each judged rule and rubric."""
+        given = self.result.verdict.fields.get("explanations") if self.result.verdict else None
+        return {name: as_text(text) for name, text in given.items()} if isinstance(given, dict) else {}
+
     def _compared(self, field: Field, truth: Field) -> Compared:
         name, pairs = comparison_name(self.plan, field, truth), self.result.pairs.get((field, truth))
         if not pairs:
@@ -88,6 +108,21 @@ def comparison_name(plan: Plan, field: Field, truth: Field) -> str:
     truths = sum(other == field for other, _ in plan.comparisons)
     name = field.name() or field.root
     return name if truths == 1 else f"{name} / {truth.name()}"
+
+
+def agrees(plan: Plan, key: tuple[Field, Field], pair: Pair) -> bool | None:
+    """None for two numbers whose distance is only measured."""
+    if pair.is_extra or pair.actual is None:
+        return False
+    ways = plan.comparisons[key]
+    if any(way in ("class", "exact") for way, _ in ways):
+        is_set = is_label_set(pair.expected)
+        return labels(pair.actual) == labels(pair.expected) if is_set else same(pair.actual, pair.expected)
+    actual, expected = as_number(pair.actual), as_number(pair.expected)
+    if actual is None or expected is None:
+        return None if expected is None else False
+    bands = [band(actual, edges) == band(expected, edges) for _, edges in ways if edges]
+    return all(bands) if bands else None
 
 
 def keyed_lines(value: Any) -> str:

@@ -58,9 +58,10 @@ class PatternSummary(BaseModel, frozen=True):
 
 class Spending(BaseModel, frozen=True):
     calls: int = 0
-    input_tokens: int = 0
-    cached_tokens: int = 0
-    output_tokens: int = 0
+    input_tokens: int | None = 0
+    """None where calls were made and no reply counted its tokens."""
+    cached_tokens: int | None = 0
+    output_tokens: int | None = 0
     cost: float | None = None
     """USD. None unless every call's price is known."""
 
@@ -87,6 +88,8 @@ class RepeatsSummary(BaseModel, frozen=True):
     pass_hat_k: float | None
     """The share of cases that passed in every repeat."""
     flaky: tuple[str, ...]
+    pass_at_k_interval: tuple[float | None, float | None] = (None, None)
+    pass_hat_k_interval: tuple[float | None, float | None] = (None, None)
 
 
 class Party(BaseModel, frozen=True):
@@ -120,14 +123,23 @@ class Summary(BaseModel, frozen=True):
     rows: RowCounts
     metrics: tuple[MetricSummary, ...]
     errors: dict[str, int]
-    """Failed rows by error code, the commonest first."""
+    """Rows by the error codes of their answers, the commonest first."""
+    unmeasured: dict[str, int] = {}
+    """Rows by the cause for which they could not be measured."""
     patterns: tuple[PatternSummary, ...]
     usage: UsageSummary
     readings: Readings
     untidy: int
     """Answers that fail format compliance and were read all the same."""
+    fenced: int = 0
+    """Those of them that stood in a code fence."""
     repeats: RepeatsSummary | None
+    pass_rate: float | None = None
+    """Of the measured rows."""
     mean_latency: float | None
+    median_latency: float | None = None
+    cost: float | None = None
+    """USD, of agent and evaluator together. None unless calls were made, each at a known price."""
     notes: tuple[str, ...]
     provenance: Provenance
 

@@ -36,7 +36,7 @@ def number(value: float, digits: int = 3) -> str:
     """With `digits` decimals at most, or as many significant ones where it is small."""
     if 0 < abs(value) < 0.1 or abs(value) >= 1e15:
         return f"{value:.{digits}g}"
-    return f"{value + 0:.{digits}f}".rstrip("0").rstrip(".").replace("-0", "0" if value == 0 else "-0")
+    return f"{value:z.{digits}f}".rstrip("0").rstrip(".")
 
 
 def percent(share: float, digits: int = 1) -> str:

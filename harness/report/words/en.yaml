@@ -44,6 +44,9 @@ execution:
   latency: "Mean latency: {latency}."
   repeats: "Each case ran {k} times. Of {cases:,} {cases:case|cases}, {any} passed at least once (pass@{k}) and {all} every time (pass^{k})."
   flaky: "Flaky, passing in some repeats only: {ids}."
+  fenced: "{n:,} of them stood in a code fence."
+  median_latency: "Latency: median {median}, mean {mean}."
+  with_interval: "{value} ({interval})"
 
 metric:
   met: met
@@ -51,6 +54,9 @@ metric:
   within_interval: "Met, but the target lies within the interval, so another sample of cases could miss it: {names}."
   approximate: An interval marked "about" is approximate, and may cover less than 95%.
   missing: Missing counts the values that the answer or the verdict lacked.
+  counted: "{value} (n {n:,})"
+  against: "{value} (n {n:,}), and the target is {target}."
+  tag_intervals: "Each figure's interval is in {workbook}."
 
 heading:
   goal: Goal
@@ -70,6 +76,8 @@ heading:
   provenance: Provenance
   checks: Checks
   verdict: Verdict
+  labels: Missing and extra labels
+  hits: Words found
 
 column:
   outcome: Outcome
@@ -112,6 +120,18 @@ column:
   list: List
   item: Item
   check: Check
+  field: Field
+  label: Label
+  extra: Extra
+  rule: Rule
+  word: Word
+  count: Count
+  share: Share
+  cause: Cause
+  explanation: Explanation
+  missing_labels: "{field} (missing)"
+  extra_labels: "{field} (extra)"
+  case_field: "{field} (dataset)"
 
 reading:
   strict: strict
@@ -131,6 +151,7 @@ sheet:
   items: Items
   cut: "… [cut: {length:,} characters in all; see {file}]"
   more_columns: Further columns
+  tags: By tag
 
 more:
   rows: "{n:,} more {n:row is|rows are} in {workbook}."
@@ -138,6 +159,7 @@ more:
   findings: "{n:,} more {n:reason is|reasons are} in results.jsonl."
   tags: "Only the first {n} tags are shown. Each row's tags are in {workbook}."
   characters: "… [{n:,} more {n:character|characters}]"
+  codes: "{n:,} rarer {n:code is|codes are} in summary.json."
 
 row_score: Row score
 row_title: "Row {id}"
@@ -238,3 +260,22 @@ said:
   reply: "From the {party}"
   tool_call: "The {party} calls a tool"
   failure: "The call to the {party} failed"
+
+pattern:
+  text: "{hits:,} of {failures:,} {code} rows{scope} have {condition}. The error strikes {rate_with} of the {rows_with:,} {rows_with:row|rows} with that, and {rate_without} of the other {rows_without:,}."
+  scope: " ({scope})"
+  no_scope: ""
+  subject: "on {subject}"
+  among: "where {among}"
+  caveat: A pattern goes with an error more often than chance explains. It need not be the cause.
+
+classes:
+  other: (other)
+  below: "< {high}"
+  between: "{low} to < {high}"
+  from: ">= {low}"
+
+terminal:
+  finish: To finish it
+  one_row: "One row's whole exchange"
+  system_prompt: "System prompt of the {party}: {file}"

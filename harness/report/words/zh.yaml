@@ -43,6 +43,9 @@ execution:
   latency: "平均耗时 {latency}。"
   repeats: "每个用例运行 {k} 次。{cases:,} 个用例中，{any} 至少通过一次（pass@{k}），{all} 每次都通过（pass^{k}）。"
   flaky: "结果不稳定的用例：{ids}。"
+  fenced: "其中 {n:,} 条包在代码块里。"
+  median_latency: "耗时中位数 {median}，平均 {mean}。"
+  with_interval: "{value}（{interval}）"
 
 metric:
   met: 达标
@@ -50,6 +53,9 @@ metric:
   within_interval: "以下指标虽已达标，但目标值落在置信区间内，换一批用例可能不达标：{names}。"
   approximate: 标有“约”的区间是近似值，实际覆盖率可能低于 95%。
   missing: “缺失”指回答或评测结论中没有给出的值的个数。
+  counted: "{value}（n={n:,}）"
+  against: "{value}（n={n:,}），目标为 {target}。"
+  tag_intervals: "各数值的置信区间见 {workbook}。"
 
 heading:
   goal: 评测目标
@@ -69,6 +75,8 @@ heading:
   provenance: 运行信息
   checks: 检查项
   verdict: 评测结论
+  labels: 漏标与多标
+  hits: 命中词
 
 column:
   outcome: 结论
@@ -111,6 +119,18 @@ column:
   list: 列表
   item: 条目
   check: 检查项
+  field: 字段
+  label: 标签值
+  extra: 多余
+  rule: 规则
+  word: 词
+  count: 数量
+  share: 占比
+  cause: 原因
+  explanation: 解释
+  missing_labels: "{field}（漏标）"
+  extra_labels: "{field}（多标）"
+  case_field: "{field}（评测集）"
 
 reading:
   strict: 直接解析
@@ -130,6 +150,7 @@ sheet:
   items: 条目
   cut: "…［已截断：共 {length:,} 个字符，全文见 {file}］"
   more_columns: 其余各列
+  tags: 按标签
 
 more:
   rows: "其余 {n:,} 条见 {workbook}。"
@@ -137,6 +158,7 @@ more:
   findings: "其余 {n:,} 条原因见 results.jsonl。"
   tags: "这里只列出前 {n} 个标签，每条用例的标签见 {workbook}。"
   characters: "…［另有 {n:,} 个字符］"
+  codes: "其余 {n:,} 个错误码见 summary.json。"
 
 row_score: 用例得分
 row_title: "用例 {id}"
@@ -237,3 +259,22 @@ said:
   reply: "{party} 的回复"
   tool_call: "{party} 调用工具"
   failure: "调用{party} 失败"
+
+pattern:
+  text: "{failures:,} 条 {code}{scope}中有 {hits:,} 条满足 {condition}。满足该条件的 {rows_with:,} 条中 {rate_with} 出现此错误，其余 {rows_without:,} 条中为 {rate_without}。"
+  scope: "（{scope}）"
+  no_scope: " "
+  subject: "{subject}"
+  among: "限 {among}"
+  caveat: 规律表示该条件与错误同时出现的频率超出了偶然，未必就是原因。
+
+classes:
+  other: （其他）
+  below: "< {high}"
+  between: "{low} 至 < {high}"
+  from: ">= {low}"
+
+terminal:
+  finish: 继续运行
+  one_row: 查看单条的完整过程
+  system_prompt: "{party} 的系统提示词：{file}"

@@ -1,0 +1,128 @@
+"""Rows go in one by one, and a Report comes out."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from harness.analysis.patterns import PatternSearch
+from harness.core.run_facts import RunFacts
+from harness.metrics.repeats import RepeatTally
+from harness.plan.plan import Plan
+from harness.report import narrative, provenance
+from harness.report.confusions import Confusions
+from harness.report.counts import Group, Replies, Tags
+from harness.report.distributions import Distributions
+from harness.report.examples import Examples, WordCounts
+from harness.report.metric_lines import metric_line, metric_remarks
+from harness.report.model import ErrorLine, MetricLine, Report, TagLine
+from harness.report.row import Row
+from harness.report.summary import MetricSummary, PatternSummary, Readings, RepeatsSummary, Summary
+from harness.report.words import Words
+
+
+class Gatherer:
+    def __init__(self, plan: Plan, words: Words) -> None:
+        self._plan, self._words = plan, words
+        self._all = Group(plan)
+        self._tags = Tags(plan)
+        self._replies = Replies()
+        self._repeats = RepeatTally(plan.settings.repeats)
+        self._patterns = PatternSearch(plan)
+        self._confusions = Confusions(plan, words)
+        self._distributions = Distributions(plan, words)
+        self._examples = Examples()
+        self._word_counts = WordCounts()
+
+    def add(self, row: Row) -> None:
+        self._all.add(row.result)
+        self._tags.add(row.result)
+        self._repeats.add(row.result)
+        self._patterns.add(row.result)
+        self._replies.add(row.result)
+        self._examples.add(row)
+        if row.result.status not in ("agent_error", "pending"):
+            self._confusions.add(row.result)
+            self._distributions.add(row.result)
+            self._word_counts.add(row)
+
+    def report(self, folder: Path, facts: RunFacts, earlier: Sequence[Summary]) -> Report:
+        plan, words = self._plan, self._words
+        metrics = self._metric_lines(self._all)
+        summary = self._summary(folder, facts, tuple(line.figures for line in metrics))
+        return Report(
+            summary=summary,
+            plan=plan,
+            facts=facts,
+            words=words,
+            earlier=earlier,
+            headline=narrative.headline(plan, summary, words),
+            execution=list(narrative.execution(summary, words)),
+            metrics=metrics,
+            metric_remarks=metric_remarks(metrics, words),
+            errors=[ErrorLine(code, self._meaning(code), rows) for code, rows in summary.errors.items()],
+            worst=self._examples.worst(summary.errors),
+            unmeasured=self._examples.unmeasured,
+            unreadable=self._examples.unreadable,
+            unreadable_count=self._examples.unreadable_count,
+            tags=[self._tag_line(tag, group) for tag, group in self._tags.groups.items()],
+            has_more_tags=self._tags.has_more,
+            confusions=self._confusions.matrices(),
+            distributions=self._distributions.distributions(),
+            provenance=provenance.provenance_lines(summary, words),
+            labels=self._word_counts.labels(),
+            hits=self._word_counts.hits(),
+        )
+
+    def _summary(self, folder: Path, facts: RunFacts, metrics: tuple[MetricSummary, ...]) -> Summary:
+        plan, words, rows, replies = self._plan, self._words, self._all.rows, self._replies
+        patterns = self._patterns.patterns()
+        return Summary(
+            outcome=narrative.outcome(plan, facts, rows, metrics),
+            plan=plan.name,
+            folder=str(folder),
+            started=facts.started,
+            seconds=facts.seconds,
+            stopped=facts.stopped,
+            rows=rows,
+            metrics=metrics,
+            errors=dict(self._all.errors.most_common()),
+            unmeasured=dict(self._all.unmeasured.most_common()),
+            patterns=tuple(
+                PatternSummary(text=narrative.pattern_text(p, words), ids=p.ids) for p in patterns
+            ),
+            usage=provenance.usage(facts),
+            readings=Readings(**replies.readings),
+            untidy=replies.untidy,
+            fenced=replies.fenced,
+            repeats=self._repeats_summary() if plan.settings.repeats > 1 else None,
+            pass_rate=rows.pass_rate,
+            mean_latency=replies.mean_latency,
+            median_latency=replies.median_latency,
+            cost=provenance.total_cost(facts),
+            notes=tuple(narrative.notes(plan, facts, words)),
+            provenance=provenance.provenance(plan, facts),
+        )
+
+    def _metric_lines(self, group: Group) -> list[MetricLine]:
+        return [metric_line(self._plan, measured, self._words) for measured in group.tally.measurements()]
+
+    def _tag_line(self, tag: str, group: Group) -> TagLine:
+        return TagLine(tag, group.rows, dict(group.errors.most_common()), self._metric_lines(group))
+
+    def _meaning(self, code: str) -> str:
+        """The plan's words, else the runtime's, else what the rules with that code ask for."""
+        asked = (rule.requirement for rule in self._plan.prompt.rules if rule.error == code)
+        own = self._plan.errors.get(code) or self._words.phrases.get(f"code.{code}")
+        return own or self._words.sentences(asked)
+
+    def _repeats_summary(self) -> RepeatsSummary:
+        repeats = self._repeats.repeats()
+        once, always = repeats.pass_at_k, repeats.pass_all_k
+        return RepeatsSummary(
+            k=repeats.k,
+            cases=repeats.n,
+            pass_at_k=once.value,
+            pass_hat_k=always.value,
+            flaky=repeats.flaky,
+            pass_at_k_interval=(once.low, once.high),
+            pass_hat_k_interval=(always.low, always.high),
+        )

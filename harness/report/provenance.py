@@ -1,0 +1,107 @@
+"""What was run, on what, and at what cost."""
+
+from collections.abc import Iterator
+from pathlib import PureWindowsPath
+from urllib.parse import urlsplit
+
+from harness.core.run_facts import RoleUsage, RunFacts
+from harness.plan.plan import ROLES, Plan, Role
+from harness.report.summary import Kind, Party, Provenance, Spending, Summary, UsageSummary
+from harness.report.text import dollars, number
+from harness.report.words import Words
+
+
+def provenance(plan: Plan, facts: RunFacts) -> Provenance:
+    return Provenance(
+        agent=_party(plan, "agent"),
+        evaluator=_party(plan, "evaluator"),
+        dataset=facts.dataset,
+        dataset_hash=facts.dataset_hash,
+        cases=facts.cases,
+        harness_version=facts.harness_version,
+    )
+
+
+def usage(facts: RunFacts) -> UsageSummary:
+    return UsageSummary(agent=_spending(facts.agent), evaluator=_spending(facts.evaluator))
+
+
+def total_cost(facts: RunFacts) -> float | None:
+    costs = [role.cost for role in (facts.agent, facts.evaluator) if role.calls]
+    return sum(filter(None, costs), 0.0) if costs and None not in costs else None
+
+
+def provenance_lines(summary: Summary, words: Words) -> list[tuple[str, str]]:
+    origin = summary.provenance
+    dataset = words("provenance.dataset_text", name=origin.dataset, n=origin.cases, hash=origin.dataset_hash)
+    lines = [
+        ("plan", summary.plan),
+        ("started", summary.started.isoformat(sep=" ", timespec="seconds")),
+        ("duration", words("seconds", seconds=number(summary.seconds, 1))),
+        ("dataset", dataset),
+        *(line for role in ROLES for line in _party_lines(role, summary, words)),
+        ("harness", origin.harness_version),
+    ]
+    return [(words(f"provenance.{key}"), text) for key, text in lines]
+
+
+def _spending(used: RoleUsage) -> Spending:
+    if used.calls and not used.input_tokens + used.output_tokens:
+        return Spending(
+            calls=used.calls, input_tokens=None, cached_tokens=None, output_tokens=None, cost=used.cost
+        )
+    return Spending(**used.model_dump(include=set(Spending.model_fields)))
+
+
+def _party(plan: Plan, role: Role) -> Party:
+    kind, name = _called(plan, role)
+    if role == "agent" and (own := plan.agent_prompt):
+        return Party(kind=kind, name=name, prompt=own.file, prompt_version=own.version, prompt_hash=own.hash)
+    if role == "evaluator" and (prompt := plan.prompt).file:
+        version = prompt.settings.version
+        return Party(
+            kind=kind, name=name, prompt=prompt.file, prompt_version=version, prompt_hash=prompt.hash
+        )
+    return Party(kind=kind, name=name)
+
+
+def _called(plan: Plan, role: Role) -> tuple[Kind | None, str | None]:
+    """Without arguments, login or query, where a secret may stand."""
+    connection, agent = plan.connection(role), plan.settings.agent
+    if connection.recorded:
+        return "recorded", connection.recorded.column
+    if not plan.calls(role):
+        return None, None
+    if role == "agent" and agent.http:
+        url = urlsplit(agent.http.url)
+        return "http", url._replace(netloc=url.netloc.rpartition("@")[2], query="", fragment="").geturl()
+    if role == "agent" and agent.command:
+        return "command", PureWindowsPath(agent.command[0]).name
+    if role == "agent" and agent.python:
+        return "python", agent.python
+    return "model", connection.model
+
+
+def _party_lines(role: Role, summary: Summary, words: Words) -> Iterator[tuple[str, str]]:
+    party: Party = getattr(summary.provenance, role)
+    spent: Spending = getattr(summary.usage, role)
+    if party.kind:
+        yield role, words(f"provenance.{party.kind}", name=party.name)
+    if party.prompt:
+        version = party.prompt_version and words("provenance.version", version=party.prompt_version)
+        parts = (party.prompt, version, words("provenance.hash", hash=party.prompt_hash))
+        yield f"{role}_prompt", words("pause").join(filter(None, parts))
+    if spent.calls:
+        calls, cost = words("provenance.calls", n=spent.calls), dollars(spent.cost, words)
+        yield (
+            f"{role}_usage",
+            words("pause").join((calls, _tokens(spent, words), words("provenance.cost", cost=cost))),
+        )
+
+
+def _tokens(spent: Spending, words: Words) -> str:
+    if spent.input_tokens is None:
+        return words("provenance.tokens_unknown")
+    return words(
+        "provenance.tokens", input=spent.input_tokens, cached=spent.cached_tokens, output=spent.output_tokens
+    )

@@ -1,0 +1,5 @@
+"""results.xlsx"""
+
+from harness.report.workbook.writer import WorkbookWriter
+
+__all__ = ["WorkbookWriter"]

@@ -1,0 +1,109 @@
+"""Writes a value so that Excel shows it as it is, and never computes it."""
+
+import math
+from typing import Any
+
+from rich.cells import cell_len
+
+from harness.core.strict_json import as_text
+from harness.report.tables import Cell, Tone
+from harness.report.text import printable
+from harness.report.words import Words
+
+Style = dict[str, Any]
+Plain = str | bool | float | None
+
+HEADER: Style = {"bold": True, "bg_color": "#E7EBF0", "valign": "vcenter"}
+RULED: Style = {"border": 1, "border_color": "#D5DAE0"}
+LINE_HEIGHT = 15
+
+_BASE: Style = {"valign": "top", "text_wrap": True}
+_TONES: dict[Tone | None, Style] = {
+    None: {},
+    "good": {"bg_color": "#DFF2E1", "font_color": "#14592B"},
+    "bad": {"bg_color": "#FBE0DE", "font_color": "#9C1C13"},
+    "warn": {"bg_color": "#FFF1C9", "font_color": "#6B4E00"},
+}
+_CELL_LIMIT = 32_767
+_EXACT_BELOW = 10**15
+_PLAIN_BELOW = 10**11
+_FORMULA_STARTS = ("=", "+", "-", "@", "'")
+
+
+def plain(value: Any, words: Words, whole_in: str = "results.jsonl") -> Plain:
+    """What a cell can hold of any value."""
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, int | float) and abs(value) < _EXACT_BELOW:
+        return value
+    text = as_text(value)
+    shown = printable(text[: _CELL_LIMIT * 2])
+    if len(text) <= _CELL_LIMIT // 2:
+        return shown
+    # Excel counts UTF-16 units, of which an emoji takes two.
+    units = shown.encode("utf-16-le")
+    if len(units) <= _CELL_LIMIT * 2 and len(text) <= _CELL_LIMIT * 2:
+        return shown
+    mark = words("sheet.cut", length=len(text), file=whole_in)
+    return units[: (_CELL_LIMIT - len(mark)) * 2].decode("utf-16-le", errors="ignore") + mark
+
+
+def width_of(value: Plain) -> int:
+    """Of its longest line, in characters, a Chinese one being two."""
+    if not isinstance(value, str):
+        return 0 if value is None else len(str(round(value, 4))) + 4 * isinstance(value, bool)
+    return max(map(cell_len, value[:1_000].split("\n")))
+
+
+def lines_of(value: Plain, width: float) -> int:
+    """Excel does not fit merged cells, and would let one long answer fill the screen, so we size rows."""
+    if not isinstance(value, str):
+        return 1
+    return sum(max(1, math.ceil(cell_len(line) / max(1, width - 1))) for line in value[:3_000].split("\n"))
+
+
+class Pen:
+    def __init__(self, book: Any, words: Words) -> None:
+        self._book, self._words = book, words
+        self._formats: dict[tuple[Any, ...], Any] = {}
+
+    def format(self, style: Style) -> Any:
+        if (key := tuple(style.items())) not in self._formats:
+            self._formats[key] = self._book.add_format(_BASE | style)
+        return self._formats[key]
+
+    def write(self, sheet: Any, at: tuple[int, int], value: Plain, style: Style) -> None:
+        if isinstance(value, str) and value:
+            # The prefix keeps it text even after someone edits the cell.
+            is_like_a_formula = value.startswith(_FORMULA_STARTS)
+            sheet.write_string(
+                *at, value, self.format(style | {"quote_prefix": True} if is_like_a_formula else style)
+            )
+        elif isinstance(value, bool):
+            sheet.write_boolean(*at, value, self.format(style))
+        elif isinstance(value, int | float):
+            is_long = abs(value) >= _PLAIN_BELOW and value == int(value)
+            sheet.write_number(*at, value, self.format(style | {"num_format": "0"} if is_long else style))
+        elif style:
+            sheet.write_blank(*at, None, self.format(style))
+
+    def write_cell(self, sheet: Any, at: tuple[int, int], cell: Cell) -> None:
+        style = RULED | toned(cell.tone) | {"align": "right" if cell.is_figure else "left"}
+        if cell.number is None:
+            self.write(sheet, at, plain(cell.text, self._words), style)
+        else:
+            self.write(sheet, at, cell.number, style | {"num_format": _number_format(cell.text)})
+
+
+def toned(tone: Tone | None) -> Style:
+    return _TONES[tone]
+
+
+def _number_format(text: str) -> str:
+    """The cell holds the whole number, and shows the decimals and the unit that its text has."""
+    figure, _, unit = text.removeprefix("$").removesuffix("%").partition(" ")
+    if "e" in figure:
+        return "General"
+    decimals = len(figure.partition(".")[2])
+    digits = "#,##0" + ("." + "0" * decimals if decimals else "")
+    return '"$"' * text.startswith("$") + digits + "%" * text.endswith("%") + (f'" {unit}"' if unit else "")

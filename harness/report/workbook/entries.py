@@ -1,0 +1,186 @@
+"""What the sheets of rows and of items say of one Row."""
+
+from collections.abc import Iterator
+from enum import IntEnum, auto
+from typing import Any
+
+from harness.core.fields import Field
+from harness.core.result import Pair
+from harness.core.text import shorten
+from harness.core.values import is_label_set, label
+from harness.plan.plan import Plan
+from harness.report.row import Row, agrees, comparison_name, keyed_lines
+from harness.report.tables import TONES, Tone
+from harness.report.text import printable
+from harness.report.words import Words
+from harness.report.workbook.cells import plain
+from harness.report.workbook.listing import Column, Entry
+
+_MOST_OWN_COLUMNS = 200
+_LONGEST_TITLE = 200
+_OWN_TITLES = ("id", "repeat", "status", "score", "errors", "why", "answer", "tags", "reason", "reading")
+
+
+class _Place(IntEnum):
+    ID = auto()
+    OUTCOME = auto()
+    WHY = auto()
+    COMPARED = auto()
+    INPUT = auto()
+    ANSWER = auto()
+    TRUTH = auto()
+    MARKS = auto()
+    HITS = auto()
+    REASON = auto()
+    VERDICT = auto()
+    TAGS = auto()
+    METADATA = auto()
+    FURTHER = auto()
+    CALL = auto()
+
+
+class Entries:
+    def __init__(self, plan: Plan, words: Words) -> None:
+        self._plan, self._words = plan, words
+        self._marks = [mark.name for marks in (plan.prompt.rules, plan.prompt.rubrics) for mark in marks]
+        self._names = {key: comparison_name(plan, *key) for key in plan.comparisons}
+        self._shown_truths = {truth.keys for _, truth in plan.comparisons if truth.root == "ground_truth"}
+        self._taken = {words(f"column.{key}") for key in _OWN_TITLES} | set(self._marks)
+        self._own_columns: dict[tuple[_Place, str], Column] = {}
+
+    def of_row(self, row: Row) -> Iterator[Entry]:
+        words, result = self._words, row.result
+        yield from self._identity(row)
+        yield self._entry(_Place.OUTCOME, "status", words(f"status.{result.status}"), TONES[result.status])
+        yield self._entry(_Place.OUTCOME, "score", result.score and round(result.score, 4))
+        yield self._entry(_Place.OUTCOME, "errors", "\n".join(result.errors))
+        yield self._entry(_Place.WHY, "why", "\n".join(row.why))
+        yield from self._compared(row)
+        if self._plan.has_answers:
+            yield self._entry(_Place.ANSWER, "answer", row.answer)
+        yield from self._marked(row)
+        yield from self._own(row)
+        optional = (
+            (_Place.REASON, "reason", row.reason),
+            (_Place.TAGS, "tags", words.listed(result.case.tags) or None),
+            (_Place.CALL, "latency", row.latency),
+            (_Place.CALL, "reading", result.verdict and words(f"reading.{result.verdict.reading}")),
+            (_Place.CALL, "unreadable", "\n\n".join(result.unreadable) or None),
+        )
+        yield from (self._entry(place, key, value) for place, key, value in optional if value is not None)
+
+    def of_items(self, row: Row) -> Iterator[Iterator[Entry]]:
+        items: dict[tuple[str, str | None], dict[tuple[Field, Field], Pair]] = {}
+        for key, pairs in row.result.pairs.items():
+            for pair in pairs if key[0].paired_by is not None else ():
+                items.setdefault((key[0].list_name, pair.element), {})[key] = pair
+        return (self._item(row, *item, pairs) for item, pairs in items.items())
+
+    def _item(
+        self, row: Row, name: str, element: str | None, pairs: dict[tuple[Field, Field], Pair]
+    ) -> Iterator[Entry]:
+        yield from self._identity(row)
+        yield self._entry(_Place.OUTCOME, "list", name)
+        yield self._entry(_Place.OUTCOME, "item", element)
+        agreements = {key: agrees(self._plan, key, pair) for key, pair in pairs.items()}
+        state = _item_state(list(pairs.values()), set(agreements.values()))
+        tone = None if state == "measured" else TONES[state == "agrees"]
+        yield self._entry(_Place.OUTCOME, "result", self._words(f"item.{state}"), tone)
+        for index, key in enumerate(self._names):
+            if pair := pairs.get(key):
+                yield from self._sides(
+                    index, self._names[key], pair.expected, pair.actual, agreements[key] is False
+                )
+
+    def _identity(self, row: Row) -> Iterator[Entry]:
+        yield self._entry(_Place.ID, "id", row.id)
+        if self._plan.settings.repeats > 1:
+            yield self._entry(_Place.ID, "repeat", row.result.repeat)
+
+    def _compared(self, row: Row) -> Iterator[Entry]:
+        for index, (key, compared) in enumerate(zip(self._names, row.compared, strict=True)):
+            differs = any(agrees(self._plan, key, pair) is False for pair in row.result.pairs.get(key, ()))
+            yield from self._sides(index, compared.name, compared.expected, compared.actual, differs)
+            wrong = zip(
+                ("missing_labels", "extra_labels"), row.wrong_labels.get(compared.name, ()), strict=False
+            )
+            for side, names in wrong:
+                column = self._field_column(index, side, compared.name)
+                yield Entry(column, plain(self._words.listed(names), self._words), "bad" if names else None)
+
+    def _sides(self, index: int, name: str, expected: Any, actual: Any, differs: bool) -> Iterator[Entry]:
+        yield Entry(
+            self._field_column(index, "expected_field", name),
+            plain(self._readable(expected), self._words, "run.db"),
+        )
+        tone: Tone | None = "bad" if differs else None
+        yield Entry(
+            self._field_column(index, "actual_field", name), plain(self._readable(actual), self._words), tone
+        )
+
+    def _field_column(self, index: int, side: str, name: str) -> Column:
+        return Column((_Place.COMPARED, index), printable(self._words(f"column.{side}", field=name)))
+
+    def _marked(self, row: Row) -> Iterator[Entry]:
+        for name in self._marks:
+            mark = row.result.marks.get(name)
+            tone: Tone | None = "bad" if mark and mark.passed is False else None
+            yield Entry(
+                Column((_Place.MARKS,), printable(name)), plain(mark and mark.value, self._words), tone
+            )
+        if hits := [hit for found in row.hits.values() for hit in found]:
+            yield self._entry(_Place.HITS, "hits", self._words.listed(dict.fromkeys(hits)))
+
+    def _own(self, row: Row) -> Iterator[Entry]:
+        """A column for each of the user's keys, as long as a sheet stays readable."""
+        further = {}
+        for place, name, value in self._own_values(row):
+            if column := self._own_column(place, name):
+                yield Entry(column, plain(self._readable(value), self._words, "run.db"))
+            else:
+                further[name] = value
+        if further:
+            column = Column((_Place.FURTHER,), self._words("sheet.more_columns"))
+            yield Entry(column, plain(keyed_lines(further), self._words, "run.db"))
+
+    def _own_values(self, row: Row) -> Iterator[tuple[_Place, str, Any]]:
+        case, verdict = row.result.case, row.result.verdict
+        yield from ((_Place.INPUT, key, value) for key, value in case.input.items())
+        if case.turns:
+            yield _Place.INPUT, "turns", "\n".join(map(keyed_lines, case.turns))
+        if isinstance(case.ground_truth, dict):
+            for key, value in case.ground_truth.items():
+                if (key,) not in self._shown_truths:
+                    yield _Place.TRUTH, f"ground_truth.{key}", value
+        elif case.ground_truth is not None and () not in self._shown_truths:
+            yield _Place.TRUTH, "ground_truth", case.ground_truth
+        said = (*self._marks, "reason", self._plan.prompt.settings.errors)
+        for key, value in verdict.fields.items() if verdict else ():
+            if key not in said:
+                yield _Place.VERDICT, f"verdict.{key}", value
+        yield from ((_Place.METADATA, key, value) for key, value in case.metadata.items())
+
+    def _own_column(self, place: _Place, name: str) -> Column | None:
+        if (place, name) not in self._own_columns and len(self._own_columns) < _MOST_OWN_COLUMNS:
+            title = printable(shorten(name, _LONGEST_TITLE))
+            while title in self._taken:
+                title = self._words("column.case_field", field=title)
+            self._taken.add(title)
+            self._own_columns[place, name] = Column((place,), title)
+        return self._own_columns.get((place, name))
+
+    def _readable(self, value: Any) -> Any:
+        if value and is_label_set(value):
+            return self._words.listed(map(label, value))
+        return keyed_lines(value) if value and isinstance(value, dict) else value
+
+    def _entry(self, place: _Place, key: str, value: Any, tone: Tone | None = None) -> Entry:
+        return Entry(Column((place,), self._words(f"column.{key}")), plain(value, self._words), tone)
+
+
+def _item_state(pairs: list[Pair], agreements: set[bool | None]) -> str:
+    if any(pair.is_extra for pair in pairs):
+        return "extra"
+    if all(pair.actual is None for pair in pairs):
+        return "missing"
+    return "differs" if False in agreements else "agrees" if True in agreements else "measured"
