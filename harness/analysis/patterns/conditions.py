@@ -37,17 +37,15 @@ class Condition:
 
 def conditions_of(path: Keys, feature: Feature, row_count: int) -> Iterator[Condition]:
     name = ".".join(path)
-    present = _mask(feature.present, row_count)
+    present = partial(_are_among, feature.present)
     if len(feature.present) <= row_count - FEWEST:
-        yield Condition(path, f"{name} == null", partial(_neither, np.ones_like(present), present), 2)
+        yield Condition(path, f"{name} == null", lambda rows: ~present(rows), 2)
     for signs, rows_by_label in ((("{0} == {1}", "{0} != {1}"), feature.labels), (_MEMBER, feature.members)):
         for value, rows in rows_by_label.items():
             if len(rows) >= FEWEST:
-                has = _mask(rows, row_count)
-                yield Condition(path, signs[0].format(name, literal(value)), has.__getitem__)
-                yield Condition(
-                    path, signs[1].format(name, literal(value)), partial(_neither, present, has), 3
-                )
+                has = partial(_are_among, rows)
+                yield Condition(path, signs[0].format(name, literal(value)), has)
+                yield Condition(path, signs[1].format(name, literal(value)), partial(_lacks, present, has), 3)
     yield from _thresholds(path, name, feature.numbers, row_count)
     if not _is_category(feature):
         yield from _thresholds(path, f"len({name})", feature.lengths, row_count)
@@ -62,14 +60,15 @@ def _is_category(feature: Feature) -> bool:
     return len(feature.labels) <= _MOST_CATEGORIES and labelled == len(feature.lengths.rows)
 
 
-def _mask(rows: "array[int]", row_count: int) -> Mask:
-    mask = np.zeros(row_count, dtype=bool)
-    mask[np.asarray(rows)] = True
-    return mask
+def _are_among(ordered: "array[int]", rows: Rows) -> Mask:
+    """A mask of all rows for each label would outweigh the rows themselves."""
+    known = np.asarray(ordered)
+    found: Mask = known.take(known.searchsorted(rows.astype(known.dtype)), mode="clip") == rows
+    return found
 
 
-def _neither(present: Mask, has: Mask, rows: Rows) -> Mask:
-    return present[rows] & ~has[rows]
+def _lacks(present: Callable[[Rows], Mask], has: Callable[[Rows], Mask], rows: Rows) -> Mask:
+    return present(rows) & ~has(rows)
 
 
 def _thresholds(path: Keys, name: str, quantity: Quantity, row_count: int) -> Iterator[Condition]:
@@ -104,7 +103,7 @@ def _steps(ordered: list[float]) -> list[float]:
 
 def _roundest(low: float, high: float) -> tuple[float, float]:
     """The roundest number above `low` and up to `high`, and the step of which it is a multiple."""
-    power = math.floor(math.log10(high - low))
+    power = math.floor(math.log10(max(high - low, 1e-100)))
     for exponent in (power + 2, power + 1, power):
         for step in (10.0**exponent, 10.0**exponent / 2):
             cut = float(round(math.floor(high / step + 1e-9) * step, 1 - exponent))

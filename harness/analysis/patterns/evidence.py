@@ -9,6 +9,10 @@ from harness.analysis.patterns.conditions import FEWEST, Mask, Rows
 
 Shares = NDArray[np.float32]
 
+_WEAK = 3
+"""The chi-square below which a table counts for nothing."""
+_SIGNS = np.array([[1], [1], [-1], [-1]], dtype=np.float32)
+
 
 @dataclass(frozen=True)
 class Cases:
@@ -39,8 +43,7 @@ class Cases:
 
     def best_strengths(self, shuffled: Shares) -> Shares:
         """The min-p test's statistic, for each shuffle."""
-        hits = self.held @ shuffled
-        best: Shares = self._strengths(hits.T).max(axis=1)
+        best: Shares = self._strengths(shuffled.T @ self.held.T).max(axis=1)
         return best
 
     def _strengths(self, hits: Shares) -> Shares:
@@ -52,15 +55,14 @@ class Cases:
         cases, failures, sizes = len(self.failed), self.failed.sum(), self.held.sum(axis=1)
         class_rates = np.bincount(self.classes, self.failed) / np.maximum(np.bincount(self.classes), 1)
         expected = self.held @ class_rates[self.classes].astype(np.float32)
-        excess = np.maximum(hits - expected - 0.5, 0)
-        excess *= (hits >= FEWEST) & (sizes <= cases - FEWEST)
-        g = _term(expected, excess) + _term(cases - sizes - failures + expected, excess)
-        g += _term(sizes - expected, -excess) + _term(failures - expected, -excess)
-        return 2 * g
-
-
-def _term(expected: Shares, excess: Shares) -> Shares:
-    expected = np.maximum(expected, 1e-6)
-    observed = np.maximum(expected + excess, 1e-6)
-    term: Shares = observed * np.log(observed / expected)
-    return term
+        rest = cases - sizes - failures + expected
+        table = np.maximum([expected, rest, sizes - expected, failures - expected], 1e-6)
+        # Logarithms are dear, and most tables are plainly weak.
+        least_excess = np.sqrt(_WEAK / (1 / table).sum(axis=0))
+        least_hits = np.maximum(expected + 0.5 + least_excess, FEWEST)
+        notable = np.nonzero(hits >= np.where(sizes <= cases - FEWEST, least_hits, np.inf))
+        table = table[:, notable[-1]]
+        observed = np.maximum(table + _SIGNS * (hits[notable] - table[0] - 0.5), 1e-6)
+        g = np.zeros_like(hits)
+        g[notable] = 2 * (observed * np.log(observed / table)).sum(axis=0)
+        return g

@@ -13,7 +13,11 @@ from harness.analysis.patterns.sources import Source
 
 _MOST_CASES_A_SIDE = 1000
 """Past this many failing or passing cases, a sample is tested. Counts are always of all rows."""
+_MOST_CELLS_A_SIDE = 1_000_000
+"""Cases times conditions. A very wide sheet gets a smaller sample."""
 _MOST_ROWS_A_CASE = 5
+_CLASS_HANDICAP = 2
+"""Taken from G where one class is searched alone: those many searches should not blunt the main one."""
 _CASES_A_CLASS = 8
 _MOST_CLASSES_APART = 4
 _STILL_STRONG = 7.9
@@ -45,19 +49,19 @@ class Inquiry:
         self._classes = np.asarray(source.row_classes, dtype=np.intp)
         if len(source.classes) > max(2, np.count_nonzero(np.bincount(self._row_cases)) / _CASES_A_CLASS):
             self._classes = np.zeros_like(self._classes)
-        sample = self._sample(random)
+        sample = self._sample(min(_MOST_CASES_A_SIDE, _MOST_CELLS_A_SIDE // len(conditions)), random)
         held = np.array([condition.holds(self._rows[sample]) for condition in conditions])
         offered = _distinct(held, may_be_offered(source, conditions, held))
         self._conditions = [conditions[i] for i in offered]
         cases = self._by_case(sample, held[offered])
         self._cases = cases.only(np.isin(cases.classes, cases.open_classes()))
 
-    def _sample(self, random: np.random.Generator) -> Rows:
+    def _sample(self, cases_a_side: int, random: np.random.Generator) -> Rows:
         """Places among the source's rows, with the rows of a case side by side."""
         rows, failures = np.bincount(self._row_cases), np.bincount(self._row_cases, self._failed)
         chosen = np.zeros(len(rows), dtype=bool)
         for side in (failures > 0, (rows > 0) & (failures == 0)):
-            chosen[random.permutation(np.flatnonzero(side))[:_MOST_CASES_A_SIDE]] = True
+            chosen[random.permutation(np.flatnonzero(side))[:cases_a_side]] = True
         places = np.flatnonzero(chosen[self._row_cases])
         places = places[np.argsort(self._row_cases[places], kind="stable")]
         cases = self._row_cases[places]
@@ -87,13 +91,16 @@ class Inquiry:
         """The greatest strength that the search finds, in each shuffle of the error."""
         shuffled, best = self._cases.shuffled(times, random), np.zeros(times, dtype=np.float32)
         for _, scope in self._scopes():
-            best = np.maximum(best, self._cases.only(scope).best_strengths(shuffled[scope]))
+            found = self._cases.only(scope).best_strengths(shuffled[scope])
+            best = np.maximum(best, found - _handicap(scope))
         return best
 
     def leads(self, least: float) -> Iterator[Lead]:
         """Strongest first. Each holds even among the cases that those before it leave unexplained."""
         scopes = dict(self._scopes())
-        strengths = {truth: self._cases.only(scope).strengths() for truth, scope in scopes.items()}
+        strengths = {
+            truth: self._cases.only(scope).strengths() - _handicap(scope) for truth, scope in scopes.items()
+        }
         unexplained = np.ones(len(self._cases.failed), dtype=bool)
         while lead := self._strongest(strengths, least):
             yield lead
@@ -128,6 +135,10 @@ class Inquiry:
             rows_without=int((scope & ~held).sum()),
             p=p,
         )
+
+
+def _handicap(scope: Mask) -> int:
+    return 0 if scope.all() else _CLASS_HANDICAP
 
 
 def _distinct(held: Mask, allowed: Mask) -> list[int]:

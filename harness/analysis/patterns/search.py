@@ -26,7 +26,7 @@ class PatternSearch:
         self._sources.add(row, result)
 
     def patterns(self) -> list[Pattern]:
-        """Strongest first. Errors that fall at random give any at all in about 1 run of 20."""
+        """Strongest first. Errors that fall at random give any at all in at most 6% of runs."""
         errors = [
             (source, code)
             for source in self._sources

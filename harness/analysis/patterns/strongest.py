@@ -12,7 +12,7 @@ from harness.analysis.patterns.sources import Source
 
 _SEED = 0
 _SHUFFLES = 499
-_LEVEL = 0.05
+_LEVEL = 0.06
 _MOST_PATTERNS = 8
 _SAME_CASES = 0.8
 
