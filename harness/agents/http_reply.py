@@ -50,7 +50,7 @@ async def read_reply(response: httpx2.Response, http: HttpSettings) -> Reply:
 
 
 def _parsed(text: str) -> Any:
-    """Not `parse_json`: a NaN beside the answer spoils nothing, and half an emoji waits for its other half."""
+    """Not `parse_json`: a NaN beside the answer spoils nothing, and half an emoji awaits the rest."""
     try:
         return json.loads(text, strict=False)
     except (ValueError, RecursionError):
