@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Any
 
 from harness.core.fields import Field
 from harness.core.result import Finding, Pair
 from harness.core.values import as_number, band, distinct, is_label_set, labels, same
 from harness.evaluator.pairing import Pairing, Roots
+from harness.evaluator.verdict_shape import ABSENT, value_at
 from harness.plan.measures import Comparison
 from harness.plan.plan import Plan
 
@@ -41,7 +41,7 @@ class Comparer:
         for required in self._required:
             compared.missing |= dict.fromkeys(self._absent(required, roots), required)
         for (measured, truth), ways in self._ways.items():
-            if roots["verdict"] is None and "verdict" in (measured.root, truth.root):
+            if _is_unjudged(measured, roots) or _is_unjudged(truth, roots):
                 continue
             pairs = compared.pairs[measured, truth] = self._pairing.pairs(measured, truth, roots)
             for pair in pairs:
@@ -77,6 +77,11 @@ class Comparer:
             is_right.append(is_given and not difference)
             compared.findings += [difference] if difference else []
         compared.credits.append(fmean(is_right))
+
+
+def _is_unjudged(read: Field, roots: Roots) -> bool:
+    verdict = roots["verdict"]
+    return read.root == "verdict" and (verdict is None or value_at(verdict, read.keys) is ABSENT)
 
 
 def _failing_ways(ways: set[Way]) -> list[Way]:

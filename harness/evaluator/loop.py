@@ -37,7 +37,8 @@ class Evaluator:
 
     async def evaluate(self, row: Row) -> None:
         if self._settings.mode == "direct" or (row.is_answer_fixed and self._settings.arguments):
-            return await self._directly(row)
+            await self._directly(row)
+            return
         opening = f"{self._messages.row(row.case)}\n\n{self._messages.say('call_first')}"
         request = ChatRequest(self._plan.prompt.text, (UserMessage(opening),), (self._tool(row.case),))
         turn = await row.call("tool_turn", self._service, request)

@@ -39,7 +39,7 @@ def mark_row(
         if marked:
             marks[rule.name] = marked
     for rubric in prompt.rubrics:
-        marks[rubric.name] = _of_level(rubric, verdict.fields[rubric.name]) if verdict else _NOT_KNOWN
+        marks[rubric.name] = _of_level(rubric, verdict.fields.get(rubric.name) if verdict else None)
     return marks
 
 
@@ -92,8 +92,10 @@ def _of_value(rule: Rule, outcome: Computed) -> Marked:
     return Marked(Mark(number, passed, float(passed), hits), None if passed else finding)
 
 
-def _of_level(rubric: Rubric, level: int) -> Marked:
+def _of_level(rubric: Rubric, level: Any) -> Marked:
     low, high = rubric.scale
+    if type(level) is not int or not low <= level <= high:
+        return _NOT_KNOWN
     passed = None if rubric.pass_level is None else level >= rubric.pass_level
     finding = Finding(
         "LOW_SCORE", "rubric", {"rubric": rubric.name, "value": level, "least": rubric.pass_level}

@@ -20,12 +20,16 @@ from harness.plan.plan import Plan
 
 _L1_CODES = {"format_compliance": "FORMAT_ERROR", "field_completeness": "MISSING_FIELD"}
 _NO_CODE = ("", "none", "null", "n/a", "ok", "pass", "no_error", "-", "无")
+_NEVER_JUDGED = Finding("NO_VERDICT", "evaluator_failed", {"message": "this run had no evaluator."})
 
 
 class Scorer:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, made_by: Plan | None = None) -> None:
+        """`made_by` is the plan that the run was made with, where that is another."""
         self._plan = plan
+        self._made_by = made_by or plan
         self._shape = VerdictShape(plan)
+        self._older_shape = VerdictShape(made_by) if made_by and made_by.has_verdicts else None
         self._comparer = Comparer(plan)
 
     def score(self, case: Case, repeat: int, exchange: Exchange) -> Result:
@@ -36,30 +40,37 @@ class Scorer:
         replies = [turn for turn in turns if isinstance(turn, Reply)]
         answer = read_answer(replies, self._plan.settings.output.format) if replies else None
         judged = self._judgement(case, exchange, answer)
-        if judged is None or (self._plan.has_answers and not answer):
+        if judged is None or (self._made_by.has_answers and not answer):
             return Result(case, repeat, "pending", answer)
         return self._result(case, repeat, answer, judged)
 
     def _turns(self, case: Case, exchange: Exchange) -> tuple[Reply | Failure, ...]:
-        if self._plan.calls_agent:
+        if self._made_by.calls_agent:
             return exchange.agent
-        if self._plan.has_answers:
-            outcome = recorded_outcome(self._plan, "agent", case)
+        if self._made_by.has_answers:
+            outcome = recorded_outcome(self._made_by, "agent", case)
             return (outcome,) if outcome else ()
         # With verdicts alone, a row that the platform could not run was never answered.
-        outcome = recorded_outcome(self._plan, "evaluator", case)
+        outcome = recorded_outcome(self._made_by, "evaluator", case)
         return (outcome,) if isinstance(outcome, Failure) else ()
 
     def _judgement(self, case: Case, exchange: Exchange, answer: Answer | None) -> Judgement | None:
         """None where the evaluator is yet to be asked."""
         if not self._plan.has_verdicts:
             return Judgement()
-        if recorded := recorded_outcome(self._plan, "evaluator", case):
-            return judgement([recorded], self._shape, answer, is_final=True)
+        if not self._made_by.has_verdicts:
+            return Judgement(findings=(_NEVER_JUDGED,))
+        recorded = recorded_outcome(self._made_by, "evaluator", case)
         failed_turns = [t for t in exchange.tool_turn if isinstance(t, Failure) and t.code != "NO_TOOLS"]
-        if outcomes := exchange.verdict or failed_turns:
-            return judgement(outcomes, self._shape, answer, is_final=has_no_try_left(outcomes))
-        return None
+        if not (outcomes := [recorded] if recorded else exchange.verdict or failed_turns):
+            return None
+        is_final = bool(recorded) or has_no_try_left(outcomes)
+        judged = judgement(outcomes, self._shape, answer, is_final=is_final)
+        if judged.verdict or not self._older_shape:
+            return judged
+        # The row stays unmeasured, but the fields that both plans ask for still count.
+        older = judgement(outcomes, self._older_shape, answer, is_final=is_final)
+        return replace(judged, verdict=older.verdict)
 
     def _result(self, case: Case, repeat: int, answer: Answer | None, judged: Judgement) -> Result:
         verdict = judged.verdict

@@ -1,0 +1,48 @@
+"""The one way to anything that costs time or money: stored replies first, then budget, retries and journal."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from harness.core.calls import Failure, Purpose, Reply, Request, Service
+from harness.core.secrets import Secrets
+from harness.models.retry import with_retries
+from harness.run.control import Control
+from harness.store.entries import Entry, RowJournal
+from harness.store.store import Store
+
+
+@dataclass
+class RowCaller:
+    store: Store
+    control: Control
+    secrets: Secrets
+    position: int
+    repeat: int
+    journal: RowJournal
+    afresh: Purpose | None = None
+    """The purpose whose stored replies led nowhere, and are not replayed."""
+    _steps: Counter[Purpose] = field(default_factory=Counter)
+
+    async def __call__(self, purpose: Purpose, service: Service, request: Request) -> Reply | Failure:
+        step, fingerprint = self._steps[purpose], request.fingerprint()
+        for stored in self.journal.chain(purpose)[step : step + 1] if purpose != self.afresh else ():
+            is_settled = isinstance(stored.outcome, Reply) or stored.outcome.code == "NO_TOOLS"
+            if is_settled and stored.request_hash == fingerprint:
+                self._steps[purpose] += 1
+                return stored.outcome
+        self.control.check_budget()
+        outcome = await with_retries(service, request, self.control.wait)
+        if isinstance(outcome, Reply):
+            self.control.spent += outcome.cost or 0
+        self.keep(purpose, outcome, fingerprint, request.news())
+        return outcome
+
+    def keep(
+        self, purpose: Purpose, outcome: Reply | Failure, fingerprint: str, news: list[tuple[str, str]]
+    ) -> None:
+        step = self._steps[purpose]
+        self._steps[purpose] += 1
+        sent = tuple((role, self.secrets.hide(text)) for role, text in news)
+        entry = Entry(purpose, step, self.journal.attempts(purpose, step), fingerprint, sent, outcome)
+        self.store.append(self.position, self.repeat, entry)
+        self.journal.add(entry)

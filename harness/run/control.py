@@ -1,0 +1,40 @@
+"""What all the rows of a run share: its budget, and the word to stop."""
+
+import asyncio
+from contextlib import suppress
+
+from harness.core.errors import RunStopped
+
+GRACE_SECONDS = 5.0
+
+
+class Control:
+    def __init__(self, budget: float | None, spent: float) -> None:
+        self._budget = budget
+        self.spent = spent
+        self.reason: str | None = None
+        self._stopping = asyncio.Event()
+        self._grace_is_over = asyncio.Event()
+
+    def stop(self, reason: str, grace: float | None = GRACE_SECONDS) -> None:
+        """No call starts after this. Those in flight are paid for, so they get `grace` seconds to land."""
+        self.reason = self.reason or reason
+        self._stopping.set()
+        if grace is not None:
+            asyncio.get_running_loop().call_later(grace, self._grace_is_over.set)
+
+    async def end_of_grace(self) -> None:
+        await self._grace_is_over.wait()
+
+    async def wait(self, seconds: float) -> None:
+        """The pause before a try. Raises RunStopped rather than let one start."""
+        if seconds > 0:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._stopping.wait(), seconds)
+        if self.reason:
+            raise RunStopped(self.reason)
+
+    def check_budget(self) -> None:
+        if self._budget is not None and self.spent >= self._budget:
+            spending = f"the budget of ${self._budget:g} is spent (${self.spent:.4g} so far)"
+            self.stop(f"{spending}. Raise `budget` in the plan.", grace=None)

@@ -1,0 +1,121 @@
+"""A plan and its dataset become a new run's store, whole or not at all."""
+
+import hashlib
+import sqlite3
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path
+
+from harness.core.calls import Reply
+from harness.core.case import Case
+from harness.core.errors import BadInput, Faults
+from harness.core.run_facts import RunFacts
+from harness.core.strict_json import to_json
+from harness.evaluator.recorded import recorded_outcome
+from harness.plan.files import shown
+from harness.plan.plan import Plan
+from harness.run.preflight import checked_cases
+from harness.store import database
+from harness.store.entries import Entry
+from harness.store.folders import UNFINISHED_NAME
+from harness.store.results import stored_plan
+from harness.store.store import Store, StoredCase
+
+
+@dataclass(frozen=True)
+class Scope:
+    limit: int | None = None
+    is_debug: bool = False
+    answers_from: Path | None = None
+
+
+class DatasetDigest:
+    """Of the cases themselves, so that saving a workbook again does not change it."""
+
+    def __init__(self, limit: int | None = None) -> None:
+        self._limit = limit
+        self._hash = hashlib.sha256()
+        self.kept = 0
+
+    def through(self, cases: Iterable[Case]) -> Iterator[Case]:
+        """Reads every case, and passes on those within the limit."""
+        for case in cases:
+            self._hash.update(to_json(case.model_dump(exclude={"where"})).encode(errors="replace"))
+            if self._limit is None or self.kept < self._limit:
+                self.kept += 1
+                yield case
+
+    @property
+    def hash(self) -> str:
+        return self._hash.hexdigest()[:16]
+
+
+def ingest(plan: Plan, folder: Path, scope: Scope, faults: Faults) -> None:
+    """Raises BadInput with all of `faults`."""
+    unfinished = folder / UNFINISHED_NAME
+    try:
+        with Store(folder, database.create(unfinished)) as store:
+            store.connection.execute("BEGIN")
+            digest = DatasetDigest(scope.limit)
+            store.add_cases(digest.through(checked_cases(plan, faults)))
+            faults.raise_errors()
+            store.keep_plan(plan.source)
+            store.keep_facts(_facts(plan, scope, digest))
+            if scope.answers_from:
+                _reuse_answers(store, plan, scope.answers_from, faults)
+            store.connection.execute("COMMIT")
+    except sqlite3.OperationalError as error:
+        raise BadInput.at(shown(folder), f"the run cannot be stored here: {error}.") from None
+    unfinished.rename(folder / database.FILE_NAME)
+
+
+def _facts(plan: Plan, scope: Scope, digest: DatasetDigest) -> RunFacts:
+    return RunFacts(
+        started=datetime.now().astimezone(),
+        harness_version=version("prompt-harness"),
+        dataset=shown(plan.path(plan.settings.dataset.path)) if plan.settings.dataset else "",
+        dataset_hash=digest.hash,
+        cases=digest.kept,
+        limit=scope.limit,
+        is_debug=scope.is_debug,
+        answers_from=shown(scope.answers_from) if scope.answers_from else None,
+    )
+
+
+def _reuse_answers(store: Store, plan: Plan, folder: Path, faults: Faults) -> None:
+    if not plan.calls_agent:
+        raise BadInput.at(
+            "--answers-from", "this plan calls no agent, so there is nothing to reuse. Leave it out."
+        )
+    reused = 0
+    with Store.open(folder) as earlier:
+        earlier_plan = stored_plan(earlier)
+        for stored in store.cases():
+            twin = earlier.case(stored.case.id)
+            for repeat in (
+                range(plan.settings.repeats) if twin and twin.case.input == stored.case.input else ()
+            ):
+                entries = _answer(earlier, earlier_plan, twin, repeat) if twin else []
+                reused += bool(entries)
+                for entry in entries:
+                    store.append(stored.position, repeat, replace(entry, attempt=0, is_reused=True))
+    if not reused:
+        raise BadInput.at(
+            shown(folder), "this run answered no case with the same id and input. Name another."
+        )
+    if lacking := store.facts.cases * plan.settings.repeats - reused:
+        faults.warn(
+            shown(folder),
+            f"{lacking} rows have no answer to the same input here, and stay unmeasured. "
+            "`harness resume` asks the agent for them.",
+        )
+
+
+def _answer(store: Store, plan: Plan, stored: StoredCase, repeat: int) -> list[Entry]:
+    if recorded := recorded_outcome(plan, "agent", stored.case):
+        entries = [Entry("agent", 0, 0, "", (), recorded)] if repeat < plan.settings.repeats else []
+    else:
+        entries = store.journal(stored.position, repeat).chain("agent")
+    return entries if all(isinstance(entry.outcome, Reply) for entry in entries) else []

@@ -1,0 +1,127 @@
+"""Works through a run's unmeasured rows. It only fills the store."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from harness.agents.agent import Agent
+from harness.agents.connect import open_agent
+from harness.core.calls import Failure, Reply
+from harness.core.errors import RunStopped
+from harness.core.result import Status
+from harness.core.secrets import Secrets
+from harness.evaluator.judgement import has_no_try_left
+from harness.evaluator.loop import Evaluator, Row
+from harness.evaluator.recorded import recorded_outcome
+from harness.evaluator.scoring import Scorer
+from harness.models.connect import open_models
+from harness.plan.plan import ROLES, Plan, Role
+from harness.run.caller import RowCaller
+from harness.run.control import Control
+from harness.store.store import Store, StoredCase
+
+OnRow = Callable[[Status, float], None]
+"""Is told each row's status, and the USD spent so far."""
+
+
+@dataclass(frozen=True)
+class Job:
+    plan: Plan
+    store: Store
+    on_row: OnRow
+    may_call_agent: bool = True
+
+    @property
+    def called_roles(self) -> list[Role]:
+        return [role for role in ROLES if self.plan.calls(role) and (role != "agent" or self.may_call_agent)]
+
+
+async def fill(job: Job, control: Control) -> None:
+    """Where the run stops early, `control` has the reason."""
+    working = asyncio.create_task(_work(job, control))
+    cut_short = asyncio.create_task(control.end_of_grace())
+    await asyncio.wait([working, cut_short], return_when=asyncio.FIRST_COMPLETED)
+    cut_short.cancel()
+    working.cancel()
+    try:
+        await working
+    except RunStopped as stopped:
+        control.stop(str(stopped))
+    except asyncio.CancelledError:
+        pass
+
+
+async def _work(job: Job, control: Control) -> None:
+    plan, secrets, roles = job.plan, Secrets(), job.called_roles
+    async with AsyncExitStack() as stack:
+        on_models = [role for role in roles if plan.connection(role).model]
+        models = await stack.enter_async_context(open_models(plan, on_models, secrets))
+        agent = evaluator = None
+        if "agent" in roles:
+            agent = await stack.enter_async_context(open_agent(plan, models.get("agent"), secrets))
+        if "evaluator" in roles:
+            evaluator = Evaluator(plan, models["evaluator"], explains=job.store.facts.is_debug)
+        worker = _Worker(job, control, secrets, Scorer(plan), agent, evaluator)
+        repeats = range(plan.settings.repeats)
+        rows = ((stored, repeat) for stored in job.store.cases() for repeat in repeats)
+        width = min(plan.settings.concurrency, job.store.facts.cases * len(repeats))
+        async with asyncio.TaskGroup() as group:
+            for _ in range(width):
+                group.create_task(worker.take(rows))
+
+
+@dataclass(frozen=True)
+class _Worker:
+    job: Job
+    control: Control
+    secrets: Secrets
+    scorer: Scorer
+    agent: Agent | None
+    evaluator: Evaluator | None
+
+    async def take(self, rows: Iterator[tuple[StoredCase, int]]) -> None:
+        try:
+            for stored, repeat in rows:
+                await self.control.wait(0)
+                self.job.on_row(await self._finish(stored, repeat), self.control.spent)
+                await asyncio.sleep(0)  # a row that calls nothing must not keep Ctrl-C waiting
+        except RunStopped as stopped:
+            if not self.control.reason:
+                self.control.stop(self.secrets.hide(str(stopped)))
+
+    async def _finish(self, stored: StoredCase, repeat: int) -> Status:
+        case, store = stored.case, self.job.store
+        journal = store.journal(stored.position, repeat)
+        before = self.scorer.score(case, repeat, journal.exchange)
+        if before.is_measured:
+            return before.status
+        call = RowCaller(store, self.control, self.secrets, stored.position, repeat, journal)
+        if (verdicts := journal.exchange.verdict) and has_no_try_left(verdicts):
+            call.afresh = "verdict"
+        reused = [entry.outcome for entry in journal.chain("agent") if entry.is_reused]
+        fixed = reused[-1] if reused else recorded_outcome(self.job.plan, "agent", case)
+        if isinstance(fixed, Reply):
+            row = Row(case, call, partial(_as_it_stands, fixed), is_answer_fixed=True)
+        elif self.agent:
+            row = Row(case, call, partial(_ask, self.agent, call))
+        else:
+            return before.status
+        await (self.evaluator.evaluate(row) if self.evaluator else row.ask_agent(case.input))
+        return self.scorer.score(case, repeat, journal.exchange).status
+
+
+async def _as_it_stands(reply: Reply, _: dict[str, Any]) -> Reply:
+    return reply
+
+
+async def _ask(agent: Agent, call: RowCaller, inputs: dict[str, Any]) -> Reply | Failure:
+    try:
+        request = agent.request(inputs)
+    except ValueError as error:  # only the evaluator's arguments can do this: every case was tried beforehand
+        failure = Failure(code="REFUSED_REQUEST", message=f"the request could not be made: {error}")
+        call.keep("agent", failure, "", [])
+        return failure
+    return await call("agent", agent.service, request)

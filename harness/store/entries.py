@@ -1,0 +1,71 @@
+"""One row's part of the journal."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, cast
+
+from harness.core.calls import Exchange, Failure, Purpose, Reply
+from harness.core.result import Said
+from harness.core.strict_json import to_json, unescaped
+
+
+@dataclass(frozen=True)
+class Entry:
+    purpose: Purpose
+    step: int
+    attempt: int
+    request_hash: str
+    sent: tuple[tuple[str, str], ...]
+    """(role, text) of what the request added to the exchange."""
+    outcome: Reply | Failure
+    is_reused: bool = False
+    """Copied from another run, which paid for it."""
+
+
+class RowJournal:
+    """The entries that stand. A new one replaces its own step and all that followed from it."""
+
+    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+        self._standing: list[Entry] = []
+        self._attempts: Counter[tuple[Purpose, int]] = Counter()
+        for entry in entries:
+            self.add(entry)
+
+    def add(self, entry: Entry) -> None:
+        self._attempts[entry.purpose, entry.step] += 1
+        self._standing = [
+            kept
+            for kept in self._standing
+            if (kept.step < entry.step if kept.purpose == entry.purpose else kept.purpose != "verdict")
+        ]
+        self._standing.append(entry)
+
+    def chain(self, purpose: Purpose) -> list[Entry]:
+        return [entry for entry in self._standing if entry.purpose == purpose]
+
+    def attempts(self, purpose: Purpose, step: int) -> int:
+        return self._attempts[purpose, step]
+
+    @property
+    def exchange(self) -> Exchange:
+        def outcomes(purpose: Purpose) -> tuple[Reply | Failure, ...]:
+            return tuple(entry.outcome for entry in self.chain(purpose))
+
+        return Exchange(outcomes("agent"), outcomes("tool_turn"), outcomes("verdict"))
+
+    def transcript(self) -> tuple[Said, ...]:
+        return tuple(said for entry in self._standing for said in _said(entry))
+
+
+def _said(entry: Entry) -> list[Said]:
+    party: Literal["agent", "evaluator"] = "agent" if entry.purpose == "agent" else "evaluator"
+    said = [Said(party, cast(Literal["user", "tool"], role), text) for role, text in entry.sent]
+    if isinstance(outcome := entry.outcome, Failure):
+        return [*said, Said(party, "failure", outcome.message)]
+    if outcome.reasoning:
+        said.append(Said(party, "reasoning", outcome.reasoning))
+    if outcome.text or not outcome.tool_calls:
+        said.append(Said(party, "reply", unescaped(outcome.text)))
+    calls = (f"{call.name}({to_json(call.arguments or {})})" for call in outcome.tool_calls)
+    return [*said, *(Said(party, "tool_call", text) for text in calls)]

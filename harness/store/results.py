@@ -1,0 +1,38 @@
+"""Results are derived from the journal and a plan, a row at a time."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from harness.core.errors import Faults
+from harness.core.result import Result
+from harness.evaluator.scoring import Scorer
+from harness.plan.load import load_plan
+from harness.plan.plan import Plan
+from harness.store.store import Store, StoredCase
+
+
+def stored_plan(store: Store) -> Plan:
+    faults = Faults()
+    plan = load_plan(store.plan_source, faults)
+    faults.raise_errors()
+    return plan
+
+
+class Results:
+    def __init__(self, store: Store, own: Plan, under: Plan | None = None) -> None:
+        """`own` is the run's plan. It is scored `under` another, if one is given."""
+        self._store = store
+        self._repeats = own.settings.repeats
+        self._scorer = Scorer(under, made_by=own) if under else Scorer(own)
+
+    def __iter__(self) -> Iterator[Result]:
+        for stored in self._store.cases():
+            yield from self.of(stored)
+
+    def of(self, stored: StoredCase) -> list[Result]:
+        results = []
+        for repeat in range(self._repeats):
+            journal = self._store.journal(stored.position, repeat)
+            result = self._scorer.score(stored.case, repeat, journal.exchange)
+            results.append(replace(result, transcript=journal.transcript()))
+        return results

@@ -1,0 +1,119 @@
+"""A run's source of truth: its plan, its cases and the journal of its calls."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from harness.core.calls import Failure, Reply
+from harness.core.case import Case
+from harness.core.errors import RunStopped
+from harness.core.run_facts import RunFacts
+from harness.core.strict_json import to_json
+from harness.core.text import well_formed
+from harness.plan.source import PlanSource
+from harness.store import database
+from harness.store.entries import Entry, RowJournal
+from harness.store.redaction import without_secrets
+
+_PAGE = 64
+
+
+@dataclass(frozen=True)
+class StoredCase:
+    position: int
+    case: Case
+
+
+class Store:
+    def __init__(self, folder: Path, connection: sqlite3.Connection) -> None:
+        self.folder = folder
+        self.connection = connection
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        return cls(folder, database.open_existing(folder))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.connection.close()
+
+    @property
+    def plan_source(self) -> PlanSource:
+        return PlanSource.model_validate(self._fact("plan"))
+
+    def keep_plan(self, source: PlanSource) -> None:
+        self._keep("plan", without_secrets(source).model_dump(mode="json"))
+
+    @property
+    def facts(self) -> RunFacts:
+        """Without usage, which is derived from the journal."""
+        return RunFacts.model_validate(self._fact("run"))
+
+    def keep_facts(self, facts: RunFacts) -> None:
+        self._keep("run", facts.model_dump(mode="json", exclude={"agent", "evaluator", "skipped_tool"}))
+
+    def add_cases(self, cases: Iterable[Case]) -> None:
+        rows = ((case.id, _json(case.model_dump(exclude_defaults=True))) for case in cases)
+        self.connection.executemany("INSERT INTO cases (id, json) VALUES (?, ?)", rows)
+
+    def cases(self) -> Iterator[StoredCase]:
+        """Read in pages, so that the journal can be written meanwhile."""
+        query = "SELECT position, json FROM cases WHERE position > ? ORDER BY position LIMIT ?"
+        position = 0
+        while page := self.connection.execute(query, (position, _PAGE)).fetchall():
+            for position, text in page:
+                yield StoredCase(position, Case.model_validate(json.loads(text)))
+
+    def case(self, case_id: str) -> StoredCase | None:
+        row = self.connection.execute("SELECT position, json FROM cases WHERE id = ?", (case_id,)).fetchone()
+        return StoredCase(row[0], Case.model_validate(json.loads(row[1]))) if row else None
+
+    def journal(self, position: int, repeat: int) -> RowJournal:
+        rows = self.connection.execute(
+            "SELECT purpose, step, attempt, request_hash, sent, reply, failure, is_reused FROM journal"
+            " WHERE position = ? AND repeat = ? AND variant = '' ORDER BY sequence",
+            (position, repeat),
+        )
+        return RowJournal(map(_entry, rows))
+
+    def append(self, position: int, repeat: int, entry: Entry) -> None:
+        outcome = _json(entry.outcome.model_dump(exclude_defaults=True))
+        reply, failure = (outcome, None) if isinstance(entry.outcome, Reply) else (None, outcome)
+        call = (entry.purpose, entry.step, entry.attempt, entry.request_hash, _json(entry.sent))
+        self._write(
+            "INSERT INTO journal (position, repeat, purpose, step, attempt, request_hash, sent,"
+            " reply, failure, is_reused) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (position, repeat, *call, reply, failure, entry.is_reused),
+        )
+
+    def _fact(self, name: str) -> Any:
+        return json.loads(
+            self.connection.execute("SELECT json FROM facts WHERE name = ?", (name,)).fetchone()[0]
+        )
+
+    def _keep(self, name: str, value: Any) -> None:
+        self._write("INSERT OR REPLACE INTO facts VALUES (?, ?)", (name, _json(value)))
+
+    def _write(self, statement: str, values: tuple[Any, ...]) -> None:
+        try:
+            self.connection.execute(statement, values)
+        except sqlite3.OperationalError as error:
+            raise RunStopped(
+                f"{database.FILE_NAME} cannot be written: {error}. Make room on the disk."
+            ) from None
+
+
+def _json(value: Any) -> str:
+    return well_formed(to_json(value))
+
+
+def _entry(row: tuple[Any, ...]) -> Entry:
+    purpose, step, attempt, request_hash, sent, reply, failure, is_reused = row
+    outcome = Reply.model_validate(json.loads(reply)) if reply else Failure.model_validate_json(failure)
+    sent = tuple((role, text) for role, text in json.loads(sent))
+    return Entry(purpose, step, attempt, request_hash, sent, outcome, bool(is_reused))
