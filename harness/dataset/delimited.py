@@ -8,7 +8,7 @@ from itertools import islice
 
 from harness.core.errors import BadInput
 from harness.dataset.files import CASE_TOO_LARGE, LONGEST_LINE, SourceFile, most_lines, text_lines
-from harness.dataset.sheet import Row, Sheet, Unreadable
+from harness.dataset.sheet import GLIMPSE, Row, Sheet, Unreadable
 
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 _ERRORS = {
@@ -23,7 +23,7 @@ class BrokenQuote(BadInput):
 
 def readings(file: SourceFile) -> list[Sheet]:
     """The file split at each separator that it may have, the likeliest first."""
-    start = list(islice(text_lines(file), 100))
+    start = [line[:GLIMPSE] for line in islice(text_lines(file), 100)]
     declared = _SEPARATOR_LINE.fullmatch(start[0]) if start else None
     usual, *others = list("\t,;|" if file.path.suffix.lower() == ".tsv" else ",;\t|")
     separators = [declared[1]] if declared else [usual, *(s for s in others if any(s in x for x in start))]

@@ -4,27 +4,26 @@ from typing import Any
 
 from harness.core.case import Case
 from harness.core.errors import BadInput
-from harness.core.limits import MAX_JSON_DEPTH, is_too_large
+from harness.core.limits import MAX_JSON_DEPTH
 from harness.core.strict_json import TooDeep, as_text, to_json
 from harness.core.text import shorten, typed_list
-from harness.dataset.files import CASE_TOO_LARGE
 from harness.dataset.names import ID_KEYS, QUESTION, known_name
 from harness.dataset.routes import Route, Router
 from harness.dataset.typed_json import parse_typed
 from harness.dataset.values import ROUNDED, is_rounded
 
 
-def question_object(question: Any, where: str) -> dict[str, Any]:
+def question_object(question: Any, where: str, name: str = QUESTION) -> dict[str, Any]:
     """The object that a system.question cell or a line holds."""
     try:
         value = parse_typed(question) if isinstance(question, str) else question
     except TooDeep as error:
-        raise BadInput.at(where, f"{QUESTION} cannot be read: {error}.") from None
+        raise BadInput.at(where, f"{name} cannot be read: {error}.") from None
     except ValueError as error:
-        raise BadInput.at(where, f"{QUESTION} is not JSON: {error}.") from None
+        raise BadInput.at(where, f"{name} is not JSON: {error}.") from None
     if not isinstance(value, dict):
         found = shorten(to_json(value), 40)
-        raise BadInput.at(where, f'{QUESTION} must be a JSON object, like {{"title": "..."}}, not {found}.')
+        raise BadInput.at(where, f'{name} must be a JSON object, like {{"title": "..."}}, not {found}.')
     return value
 
 
@@ -76,8 +75,6 @@ class Draft:
 
     def finish(self) -> Case:
         parts = self._parts
-        if is_too_large(to_json([parts, self._tags])):
-            raise BadInput.at(self.where, CASE_TOO_LARGE)
         if not (parts["input"] or parts.get("turns") or self._router.named["recorded"]):
             raise BadInput.at(self.where, "the case has no input: nothing in it is meant for the agent.")
         if not self._router.named["recorded"]:

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from harness.core.errors import BadInput, Fault, Faults
+from harness.core.limits import is_too_large
 from harness.core.text import fold, shorten
 from harness.dataset.draft import Draft, question_object
+from harness.dataset.files import CASE_TOO_LARGE
 from harness.dataset.names import ID_KEYS, QUESTION, known_name
 from harness.dataset.routes import Route, Router
 from harness.dataset.sheet import Cell, Row, Unreadable, is_blank
@@ -32,6 +34,9 @@ class TableDrafts:
         }
         self._ids = [column for column in self._routes if known_name(table.columns[column]) in ID_KEYS]
         self._content = [c for c, to in self._routes.items() if to.part != "metadata" and c not in self._ids]
+        # A recorded answer past the limit fails only its own row.
+        unsized = [*self._ids, *(c for c, route in self._routes.items() if route.part == "recorded")]
+        self._sized = [column for column in table.columns if column not in unsized]
         self._warned: set[int] = set()
 
     def __iter__(self) -> Iterator[Draft | BadInput]:
@@ -42,6 +47,8 @@ class TableDrafts:
                 yield bad
 
     def _draft(self, row: Row) -> Draft:
+        if is_too_large("".join(cell for c in self._sized if isinstance(cell := row.cell(c), str))):
+            raise BadInput.at(self._sheet.at_row(row.number), CASE_TOO_LARGE)
         found: list[Fault] = []
         if self._question is None:
             self._check_flat(row)
@@ -75,10 +82,10 @@ class TableDrafts:
                 self._faults.warn(where, message)
             elif row.filled()[0] in self._ids or is_blank(row.cell(self._ids[0])):
                 raise BadInput.at(where, f"{message} If not, give it another id.")
-        content = self._content
         if self._ids and all(is_blank(row.cell(column)) for column in self._ids):
             self._faults.warn(where, f"the id is blank, so the row is read as case {row.number}.")
-        if content and not self._router.named["recorded"] and all(is_blank(row.cell(c)) for c in content):
+        is_empty = self._content and all(is_blank(row.cell(column)) for column in self._content)
+        if is_empty and not self._router.named["recorded"]:
             for column in self._ids:
                 if isinstance(cell := row.cell(column), Unreadable):
                     raise BadInput.at(self._sheet.at_cell(row.number, column), f"this cell {cell.problem}")

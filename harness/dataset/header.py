@@ -73,7 +73,9 @@ def _evidence(rows: Sequence[Row], clues: Sequence[dict[int, Evidence]], index: 
     if len(clues[index]) == 1:
         names_down = {rows[i].cell(column) for i, found in enumerate(clues) if list(found) == [column]}
         is_glossary = len(names_down) > 1 and len(filled) > 1
-        is_title = len(filled) == 1 and any(len(found) > 1 for found in clues[index:])
+        is_title = len(filled) == 1 and any(
+            found and len(lower.filled()) > 1 for lower, found in zip(below, clues[index + 1 :], strict=True)
+        )
         # A name is also a value: "id" is the code for Indonesian, and "metadata.json" a file.
         is_value = any(
             clues[upper] or (best == Evidence.ID and column != filled[0]) for upper in _rivals(rows, index)
@@ -169,7 +171,7 @@ def _check_above(header: Header, row: Row, column: int) -> None:
     if _holds_json(cell) and known_name(str(header.row.cell(column))) == QUESTION:
         raise BadInput.at(where, f"this case is above the header in row {header.row.number}. Move it below.")
     # Columns grouped under "ground_truth" would otherwise be read as input, and reach the agent.
-    is_group = row.number == header.row.number - 1 and column > header.row.filled()[0]
+    is_group = row.number == header.row.number - 1 and header.evidence < Evidence.QUESTION
     is_truth = isinstance(cell, str) and known_name(cell) == "ground_truth"
     if is_group and is_truth and not reserved_path(str(header.row.cell(column))):
         raise BadInput.at(

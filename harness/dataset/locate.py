@@ -29,13 +29,18 @@ def _header(sheet: Sheet, names: Collection[str]) -> Header | None:
     rows: list[Row] = []
     # Under the right separator, a broken quote is met again when the rows are read.
     with suppress(BrokenQuote):
-        rows.extend(islice(sheet.rows(), ROWS_SEARCHED))
+        rows.extend(map(Row.glimpse, islice(sheet.rows(), ROWS_SEARCHED)))
     return find_header(sheet, rows, names) if rows else None
 
 
 def _in_text(file: SourceFile, names: Collection[str]) -> Header:
     sheets = readings(file)
-    if headers := [header for sheet in sheets if (header := _header(sheet, names))]:
+    headers = []
+    for header in filter(None, (_header(sheet, names) for sheet in sheets)):
+        if header.evidence == Evidence.QUESTION:
+            return header
+        headers.append(header)
+    if headers:
         return max(headers, key=_separator_fit)
     next(sheets[0].rows(), None)  # Raises if a broken quote is why there is no row.
     raise BadInput.at(file.label, "the file is empty.")
@@ -44,7 +49,7 @@ def _in_text(file: SourceFile, names: Collection[str]) -> Header:
 def _separator_fit(header: Header) -> tuple[int, ...]:
     is_split = header.width > 1
     even_rows = sum(len(row.cells) == len(header.row.cells) for row in header.below)
-    return (min(header.evidence, Evidence.NAME), header.clues, is_split, is_split * even_rows)
+    return (header.evidence, header.clues, is_split, is_split * even_rows)
 
 
 def _sheet_name(label: str, wanted: str, names: list[str]) -> str:

@@ -5,6 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+# How much of a cell or a line is kept while the table is looked for, so that long cases are not all held.
+GLIMPSE = 10_000
+
 
 @dataclass(frozen=True)
 class Unreadable:
@@ -34,6 +37,9 @@ class Row(NamedTuple):
 
     def cell(self, column: int) -> Cell:
         return self.cells[column] if column < len(self.cells) else ""
+
+    def glimpse(self) -> "Row":
+        return Row(self.number, [cell[:GLIMPSE] if isinstance(cell, str) else cell for cell in self.cells])
 
     def filled(self) -> list[int]:
         return [column for column, cell in enumerate(self.cells) if not is_blank(cell)]

@@ -3,13 +3,20 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from zipfile import ZipFile
+from zipfile import ZipFile, ZipInfo
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from harness.core.errors import BadInput
 from harness.core.limits import MAX_WORKBOOK_BYTES
-from harness.dataset.files import WORKBOOK_TOO_LARGE, ZIP_MARK, SourceFile, first_bytes
+from harness.dataset.files import (
+    CASE_TOO_LARGE,
+    LONGEST_LINE,
+    WORKBOOK_TOO_LARGE,
+    ZIP_MARK,
+    SourceFile,
+    first_bytes,
+)
 from harness.dataset.ods_survey import survey_ods
 from harness.dataset.sheet import Cell, Merge, Row, Sheet, is_blank
 from harness.dataset.survey import Survey
@@ -46,6 +53,8 @@ class Workbook:
         with ZipFile(self._file.path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
                 raise BadInput.at(label, WORKBOOK_TOO_LARGE)
+            if any(_has_vast_text(archive, member) for member in archive.infolist()):
+                raise BadInput.at(label, f"in one cell, {CASE_TOO_LARGE}")
             if "META-INF/manifest.xml" in archive.namelist():
                 if b"encryption-data" in archive.read("META-INF/manifest.xml"):
                     raise BadInput.at(label, _PASSWORD)
@@ -69,6 +78,17 @@ class Workbook:
             return survey_xls(self._file.path, name)
         with ZipFile(self._file.path) as archive:
             return survey_xlsx(archive, index)
+
+
+def _has_vast_text(archive: ZipFile, member: ZipInfo) -> bool:
+    """calamine ends the process when it runs out of memory, so such a cell must not reach it."""
+    if member.file_size < LONGEST_LINE or not member.filename.endswith(".xml"):
+        return False
+    run = 0
+    with archive.open(member) as stream:
+        while run < LONGEST_LINE and (chunk := stream.read(1 << 20)):
+            run = 0 if b"<" in chunk else run + len(chunk)
+    return run >= LONGEST_LINE
 
 
 def _rows(label: str, grid: CalamineSheet, survey: Survey) -> Iterator[Row]:
