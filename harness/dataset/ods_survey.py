@@ -76,11 +76,14 @@ class _Reader:
             raise BadInput.at(self._label, WORKBOOK_TOO_LARGE)
         survey.note_values(rows[-1], columns[-1], len(columns))
         survey.require_loadable(self._label, self._name)
-        if cell := self._unreadable():
+        if (cell := self._correction()) is not None:
             for row, column in product(rows, columns):
-                survey.note_unreadable(row, column, cell)
+                survey.correct(row, column, cell)
 
-    def _unreadable(self) -> Unreadable | None:
+    def _correction(self) -> Unreadable | bool | None:
+        # LibreOffice saves the TRUE of an Excel workbook as a formula whose value is the number 1.
+        if self._cell.get("table:formula") in ("of:=TRUE()", "of:=FALSE()"):
+            return self._cell["table:formula"] == "of:=TRUE()"
         if self._cell.get("calcext:value-type") == "error":
             return Unreadable.error(self._shown)
         # A formula whose result is "" has no type either, but it has an empty paragraph.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from harness.core.errors import BadInput
-from harness.dataset.sheet import Merge, Unreadable, address
+from harness.dataset.sheet import Cell, Merge, address
 
 # calamine allocates the whole rectangle around a sheet's values, at 32 bytes a cell.
 _HARMLESS_AREA = 4_000_000
@@ -17,8 +17,8 @@ def is_loadable(rows: int, columns: int, values: int) -> bool:
 
 @dataclass
 class Survey:
-    unreadable: dict[int, dict[int, Unreadable]] = field(default_factory=dict)
-    """By row, then column. calamine reads these cells as blank, or as 0."""
+    corrections: dict[int, dict[int, Cell]] = field(default_factory=dict)
+    """By row, then column. calamine reads these cells as blank, or as 0 or 1."""
     merges: list[Merge] = field(default_factory=list)
     values: int = 0
     lowest: tuple[int, int] = (0, 0)
@@ -31,8 +31,8 @@ class Survey:
         if column >= self.rightmost[1]:
             self.rightmost = (row, column)
 
-    def note_unreadable(self, row: int, column: int, cell: Unreadable) -> None:
-        self.unreadable.setdefault(row, {})[column] = cell
+    def correct(self, row: int, column: int, cell: Cell) -> None:
+        self.corrections.setdefault(row, {})[column] = cell
 
     def require_loadable(self, label: str, name: str) -> None:
         if not is_loadable(self.lowest[0], self.rightmost[1] + 1, self.values):

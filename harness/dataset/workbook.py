@@ -67,7 +67,7 @@ class Workbook:
             survey.require_loadable(label, name)
             grid = self._book.get_sheet_by_name(name)
         merges = [Merge(a[0] + 1, a[1], z[0] + 1, z[1]) for a, z in grid.merged_cell_ranges or ()]
-        most_rows = grid.height + len(survey.unreadable)
+        most_rows = grid.height + len(survey.corrections)
         return Sheet(label, partial(_rows, label, grid, survey), most_rows, name, merges or survey.merges)
 
     def _survey(self, name: str) -> Survey:
@@ -97,16 +97,16 @@ def _rows(label: str, grid: CalamineSheet, survey: Survey) -> Iterator[Row]:
     number = 0
     with _damage_named(label):
         for number, values in enumerate(grid.iter_rows() if grid.start else (), 1):
-            if number in survey.unreadable:
+            if number in survey.corrections:
                 yield _patched(number, [*margin, *values], survey)
             elif not all(map(is_blank, values)):
                 yield Row(number, [*margin, *values])
-    for below in sorted(row for row in survey.unreadable if row > number):
+    for below in sorted(row for row in survey.corrections if row > number):
         yield _patched(below, [], survey)
 
 
 def _patched(number: int, cells: list[Cell], survey: Survey) -> Row:
-    for column, cell in survey.unreadable[number].items():
+    for column, cell in survey.corrections[number].items():
         cells.extend([""] * (column + 1 - len(cells)))
         cells[column] = cell
     return Row(number, cells)

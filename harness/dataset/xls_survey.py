@@ -17,7 +17,7 @@ def survey_xls(path: Path, name: str) -> Survey:
             for column, kind in enumerate(sheet.row_types(row)):
                 if kind == xlrd.XL_CELL_ERROR:
                     code = xlrd.error_text_from_code.get(sheet.cell_value(row, column), "#N/A")
-                    survey.note_unreadable(row + 1, column, Unreadable.error(code))
+                    survey.correct(row + 1, column, Unreadable.error(code))
     return survey
 
 

@@ -109,4 +109,4 @@ class _Reader:
         return bool(value) and not (value == "0" and self._type == "n" and self._zero_is_placeholder)
 
     def _note(self, cell: Unreadable) -> None:
-        self._survey.note_unreadable(self._row, self._column, cell)
+        self._survey.correct(self._row, self._column, cell)
