@@ -3,6 +3,7 @@
 import ast
 import math
 import operator
+import sys
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import regex
 from simpleeval import DEFAULT_OPERATORS, EvalWithCompoundTypes, InvalidExpression
 
 from harness.core.fields import Keys
+from harness.core.strict_json import as_text
 from harness.core.values import as_number, same
 from harness.plan.checks.helpers import FUNCTIONS, METHODS, as_words, checked_size, found
 from harness.plan.checks.syntax import CASE_NAMES, CONSTANTS, Check, values_at
@@ -48,6 +50,7 @@ def compute(check: Check, names: Mapping[str, Any]) -> Computed | Broke | None:
         names = _with_words(names, path) if path[0] in CASE_NAMES else names
     engine = _Engine(check, names)
     try:
+        engine.try_case(check.tree)
         return Computed(engine.eval(check.text, check.tree), tuple(dict.fromkeys(engine.hits)))
     except _CaseLacks:
         return None
@@ -86,15 +89,39 @@ class _Engine(EvalWithCompoundTypes):  # type: ignore[misc]
         self._deadline = time.thread_time() + SECONDS  # CPU time, so that a busy machine fails no row
         self._bytes = 0
 
+    def try_case(self, node: ast.AST) -> None:
+        """Raises _CaseLacks before the answer is read, so that it has no say in whether the rule applies."""
+        if isinstance(node, ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp):
+            return self.try_case(node.generators[0].iter)
+        if isinstance(node, ast.IfExp):
+            return self.try_case(node.test)
+        if isinstance(node, ast.Subscript) and node in self._case_nodes:
+            self._eval(node)
+        if isinstance(node, ast.BinOp):
+            self._try_divisor(node)
+        for child in ast.iter_child_nodes(node):
+            self.try_case(child)
+        return None
+
+    def _try_divisor(self, node: ast.BinOp) -> None:
+        if (
+            isinstance(node.op, ast.Div)
+            and node.right in self._case_nodes
+            and same(self._eval(node.right), 0)
+        ):
+            raise _CaseLacks
+
     def _eval(self, node: ast.AST) -> Any:
         if time.thread_time() > self._deadline:
             raise TimeoutError
         self._max_count = 0  # the deadline bounds loops, so that a long answer is still checked whole
         value = self.nodes[type(node)](node)
         if isinstance(node, ast.Call | ast.BinOp) or isinstance(getattr(node, "slice", None), ast.Slice):
-            self._bytes += value.__sizeof__() if not isinstance(value, type) else 0
-            if self._bytes > _MOST_BYTES:
-                raise OverflowError("it needs too much memory")
+            self._bytes += sys.getsizeof(value)
+        elif isinstance(node, ast.ListComp | ast.GeneratorExp):  # its texts are copied when they are joined
+            self._bytes += sum(len(element) for element in value if isinstance(element, str))
+        if self._bytes > _MOST_BYTES:
+            raise OverflowError("it needs too much memory")
         return value
 
     def _eval_name(self, node: ast.Name) -> Any:
@@ -128,9 +155,12 @@ class _Engine(EvalWithCompoundTypes):  # type: ignore[misc]
         return getattr(owner, method)(*arguments, **dict(map(self._eval, node.keywords)))
 
     def _eval_binop(self, node: ast.BinOp) -> Any:
-        if isinstance(node.op, ast.Div) and node.right in self._case_nodes and self._eval(node.right) == 0:
-            raise _CaseLacks
-        return super()._eval_binop(node)
+        self._try_divisor(node)
+        left, right = self._eval(node.left), self._eval(node.right)
+        if not (isinstance(node.op, ast.Add) and isinstance(left, str) and isinstance(right, str)):
+            left = _quantity(left, node.left in self._case_nodes)
+            right = _quantity(right, node.right in self._case_nodes)
+        return _OPERATORS[type(node.op)](left, right)
 
     def _eval_compare(self, node: ast.Compare) -> bool:
         left_node, left = node.left, self._eval(node.left)
@@ -146,9 +176,11 @@ class _Engine(EvalWithCompoundTypes):  # type: ignore[misc]
         """What a sheet holds is compared as measures compare it: its text `64` is the number."""
         if isinstance(sign, ast.Eq | ast.NotEq) and any(from_case):
             return lambda a, b: same(a, b) == isinstance(sign, ast.Eq)
+        if isinstance(sign, ast.In | ast.NotIn) and any(from_case):
+            return lambda a, b: _is_among(a, b) == isinstance(sign, ast.In)
         compare: Callable[[Any, Any], Any] = _OPERATORS[type(sign)]
         if isinstance(sign, _ORDERINGS):
-            return lambda a, b: compare(_ordered(a, b, from_case[0]), _ordered(b, a, from_case[1]))
+            return lambda a, b: compare(_ordered(a, from_case[0]), _ordered(b, from_case[1]))
         return compare
 
     def _found(self, words: Any, text: Any) -> list[str]:
@@ -164,9 +196,18 @@ class _Engine(EvalWithCompoundTypes):  # type: ignore[misc]
         )
 
 
-def _ordered(value: Any, other: Any, is_from_case: bool) -> Any:
+def _is_among(value: Any, others: Any) -> bool:
+    if isinstance(others, list | tuple | set):
+        return any(same(value, other) for other in others)
+    return (as_text(value) if isinstance(others, str) and as_number(value) is not None else value) in others
+
+
+def _ordered(value: Any, is_from_case: bool) -> Any:
     if isinstance(value, bool):
         raise TypeError("a boolean is not a number")
-    if is_from_case and not isinstance(other, str) and (number := as_number(value)) is not None:
-        return number
-    return value
+    return _quantity(value, is_from_case)
+
+
+def _quantity(value: Any, is_from_case: bool) -> Any:
+    number = as_number(value) if is_from_case and isinstance(value, str) else None
+    return value if number is None else int(number) if number == int(number) else number

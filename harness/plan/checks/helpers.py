@@ -83,6 +83,11 @@ def _round(value: Any, digits: int | None = None) -> float:
     return round(float(_numeric(value)), digits)
 
 
+def _has_type(value: Any, types: Any) -> bool:
+    """As JSON has it: `true` is no integer."""
+    return type(value) in (types if isinstance(types, tuple | list) else (types,))
+
+
 def checked_size(method: str, text: str, arguments: list[Any]) -> None:
     """Refuses the two methods whose result can be the square of an answer's length."""
     size = 0
@@ -95,10 +100,8 @@ def checked_size(method: str, text: str, arguments: list[Any]) -> None:
 
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
-    **{
-        f.__name__: f
-        for f in (len, all, any, min, max, sorted, set, list, tuple, int, float, bool, isinstance)
-    },
+    **{f.__name__: f for f in (len, all, any, min, max, sorted, set, list, tuple, int, float, bool)},
+    "isinstance": _has_type,
     "dict": dict,
     "str": str,
     "abs": lambda value: abs(_numeric(value)),

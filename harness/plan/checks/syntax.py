@@ -19,6 +19,7 @@ CONSTANTS = {"true": True, "false": False, "null": None, "TRUE": True, "FALSE": 
 EACH = "[]"
 """In a path: every element of a list."""
 
+_MOST_DEPTH = 100
 _FUNCTIONS = (*FUNCTIONS, "matches")
 _METHODS = frozenset().union(*METHODS.values())
 _STRING_OR_SIGN = re.compile(
@@ -78,19 +79,26 @@ def parse_check(text: str, names: Collection[str]) -> Check:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # "\d" in a pattern is meant as it stands
             tree = ast.parse(_STRING_OR_SIGN.sub(_as_python, text).strip(), mode="eval")
-    except (SyntaxError, ValueError) as error:
+    except (SyntaxError, ValueError, RecursionError) as error:
         raise ValueError(
             f"`{text}` is not an expression ({getattr(error, 'msg', error)}). Write one like "
             "`len(output.reason) <= 40`, or leave the Check empty for the evaluator to judge the rule."
         ) from None
-    for node in ast.walk(tree):
-        if not isinstance(node, _NODES):
-            raise ValueError(f"a Check cannot use Python's {type(node).__name__}.")
+    _check_nodes(tree, 0)
     survey = _Survey(names)
     survey.visit(tree.body, {name: (name,) for name in names})
     return Check(
         text, tree.body, frozenset(survey.paths), frozenset(survey.case_nodes), frozenset(survey.words)
     )
+
+
+def _check_nodes(node: ast.AST, depth: int) -> None:
+    if not isinstance(node, _NODES):
+        raise ValueError(f"a Check cannot use Python's {type(node).__name__}.")
+    if depth > _MOST_DEPTH:
+        raise ValueError("this Check is too long. Split it into several rules.")
+    for child in ast.iter_child_nodes(node):
+        _check_nodes(child, depth + 1)
 
 
 def _as_python(match: re.Match[str]) -> str:
