@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 from urllib.parse import parse_qsl, urlsplit
 
 import aiohttp
@@ -21,7 +21,8 @@ _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _NEEDED_HEADERS = frozenset(
     ("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent", "anthropic-version")
 )
-_NOT_CONNECTED = (httpx2.ConnectError, httpx2.ProxyError, aiohttp.ConnectionTimeoutError)
+# aiohttp's own errors, as openai reports a refused connection and a dropped one alike as timeouts.
+_NOT_CONNECTED = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError)
 
 
 @dataclass(frozen=True)
@@ -45,12 +46,11 @@ class Client:
 
     async def _response(self, content: bytes) -> httpx2.Response:
         path = wire_for(self.endpoint.connection.provider).path
-        response: httpx2.Response
         try:
             response = await self.sdk_client.post(path, content=content, cast_to=httpx2.Response, stream=True)
         except self.sdk.APIStatusError as error:
             response = error.response
-        return response
+        return cast(httpx2.Response, response)
 
     def _explained(self, error: Exception) -> Exception:
         host, role = self.endpoint.host, self.endpoint.role

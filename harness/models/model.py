@@ -7,7 +7,7 @@ from harness.core.calls import Adaptation, CallError, Reply, Usage, within
 from harness.core.errors import RunStopped
 from harness.core.limits import is_too_large
 from harness.core.secrets import Secrets
-from harness.core.strict_json import parse_json, to_json
+from harness.core.strict_json import as_text, parse_json, to_json
 from harness.core.text import shorten, well_formed
 from harness.models.body import TooLarge, assembled, is_event_stream, read_events, read_text
 from harness.models.chat import ChatRequest
@@ -98,17 +98,20 @@ class Model:
             events, text = (await read_events(response), "") if is_stream else ([], await read_text(response))
         try:
             data = self._hidden(assembled(events, self._wire) if is_stream else _json_or_text(text))
-            if not response.is_success or data.get("error"):
-                raise Refusal.of(response.status_code, data, self._hidden(dict(response.headers)))
+        except MISSHAPEN:
+            data = None
+        if not response.is_success or (isinstance(data, dict) and data.get("error")):
+            raise Refusal.of(response.status_code, data, self._hidden(dict(response.headers)))
+        try:
             return self._wire.reply(data)
         except MISSHAPEN:
-            role = self._endpoint.role
-            what = "the stream is cut short or misshapen" if is_stream else "this is no model's reply"
-            said = shorten(self._secrets.hide(text), 200)
-            message = (
-                f"{what}: HTTP 200{f': {said}' if said else ''}. Check {role}.base_url and {role}.model."
-            )
-            raise CallError("CALL_FAILED", message, may_pass=True) from None
+            raise CallError("CALL_FAILED", self._unreadable(data, is_stream), may_pass=True) from None
+
+    def _unreadable(self, data: Any, is_stream: bool) -> str:
+        if is_stream and data is None:
+            return "the event stream was cut short, or is no model's reply."
+        role, said = self._endpoint.role, shorten(as_text(data), 200) or "(nothing)"
+        return f"this is no model's reply: {said}. Check {role}.base_url and {role}.model."
 
     def _hidden(self, value: Any) -> Any:
         if isinstance(value, dict):

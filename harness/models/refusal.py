@@ -8,37 +8,10 @@ from typing import Any
 from harness.core.calls import CallError
 from harness.core.errors import RunStopped
 from harness.core.text import shorten
+from harness.models import phrases
 from harness.models.endpoint import Endpoint, key_variable
 from harness.models.http_errors import may_pass, retry_after
 
-_FILTERED = (
-    r"content[_ -]?(filter|policy|management|moderation|exists risk)|data_?inspection_?failed|invalid_prompt"
-    r"|inappropriate content|sensitive_?content|was flagged|敏感内容"
-)
-_OVERFLOW = (
-    r"context[_ ](length|size|window|limit)|(prompt|input) (is )?too long|range of input length"
-    r"|maximum (model|prompt) length|input token count|exceeded model token limit|request[_ ]too[_ ]large|超长"
-)
-_NO_MONEY = (
-    r"insufficient[_ ](\w+[_ ])?(quota|balance|credits?|funds)|credit[_ ]balance|spend_limit|usage_limit_exceeded"
-    r"|api usage limits|billing_(error|hard_limit|not_active)|arrearage|余额不足|欠费"
-)
-# DashScope names its limit on tokens a minute as OpenAI names an empty balance.
-_DASHSCOPE = r"aliyun|alibabacloud|dashscope|(?<!free )allocated quota exceeded"
-_BAD_KEY = r"(invalid|incorrect)[_ ]api[_ -]?key|api[_ ]key[_ ](not valid|invalid)|authentication_error"
-_NO_MODEL = (
-    r"model_?not_?found|(unknown|invalid|no such)[_ ]model\b|模型不存在"
-    r"|\bmodel:? (\S+ )?(does not exist|not exist|(was |is )?not found|is not a valid)|not a valid model"
-)
-_STREAM_ONLY = (
-    r"only supports? stream|stream\w*( mode)?[ -](only|is required)|stream\W+must be\W+(set to )?true"
-    r"|non-stream|enable the stream|仅支持流式"
-)
-_FORMAT = r"response[_ ](format|mime)|json[_ ](schema|object|mode)|output_config|text\.format|structured output|grammar"
-_TOOLS = r"\btools?\b|tool[_ -](choice|call)|function[_ ]call|工具"
-_NOT_OFFERED = (
-    r"support|enable|requires|unknown|unrecognized|unexpected|not (allowed|permitted|available)|不支持"
-)
 _BAD_REQUEST = (400, 422)
 
 
@@ -73,19 +46,23 @@ class Refusal(Exception):
 
     @property
     def is_filter(self) -> bool:
-        return self.status in (200, 400, 403, 422, 451) and self.says(_FILTERED)
+        return self.status in (200, 400, 403, 422, 451) and self.says(phrases.FILTERED)
 
     @property
     def is_overflow(self) -> bool:
-        return self.status == 413 or self.says(_OVERFLOW)
+        return self.status == 413 or self.says(phrases.OVERFLOW)
 
     @property
     def is_of_format(self) -> bool:
-        return self.status in (*_BAD_REQUEST, 404, 500, 501) and self.says(_FORMAT)
+        return self.status in (*_BAD_REQUEST, 404, 500, 501) and self.says(phrases.FORMAT)
 
     @property
     def is_of_tools(self) -> bool:
-        return self.status in (*_BAD_REQUEST, 404, 500, 501) and self.says(_TOOLS) and self.says(_NOT_OFFERED)
+        return (
+            self.status in (*_BAD_REQUEST, 404, 500, 501)
+            and self.says(phrases.TOOLS)
+            and self.says(phrases.NOT_OFFERED)
+        )
 
     @property
     def is_bad_request(self) -> bool:
@@ -115,12 +92,12 @@ class Refusal(Exception):
 
     def _of_access(self, endpoint: Endpoint) -> str | None:
         role, host, is_lasting = endpoint.role, endpoint.host, self.status < 500 and self.status != 429
-        is_throttle = self.status == 429 and (self.says(_DASHSCOPE) or "aliyuncs.com" in host)
-        if self.status == 402 or (self.status < 500 and self.says(_NO_MONEY) and not is_throttle):
+        is_throttle = self.status == 429 and (self.says(phrases.DASHSCOPE_THROTTLE) or "aliyuncs.com" in host)
+        if self.status == 402 or (self.status < 500 and self.says(phrases.NO_MONEY) and not is_throttle):
             return "the account's balance or spending limit is used up. Top it up, or raise the limit."
-        if self.says(_NO_MODEL if is_lasting else "model_not_found"):
+        if self.says(phrases.NO_MODEL if is_lasting else "model_not_found"):
             return f"{host} has no such model, or this key may not use it. Check {role}.model."
-        if self.status in (401, 403) or (is_lasting and self.says(_BAD_KEY)):
+        if self.status in (401, 403) or (is_lasting and self.says(phrases.BAD_KEY)):
             if variable := key_variable(endpoint.connection):
                 return f"{host} refused the API key. Check the key in {variable}, and what it may use."
             return f"{host} wants an API key. Name the variable that holds it in {role}.api_key_env."
@@ -135,7 +112,7 @@ class Refusal(Exception):
         role, connection = endpoint.role, endpoint.connection
         if not self.is_bad_request:
             return None
-        if not connection.stream and self.says(_STREAM_ONLY):
+        if not connection.stream and self.says(phrases.STREAM_ONLY):
             return f"this model only streams. Add `stream: true` under {role}."
         for key in options:
             if self.says(rf"(?<![a-z0-9_]){re.escape(key)}(?![a-z0-9_])"):
