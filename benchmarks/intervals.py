@@ -64,6 +64,8 @@ def seconds(luck: float, _: float) -> tuple[float, None]:
 
 def score(errors: str, luck: float, draw: float) -> tuple[float, float]:
     truth = 100 * draw
+    if errors == "two levels":
+        return int((draw < 0.5) == (luck > -1.4)), int(draw < 0.5)
     if errors == "five levels":
         return min(4, max(0, round(4 * draw - 0.7 * luck))), round(4 * draw)
     error = {
@@ -90,9 +92,10 @@ def settings() -> Iterator[Setting]:
     for centre in (2, 5):
         yield Setting("score mean", "mean(score)", partial(credit, centre))
     for name, errors in product(("mae", "rmse"), ("small", "five levels", "mostly none", "outliers")):
-        yield Setting(name, f"{name}(f)", partial(score, errors))
+        family = f"{name}, rare huge errors" if errors == "outliers" else name
+        yield Setting(family, f"{name}(f)", partial(score, errors))
     for name in ("pearson", "spearman", "kendall"):
-        for errors in ("small", "large", "five levels", "outliers"):
+        for errors in ("small", "large", "two levels", "five levels", "outliers"):
             yield Setting(name, f"{name}(f)", partial(score, errors))
     for percent in (50, 95):
         yield Setting("percentile", f"percentile(latency, {percent})", seconds)

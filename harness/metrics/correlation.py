@@ -3,10 +3,11 @@
 import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
+from operator import add
 from statistics import fmean
 
 from harness.metrics.distributions import Z
-from harness.metrics.intervals import Estimate, effective_cases, pooled
+from harness.metrics.intervals import Estimate, effective_cases, gamma_bounds, pooled
 from harness.metrics.observation import Cluster
 
 
@@ -18,9 +19,27 @@ def correlation(clusters: Sequence[Cluster], measure: str) -> Estimate:
     if measure == "pearson":
         return _fisher(_pearson(xs, ys), 1, n - 3)
     if measure == "spearman":
-        rho = _pearson(_ranks(xs), _ranks(ys))
-        return _fisher(rho, 1 + rho * rho / 2, n - 3)  # Bonett and Wright
-    return _fisher(_kendall(xs, ys), 0.437 * _tie_factor(xs) * _tie_factor(ys), n - 4)  # Fieller
+        r, losses = _spearman(xs, ys)
+        estimate = _fisher(r, 1 + r * r / 2, n - 3)  # Bonett and Wright
+    else:
+        r, losses = _kendall(xs, ys)
+        estimate = _fisher(r, 0.437 * _tie_factor(xs) * _tie_factor(ys), n - 4)  # Fieller
+    return _allowing_for_outliers(estimate, clusters, losses) if n > 4 else estimate
+
+
+def _allowing_for_outliers(
+    fisher: Estimate, clusters: Sequence[Cluster], losses: Sequence[float]
+) -> Estimate:
+    """Fisher's z fails where a few wild cases make most of the gap to ±1, so bound that gap as MAE is.
+
+    `losses` says by how much each unit widens the gap. The case that may have gone unseen is a random answer.
+    """
+    r, mean, units = fisher.value or 0.0, fmean(losses), iter(losses)
+    variance = math.fsum(math.fsum(next(units) - mean for _ in cluster) ** 2 for cluster in clusters)
+    gaps = gamma_bounds(1 - abs(r), variance, 1 / effective_cases(clusters))
+    bounds = [max(-1.0, 1 - gap) * math.copysign(1, r) for gap in gaps]
+    bounds += [bound for bound in fisher if bound is not None]
+    return Estimate(r, min(bounds), max(bounds))
 
 
 def _fisher(r: float, variance: float, freedom: float) -> Estimate:
@@ -42,6 +61,12 @@ def _standardised(values: Sequence[float]) -> list[float]:
     return [(value - mean) / length for value in values]
 
 
+def _spearman(xs: Sequence[float], ys: Sequence[float]) -> tuple[float, list[float]]:
+    points = list(zip(_standardised(_ranks(xs)), _standardised(_ranks(ys)), strict=True))
+    rho = math.fsum(x * y for x, y in points)
+    return rho, [(x - math.copysign(1, rho) * y) ** 2 / 2 for x, y in points]
+
+
 def _ranks(values: Sequence[float]) -> list[float]:
     rank_of, below = {}, 0
     for value, times in sorted(Counter(values).items()):
@@ -50,33 +75,41 @@ def _ranks(values: Sequence[float]) -> list[float]:
     return [rank_of[value] for value in values]
 
 
-def _kendall(xs: Sequence[float], ys: Sequence[float]) -> float:
-    """Tau-b, by Knight's method."""
-    points = sorted(zip(xs, ys, strict=True))
-    pairs, tied_x, tied_y = math.comb(len(points), 2), _tied_pairs(xs), _tied_pairs(ys)
-    untied = pairs - tied_x - tied_y + _tied_pairs(points)
-    discordant = _inversions([y for _, y in points])
-    return (untied - 2 * discordant) / math.sqrt((pairs - tied_x) * (pairs - tied_y))
+def _kendall(xs: Sequence[float], ys: Sequence[float]) -> tuple[float, list[float]]:
+    """Tau-b."""
+    discordant, concordant = _discordant(xs, ys), _discordant(xs, [-y for y in ys])
+    pairs = math.comb(len(xs), 2)
+    untied = math.sqrt((pairs - _tied_pairs(xs)) * (pairs - _tied_pairs(ys)))
+    tau = (sum(concordant) - sum(discordant)) / 2 / untied
+    return tau, [2 * count / untied for count in (concordant if tau < 0 else discordant)]
+
+
+def _discordant(xs: Sequence[float], ys: Sequence[float]) -> list[int]:
+    """For each point, the others that x and y put in opposite orders."""
+    order = sorted(range(len(xs)), key=lambda i: (xs[i], ys[i]))
+    before = _larger_before([ys[i] for i in order])
+    after = _larger_before([-ys[i] for i in reversed(order)])[::-1]
+    return [count for _, count in sorted(zip(order, map(add, before, after), strict=True))]
 
 
 def _tied_pairs(values: Iterable[Hashable]) -> int:
     return sum(math.comb(times, 2) for times in Counter(values).values())
 
 
-def _inversions(values: Sequence[float]) -> int:
+def _larger_before(values: Sequence[float]) -> list[int]:
     """Counted in a Fenwick tree, whose places run from the largest value down."""
     place_of = {value: place for place, value in enumerate(sorted(set(values), reverse=True), 1)}
-    tree, inversions = [0] * (len(place_of) + 1), 0
-    for value in values:
+    tree, counts = [0] * (len(place_of) + 1), [0] * len(values)
+    for i, value in enumerate(values):
         place = place_of[value] - 1
         while place:
-            inversions += tree[place]
+            counts[i] += tree[place]
             place &= place - 1
         place = place_of[value]
         while place < len(tree):
             tree[place] += 1
             place += place & -place
-    return inversions
+    return counts
 
 
 def _tie_factor(values: Sequence[float]) -> float:

@@ -69,11 +69,21 @@ def mean_error(clusters: Sequence[Cluster]) -> Estimate:
     total = math.fsum(each / worst for each in totals)
     squares = math.fsum((each / worst) ** 2 for each in totals)
     unit = worst / sum(map(len, clusters))
+    low, high = gamma_bounds(total, squares, 1)
+    return Estimate(_mean(clusters), low * unit, high * unit)
+
+
+def gamma_bounds(total: float, variance: float, one_more: float) -> tuple[float, float]:
+    """For a sum of losses. The upper bound allows for one more loss, of a size that is given."""
 
     def bound(share: float, mean: float, variance: float) -> float:
-        return gamma_quantile(share, mean * mean / variance) * variance / mean * unit
+        if variance <= mean * mean * 1e-9:
+            return mean
+        return gamma_quantile(share, mean * mean / variance) * variance / mean
 
-    return Estimate(_mean(clusters), bound(TAIL, total, squares), bound(1 - TAIL, total + 1, squares + 1))
+    return bound(TAIL, total, variance) if total else 0, bound(
+        1 - TAIL, total + one_more, variance + one_more**2
+    )
 
 
 def percentile(clusters: Sequence[Cluster], share: float) -> Estimate:

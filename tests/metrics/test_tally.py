@@ -148,9 +148,18 @@ def test_a_verdicts_fields_are_read_and_its_lists_pooled():
 def test_a_flawless_sample_claims_no_certainty():
     scores = list(range(20))
     assert of_pairs("mae(f)", scores, scores).high is None
-    assert of_pairs("spearman(f)", scores, scores).low is None
+    assert of_pairs("pearson(f)", scores, scores).low is None
+    assert of_pairs("spearman(f)", scores, scores).low < 0.85
     assert of_rows("mean(latency)", [row(i, seconds=0.1) for i in scores]).high is None
     assert of_rows("judge(clarity)", [row(i, marks={"clarity": Mark(5)}) for i in scores]).low < 4.5
+
+
+@pytest.mark.parametrize("measure", ["spearman(f)", "kendall(f)"])
+def test_a_rank_correlation_allows_for_a_wild_case_that_was_not_drawn(measure):
+    truths, close = list(range(20)), [1, 0, *range(2, 20)]
+    found, mirrored = of_pairs(measure, close, truths), of_pairs(measure, [-x for x in close], truths)
+    assert found.low < of_pairs(measure, [*close, 0], [*truths, 10]).value < found.value < found.high <= 1
+    assert (mirrored.low, mirrored.high) == approx((-found.high, -found.low))
 
 
 @pytest.mark.parametrize("measure", ["mae(f)", "rmse(f)", "pearson(f)"])
