@@ -15,6 +15,7 @@ def check_coherence(plan: Plan, faults: Faults) -> None:
     if not _is_given(plan, "dataset"):
         faults.error(plan.front.where(), "the plan names no dataset. Add `dataset: PATH`.")
     _check_agent(plan, faults)
+    _check_templates(plan, faults)
     _check_evaluator(plan, faults)
     _check_rules(plan, faults)
     for role in ROLES:
@@ -32,17 +33,24 @@ def _check_agent(plan: Plan, faults: Faults) -> None:
     if len(kinds) > 1 or not (kinds or _is_given(plan, "evaluator", "recorded")):
         has = f"has {' and '.join(kinds)}" if kinds else "is not named"
         faults.error(where("agent"), f"the agent {has}. Give exactly one of {', '.join(AGENT_KINDS)}.")
+    for metric in plan.metrics if not kinds and _is_given(plan, "evaluator", "recorded") else ():
+        if metric.field and metric.field.root == "output":
+            advice = f"Add `agent`, or write verdict.{metric.field.name()}."
+            faults.error(metric.where, f"the plan has no answers to read. {advice}")
     for key in _MODEL_KEYS if kinds and "model" not in kinds else ():
         if getattr(agent, key):
             advice = "Put it under agent.http." if key == "stream" and agent.http else "Remove it."
             faults.error(where("agent", key), f"agent.{key} is only for a `model` agent. {advice}")
-    for keys, shape in ((("user",), agent.user), (("http", "body"), agent.http and agent.http.body)):
-        try:
-            RowTemplate(shape)
-        except ValueError as error:
-            faults.error(where("agent", *keys), str(error))
     if plan.settings.output.format == "text" and plan.required:
         faults.error(where("output", "required"), "a text answer has no fields. Remove output.required.")
+
+
+def _check_templates(plan: Plan, faults: Faults) -> None:
+    for keys in (("user",), ("http", "headers"), ("http", "body")):
+        try:
+            RowTemplate(dig(plan.front.values, ("agent", *keys)), environ={} if "http" in keys else None)
+        except ValueError as error:
+            faults.error(plan.front.where("agent", *keys), str(error))
 
 
 def _check_evaluator(plan: Plan, faults: Faults) -> None:

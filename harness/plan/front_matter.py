@@ -13,6 +13,7 @@ from harness.core.errors import BadInput, Faults, suggestion
 from harness.core.fields import Keys, dig
 
 _BLOCK = re.compile(r"\A(\s*---[ \t]*\n)(.*?)^---[ \t]*$", re.S | re.M)
+_OPENING = re.compile(r"\s*---\s*\n[a-z_]+[:：]")
 _WIDE_COLON = re.compile(r"^(\s*[A-Za-z_][\w-]*)[ \t]*：[ \t]*", re.M)
 _INDENT = re.compile(r"^[ \u3000\xa0]+", re.M)
 _KEPT_TYPES = ("null", "merge")
@@ -51,6 +52,9 @@ class FrontMatter:
     values: dict[str, Any] = field(default_factory=dict)
     places: dict[Keys, str] = field(default_factory=dict)
 
+    def line(self, number: int) -> str:
+        return f"{self.file}:{number}"
+
     def where(self, *keys: str) -> str:
         while keys and keys not in self.places:
             keys = keys[:-1]
@@ -75,6 +79,10 @@ class FrontMatter:
 def split_front_matter(text: str, file: str) -> tuple[FrontMatter, str]:
     """The body keeps its line numbers: blank lines stand where the front matter was."""
     if not (block := _BLOCK.match(text)):
+        if _OPENING.match(text):
+            raise BadInput.at(
+                f"{file}:1", "the front matter never ends. Put a line of --- below its last key."
+            )
         return FrontMatter(file), text
     first_line = block[1].count("\n") + 1
     source = _INDENT.sub(lambda m: m[0].replace("\u3000", "  ").replace("\xa0", " "), block[2])

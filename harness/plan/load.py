@@ -1,11 +1,11 @@
 """A plan's source becomes a Plan. Every fault is collected on the way."""
 
-import re
 from collections.abc import Sequence
 from typing import Any, Literal
 
 from harness.core.errors import BadInput, Faults
 from harness.core.fields import Field
+from harness.core.text import fold
 from harness.plan.checks.syntax import Check, parse_check
 from harness.plan.coherence import check_coherence
 from harness.plan.files import Files
@@ -19,15 +19,15 @@ from harness.plan.settings import Settings
 from harness.plan.source import PlanSource
 
 _GOAL_HEADINGS = ("goal", "goals", "目标", "评测目标", "目標")
-_ERROR_HEADINGS = ("errors", "errorcodes", "错误分类", "错误码", "錯誤分類")
 _ERRORS = TableFormat(
+    title="Errors",
+    headings=("errors", "errorcodes", "错误分类", "错误码", "錯誤分類"),
     columns={
         "code": ("code", "error", "errorcode", "错误码", "代码", "錯誤碼"),
         "meaning": ("meaning", "description", "含义", "说明", "描述", "含義"),
     },
     needed=("code",),
 )
-_MEASURE_COLUMN = re.compile(r"[|｜]\s*(?:measure|度量)\s*[|｜]", re.I)
 
 
 def load_plan(source: PlanSource, faults: Faults) -> Plan:
@@ -37,9 +37,9 @@ def load_plan(source: PlanSource, faults: Faults) -> Plan:
     files = Files(source.path.parent, source.files)
     sections = read_sections(source.body)
     language = settings.language or _language(sections)
-    title = next((s.title for s in sections[:1] if s.level == 1), source.path.stem)
+    title = next((s.title for s in sections[1:2] if s.level == 1), source.path.stem)
     goal = "\n".join(line.text for s in sections if s.is_called(*_GOAL_HEADINGS) for line in s.lines).strip()
-    error_rows = _ERRORS.rows([s for s in sections if s.is_called(*_ERROR_HEADINGS)], front.file, faults)
+    error_rows = _ERRORS.rows(sections, front.line, faults)
     errors = {plain(row.cells["code"]): row.cells["meaning"] for row in error_rows}
     names = _template_names(settings) | {"title": title, "goal": goal, "errors": errors}
     prompt = _evaluator_prompt(front, settings, files, names, faults)
@@ -64,7 +64,7 @@ def load_plan(source: PlanSource, faults: Faults) -> Plan:
 
 
 def _language(sections: Sequence[Section]) -> Literal["en", "zh"]:
-    is_chinese = any(s.is_called(*METRIC_HEADINGS) and not s.title.isascii() for s in sections)
+    is_chinese = any(s.is_called(*METRIC_HEADINGS) and not fold(s.name).isascii() for s in sections)
     return "zh" if is_chinese else "en"
 
 
@@ -110,16 +110,8 @@ def _metrics(
     prompt: EvaluatorPrompt | None,
     faults: Faults,
 ) -> list[Metric]:
-    in_section = {line for s in sections if s.is_called(*METRIC_HEADINGS) for line in s.lines}
-    for line in sorted(
-        {line for s in sections for line in s.prose} - in_section, key=lambda line: line.number
-    ):
-        if _MEASURE_COLUMN.search(line.text):
-            faults.error(
-                f"{front.file}:{line.number}", "this table is not read here. Put it under `## Metrics`."
-            )
     metrics = []
-    for metric in read_metrics(sections, front.file, faults):
+    for metric in read_metrics(sections, front.line, faults):
         try:
             metrics.append(resolved(metric, prompt, settings) if prompt else metric)
         except ValueError as error:

@@ -1,7 +1,8 @@
 """Sections and tables of a Markdown file as people type it, with their lines."""
 
+import html
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
@@ -14,9 +15,13 @@ _NUMBERING = re.compile(r"^(?:\d+(?:\.\d+)*[.、)）]?|[一二三四五六七八
 _CELL_PART = re.compile(r"(?P<ticks>`+).+?(?P=ticks)|\\\||(?P<pipe>[|｜])|.")
 _RULER = re.compile(r"[-:：—–－\s]*")
 _COMMENT = re.compile(r"<!--.*?-->", re.S)
+_EDITORS_ESCAPE = re.compile(r"\\(?=[_<>=])|&(?:gt|lt|ge|le|nbsp);")
+
+Place = Callable[[int], str]
+"""`file:line` for the number of a line."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Line:
     number: int
     text: str
@@ -31,9 +36,14 @@ class Section:
     lines: tuple[Line, ...]
     """Down to the next heading of its own level or above."""
 
+    @property
+    def name(self) -> str:
+        """The title without its numbering."""
+        return plain(_NUMBERING.sub("", self.title))
+
     def is_called(self, *names: str) -> bool:
         """Ignores a remark in brackets, as in `Metrics (L2)`."""
-        return squeezed(re.sub(r"\s*[(（].*[)）]$", "", self.title)) in names
+        return squeezed(re.sub(r"[(（].*[)）][\s*:：]*$", "", self.name)) in names
 
     @property
     def prose(self) -> list[Line]:
@@ -47,13 +57,15 @@ class Row:
 
 
 def squeezed(text: str) -> str:
-    return re.sub(r"[\s*_`:]", "", fold(text))
+    return re.sub(r"[\s*_`:\\]", "", fold(text))
 
 
 def plain(cell: str) -> str:
-    """A cell without the code or bold marks around all of it."""
+    """A cell without the code or bold marks around all of it, or the escapes that an editor adds."""
     match = re.fullmatch(r"(`+|\*\*)(.*)\1", cell.strip())
-    return plain(match[2]) if match and match[1] not in match[2] else cell.strip()
+    if match and match[1] not in match[2]:
+        return plain(match[2]) if match[1] == "**" else match[2].strip()
+    return _EDITORS_ESCAPE.sub(lambda escape: html.unescape(escape[0].lstrip("\\")), cell).strip()
 
 
 def read_sections(body: str) -> list[Section]:
@@ -65,11 +77,12 @@ def read_sections(body: str) -> list[Section]:
         for index, text in enumerate(body.split("\n"))
     ]
     headings = [
-        (line.number, len(match[1]), _NUMBERING.sub("", plain(match[2])))
+        (line.number, len(match[1]), plain(match[2]))
         for line in lines
         if not line.is_code and (match := _HEADING.fullmatch(line.text))
     ]
-    sections = []
+    first = headings[0][0] if headings else len(lines) + 1
+    sections = [Section("", 0, 0, tuple(lines[: first - 1]))]  # what stands above the first heading
     for index, (number, level, title) in enumerate(headings):
         end = next((n for n, other, _ in headings[index + 1 :] if other <= level), len(lines) + 1)
         sections.append(Section(title, level, number, tuple(lines[number : end - 1])))
@@ -106,27 +119,42 @@ def tables(lines: Sequence[Line]) -> Iterator[list[tuple[int, list[str]]]]:
             table = table[-1:]
 
 
+def _prose(sections: Sequence[Section]) -> set[Line]:
+    return {line for section in sections for line in section.prose}
+
+
 @dataclass(frozen=True)
 class TableFormat:
+    title: str
+    headings: tuple[str, ...]
     columns: Mapping[str, tuple[str, ...]]
     """Each column's accepted headings."""
     needed: tuple[str, ...]
+    telltale: tuple[str, ...] = ()
+    """The columns by which such a table is known under a wrong heading."""
 
-    def rows(self, sections: Sequence[Section], file: str, faults: Faults) -> list[Row]:
-        lines = sorted({line for section in sections for line in section.prose}, key=lambda line: line.number)
+    def rows(self, sections: Sequence[Section], place: Place, faults: Faults) -> list[Row]:
+        """Of each table under one of the headings."""
+        own = _prose([section for section in sections if section.is_called(*self.headings)])
+        self._check_strays(sorted(_prose(sections) - own), place, faults)
         rows = []
-        for (header_number, header), *body in tables(lines):
-            names = self._names(header, f"{file}:{header_number}", faults)
+        for (header_number, header), *body in tables(sorted(own)):
+            names = self._names(header, place(header_number), faults)
             for number, cells in body if names else ():
                 if any(cells[len(names) :]):
                     message = (
                         "this row has more cells than the header. Put a | that is text inside backticks."
                     )
-                    faults.error(f"{file}:{number}", message)
+                    faults.error(place(number), message)
                 else:
                     given = dict(zip(names, cells, strict=False))
                     rows.append(Row(number, {name: given.get(name, "") for name in self.columns}))
         return rows
+
+    def _check_strays(self, lines: Sequence[Line], place: Place, faults: Faults) -> None:
+        for (number, header), *_ in tables(lines) if self.telltale else ():
+            if all(set(map(squeezed, header)) & set(self.columns[name]) for name in self.telltale):
+                faults.error(place(number), f"this table is not read here. Put it under `## {self.title}`.")
 
     def _names(self, header: list[str], where: str, faults: Faults) -> list[str]:
         known = {heading: name for name, headings in self.columns.items() for heading in headings}

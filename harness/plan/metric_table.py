@@ -1,12 +1,13 @@
 """The Metrics table of a plan, held against the evaluator prompt."""
 
+import re
 from collections.abc import Sequence
 
 from harness.core.errors import Faults, suggestion
 from harness.core.fields import Field, Keys
 from harness.core.text import fold
 from harness.plan.bounds import Bound
-from harness.plan.markdown import Row, Section, TableFormat, plain
+from harness.plan.markdown import Place, Row, Section, TableFormat, plain
 from harness.plan.measures import MEASURES, ROW_QUANTITIES, Metric, parse_measure
 from harness.plan.output_schema import Schema
 from harness.plan.prompts import EvaluatorPrompt
@@ -14,12 +15,15 @@ from harness.plan.settings import Settings
 
 METRIC_HEADINGS = ("metrics", "metric", "指标", "评测指标", "指標")
 _METRICS = TableFormat(
+    title="Metrics",
+    headings=METRIC_HEADINGS,
     columns={
         "metric": ("metric", "metrics", "name", "指标", "名称", "指標"),
         "measure": ("measure", "度量"),
         "target": ("target", "threshold", "goal", "目标", "目标值", "阈值", "目標"),
     },
     needed=("measure",),
+    telltale=("measure",),
 )
 _L1_NAMES = {
     "format_compliance": {"en": "Format compliance", "zh": "格式合规率"},
@@ -27,10 +31,10 @@ _L1_NAMES = {
 }
 
 
-def read_metrics(sections: Sequence[Section], file: str, faults: Faults) -> list[Metric]:
+def read_metrics(sections: Sequence[Section], place: Place, faults: Faults) -> list[Metric]:
     metrics: dict[str, Metric] = {}
-    for row in _METRICS.rows([s for s in sections if s.is_called(*METRIC_HEADINGS)], file, faults):
-        if metric := _metric(row, f"{file}:{row.number}", faults):
+    for row in _METRICS.rows(sections, place, faults):
+        if metric := _metric(row, place(row.number), faults):
             if twin := metrics.get(fold(metric.name)):
                 faults.error(
                     metric.where, f'a metric "{metric.name}" is already at {twin.where}. Rename one.'
@@ -40,7 +44,7 @@ def read_metrics(sections: Sequence[Section], file: str, faults: Faults) -> list
 
 
 def _metric(row: Row, where: str, faults: Faults) -> Metric | None:
-    text, target = plain(row.cells["measure"]), None
+    text, target = re.sub(r"\\(?=[][])", "", plain(row.cells["measure"])), None
     try:
         target = Bound.parse(plain(row.cells["target"]))
     except ValueError as error:
@@ -71,8 +75,11 @@ def resolved(metric: Metric, prompt: EvaluatorPrompt, settings: Settings) -> Met
     """Settles what the metric's names stand for. Raises ValueError."""
     marks = [rule.name for rule in prompt.rules] + [rubric.name for rubric in prompt.rubrics]
     is_open = settings.evaluator.recorded is not None and not prompt.output_schema
+    fields = _field_names(prompt.output_schema or {})
+    if metric.subject is not None and metric.subject not in (*fields, *ROW_QUANTITIES):
+        spelling = {fold(mark): mark for mark in marks}.get(fold(metric.subject), metric.subject)
+        metric = metric.model_copy(update={"subject": spelling})
     if metric.subject is not None and metric.subject not in marks:
-        fields = _field_names(prompt.output_schema or {})
         is_quantity = metric.subject in ROW_QUANTITIES and metric.measure not in ("judge", "rate")
         if is_quantity and metric.subject in fields:
             raise ValueError(
@@ -90,10 +97,6 @@ def resolved(metric: Metric, prompt: EvaluatorPrompt, settings: Settings) -> Met
     for side in (metric.field, metric.truth):
         if side and side.root == "verdict" and not is_open:
             check_verdict_path(side.keys, prompt)
-    if metric.field and metric.field.root == "output" and not settings.agent.kinds:
-        raise ValueError(
-            f"the plan has no answers to read. Add `agent`, or write verdict.{metric.field.name()}."
-        )
     return metric
 
 
@@ -101,6 +104,13 @@ def _check_subject(metric: Metric, prompt: EvaluatorPrompt) -> None:
     rubric = next((rubric for rubric in prompt.rubrics if rubric.name == metric.subject), None)
     if metric.measure == "judge" and not rubric:
         raise ValueError(f'"{metric.subject}" is a rule, not a rubric. Write rate({metric.subject}).')
+    if rubric and metric.target and metric.measure != "rate":
+        low, high = rubric.scale
+        if metric.target.text.endswith("%") or not low <= metric.target.limit <= high:
+            raise ValueError(
+                f'"{rubric.name}" is scored from {low} to {high}, so give a target on that scale. '
+                f"For the share of rows that pass, write rate({rubric.name})."
+            )
     if metric.measure == "rate" and rubric and rubric.pass_level is None:
         raise ValueError(
             f'the rubric "{rubric.name}" has no `Pass:` line. Add one, or write judge({rubric.name}).'

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import jinja2
@@ -11,9 +12,9 @@ from pydantic import BaseModel, Field
 from harness.core.errors import BadInput, Faults
 from harness.core.text import digest, fold
 from harness.plan.checks.syntax import CONSTANTS, ROW_NAMES
-from harness.plan.files import Files, beside
+from harness.plan.files import Files, beside, normal_name
 from harness.plan.front_matter import FrontMatter, split_front_matter
-from harness.plan.markdown import Section, read_sections
+from harness.plan.markdown import Place, Section, read_sections
 from harness.plan.output_schema import Schema, parse_output_schema
 from harness.plan.rules import Rubric, Rule, lines_for_code, read_rubrics, read_rules
 from harness.plan.settings import PromptSettings
@@ -80,8 +81,9 @@ def read_evaluator_prompt(
     lists = _word_lists(front, settings, name, files, faults)
     body = _rendered(template, name, files, plan_names, faults)
     sections = read_sections(body)
-    rules = read_rules(sections, label, (*ROW_NAMES, *lists), faults)
-    rubrics = read_rubrics(sections, label, faults)
+    place = _place(body, name, files)
+    rules = read_rules(sections, place, (*ROW_NAMES, *lists), faults)
+    rubrics = read_rubrics(sections, place, faults)
     _check_names([*rules, *rubrics], settings, faults)
     for_code = lines_for_code(sections)
     judged = [line for number, line in enumerate(body.split("\n"), 1) if number not in for_code]
@@ -92,11 +94,28 @@ def read_evaluator_prompt(
         settings=settings,
         rules=tuple(rules),
         rubrics=tuple(rubrics),
-        output_schema=_output_schema(sections, label, faults),
+        output_schema=_output_schema(sections, place, faults),
         lists=lists,
         hash=digest(body.strip() + "".join(f"\n{key}: {words}" for key, words in lists.items())),
         judged_hash=digest(" ".join(" ".join(judged).split())),
     )
+
+
+def _place(body: str, name: str, files: Files) -> Place:
+    """An include or a loop moves the lines below it, so a line is looked for where it was written."""
+    filled = body.split("\n")
+    written = {file: text.split("\n") for file, text in files.texts.items()}
+
+    def place(number: int) -> str:
+        twins = [
+            (file != normal_name(name), abs(at - number), f"{files.label(file)}:{at}")
+            for file, lines in written.items()
+            for at, line in enumerate(lines, 1)
+            if number and line == filled[number - 1]
+        ]
+        return min(twins)[-1] if twins else f"{files.label(name)}:{number}"
+
+    return place
 
 
 def _word_lists(
@@ -134,7 +153,10 @@ def _rendered(template: str, name: str, files: Files, plan_names: Mapping[str, A
         faults.add(bad)
         return template
     except jinja2.TemplateSyntaxError as error:
-        message = f"{error.message} " + "To keep {{, {% or {# as text, put it in {% raw %}…{% endraw %}."
+        message = (
+            f"{str(error.message).rstrip('.')}. "
+            + "To keep {{, {% or {# as text, put it in {% raw %}…{% endraw %}."
+        )
         faults.error(
             f"{error.filename or files.label(name)}:{error.lineno}", f"the template is broken: {message}"
         )
@@ -164,11 +186,12 @@ def _check_names(named: Sequence[Rule | Rubric], settings: PromptSettings, fault
         seen[fold(item.name)] = item.where
 
 
-def _output_schema(sections: Sequence[Section], file: str, faults: Faults) -> Schema | None:
+def _output_schema(sections: Sequence[Section], place: Place, faults: Faults) -> Schema | None:
     for section in sections:
-        if section.is_called(*SCHEMA_HEADINGS):
+        title, brace, rest = section.title.partition("{")  # the object may start on the heading's line
+        if replace(section, title=title).is_called(*SCHEMA_HEADINGS):
             try:
-                return parse_output_schema("\n".join(line.text for line in section.lines))
+                return parse_output_schema("\n".join([brace + rest, *(line.text for line in section.lines)]))
             except ValueError as error:
-                faults.error(f"{file}:{section.number}", str(error))
+                faults.error(place(section.number), str(error))
     return None

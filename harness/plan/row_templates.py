@@ -1,7 +1,7 @@
 """Templates over a case's input: `agent.user`, and the strings of `agent.http.body`."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import jinja2
@@ -18,12 +18,15 @@ _ONE_EXPRESSION = re.compile(r"\{\{((?:(?!\}\}|\{\{).)*)\}\}", re.S)
 
 
 def _defined(value: Any) -> Any:
+    """The value as JSON can hold it."""
     if isinstance(value, jinja2.Undefined):
         value._fail_with_undefined_error()
-    for inner in (
-        value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else ()
-    ):
-        _defined(inner)
+    if callable(value):  # `input.items` of a case without that key, or one of Jinja's own names
+        raise ValueError(f"'{getattr(value, '__name__', 'a name')}' is undefined")
+    if isinstance(value, dict):
+        return {key: _defined(inner) for key, inner in value.items()}
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return [_defined(inner) for inner in value]
     return value
 
 

@@ -9,10 +9,12 @@ from harness.core.errors import Faults
 from harness.core.text import fold
 from harness.plan.bounds import Bound
 from harness.plan.checks.syntax import Check, parse_check
-from harness.plan.markdown import Line, Row, Section, TableFormat, plain, split_cells
+from harness.plan.markdown import Line, Place, Row, Section, TableFormat, plain, split_cells, tables
 
 RULE_HEADINGS = ("hardrules", "hardrule", "硬规则", "硬性规则", "硬規則")
 _RULES = TableFormat(
+    title="Hard rules",
+    headings=RULE_HEADINGS,
     columns={
         "rule": ("rule", "rules", "name", "规则", "名称", "規則"),
         "requirement": ("requirement", "要求"),
@@ -21,13 +23,23 @@ _RULES = TableFormat(
         "error": ("error", "errorcode", "code", "错误码", "错误", "錯誤碼"),
     },
     needed=("rule",),
+    telltale=("rule", "check"),
 )
 _RUBRIC = re.compile(r"(?:rubric|评分标准|評分標準)\s*(?:[:：—–-]\s*(.+)|[(（](.+)[)）]|\s(.+))", re.I)
-_LEVEL = re.compile(
-    r"[-*+•●|\s]*(\d+)\s*(?:分|points?)?[*\s]*[:：|=—–](?!\s*\d+\s*(?:分|[:：]))[*\s]*(.*?)[|\s]*"
+_BULLET = r"[-－*+•●·|｜\s]*"
+_UNIT = r"\s*(?:分|points?)?[*\s]*"
+_LEVEL_RANGE = re.compile(
+    rf"{_BULLET}(\d{{1,3}}){_UNIT}[-~～–—]\s*(\d{{1,3}}){_UNIT}[:：|｜][*\s]*(.*?)[|｜\s]*", re.I
 )
-_NUMBERED_LEVEL = re.compile(r"[-*+•●\s]*(\d+)\s*分?\s*(?:[.、)）]|-\s)\s*(.*)")
-_PASS = re.compile(r"[-*+\s]*(?:pass|及格线?|及格分)[*\s]*[:：][*\s]*(.*?)[*\s.。]*", re.I)
+_LEVEL = re.compile(
+    rf"{_BULLET}(\d+)(?:{_UNIT}(?:[:：|｜=—–]|-\s|(?=[(（]))|\s*分[*\s]+)[*\s]*(.*?)[|｜\s]*", re.I
+)
+_NUMBERED_LEVEL = re.compile(rf"{_BULLET}(\d+)\s*分?\s*[.、)）]\s*(.*)")
+_PASS = re.compile(
+    rf"{_BULLET}(?:pass(?:ing)?(?: (?:mark|score|level|threshold))?|[及合]格(?:线|線|分数?)?)"
+    r"[*\s]*(?:[:：]|(?=[=＝>＞≥\d]))[*\s]*(.*?)[*\s.。]*",
+    re.I,
+)
 _NO_CHECK = ("", "-", "—", "–", "/")
 
 
@@ -52,11 +64,19 @@ class Rubric(BaseModel, frozen=True):
         return min(self.levels), max(self.levels)
 
 
-def read_rules(sections: Sequence[Section], file: str, names: Collection[str], faults: Faults) -> list[Rule]:
+def read_rules(
+    sections: Sequence[Section], place: Place, names: Collection[str], faults: Faults
+) -> list[Rule]:
     """`names` are those that a Check may read."""
     rules = []
-    for row in _RULES.rows([s for s in sections if s.is_called(*RULE_HEADINGS)], file, faults):
-        where = f"{file}:{row.number}"
+    for section in sections:
+        if section.is_called(*RULE_HEADINGS) and not any(tables(section.prose)):
+            message = (
+                "these rules are only prose. To score them, use a table: | Rule | Requirement | Check |."
+            )
+            faults.warn(place(section.number), message)
+    for row in _RULES.rows(sections, place, faults):
+        where = place(row.number)
         name = plain(row.cells["rule"])
         try:
             rules.append(_rule(row, name, where, names))
@@ -90,55 +110,59 @@ def _rule(row: Row, name: str, where: str, names: Collection[str]) -> Rule:
     )
 
 
-def read_rubrics(sections: Sequence[Section], file: str, faults: Faults) -> list[Rubric]:
+def read_rubrics(sections: Sequence[Section], place: Place, faults: Faults) -> list[Rubric]:
     rubrics = []
     for section in sections:
-        where = f"{file}:{section.number}"
-        if title := _RUBRIC.fullmatch(section.title):
+        where = place(section.number)
+        if title := _RUBRIC.fullmatch(section.name):
             name = plain(title[1] or title[2] or title[3])
-            later = [s.number for s in sections if s.number > section.number and _RUBRIC.fullmatch(s.title)]
+            later = [s.number for s in sections if s.number > section.number and _RUBRIC.fullmatch(s.name)]
             lines = [line for line in section.prose if not later or line.number < later[0]]
-            levels = _levels(lines, file, faults)
+            levels = _levels(lines, place, faults)
             if len(levels) < 2:
                 faults.error(
                     where, f'the rubric "{name}" needs two levels or more, each a line like `- 5: …`.'
                 )
                 levels = {1: "", 5: ""}
-            pass_level = _pass_level(lines, levels, file, faults)
+            pass_level = _pass_level(lines, levels, place, faults)
             rubrics.append(Rubric(name=name, where=where, levels=levels, pass_level=pass_level))
         elif section.is_called("rubric", "评分标准") and not any(
             _RUBRIC.search(x.text) for x in section.prose
         ):
             faults.warn(
                 where,
-                f"this rubric has no name, so it is only prose. To score it: `## {section.title}: NAME`.",
+                f"this rubric has no name, so it is only prose. To score it: `## {section.name}: NAME`.",
             )
     return rubrics
 
 
-def _levels(lines: Sequence[Line], file: str, faults: Faults) -> dict[int, str]:
+def _levels(lines: Sequence[Line], place: Place, faults: Faults) -> dict[int, str]:
     levels: dict[int, str] = {}
+    ranges = {line: match for line in lines if (match := _LEVEL_RANGE.fullmatch(line.text))}
     # `1. …` is a level only where nothing plainer is, as it may number a list of notes.
     for pattern in (_LEVEL, _NUMBERED_LEVEL):
         for line in lines:
-            if match := pattern.fullmatch(line.text):
+            if line not in ranges and (match := pattern.fullmatch(line.text)):
                 if int(match[1]) in levels:
-                    faults.error(f"{file}:{line.number}", f"level {match[1]} is described twice. Keep one.")
+                    faults.error(place(line.number), f"level {match[1]} is described twice. Keep one.")
                 levels[int(match[1])] = match[2]
-        if levels:
+        if levels or len(ranges) > 1:
             break
+    for match in ranges.values():
+        low, high = sorted((int(match[1]), int(match[2])))
+        levels = dict.fromkeys(range(low, high + 1), match[3]) | levels
     return levels
 
 
-def _pass_level(lines: Sequence[Line], levels: dict[int, str], file: str, faults: Faults) -> int | None:
+def _pass_level(lines: Sequence[Line], levels: dict[int, str], place: Place, faults: Faults) -> int | None:
     for line in lines:
         if match := _PASS.fullmatch(line.text):
-            level = re.fullmatch(r"(?:>=|≥)?\s*(\d+)\s*(?:分)?(?:及?以上|or (?:more|above))?", fold(match[1]))
+            level = re.fullmatch(
+                r"(?:>=|≥|=)?\s*(\d+)\s*(?:分)?(?:及?以上|or (?:more|above))?", fold(match[1])
+            )
             if level and min(levels) <= int(level[1]) <= max(levels):
                 return int(level[1])
-            faults.error(
-                f"{file}:{line.number}", f"Pass must be a level from {min(levels)} to {max(levels)}."
-            )
+            faults.error(place(line.number), f"Pass must be a level from {min(levels)} to {max(levels)}.")
     return None
 
 
@@ -148,6 +172,6 @@ def lines_for_code(sections: Sequence[Section]) -> set[int]:
     for section in sections:
         if section.is_called(*RULE_HEADINGS):
             numbers |= {section.number, *(line.number for line in section.prose if split_cells(line.text))}
-        elif _RUBRIC.fullmatch(section.title):
+        elif _RUBRIC.fullmatch(section.name):
             numbers |= {line.number for line in section.prose if _PASS.fullmatch(line.text)}
     return numbers
