@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from statistics import fmean
+from typing import Any
 
 from harness.core.fields import Field
 from harness.core.result import Finding, Pair

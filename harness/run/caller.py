@@ -1,4 +1,4 @@
-"""The one way to anything that costs time or money: stored replies first, then budget, retries and journal."""
+"""The one way to anything that costs time or money: stored replies, then budget, retries and journal."""
 
 from collections import Counter
 from dataclasses import dataclass, field

@@ -35,7 +35,7 @@ def open_existing(folder: Path) -> sqlite3.Connection:
     except sqlite3.DatabaseError as error:
         version, problem = 0, f"it cannot be opened: {error}. Restore it from a copy."
     if version > FORMAT:
-        problem = f"it has format {version}, newer than the {FORMAT} that this version reads. Upgrade prompt-harness."
+        problem = f"it has format {version}, newer than this version's {FORMAT}. Upgrade prompt-harness."
     if problem:
         database.close()
         raise BadInput.at(shown(path), problem)
@@ -48,7 +48,7 @@ def _connect(path: Path) -> sqlite3.Connection:
 
 @contextmanager
 def journalling(database: sqlite3.Connection) -> Iterator[None]:
-    """A write-ahead log makes each commit cheap and safe from a kill. Afterwards the run is one file again."""
+    """A write-ahead log makes each commit cheap and safe from a kill. Afterwards it is one file again."""
     database.execute("PRAGMA journal_mode = WAL")
     database.execute("PRAGMA synchronous = NORMAL")
     try:

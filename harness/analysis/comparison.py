@@ -1,0 +1,105 @@
+"""What `harness compare` finds, and `--json` prints."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel
+
+from harness.core.result import Result
+
+Cause = Literal["significant", "target", "critical"]
+Move = Literal["regressed", "fixed", "same"]
+
+
+class PairedRows(BaseModel, frozen=True):
+    """Cases. B's wins, losses and ties are by score, among the shared cases that both runs measured."""
+
+    shared: int
+    wins: int
+    losses: int
+    ties: int
+    p: float
+    detectable: float | None
+    """About the smallest lead, as a share of the cases, that they would show four times in five."""
+
+
+class MetricChange(BaseModel, frozen=True):
+    name: str
+    measure: str
+    a: float | None
+    b: float | None
+    delta: float | None
+    low: float | None
+    high: float | None
+    p: float | None
+    n: int
+    approximate: bool
+    detectable: float | None
+    is_higher_better: bool | None
+    target: str | None
+    met_a: bool | None
+    met_b: bool | None
+
+
+class LostTarget(BaseModel, frozen=True):
+    metric: str
+    within_noise: bool
+
+
+class Difference(BaseModel, frozen=True):
+    """Something that was not the same in the two runs."""
+
+    what: Literal["agent", "agent_prompt", "evaluator", "evaluator_prompt", "dataset"]
+    a: str
+    b: str
+    diff: str = ""
+    """Of a prompt, in the unified format."""
+
+
+class Obstacle(BaseModel, frozen=True):
+    """Why the gate cannot say that all is well."""
+
+    kind: Literal["nothing_shared", "critical_absent", "critical_changed", "critical_unmeasured", "b_incomplete"]
+    ids: tuple[str, ...] = ()
+
+
+class Comparison(BaseModel, frozen=True):
+    format: Literal[1] = 1
+    a: str
+    b: str
+    """The runs' folders."""
+    winner: Literal["a", "b", "none"]
+    regression: bool
+    causes: tuple[Cause, ...]
+    regression_p: float
+    """Of the one-sided test over all metrics, which is behind the cause `significant`."""
+    significant: tuple[str, ...]
+    """The metrics behind that cause."""
+    lost_targets: tuple[LostTarget, ...]
+    critical: tuple[str, ...]
+    """The critical cases that now fail."""
+    incomplete: tuple[Obstacle, ...]
+    rows: PairedRows
+    metrics: tuple[MetricChange, ...]
+    regressed: tuple[str, ...]
+    fixed: tuple[str, ...]
+    only_a: tuple[str, ...]
+    only_b: tuple[str, ...]
+    changed: tuple[str, ...]
+    differences: tuple[Difference, ...]
+    evaluator_changed: bool
+    """If so, a change in a judged metric may be the evaluator's and not the agent's."""
+
+    @property
+    def exit_code(self) -> int:
+        return 3 if self.incomplete else int(self.regression)
+
+
+@dataclass(frozen=True)
+class RowPair:
+    """One shared case: its repeats in each run, all scored under B's plan."""
+
+    id: str
+    a: list[Result]
+    b: list[Result]
+    move: Move
