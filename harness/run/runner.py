@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -31,12 +31,16 @@ OnRow = Callable[[Status, float], None]
 class Job:
     plan: Plan
     store: Store
-    on_row: OnRow
-    may_call_agent: bool = True
+    may_call_agent: bool
+    on_row: OnRow = field(default=lambda status, spent: None)
 
     @property
-    def called_roles(self) -> list[Role]:
-        return [role for role in ROLES if self.plan.calls(role) and (role != "agent" or self.may_call_agent)]
+    def roles(self) -> list[Role]:
+        return called_roles(self.plan, with_agent=self.may_call_agent)
+
+
+def called_roles(plan: Plan, *, with_agent: bool) -> list[Role]:
+    return [role for role in ROLES if plan.calls(role) and (role != "agent" or with_agent)]
 
 
 async def fill(job: Job, control: Control) -> None:
@@ -55,7 +59,7 @@ async def fill(job: Job, control: Control) -> None:
 
 
 async def _work(job: Job, control: Control) -> None:
-    plan, secrets, roles = job.plan, Secrets(), job.called_roles
+    plan, secrets, roles = job.plan, Secrets(), job.roles
     async with AsyncExitStack() as stack:
         on_models = [role for role in roles if plan.connection(role).model]
         models = await stack.enter_async_context(open_models(plan, on_models, secrets))

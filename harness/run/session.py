@@ -25,7 +25,7 @@ def execute(job: Job) -> RunFacts:
     control = Control(job.plan.settings.budget, spent(store))
     with journalling(store.connection):
         store.keep_facts(facts.model_copy(update={"stopped": _UNENDED}))
-        if job.called_roles:
+        if job.roles:
             _in_thread(job, control)
         seconds = round(facts.seconds + time.monotonic() - started, 3)
         facts = facts.model_copy(update={"stopped": control.reason, "seconds": seconds})

@@ -81,6 +81,11 @@ class Store:
         )
         return RowJournal(map(_entry, rows))
 
+    def lacks_answers(self, repeats: int) -> bool:
+        """False only where every row's answer was copied from another run."""
+        query = "SELECT count(*) FROM journal WHERE is_reused AND step = 0"
+        return bool(self.connection.execute(query).fetchone()[0] < self.facts.cases * repeats)
+
     def append(self, position: int, repeat: int, entry: Entry) -> None:
         outcome = _json(entry.outcome.model_dump(exclude_defaults=True))
         reply, failure = (outcome, None) if isinstance(entry.outcome, Reply) else (None, outcome)

@@ -22,10 +22,10 @@ WHERE purpose = 'tool_turn' AND step = 0 AND reply IS NOT NULL AND json_extract(
 """
 
 
-def facts_with_usage(store: Store) -> RunFacts:
+def facts_with_usage(store: Store, facts: RunFacts) -> RunFacts:
     (skipped_tool,) = store.connection.execute(_SKIPPED_TOOL).fetchone()
     usage = {"agent": usage_of(store, "agent"), "evaluator": usage_of(store, "evaluator")}
-    return store.facts.model_copy(update={**usage, "skipped_tool": skipped_tool})
+    return facts.model_copy(update={**usage, "skipped_tool": skipped_tool})
 
 
 def usage_of(store: Store, role: Role) -> RoleUsage:

@@ -1,0 +1,96 @@
+"""Writes a run's reports from its store."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from harness.analysis.comparison import Comparison
+from harness.api.arguments import Overrides, PathLike, sound_plan
+from harness.core.errors import BadInput, Fault, Faults, RunStopped
+from harness.core.run_facts import RunFacts
+from harness.plan.files import shown
+from harness.plan.load import load_plan
+from harness.plan.plan import Plan
+from harness.report.model import Report
+from harness.report.summary import Summary
+from harness.report.write import write_reports
+from harness.run.rescoring import rescoring_plans
+from harness.store.database import sole_writer
+from harness.store.folders import locate, runs_of
+from harness.store.results import Results, stored_plan
+from harness.store.store import Store
+from harness.store.usage import facts_with_usage
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_RUNS_IN_A_TREND = 12
+
+
+@dataclass(frozen=True, repr=False)
+class Run:
+    _report: Report
+    warnings: tuple[Fault, ...] = ()
+    comparison: Comparison | None = None
+    """With the baseline, if one was given."""
+
+    @property
+    def folder(self) -> Path:
+        return self._report.folder
+
+    @property
+    def summary(self) -> Summary:
+        """What summary.json holds."""
+        return self._report.summary
+
+    @property
+    def exit_code(self) -> int:
+        return max(self.summary.exit_code, self.comparison.exit_code if self.comparison else 0)
+
+    def results(self) -> "pd.DataFrame":
+        """A row for each line of results.jsonl."""
+        import pandas as pd
+
+        with (self.folder / "results.jsonl").open(encoding="utf-8") as lines:
+            return pd.DataFrame(map(json.loads, lines))
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+    def __repr__(self) -> str:
+        return f"<Run {shown(self.folder)}: {self.summary.outcome}. {self._report.headline}>"
+
+
+def report(run: PathLike, *, plan: PathLike | None = None, overrides: Overrides = None) -> Run:
+    """Writes the reports again; with `plan`, under its metrics, targets and Checks. Calls nothing."""
+    folder, faults = locate(Path(run)), Faults()
+    with Store.open(folder) as store, sole_writer(folder):
+        own, under = stored_plan(store), None
+        if plan is not None or overrides:
+            given = sound_plan(plan, overrides) if plan else load_plan(own.source.overridden(overrides or {}), faults)
+            own, under = rescoring_plans(store, own, given, faults)
+        return Run(written(store, store.facts, own, under), tuple(faults.warnings))
+
+
+def written(store: Store, facts: RunFacts, own: Plan, under: Plan | None = None) -> Report:
+    earlier = [s for s in stored_summaries(own.name)[-_RUNS_IN_A_TREND:] if s.started < facts.started]
+    results = Results(store, own, under)
+    try:
+        return write_reports(store.folder.absolute(), under or own, facts_with_usage(store, facts), results, earlier)
+    except OSError as error:
+        raise RunStopped(
+            f"the reports cannot be written: {error.strerror}. What was answered is kept. "
+            f"Put that right, then: harness resume {shown(store.folder)}"
+        ) from None
+
+
+def stored_summaries(plan_name: str | None) -> list[Summary]:
+    """Oldest first, without debug runs."""
+    summaries = []
+    for folder in runs_of(plan_name, with_debug=False):
+        with suppress(OSError, ValueError, BadInput):  # a run that was killed has none yet
+            summary = Summary.model_validate_json((folder / "summary.json").read_bytes())
+            summaries.append(summary.model_copy(update={"folder": str(folder.absolute())}))
+    return summaries

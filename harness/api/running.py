@@ -1,0 +1,94 @@
+"""The verbs that call the agent and the evaluator."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from harness.api.arguments import Overrides, PathLike, read_plan
+from harness.api.comparing import compare
+from harness.api.reporting import Run, written
+from harness.core.errors import BadInput, Faults
+from harness.plan.load import load_plan
+from harness.plan.plan import Plan
+from harness.report.progress import progress_bar
+from harness.run.ingest import Scope, ingest
+from harness.run.preflight import check_readiness
+from harness.run.resumption import resumed_source
+from harness.run.runner import Job, called_roles
+from harness.run.session import execute
+from harness.store import folders
+from harness.store.database import FILE_NAME, sole_writer
+from harness.store.store import Store
+
+DEBUG_CASES = 2
+
+
+def run(
+    plan: PathLike,
+    *,
+    out: PathLike | None = None,
+    overrides: Overrides = None,
+    limit: int | None = None,
+    concurrency: int | None = None,
+    repeats: int | None = None,
+    debug: bool = False,
+    answers_from: PathLike | None = None,
+    baseline: PathLike | None = None,
+    progress: bool = False,
+) -> Run:
+    """Raises BadInput before any call. A run that stops early returns, with the outcome `incomplete`."""
+    faults = Faults()
+    keys = {"concurrency": concurrency, "repeats": repeats}
+    loaded = read_plan(plan, {**(overrides or {}), **{k: v for k, v in keys.items() if v is not None}}, faults)
+    if limit is not None and limit < 1:
+        faults.error("--limit", "it must be 1 or more.")
+    scope = Scope(limit or (DEBUG_CASES if debug else None), debug, _earlier_run(answers_from))
+    against = _earlier_run(baseline)
+    check_readiness(loaded, called_roles(loaded, with_agent=not answers_from), faults, for_run=True)
+    with _new_run(loaded, Path(out) if out else None, scope, faults) as store:
+        finished = _carry_out(Job(loaded, store, may_call_agent=not answers_from), faults, progress)
+    return replace(finished, comparison=compare(against, finished.folder)) if against else finished
+
+
+def resume(run: PathLike, *, overrides: Overrides = None, progress: bool = False) -> Run:
+    """Finishes an interrupted run, and tries its unmeasured rows again."""
+    folder, faults = folders.locate(Path(run)), Faults()
+    with Store.open(folder) as store, sole_writer(folder):
+        plan = load_plan(resumed_source(store, overrides or {}), faults)
+        needs_agent = store.lacks_answers(plan.settings.repeats)
+        check_readiness(plan, called_roles(plan, with_agent=needs_agent), faults, for_run=True)
+        faults.raise_errors()
+        store.keep_plan(plan.source)
+        return _carry_out(Job(plan, store, may_call_agent=needs_agent), faults, progress)
+
+
+def _earlier_run(named: PathLike | None) -> Path | None:
+    if named is None:
+        return None
+    with Store.open(folders.locate(Path(named), with_debug=False)) as store:
+        return store.folder
+
+
+@contextmanager
+def _new_run(plan: Plan, out: Path | None, scope: Scope, faults: Faults) -> Iterator[Store]:
+    folder = folders.new_folder(plan.name, out, suffix="-debug" if scope.is_debug else "")
+    is_ours = False
+    try:
+        with sole_writer(folder):
+            folders.refuse_if_taken(folder)
+            is_ours = True
+            ingest(plan, folder, scope, faults)
+            with Store.open(folder) as store:
+                yield store
+    except BaseException as error:
+        if is_ours and (isinstance(error, BadInput) or not (folder / FILE_NAME).exists()):
+            folders.discard(folder)  # bad input is only ever raised before the first call
+        raise
+
+
+def _carry_out(job: Job, faults: Faults, progress: bool) -> Run:
+    rows = job.store.facts.cases * job.plan.settings.repeats
+    with progress_bar(rows, job.plan.language, faults.warnings, is_shown=progress) as on_row:
+        facts = execute(replace(job, on_row=on_row))
+    return Run(written(job.store, facts, job.plan), tuple(faults.warnings))

@@ -1,0 +1,152 @@
+"""The `harness` command. Each verb is imported when it runs, so that `--help` is quick."""
+
+import io
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from harness import api
+from harness.cli.options import AsJson, PlanPath, RunPath, Sets, overrides
+from harness.cli.outcome import command
+
+app = typer.Typer(
+    help="Evaluate an agent from a Markdown plan, an Excel sheet and an evaluator prompt.",
+    epilog="Exit codes: 0 all targets met, 1 a target missed or a regression, 2 bad input, 3 incomplete.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(version("prompt-harness"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def init(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path(), as_json: AsJson = False) -> None:
+    """Make a workspace with examples and blank templates."""
+    with command(as_json) as views:
+        views.workspace(api.init(folder))
+
+
+@app.command()
+def check(plan: PlanPath, sets: Sets = None, as_json: AsJson = False) -> None:
+    """Find every fault in a plan, and estimate its cost. Calls nothing."""
+    with command(as_json) as views:
+        views.checked(api.check(plan, overrides=overrides(sets)))
+
+
+@app.command()
+def run(
+    plan: PlanPath,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="The run's folder.")] = None,
+    sets: Sets = None,
+    limit: Annotated[int | None, typer.Option(metavar="N", help="Run only the first N cases.")] = None,
+    concurrency: Annotated[int | None, typer.Option(metavar="N", help="Rows in flight.")] = None,
+    repeats: Annotated[int | None, typer.Option(metavar="N", help="Run each case N times.")] = None,
+    debug: Annotated[bool, typer.Option("--debug", help="Run two cases and print the whole exchange.")] = False,
+    answers_from: Annotated[
+        Path | None, typer.Option(metavar="RUN", help="Judge that run's answers. The agent is not called.")
+    ] = None,
+    baseline: Annotated[Path | None, typer.Option(metavar="RUN", help="Then compare with that run.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a plan and write its reports."""
+    with command(as_json) as views:
+        finished = api.run(
+            plan,
+            out=out,
+            overrides=overrides(sets),
+            limit=limit,
+            concurrency=concurrency,
+            repeats=repeats,
+            debug=debug,
+            answers_from=answers_from,
+            baseline=baseline,
+            progress=True,
+        )
+        if debug:
+            views.exchanges(finished)
+        views.run(finished)
+
+
+@app.command()
+def resume(run: RunPath, sets: Sets = None, as_json: AsJson = False) -> None:
+    """Finish an interrupted run, and try its unmeasured rows again."""
+    with command(as_json) as views:
+        views.run(api.resume(run, overrides=overrides(sets), progress=True))
+
+
+@app.command()
+def report(
+    run: RunPath,
+    plan: Annotated[
+        Path | None, typer.Option("--plan", metavar="PLAN", help="Score under its metrics, targets and Checks.")
+    ] = None,
+    sets: Sets = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a run's reports again. Calls nothing."""
+    with command(as_json) as views:
+        views.rewritten(api.report(run, plan=plan, overrides=overrides(sets)))
+
+
+@app.command()
+def compare(
+    a: Annotated[Path, typer.Argument(metavar="A", help="The earlier run.")],
+    b: Annotated[Path, typer.Argument(metavar="B", help="The new run, or a plan for its latest run.")],
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where to write it. Default: B.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say whether run B is better or worse than run A. Calls nothing."""
+    with command(as_json) as views:
+        views.comparison(api.compare(a, b, out=out), out)
+
+
+@app.command()
+def show(
+    run: RunPath, case_id: Annotated[str | None, typer.Argument(metavar="[ID]")] = None, as_json: AsJson = False
+) -> None:
+    """List a run's failed rows, or print one row's whole exchange."""
+    with command(as_json) as views:
+        views.rows(run, case_id)
+
+
+@app.command()
+def history(plan: Annotated[Path | None, typer.Argument(metavar="[PLAN]")] = None, as_json: AsJson = False) -> None:
+    """List a plan's runs over time, or every plan's latest run."""
+    with command(as_json) as views:
+        views.history(api.history(plan), of_one_plan=plan is not None)
+
+
+@app.command()
+def export(plan: PlanPath, sets: Sets = None, as_json: AsJson = False) -> None:
+    """Print the evaluator prompt as one text, for another platform."""
+    with command(as_json) as views:
+        views.prompt(api.export(plan, overrides=overrides(sets)))
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # CI cancels a job with it
+    app(prog_name="harness")
