@@ -1,0 +1,74 @@
+"""Template, styles, script and rows become one file."""
+
+import base64
+import hashlib
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from harness.plan.plan import Plan
+from harness.report.files import write_text
+from harness.report.page.records import Records, script_json
+from harness.report.text import dollars, number, percent, printable
+from harness.report.words import load_words
+
+_HERE = Path(__file__).parent
+_STYLES = ("base.css", "figures.css", "rows.css")
+_SCRIPTS = ("dom.js", "diff.js", "detail.js", "rows.js")
+_SCRIPT_WORDS = ("page.", "column.", "status.", "heading.", "absent", "row_title", "share")
+
+
+def write_page(path: Path, template: str, plan: Plan, records: Records, **facts: Any) -> None:
+    words = load_words(plan.language, _HERE / "words")
+    script = _static(_SCRIPTS)
+    pieces = (
+        _environment()
+        .get_template(template)
+        .generate(
+            plan=plan,
+            words=words,
+            script_words={key: text for key, text in words.phrases.items() if key.startswith(_SCRIPT_WORDS)},
+            style=_static(_STYLES),
+            script=script,
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+            records=records,
+            **facts,
+        )
+    )
+    write_text(path, pieces)
+
+
+def _static(names: tuple[str, ...]) -> Markup:
+    return Markup("\n".join((_HERE / "static" / name).read_text(encoding="utf-8") for name in names))
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_HERE / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    environment.filters.update(
+        percent=percent,
+        number=number,
+        dollars=dollars,
+        printable=printable,
+        prose=_prose,
+        script_json=script_json,
+        count="{:,}".format,
+    )
+    return environment
+
+
+def _prose(markdown: str) -> Markup:
+    """Nothing in it can be fetched or followed."""
+    reader = MarkdownIt("js-default").disable(["image", "link", "autolink", "reference"])
+    return Markup(reader.render(printable(markdown)))

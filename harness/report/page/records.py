@@ -1,0 +1,129 @@
+"""Rows as the page's script reads them."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from markupsafe import Markup
+
+from harness.core.result import Said
+from harness.core.strict_json import as_text, to_json
+from harness.report.files import Spool
+from harness.report.row import Row, agrees, comparison_name
+from harness.report.text import clipped, number, printable
+from harness.report.words import Words
+
+MOST_CHARACTERS = 40_000_000
+"""Of rows, and again of transcripts. A browser opens no more than this without a wait."""
+_LONGEST_TEXT = 20_000
+_MOST_LINES = 200
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+
+
+def script_json(value: Any) -> Markup:
+    """Without a `<`, no text can end the element that holds it."""
+    return Markup(_ENCODER.encode(value).replace("<", "\\u003c"))
+
+
+class Shelf:
+    """As many records as fit, in their order. Where not all do, the urgent have the room first."""
+
+    def __init__(self, folder: Path) -> None:
+        self._spool: Spool[tuple[bool, str]] = Spool(folder)
+        self._sizes = {True: 0, False: 0}
+
+    def has_room(self, is_urgent: bool) -> bool:
+        return (self._sizes[True] if is_urgent else sum(self._sizes.values())) < MOST_CHARACTERS
+
+    def add(self, record: Any, is_urgent: bool) -> None:
+        text = str(script_json(record))
+        self._sizes[is_urgent] += len(text)
+        self._spool.append((is_urgent, text))
+
+    def __iter__(self) -> Iterator[Markup]:
+        room = MOST_CHARACTERS - self._sizes[True]
+        for is_urgent, text in self._spool:
+            if is_urgent or room > 0:
+                room -= 0 if is_urgent else len(text)
+                yield Markup(text)
+
+
+class Records:
+    def __init__(self, folder: Path) -> None:
+        self.rows, self.transcripts = Shelf(folder), Shelf(folder)
+        self.total = 0
+
+    def add(self, sides: Sequence[Row], *, is_urgent: bool, change: str | None = None) -> None:
+        """`sides` holds one run's row, or run A's and run B's."""
+        place, self.total = self.total, self.total + 1
+        if not self.rows.has_room(is_urgent):
+            return
+        has_transcript = any(row.result.transcript for row in sides)
+        record = {"place": place, "change": change, "hasTranscript": has_transcript}
+        self.rows.add(record | _case(sides[-1]) | {"sides": list(map(_side, sides))}, is_urgent)
+        if has_transcript and self.transcripts.has_room(is_urgent):
+            exchanges = [[_said(said, row.words) for said in row.result.transcript] for row in sides]
+            self.transcripts.add([place, exchanges], is_urgent)
+
+
+def _case(row: Row) -> dict[str, Any]:
+    case, words = row.result.case, row.words
+    return {
+        "id": printable(case.id),
+        "name": printable(row.name),
+        "tags": list(map(printable, case.tags)),
+        "input": _lines(case.input, words),
+        "truth": _lines(case.ground_truth, words),
+        "metadata": _lines({k: v for k, v in case.metadata.items() if k not in case.recorded}, words),
+    }
+
+
+def _side(row: Row) -> dict[str, Any]:
+    result, words = row.result, row.words
+    why = zip(result.findings[:_MOST_LINES], row.why, strict=False)
+    side = {
+        "status": result.status,
+        "score": result.score,
+        "errors": list(map(printable, result.errors)),
+        "why": [[printable(finding.code), printable(text)] for finding, text in why],
+        "answer": None if row.answer is None else _text(row.answer, words),
+        "fields": list(_fields(row)),
+        "checks": list(_checks(row)),
+        "verdict": _lines(result.verdict and result.verdict.fields, words),
+        "unreadable": [_text(reply, words) for reply in result.unreadable],
+        "latency": None if row.latency is None else words("seconds", seconds=number(row.latency)),
+    }
+    return {key: value for key, value in side.items() if value not in (None, [])}
+
+
+def _fields(row: Row) -> Iterator[list[Any]]:
+    """Name, expected, actual, and whether the two agree."""
+    for key, pairs in row.result.pairs.items():
+        for pair in pairs[:_MOST_LINES]:
+            name = comparison_name(row.plan, *key) if pair.element is None else key[0].name(pair.element)
+            values = (None if v is None else _text(v, row.words) for v in (pair.expected, pair.actual))
+            yield [printable(name), *values, agrees(row.plan, key, pair)]
+
+
+def _checks(row: Row) -> Iterator[list[Any]]:
+    """Name, value, whether it passed, and the words that it found."""
+    for name, mark in row.result.marks.items():
+        value = number(mark.value, 4) if isinstance(mark.value, float) else to_json(mark.value)
+        shown = row.words("no_data") if mark.value is None else value
+        yield [printable(name), shown, mark.passed, printable(row.words.listed(mark.hits, _MOST_LINES))]
+
+
+def _said(said: Said, words: Words) -> list[str]:
+    title = words(f"said.{said.role}", party=words(f"role.{said.party}"))
+    return [said.role, title, _text(said.text, words)]
+
+
+def _lines(value: Any, words: Words) -> list[list[str]]:
+    if not isinstance(value, dict):
+        return [] if value is None else [["", _text(value, words)]]
+    return [[printable(key), _text(inner, words)] for key, inner in value.items()]
+
+
+def _text(value: Any, words: Words) -> str:
+    return printable(clipped(as_text(value), _LONGEST_TEXT, words))

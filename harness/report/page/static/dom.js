@@ -1,0 +1,45 @@
+// Users' text reaches the page only as text nodes, through `el`.
+
+const byId = (id) => document.getElementById(id);
+const readData = (id) => JSON.parse(byId(id).textContent);
+const facts = readData("facts");
+
+const TONES = {
+  passed: "good", failed: "bad", agent_error: "warn", evaluator_error: "warn", pending: "warn",
+  fixed: "good", regressed: "bad", different: "plain", same: "quiet",
+};
+
+/** `el("td.figure", child, [more])`. Children that are null or false are left out. */
+function el(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag);
+  element.classList.add(...classes);
+  for (const child of children.flat(Infinity)) if (child != null && child !== false) element.append(child);
+  return element;
+}
+
+function say(key, given = {}) {
+  return facts.words[key].replace(/\{(\w+)[^}]*\}/g, (_, name) => given[name].toLocaleString("en"));
+}
+
+function button(selector, text, action) {
+  return Object.assign(el(`button.link${selector}`, text), { type: "button", onclick: action });
+}
+
+const badge = (tone, text) => el(`span.badge.${tone}`, text);
+const statusBadge = (side) => badge(TONES[side.status], say(`status.${side.status}`));
+const changeBadge = (row) => badge(TONES[row.change], say(`page.${row.change}`));
+const tagChips = (row) => row.tags.map((tag) => el("span.tag", tag));
+const codeChip = (side, code) => el(`span.code.${TONES[side.status]}`, code);
+const runName = (index) => say(index ? "page.run_b" : "page.run_a");
+const scoreText = (side) => side.score != null && el("small", `${say("column.score")} ${+side.score.toFixed(2)}`);
+
+function actualValue([, , actual, agrees]) {
+  return el(agrees === false ? "span.wrong" : "span", actual ?? say("absent"));
+}
+
+byId("theme").onclick = () => {
+  const root = document.documentElement;
+  const isDark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  root.dataset.theme = isDark ? "light" : "dark";
+};

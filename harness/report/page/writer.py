@@ -1,0 +1,36 @@
+from pathlib import Path
+
+from harness.plan.plan import Plan
+from harness.report import tables
+from harness.report.counts import MOST_TAGS
+from harness.report.model import Report
+from harness.report.page.document import write_page
+from harness.report.page.figures import gauge, metric_trend, pass_rate_trend
+from harness.report.page.records import Records
+from harness.report.row import Row
+from harness.report.text import printable
+
+
+class PageWriter:
+    def __init__(self, folder: Path, plan: Plan) -> None:
+        self._path = folder / "report.html"
+        self._records = Records(folder)
+
+    def add(self, row: Row) -> None:
+        self._records.add([row], is_urgent=row.result.status != "passed")
+
+    def finish(self, report: Report) -> None:
+        runs = [*sorted(report.earlier, key=lambda run: run.started.timestamp()), report.summary]
+        write_page(
+            self._path,
+            "run.html",
+            report.plan,
+            self._records,
+            groups=[list(map(printable, pattern.ids)) for pattern in report.summary.patterns],
+            report=report,
+            summary=report.summary,
+            metrics=[(m, gauge(report.plan, m), metric_trend(m.metric, runs)) for m in report.metrics],
+            trend=pass_rate_trend(runs),
+            tables=tables,
+            most_tags=MOST_TAGS,
+        )
