@@ -59,7 +59,9 @@ class Difference(BaseModel, frozen=True):
 class Obstacle(BaseModel, frozen=True):
     """Why the gate cannot say that all is well."""
 
-    kind: Literal["nothing_shared", "critical_absent", "critical_changed", "critical_unmeasured", "b_incomplete"]
+    kind: Literal[
+        "nothing_shared", "critical_absent", "critical_changed", "critical_unmeasured", "b_incomplete"
+    ]
     ids: tuple[str, ...] = ()
 
 

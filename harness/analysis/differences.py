@@ -21,7 +21,9 @@ def differences(a: Plan, b: Plan, facts_a: RunFacts, facts_b: RunFacts) -> Itera
     if _identity(a, "evaluator") != _identity(b, "evaluator"):
         yield Difference(what="evaluator", a=_identity(a, "evaluator"), b=_identity(b, "evaluator"))
     if a.prompt.hash != b.prompt.hash:
-        old, new = (_name(p.file, p.settings.version, p.hash) if p.file else "-" for p in (a.prompt, b.prompt))
+        old, new = (
+            _name(p.file, p.settings.version, p.hash) if p.file else "-" for p in (a.prompt, b.prompt)
+        )
         yield Difference(what="evaluator_prompt", a=old, b=new, diff=_diff(a.prompt.text, b.prompt.text))
     if facts_a.dataset_hash != facts_b.dataset_hash:
         old, new = (_name(facts.dataset, None, facts.dataset_hash) for facts in (facts_a, facts_b))
@@ -36,7 +38,9 @@ def is_evaluator_changed(a: Plan, b: Plan) -> bool:
 
 def _identity(plan: Plan, role: Role) -> str:
     settings = plan.connection(role).model_dump(include=_WHO_ANSWERS, exclude_defaults=True)
-    named = (value if isinstance(value, str) else f"{key} {to_json(value)}" for key, value in settings.items())
+    named = (
+        value if isinstance(value, str) else f"{key} {to_json(value)}" for key, value in settings.items()
+    )
     return ", ".join(named) or "-"
 
 

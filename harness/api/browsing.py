@@ -46,4 +46,6 @@ def rows_of(run: PathLike, case_id: str | None, *, with_passed: bool = False) ->
         elif stored := store.case(case_id):
             yield from (Row(result, plan, words) for result in results.of(stored))
         else:
-            raise BadInput.at(shown(store.folder), f'there is no case "{case_id}". Leave the id out for a list.')
+            raise BadInput.at(
+                shown(store.folder), f'there is no case "{case_id}". Leave the id out for a list.'
+            )

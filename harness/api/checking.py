@@ -55,5 +55,7 @@ def export(plan: PathLike, *, overrides: Overrides = None) -> str:
     """The evaluator prompt as one standalone text."""
     loaded = sound_plan(plan, overrides)
     if not loaded.prompt.file:
-        raise BadInput.at(loaded.front.where("evaluator"), "there is no prompt to export. Add evaluator.prompt.")
+        raise BadInput.at(
+            loaded.front.where("evaluator"), "there is no prompt to export. Add evaluator.prompt."
+        )
     return standalone_prompt(loaded)

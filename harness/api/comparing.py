@@ -21,6 +21,8 @@ def compare(a: PathLike, b: PathLike, *, out: PathLike | None = None) -> Compari
             folder.mkdir(parents=True, exist_ok=True)
             write_comparison(folder, pair.plan, comparison, pair.rows())
         except OSError as error:
-            problem = f"the comparison cannot be written here: {error.strerror}. Name another folder with --out."
+            problem = (
+                f"the comparison cannot be written here: {error.strerror}. Name another folder with --out."
+            )
             raise BadInput.at(shown(folder), problem) from None
     return comparison

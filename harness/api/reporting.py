@@ -69,7 +69,11 @@ def report(run: PathLike, *, plan: PathLike | None = None, overrides: Overrides 
     with Store.open(folder) as store, sole_writer(folder):
         own, under = stored_plan(store), None
         if plan is not None or overrides:
-            given = sound_plan(plan, overrides) if plan else load_plan(own.source.overridden(overrides or {}), faults)
+            given = (
+                sound_plan(plan, overrides)
+                if plan
+                else load_plan(own.source.overridden(overrides or {}), faults)
+            )
             own, under = rescoring_plans(store, own, given, faults)
         return Run(written(store, store.facts, own, under), tuple(faults.warnings))
 
@@ -78,7 +82,9 @@ def written(store: Store, facts: RunFacts, own: Plan, under: Plan | None = None)
     earlier = [s for s in stored_summaries(own.name)[-_RUNS_IN_A_TREND:] if s.started < facts.started]
     results = Results(store, own, under)
     try:
-        return write_reports(store.folder.absolute(), under or own, facts_with_usage(store, facts), results, earlier)
+        return write_reports(
+            store.folder.absolute(), under or own, facts_with_usage(store, facts), results, earlier
+        )
     except OSError as error:
         raise RunStopped(
             f"the reports cannot be written: {error.strerror}. What was answered is kept. "

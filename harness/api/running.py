@@ -40,7 +40,9 @@ def run(
     """Raises BadInput before any call. A run that stops early returns, with the outcome `incomplete`."""
     faults = Faults()
     keys = {"concurrency": concurrency, "repeats": repeats}
-    loaded = read_plan(plan, {**(overrides or {}), **{k: v for k, v in keys.items() if v is not None}}, faults)
+    loaded = read_plan(
+        plan, {**(overrides or {}), **{k: v for k, v in keys.items() if v is not None}}, faults
+    )
     if limit is not None and limit < 1:
         faults.error("--limit", "it must be 1 or more.")
     scope = Scope(limit or (DEBUG_CASES if debug else None), debug, _earlier_run(answers_from))

@@ -62,7 +62,9 @@ def run(
     limit: Annotated[int | None, typer.Option(metavar="N", help="Run only the first N cases.")] = None,
     concurrency: Annotated[int | None, typer.Option(metavar="N", help="Rows in flight.")] = None,
     repeats: Annotated[int | None, typer.Option(metavar="N", help="Run each case N times.")] = None,
-    debug: Annotated[bool, typer.Option("--debug", help="Run two cases and print the whole exchange.")] = False,
+    debug: Annotated[
+        bool, typer.Option("--debug", help="Run two cases and print the whole exchange.")
+    ] = False,
     answers_from: Annotated[
         Path | None, typer.Option(metavar="RUN", help="Judge that run's answers. The agent is not called.")
     ] = None,
@@ -99,7 +101,8 @@ def resume(run: RunPath, sets: Sets = None, as_json: AsJson = False) -> None:
 def report(
     run: RunPath,
     plan: Annotated[
-        Path | None, typer.Option("--plan", metavar="PLAN", help="Score under its metrics, targets and Checks.")
+        Path | None,
+        typer.Option("--plan", metavar="PLAN", help="Score under its metrics, targets and Checks."),
     ] = None,
     sets: Sets = None,
     as_json: AsJson = False,
@@ -123,7 +126,9 @@ def compare(
 
 @app.command()
 def show(
-    run: RunPath, case_id: Annotated[str | None, typer.Argument(metavar="[ID]")] = None, as_json: AsJson = False
+    run: RunPath,
+    case_id: Annotated[str | None, typer.Argument(metavar="[ID]")] = None,
+    as_json: AsJson = False,
 ) -> None:
     """List a run's failed rows, or print one row's whole exchange."""
     with command(as_json) as views:
@@ -131,7 +136,9 @@ def show(
 
 
 @app.command()
-def history(plan: Annotated[Path | None, typer.Argument(metavar="[PLAN]")] = None, as_json: AsJson = False) -> None:
+def history(
+    plan: Annotated[Path | None, typer.Argument(metavar="[PLAN]")] = None, as_json: AsJson = False
+) -> None:
     """List a plan's runs over time, or every plan's latest run."""
     with command(as_json) as views:
         views.history(api.history(plan), of_one_plan=plan is not None)

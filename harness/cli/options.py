@@ -12,7 +12,9 @@ RunPath = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder, or
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Sets = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Change a plan's key, as in agent.prompt=v2.md. Repeatable."),
+    typer.Option(
+        "--set", metavar="KEY=VALUE", help="Change a plan's key, as in agent.prompt=v2.md. Repeatable."
+    ),
 ]
 
 

@@ -35,7 +35,9 @@ def command(as_json: bool) -> Iterator["Views"]:
         raise
     except Exception as error:  # Python's own exit code, 1, would read as a missed target
         traceback.print_exc()
-        message = f"harness itself failed ({type(error).__name__}). What was answered is kept for `harness resume`."
+        message = (
+            f"harness itself failed ({type(error).__name__}). What was answered is kept for `harness resume`."
+        )
         _fail([Fault(where="", message=message)], INCOMPLETE, as_json)
     raise typer.Exit(views.exit_code)
 
@@ -50,5 +52,7 @@ def print_errors(faults: Sequence[Fault]) -> None:
 def _fail(faults: Sequence[Fault], exit_code: int, as_json: bool) -> NoReturn:
     print_errors(faults)
     if as_json:
-        print(json.dumps({"ok": False, "errors": [fault.model_dump() for fault in faults]}, ensure_ascii=False))
+        print(
+            json.dumps({"ok": False, "errors": [fault.model_dump() for fault in faults]}, ensure_ascii=False)
+        )
     raise typer.Exit(exit_code)

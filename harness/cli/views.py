@@ -60,7 +60,9 @@ class Views:
         document = finished.summary.model_dump(mode="json")
         if self._as_json:
             if finished.summary.outcome == "incomplete":
-                self._say(f"{finished._report.headline}\n  harness resume {_argument(finished.summary.folder)}")
+                self._say(
+                    f"{finished._report.headline}\n  harness resume {_argument(finished.summary.folder)}"
+                )
             compared = {"comparison": finished.comparison.model_dump()} if finished.comparison else {}
             return _dump(document | compared)
         print_report(finished._report, self._console)
@@ -75,7 +77,10 @@ class Views:
         from harness.report.terminal import print_exchange
 
         plan = finished._report.plan
-        prompts = {"agent": plan.agent_prompt.text if plan.agent_prompt else "", "evaluator": plan.prompt.text}
+        prompts = {
+            "agent": plan.agent_prompt.text if plan.agent_prompt else "",
+            "evaluator": plan.prompt.text,
+        }
         for role, text in prompts.items():
             if text and getattr(plan.settings, role).model and getattr(plan, f"calls_{role}"):
                 self._console.rule(Text(f"System prompt: {role}", "bold"), align="left")

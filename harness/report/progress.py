@@ -19,7 +19,9 @@ _SECONDS_BETWEEN_LINES = 15
 
 def print_warnings(warnings: Iterable[Fault]) -> None:
     for warning in warnings:
-        Console(stderr=True).print(Text.assemble(("warning: ", "yellow"), printable(str(warning))), soft_wrap=True)
+        Console(stderr=True).print(
+            Text.assemble(("warning: ", "yellow"), printable(str(warning))), soft_wrap=True
+        )
 
 
 @contextmanager

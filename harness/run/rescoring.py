@@ -48,4 +48,6 @@ def _with_parties_of(own: Plan, given: Plan) -> Plan:
     evaluator = own.settings.evaluator.model_copy(update={"prompt": given.settings.evaluator.prompt})
     made = {"agent": own.settings.agent, "evaluator": evaluator, "repeats": own.settings.repeats}
     fields = {name: getattr(given, name) for name in Plan.model_fields}
-    return Plan(**fields | {"settings": given.settings.model_copy(update=made), "agent_prompt": own.agent_prompt})
+    return Plan(
+        **fields | {"settings": given.settings.model_copy(update=made), "agent_prompt": own.agent_prompt}
+    )

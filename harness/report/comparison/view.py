@@ -1,0 +1,127 @@
+"""A Comparison in words, which the terminal, Markdown and the page each draw in their own way."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from harness.analysis.comparison import Comparison, MetricChange
+from harness.metrics.changes import LEVEL
+from harness.plan.plan import Plan
+from harness.report.metric_lines import is_share
+from harness.report.tables import Cell, Table, Tone
+from harness.report.text import number, percent
+from harness.report.words import load_words
+
+_MOST_IDS = 15
+_GATES: dict[int, tuple[str, Tone]] = {
+    0: ("clear", "good"),
+    1: ("regression", "bad"),
+    3: ("incomplete", "warn"),
+}
+
+
+class ComparisonView:
+    def __init__(self, plan: Plan, comparison: Comparison) -> None:
+        self.comparison = comparison
+        self.words = load_words(plan.language, Path(__file__).parent / "words")
+        self.title = self.words("compare.title", plan=plan.title)
+        gate, self.tone = _GATES[comparison.exit_code]
+        self.gate = self.words(f"compare.gate.{gate}")
+        self._shares = {metric.name for metric in plan.metrics if is_share(metric)}
+
+    def winner(self) -> str:
+        words, rows = self.words, self.comparison.rows
+        if not (n := rows.wins + rows.losses + rows.ties):
+            return ""
+        sentence = words(
+            f"compare.winner.{self.comparison.winner}", **rows.model_dump() | {"p": _p(rows.p, "= ")}
+        )
+        if self.comparison.winner != "none":
+            return sentence
+        if rows.detectable is None:
+            return words.sentences([sentence, words("compare.undetectable", n=n)])
+        return words.sentences([sentence, words("compare.detectable", n=n, lead=percent(rows.detectable, 0))])
+
+    def reasons(self) -> Iterator[str]:
+        """Why the gate is not clear, and what to beware of."""
+        words, found = self.words, self.comparison
+        for obstacle in found.incomplete:
+            yield words(f"compare.obstacle.{obstacle.kind}", ids=words.listed(obstacle.ids, _MOST_IDS))
+        if "significant" in found.causes:
+            names = words.listed(found.significant)
+            yield words("compare.cause.significant", names=names, p=_p(found.regression_p, "= "))
+        for lost in found.lost_targets:
+            noise = words("compare.cause.within_noise") if lost.within_noise else ""
+            yield words.sentences([words("compare.cause.target", name=lost.metric), noise])
+        if found.critical:
+            yield words("compare.cause.critical", ids=words.listed(found.critical, _MOST_IDS))
+        if found.causes:
+            yield words("compare.cause.guarantee")
+        if found.evaluator_changed:
+            yield words("compare.evaluator_changed")
+
+    def metrics(self) -> Table:
+        words = self.words
+        header = [
+            words("column.metric"),
+            "A",
+            "B",
+            words("compare.change"),
+            words("column.interval"),
+            "p",
+            "n",
+        ]
+        return Table.of(header, [self._metric(change) for change in self.comparison.metrics])
+
+    def id_lists(self) -> Iterator[str]:
+        words = self.words
+        for name in ("regressed", "fixed", "changed", "only_a", "only_b"):
+            if ids := getattr(self.comparison, name):
+                label = words(f"compare.list.{name}")
+                yield words("compare.list.line", label=label, n=len(ids), ids=words.listed(ids, _MOST_IDS))
+
+    def differences(self) -> Iterator[tuple[str, str]]:
+        """(sentence, diff)"""
+        for each in self.comparison.differences:
+            what = self.words(f"compare.differs.{each.what}")
+            yield self.words("compare.differs.line", what=what, a=each.a, b=each.b), each.diff
+        if not self.comparison.differences:
+            yield self.words("compare.differs.nothing"), ""
+
+    def _metric(self, change: MetricChange) -> list[Cell | str | int]:
+        words, is_in_points = self.words, change.name in self._shares
+
+        def value(figure: float | None) -> Cell:
+            text = words("no_data") if figure is None else percent(figure) if is_in_points else number(figure)
+            return Cell(text, is_figure=True)
+
+        def signed(figure: float | None) -> str:
+            if figure is None:
+                return words("unknown")
+            return ("+" if figure > 0 else "") + (number(figure * 100, 1) if is_in_points else number(figure))
+
+        delta = "" if change.delta is None else signed(change.delta)
+        interval = words("range", low=signed(change.low), high=signed(change.high))
+        if change.low is None and change.high is None:
+            interval = ""
+        return [
+            *(change.name, value(change.a), value(change.b)),
+            Cell(
+                words("compare.points", points=delta) if delta and is_in_points else delta,
+                None,
+                _tone(change),
+                True,
+            ),
+            words("approximately", interval=interval) if interval and change.approximate else interval,
+            Cell("" if change.p is None else _p(change.p), is_figure=True),
+            change.n,
+        ]
+
+
+def _tone(change: MetricChange) -> Tone | None:
+    if change.p is None or change.p >= LEVEL or not change.delta or change.is_higher_better is None:
+        return None
+    return "good" if (change.delta > 0) == change.is_higher_better else "bad"
+
+
+def _p(p: float, equals: str = "") -> str:
+    return "< 0.0001" if p < 0.0001 else f"{equals}{p:.2g}"

@@ -1,0 +1,44 @@
+compare:
+  title: "{plan}：运行 B 对比运行 A"
+  gate:
+    clear: 没有退步
+    regression: 出现退步
+    incomplete: 无法判断
+  winner:
+    a: "A 更好：B 胜 {wins:,} 条，负 {losses:,} 条，平 {ties:,} 条（p {p}）。"
+    b: "B 更好：胜 {wins:,} 条，负 {losses:,} 条，平 {ties:,} 条（p {p}）。"
+    none: "分不出高下：B 胜 {wins:,} 条，负 {losses:,} 条，平 {ties:,} 条（p {p}）。"
+  detectable: "{n:,} 条用例大约能看出 {lead} 的净胜差距。"
+  undetectable: "{n:,} 条用例太少，看不出任何差距。"
+  cause:
+    significant: "significant：{names} 的下降超出了随机波动（p {p}）。"
+    target: "target：{name} 在 A 中达标，在 B 中未达标。"
+    within_noise: 这一变化在随机波动范围内。
+    critical: "critical：这些关键用例现在不通过：{ids}。"
+    guarantee: 只有 significant 这一项保证误报率不超过 5%。
+  obstacle:
+    nothing_shared: 没有一条用例在两次运行中都测出结果，且输入和标注都相同。
+    critical_absent: "这些关键用例只出现在一次运行中：{ids}。"
+    critical_changed: "这些关键用例的输入或标注变了：{ids}。"
+    critical_unmeasured: "B 未能测出这些关键用例：{ids}。"
+    b_incomplete: B 尚未完成，请用 harness resume 跑完。
+  evaluator_changed: 评测方变了，由模型评判的指标如有变化，未必是被测 Agent 造成的。要用同样的方式评判 A 的回答，请用 B 的方案加 --answers-from A 再跑一次。
+  list:
+    regressed: 变差
+    fixed: 变好
+    changed: 用例已改动，未参与对比
+    only_a: 只在 A 中
+    only_b: 只在 B 中
+    line: "{label}（{n:,}）：{ids}"
+  differs:
+    heading: 两次运行的差别
+    nothing: 模型、提示词和评测集都相同。
+    agent: 被测 Agent
+    agent_prompt: Agent 提示词
+    evaluator: 评测模型
+    evaluator_prompt: 评测提示词
+    dataset: 评测集
+    line: "{what}：{a} → {b}"
+  change: 变化
+  points: "{points} 个百分点"
+  written: 对比报告
