@@ -2,8 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
-from operator import add
+from collections.abc import Sequence
+from operator import add, sub
 from statistics import fmean
 
 from harness.metrics.distributions import Z
@@ -76,12 +76,14 @@ def _ranks(values: Sequence[float]) -> list[float]:
 
 
 def _kendall(xs: Sequence[float], ys: Sequence[float]) -> tuple[float, list[float]]:
-    """Tau-b."""
-    discordant, concordant = _discordant(xs, ys), _discordant(xs, [-y for y in ys])
-    pairs = math.comb(len(xs), 2)
-    untied = math.sqrt((pairs - _tied_pairs(xs)) * (pairs - _tied_pairs(ys)))
-    tau = (sum(concordant) - sum(discordant)) / 2 / untied
-    return tau, [2 * count / untied for count in (concordant if tau < 0 else discordant)]
+    """Tau-b. A point's loss counts its discordant pairs, and those that only one side ties."""
+    balances = list(map(sub, _discordant(xs, [-y for y in ys]), _discordant(xs, ys)))
+    untied_x, untied_y = _untied(xs), _untied(ys)
+    all_x, all_y = sum(untied_x), sum(untied_y)
+    scale = math.sqrt(all_x * all_y)
+    tau = sum(balances) / scale
+    points = zip(untied_x, untied_y, balances, strict=True)
+    return tau, [x / all_x + y / all_y - math.copysign(2, tau) * balance / scale for x, y, balance in points]
 
 
 def _discordant(xs: Sequence[float], ys: Sequence[float]) -> list[int]:
@@ -92,8 +94,9 @@ def _discordant(xs: Sequence[float], ys: Sequence[float]) -> list[int]:
     return [count for _, count in sorted(zip(order, map(add, before, after), strict=True))]
 
 
-def _tied_pairs(values: Iterable[Hashable]) -> int:
-    return sum(math.comb(times, 2) for times in Counter(values).values())
+def _untied(values: Sequence[float]) -> list[int]:
+    times = Counter(values)
+    return [len(values) - times[value] for value in values]
 
 
 def _larger_before(values: Sequence[float]) -> list[int]:

@@ -57,7 +57,7 @@ def test_a_sheets_text_equals_the_answers_value():
     "measure", ["precision(f)", "kappa(f)", "pearson(f)", "kendall(f)", "mean(latency)", "judge(clarity)"]
 )
 def test_no_data_is_none_and_misses_its_target(measure):
-    found = of_pairs(f"{measure} | >= 0", [False, False], [False, False])
+    found = of_pairs(f"{measure} | >= 1", [False, False], [False, False])
     assert (found.value, found.low, found.high, found.met) == (None, None, None, False)
 
 
