@@ -9,9 +9,15 @@ from harness.report.words import Words
 
 _MOST_LABELS = 20
 _LONGEST_FACT = 600
+_SENTENCE_ENDS = tuple(".!?。！？…")
 
 
 def in_words(finding: Finding, words: Words) -> str:
+    sentence = _phrased(finding, words)
+    return sentence if sentence.endswith(_SENTENCE_ENDS) else sentence + words("full_stop")
+
+
+def _phrased(finding: Finding, words: Words) -> str:
     facts = {name: _shown(name, fact, words) for name, fact in finding.facts.items()}
     match finding.kind:
         case "format":

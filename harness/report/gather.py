@@ -5,6 +5,8 @@ from pathlib import Path
 
 from harness.analysis.patterns import PatternSearch
 from harness.core.run_facts import RunFacts
+from harness.core.strict_json import to_json
+from harness.core.text import well_formed
 from harness.metrics.repeats import RepeatTally
 from harness.plan.plan import Plan
 from harness.report import narrative, provenance
@@ -75,7 +77,7 @@ class Gatherer:
     def _summary(self, folder: Path, facts: RunFacts, metrics: tuple[MetricSummary, ...]) -> Summary:
         plan, words, rows, replies = self._plan, self._words, self._all.rows, self._replies
         patterns = self._patterns.patterns()
-        return Summary(
+        summary = Summary(
             outcome=narrative.outcome(plan, facts, rows, metrics),
             plan=plan.name,
             folder=str(folder),
@@ -101,6 +103,8 @@ class Gatherer:
             notes=tuple(narrative.notes(plan, facts, words)),
             provenance=provenance.provenance(plan, facts),
         )
+        # A lone surrogate in an id, a code or a path would keep it from being written as JSON.
+        return Summary.model_validate_json(well_formed(to_json(summary.model_dump())))
 
     def _metric_lines(self, group: Group) -> list[MetricLine]:
         return [metric_line(self._plan, measured, self._words) for measured in group.tally.measurements()]

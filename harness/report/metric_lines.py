@@ -21,10 +21,7 @@ def is_share(metric: Metric) -> bool:
 def metric_line(plan: Plan, measured: Measurement, words: Words) -> MetricLine:
     metric, value, low, high = measured.metric, measured.value, measured.low, measured.high
     shown = _format(plan, metric, words)
-    interval = ""
-    if low is not None or high is not None:
-        low_text, high_text = (words("unknown") if end is None else shown(end, 0) for end in (low, high))
-        interval = words("range", low=low_text, high=high_text)
+    interval = interval_text(low, high, lambda end: shown(end, 0), words)
     return MetricLine(
         metric=metric,
         figures=_figures(measured),
@@ -32,6 +29,14 @@ def metric_line(plan: Plan, measured: Measurement, words: Words) -> MetricLine:
         interval=words("approximately", interval=interval) if interval and measured.approximate else interval,
         result="" if measured.met is None else words("metric.met" if measured.met else "metric.missed"),
         is_within_interval=bool(measured.met) and _could_miss(measured),
+    )
+
+
+def interval_text(low: float | None, high: float | None, shown: Callable[[float], str], words: Words) -> str:
+    if low is None:
+        return "" if high is None else words("or_less", high=shown(high))
+    return (
+        words("or_more", low=shown(low)) if high is None else words("range", low=shown(low), high=shown(high))
     )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from harness.analysis.patterns import Pattern
 from harness.core.run_facts import RoleUsage, RunFacts
 from harness.plan.plan import ROLES, Plan
+from harness.report.metric_lines import interval_text
 from harness.report.summary import MetricSummary, Outcome, RepeatsSummary, RowCounts, Summary
 from harness.report.text import number, percent
 from harness.report.words import Words
@@ -68,9 +69,8 @@ def execution(summary: Summary, words: Words) -> Iterator[str]:
 
 def _repeats(repeats: RepeatsSummary, words: Words) -> Iterator[str]:
     def rate(value: float, interval: tuple[float | None, float | None]) -> str:
-        low, high = (words("unknown") if end is None else percent(end) for end in interval)
         return words(
-            "execution.with_interval", value=percent(value), interval=words("range", low=low, high=high)
+            "execution.with_interval", value=percent(value), interval=interval_text(*interval, percent, words)
         )
 
     if repeats.pass_at_k is not None and repeats.pass_hat_k is not None:
@@ -109,7 +109,7 @@ def pattern_text(pattern: Pattern, words: Words) -> str:
     return words(
         "pattern.text",
         **pattern.model_dump(),
-        scope=words("pattern.scope", scope=scope) if scope else words("pattern.no_scope"),
+        scope=scope and words("pattern.scope", scope=scope),
         rate_with=percent(pattern.rate_with),
         rate_without=percent(pattern.rate_without),
     )

@@ -8,6 +8,7 @@ from harness.core.fields import Field
 from harness.core.result import Pair, Result
 from harness.core.strict_json import as_text
 from harness.core.values import as_number, band, is_label_set, labels, same
+from harness.evaluator.pairing import Pairing
 from harness.plan.plan import Plan
 from harness.report.findings import in_words
 from harness.report.words import Words
@@ -95,12 +96,20 @@ class Row:
 
     def _compared(self, field: Field, truth: Field) -> Compared:
         name, pairs = comparison_name(self.plan, field, truth), self.result.pairs.get((field, truth))
+        if pairs is None:
+            pairs = self._truth_alone(field, truth)
         if not pairs:
             return Compared(name, None, None)
         if field.paired_by is None:
             return Compared(name, pairs[0].expected, pairs[0].actual)
         expected = {pair.element: pair.expected for pair in pairs if not pair.is_extra}
         return Compared(name, expected, {pair.element: pair.actual for pair in pairs})
+
+    def _truth_alone(self, field: Field, truth: Field) -> list[Pair]:
+        """A row without an answer or a verdict still shows what was expected."""
+        case = self.result.case
+        roots = {"input": case.input, "ground_truth": case.ground_truth, "metadata": case.metadata}
+        return Pairing(self.plan).pairs(field, truth, {"output": None, "verdict": None, **roots})
 
 
 def comparison_name(plan: Plan, field: Field, truth: Field) -> str:

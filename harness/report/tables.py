@@ -1,5 +1,6 @@
 """A Report's tables, which Markdown, the workbook and the terminal each draw in their own way."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -10,7 +11,7 @@ from harness.report.summary import Outcome
 from harness.report.text import percent
 from harness.report.words import Words
 
-Tone = Literal["good", "bad", "warn"]
+Tone = Literal["good", "bad", "warn", "bar"]
 
 TONES: dict[Outcome | Status | bool | None, Tone] = {
     **dict.fromkeys(("pass", "passed", True), "good"),
@@ -114,7 +115,12 @@ def confusion(matrix: Confusion, words: Words) -> Table:
 def distribution(spread: Distribution, words: Words) -> Table:
     total, most = sum(spread.counts.values()), max(spread.counts.values())
     rows = [
-        (name, count, _share(count, total, words), "█" * -(-count * _LONGEST_BAR // most))
+        (
+            name,
+            count,
+            _share(count, total, words),
+            Cell("█" * math.ceil(count * _LONGEST_BAR / most), tone="bar"),
+        )
         for name, count in spread.counts.items()
     ]
     return Table.of([spread.name, *columns(words, "count", "share"), ""], rows)

@@ -1,6 +1,6 @@
 """A report, or one row's exchange, in the terminal. Users' text is never markup."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rich import box
 from rich.console import Console
@@ -20,7 +20,7 @@ from harness.report.tables import TONES, Cell, Table, Tone
 from harness.report.text import number, printable, quoted
 from harness.report.words import load_words
 
-_STYLES: dict[Tone | None, str] = {None: "", "good": "green", "bad": "red", "warn": "yellow"}
+_STYLES: dict[Tone | None, str] = {None: "", "good": "green", "bad": "red", "warn": "yellow", "bar": "blue"}
 _MOST_ROWS = 5
 _MOST_PATTERNS = 3
 _MOST_CODES = 6
@@ -82,7 +82,7 @@ def _print_problems(report: Report, console: Console) -> None:
         _print_heading(console, words("heading.patterns"))
         for pattern in report.summary.patterns[:_MOST_PATTERNS]:
             console.print(Padding.indent(_text(pattern.text), 2))
-    for heading, rows in (("worst", report.worst), ("unmeasured", report.unmeasured)):
+    for heading, rows in (("worst", _varied(report.worst)), ("unmeasured", report.unmeasured)):
         if rows:
             _print_heading(console, words(f"heading.{heading}"))
             grid = RichTable.grid(padding=(0, 2))
@@ -91,6 +91,13 @@ def _print_problems(report: Report, console: Console) -> None:
             for row in rows[:_MOST_ROWS]:
                 grid.add_row(_text(row.name), _text(shorten(words.sentences(row.why), _LONGEST_REASON)))
             console.print(Padding.indent(grid, 2))
+
+
+def _varied(rows: Sequence[Row]) -> list[Row]:
+    """A few rows in their own order, chosen to show as many different errors as they can."""
+    firsts = {tuple(row.result.errors): index for index, row in reversed(list(enumerate(rows)))}
+    chosen = sorted(range(len(rows)), key=lambda index: index not in firsts.values())[:_MOST_ROWS]
+    return [rows[index] for index in sorted(chosen)]
 
 
 def _places(report: Report) -> Iterator[tuple[str, str]]:

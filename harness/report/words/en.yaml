@@ -8,6 +8,9 @@ unknown: unknown
 no_data: no data
 absent: (missing)
 range: "{low} to {high}"
+or_more: "{low} or more"
+or_less: "{high} or less"
+full_stop: "."
 approximately: "about {interval}"
 share: "{part:,} of {whole:,}"
 seconds: "{seconds} s"
@@ -71,6 +74,7 @@ heading:
   unreadable: Unreadable evaluator replies
   metrics_by_tag: Metrics by tag
   failures_by_tag: Failures by tag
+  confusion: Confusion matrix
   confusions: Confusion matrices
   distributions: Score distributions
   provenance: Provenance
@@ -127,7 +131,6 @@ column:
   word: Word
   count: Count
   share: Share
-  cause: Cause
   explanation: Explanation
   missing_labels: "{field} (missing)"
   extra_labels: "{field} (extra)"
@@ -262,11 +265,10 @@ said:
   failure: "The call to the {party} failed"
 
 pattern:
-  text: "{hits:,} of {failures:,} {code} rows{scope} have {condition}. The error strikes {rate_with} of the {rows_with:,} {rows_with:row|rows} with that, and {rate_without} of the other {rows_without:,}."
+  text: "{hits:,} of {failures:,} {code} rows have {condition}{scope}. Of the {rows_with:,} {rows_with:row|rows} that do, {rate_with} have this error; of the other {rows_without:,}, {rate_without}."
   scope: " ({scope})"
-  no_scope: ""
-  subject: "on {subject}"
-  among: "where {among}"
+  subject: "the error is in {subject}"
+  among: "among rows with {among}"
   caveat: A pattern goes with an error more often than chance explains. It need not be the cause.
 
 classes:
@@ -277,5 +279,3 @@ classes:
 
 terminal:
   finish: To finish it
-  one_row: "One row's whole exchange"
-  system_prompt: "System prompt of the {party}: {file}"

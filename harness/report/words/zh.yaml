@@ -7,6 +7,9 @@ unknown: 未知
 no_data: 无数据
 absent: （缺失）
 range: "{low} 至 {high}"
+or_more: "不低于 {low}"
+or_less: "不高于 {high}"
+full_stop: "。"
 approximately: "约 {interval}"
 share: "{part:,} / {whole:,}"
 seconds: "{seconds} 秒"
@@ -41,7 +44,7 @@ execution:
   untidy: "{n:,} 条回答带有多余内容或格式不规范，记为格式不合规，其内容仍计入其他指标。"
   readings: "评测结论：直接解析 {strict:,} 条，修复后解析 {repaired:,} 条，正则兜底 {salvaged:,} 条。"
   latency: "平均耗时 {latency}。"
-  repeats: "每个用例运行 {k} 次。{cases:,} 个用例中，{any} 至少通过一次（pass@{k}），{all} 每次都通过（pass^{k}）。"
+  repeats: "每个用例运行 {k} 次。{cases:,} 个用例中，至少通过一次（pass@{k}）的占 {any}，每次都通过（pass^{k}）的占 {all}。"
   flaky: "结果不稳定的用例：{ids}。"
   fenced: "其中 {n:,} 条包在代码块里。"
   median_latency: "耗时中位数 {median}，平均 {mean}。"
@@ -70,6 +73,7 @@ heading:
   unreadable: 无法解析的评测回复
   metrics_by_tag: 各标签的指标
   failures_by_tag: 各标签的失败情况
+  confusion: 混淆矩阵
   confusions: 混淆矩阵
   distributions: 分数分布
   provenance: 运行信息
@@ -126,7 +130,6 @@ column:
   word: 词
   count: 数量
   share: 占比
-  cause: 原因
   explanation: 解释
   missing_labels: "{field}（漏标）"
   extra_labels: "{field}（多标）"
@@ -261,11 +264,10 @@ said:
   failure: "调用{party} 失败"
 
 pattern:
-  text: "{failures:,} 条 {code}{scope}中有 {hits:,} 条满足 {condition}。满足该条件的 {rows_with:,} 条中 {rate_with} 出现此错误，其余 {rows_without:,} 条中为 {rate_without}。"
+  text: "{failures:,} 条 {code} 中有 {hits:,} 条满足 {condition}{scope}。满足该条件的 {rows_with:,} 条中 {rate_with} 出现此错误，其余 {rows_without:,} 条中为 {rate_without}。"
   scope: "（{scope}）"
-  no_scope: " "
-  subject: "{subject}"
-  among: "限 {among}"
+  subject: "错在 {subject}"
+  among: "仅看 {among} 的用例"
   caveat: 规律表示该条件与错误同时出现的频率超出了偶然，未必就是原因。
 
 classes:
@@ -276,5 +278,3 @@ classes:
 
 terminal:
   finish: 继续运行
-  one_row: 查看单条的完整过程
-  system_prompt: "{party} 的系统提示词：{file}"

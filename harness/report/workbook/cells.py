@@ -15,15 +15,19 @@ Plain = str | bool | float | None
 
 HEADER: Style = {"bold": True, "bg_color": "#E7EBF0", "valign": "vcenter"}
 RULED: Style = {"border": 1, "border_color": "#D5DAE0"}
+FIGURE: Style = {"align": "right", "indent": 0}
 LINE_HEIGHT = 15
 
-_BASE: Style = {"valign": "top", "text_wrap": True}
+_BASE: Style = {"align": "left", "indent": 1, "valign": "top", "text_wrap": True}
 _TONES: dict[Tone | None, Style] = {
     None: {},
     "good": {"bg_color": "#DFF2E1", "font_color": "#14592B"},
     "bad": {"bg_color": "#FBE0DE", "font_color": "#9C1C13"},
     "warn": {"bg_color": "#FFF1C9", "font_color": "#6B4E00"},
+    "bar": {"font_color": "#7FA3CF"},
 }
+# Without it, LibreOffice shows 1 and 0 wherever a number has the same style.
+_BOOLEAN: Style = {"num_format": '"TRUE";"TRUE";"FALSE"'}
 _CELL_LIMIT = 32_767
 _EXACT_BELOW = 10**15
 _PLAIN_BELOW = 10**11
@@ -59,7 +63,7 @@ def lines_of(value: Plain, width: float) -> int:
     """Excel does not fit merged cells, and would let one long answer fill the screen, so we size rows."""
     if not isinstance(value, str):
         return 1
-    return sum(max(1, math.ceil(cell_len(line) / max(1, width - 1))) for line in value[:3_000].split("\n"))
+    return sum(max(1, math.ceil(cell_len(line) / max(1, width - 2))) for line in value[:3_000].split("\n"))
 
 
 class Pen:
@@ -80,7 +84,7 @@ class Pen:
                 *at, value, self.format(style | {"quote_prefix": True} if is_like_a_formula else style)
             )
         elif isinstance(value, bool):
-            sheet.write_boolean(*at, value, self.format(style))
+            sheet.write_boolean(*at, value, self.format(style | _BOOLEAN))
         elif isinstance(value, int | float):
             is_long = abs(value) >= _PLAIN_BELOW and value == int(value)
             sheet.write_number(*at, value, self.format(style | {"num_format": "0"} if is_long else style))
@@ -88,7 +92,7 @@ class Pen:
             sheet.write_blank(*at, None, self.format(style))
 
     def write_cell(self, sheet: Any, at: tuple[int, int], cell: Cell) -> None:
-        style = RULED | toned(cell.tone) | {"align": "right" if cell.is_figure else "left"}
+        style = RULED | toned(cell.tone) | (FIGURE if cell.is_figure else {})
         if cell.number is None:
             self.write(sheet, at, plain(cell.text, self._words), style)
         else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from enum import IntEnum, auto
+from functools import cache
 from typing import Any
 
 from harness.core.fields import Field
@@ -46,6 +47,7 @@ class Entries:
         self._names = {key: comparison_name(plan, *key) for key in plan.comparisons}
         self._shown_truths = {truth.keys for _, truth in plan.comparisons if truth.root == "ground_truth"}
         self._taken = {words(f"column.{key}") for key in _OWN_TITLES} | set(self._marks)
+        self._field_column = cache(self._new_field_column)
         self._own_columns: dict[tuple[_Place, str], Column] = {}
 
     def of_row(self, row: Row) -> Iterator[Entry]:
@@ -100,7 +102,12 @@ class Entries:
     def _compared(self, row: Row) -> Iterator[Entry]:
         for index, (key, compared) in enumerate(zip(self._names, row.compared, strict=True)):
             differs = any(agrees(self._plan, key, pair) is False for pair in row.result.pairs.get(key, ()))
-            yield from self._sides(index, compared.name, compared.expected, compared.actual, differs)
+            actual = compared.actual if key in row.result.pairs else None
+            if key[0].paired_by is not None and actual:
+                actual = {
+                    item: self._words("absent") if given is None else given for item, given in actual.items()
+                }
+            yield from self._sides(index, compared.name, compared.expected, actual, differs)
             wrong = zip(
                 ("missing_labels", "extra_labels"), row.wrong_labels.get(compared.name, ()), strict=False
             )
@@ -118,7 +125,7 @@ class Entries:
             self._field_column(index, "actual_field", name), plain(self._readable(actual), self._words), tone
         )
 
-    def _field_column(self, index: int, side: str, name: str) -> Column:
+    def _new_field_column(self, index: int, side: str, name: str) -> Column:
         return Column((_Place.COMPARED, index), printable(self._words(f"column.{side}", field=name)))
 
     def _marked(self, row: Row) -> Iterator[Entry]:

@@ -14,8 +14,8 @@ _SAMPLE = 200
 _SIZED_ROWS = 5_000  # xlsxwriter keeps each row's own height in memory
 _MOST_LINES = 8
 _WIDEST = 50
-_WIDEST_HEADER = 22
-_FILTER_BUTTON = 4
+_WIDEST_HEADER = 15
+_FILTER_BUTTON = 5
 
 
 class Column(NamedTuple):
@@ -59,13 +59,13 @@ class Listing:
                 _write_line(sheet, pen, number, line, widths)
 
     def _widths(self, titles: dict[int, str]) -> dict[int, int]:
-        widths = {key: min(width_of(title), _WIDEST_HEADER) + _FILTER_BUTTON for key, title in titles.items()}
+        widths = {key: _header_width(title) for key, title in titles.items()}
         seen = dict.fromkeys(titles, 0)
         for line in islice(self._lines, _SIZED_ROWS):
             for key, (value, _) in line.items():
                 if value and seen[key] < _SAMPLE:
                     seen[key] += 1
-                    widths[key] = max(widths[key], min(width_of(value) + 3, _WIDEST))
+                    widths[key] = max(widths[key], min(width_of(value) + 5, _WIDEST))
         return widths
 
     def _lay_out(
@@ -73,7 +73,7 @@ class Listing:
     ) -> None:
         if length > _SIZED_ROWS:
             sheet.set_default_row(LINE_HEIGHT * 2)
-        header_lines = max(lines_of(title, widths[key] - _FILTER_BUTTON + 1) for key, title in titles.items())
+        header_lines = max(lines_of(title, widths[key] - _FILTER_BUTTON + 2) for key, title in titles.items())
         sheet.set_row(0, LINE_HEIGHT * min(header_lines, _MOST_LINES) + 8)
         for position, (key, title) in enumerate(titles.items()):
             sheet.set_column(position, position, widths[key])
@@ -85,11 +85,16 @@ class Listing:
         sheet.repeat_rows(0)
 
 
+def _header_width(title: str) -> int:
+    """A long title wraps, but between its words."""
+    longest_word = max(map(width_of, title.split()), default=0)
+    return min(max(min(width_of(title), _WIDEST_HEADER), longest_word) + _FILTER_BUTTON, _WIDEST)
+
+
 def _write_line(sheet: Any, pen: Pen, number: int, line: Line, widths: dict[int, int]) -> None:
     if number <= _SIZED_ROWS:
         lines = max(lines_of(value, widths[key]) for key, (value, _) in line.items())
         sheet.set_row(number, LINE_HEIGHT * min(lines, _MOST_LINES) + 3)
     for position, key in enumerate(widths):
-        if key in line:
-            value, tone = line[key]
-            pen.write(sheet, (number, position), value, toned(tone))
+        value, tone = line.get(key, (None, None))
+        pen.write(sheet, (number, position), value, RULED | toned(tone))

@@ -7,9 +7,19 @@ from harness.report import tables
 from harness.report.model import Report
 from harness.report.narrative import MOST_IDS
 from harness.report.tables import TONES, Cell, Table
-from harness.report.workbook.cells import HEADER, LINE_HEIGHT, RULED, Pen, Style, lines_of, plain, toned
+from harness.report.workbook.cells import (
+    FIGURE,
+    HEADER,
+    LINE_HEIGHT,
+    RULED,
+    Pen,
+    Style,
+    lines_of,
+    plain,
+    toned,
+)
 
-_WIDTHS = (30, 14, 14, 14, 26, 10, 10, 8, 40)
+_WIDTHS = (30, 14, 14, 14, 28, 12, 12, 10, 46)
 _FURTHER_WIDTH = 12
 _MOST_LINES = 26  # a row is at most 409 points high
 
@@ -34,7 +44,7 @@ def write_summary(book: Any, pen: Pen, report: Report) -> None:
     page.table(words("heading.hits"), tables.hits(report))
     page.table(words("heading.failures_by_tag"), tables.failures_by_tag(report))
     for matrix in report.confusions:
-        title = words("labelled", label=words("heading.confusions"), text=matrix.name)
+        title = words("labelled", label=words("heading.confusion"), text=matrix.name)
         page.table(title, tables.confusion(matrix, words))
     for position, spread in enumerate(report.distributions):
         page.table("" if position else words("heading.distributions"), tables.distribution(spread, words))
@@ -93,7 +103,7 @@ class _Page:
         if table.header:
             self._start_line([Cell(title) for title in table.header], spans, HEADER | RULED)
             for column, title in enumerate(table.header):
-                style = HEADER | RULED | {"align": "right" if table.is_figures(column) else "left"}
+                style = HEADER | RULED | (FIGURE if table.is_figures(column) else {})
                 self._pen.write(self._sheet, (self._row, column), plain(title, self._words), style)
             self._row += 1
         for row in table.rows:

@@ -1,0 +1,78 @@
+import io
+import json
+import random
+from xml.etree import ElementTree
+
+import openpyxl
+import pytest
+from markdown_it import MarkdownIt
+from rich.console import Console
+
+from harness.report.markdown_text import bullets, inline, paragraph
+from harness.report.terminal import print_exchange, print_report
+from tests.report.runs import CLARITY, plan_of, records, row, sheet_of, text_of, written
+
+MARKDOWN = MarkdownIt().enable(["table", "strikethrough"])
+TEXTS = [
+    *("=2+3", "{=SUM(A1)}", "<img src=x onerror=alert(1)>", "a | b", "[/red] [link](http://a.test)"),
+    *("``` **b** `c`", "{x} {{7*7}}", "]]> &amp; <r>t</r>", "http://a.test/" + "a" * 60),
+]
+UNPRINTABLE = "a\x1b[2J\x00\x9b\uffff\u202eb"
+
+
+def everywhere(folder, text):
+    """The text is an id, an answer, a truth, an input, a tag, a column's name and an evaluator's words."""
+    plan = plan_of(folder, "accuracy(x)", prompt=CLARITY)
+    verdicts = [text, {"clarity": 1, "reason": text, "errors": [text]}]
+    case = {"input": {"q": text}, "tags": (text,), "metadata": {text: text}}
+    rows = [row(plan, text, text, {"x": text}, verdicts=verdicts, **case), row(plan, 2, None)]
+    report = written(folder, plan, rows, stopped=text)
+    console = Console(file=io.StringIO(), width=300)
+    print_report(report, console)
+    print_exchange(plan, rows[0], console)
+    return console.file.getvalue()
+
+
+@pytest.mark.parametrize("text", TEXTS)
+def test_a_users_text_is_shown_as_it_is(tmp_path, text):
+    printed = everywhere(tmp_path, text)
+    assert f"Row {text}" in printed
+    assert f"q: {text}" in printed
+
+    record = records(sheet_of(tmp_path))[0]
+    assert {record[title] for title in ("ID", "Answer", "q", "x (expected)", "Tags", text)} == {text}
+    cells = [c for sheet in openpyxl.load_workbook(tmp_path / "results.xlsx") for line in sheet for c in line]
+    assert not any(cell.data_type == "f" or cell.hyperlink for cell in cells)
+
+    blocks = MARKDOWN.parse(text_of(tmp_path))
+    pieces = [piece for block in blocks for piece in block.children or ()]
+    assert {piece.type for piece in pieces} == {"text", "strong_open", "strong_close"}
+    assert text in {piece.content for piece in pieces}
+    assert f"{text}\n" in {block.content for block in blocks if block.type == "fence"}
+
+    assert ElementTree.parse(tmp_path / "junit.xml").find("testsuite[2]/testcase").get("name") == text
+
+
+def test_control_characters_are_made_visible_but_kept_in_the_data(tmp_path):
+    printed = everywhere(tmp_path, UNPRINTABLE)
+    name = ElementTree.parse(tmp_path / "junit.xml").find("testsuite[2]/testcase").get("name")
+    for shown in (printed, text_of(tmp_path), records(sheet_of(tmp_path))[0]["Answer"], name):
+        assert "a␛[2J" in shown
+        assert not set(shown) & set("\x1b\x00\x9b\uffff\u202e")
+    assert json.loads(text_of(tmp_path, "results.jsonl").splitlines()[0])["text"] == UNPRINTABLE
+
+
+def test_a_lone_surrogate_spoils_no_file(tmp_path):
+    assert "a\ufffdb" in everywhere(tmp_path, "a\ud83db")
+    assert records(sheet_of(tmp_path))[0]["Answer"] == "a\ufffdb"
+    assert "a\ufffdb" in json.loads(text_of(tmp_path, "summary.json"))["errors"]
+
+
+def test_any_punctuation_comes_through_markdown_unchanged():
+    chance = random.Random(1)
+    pieces = [*"\\`*_|~&#<>[]()!:+-=.$; a1字", "&lt;", "<a>", "1.", "---", "a@b.c"]
+    for _ in range(1_500):
+        text = " ".join("".join(chance.choices(pieces, k=chance.randint(1, 7))).split()) or "a"
+        document = f"# {inline(text)}\n\n{paragraph(text)}\n\n{bullets([text])}\n\n| {inline(text)} |\n|---|"
+        lines = [block.children for block in MARKDOWN.parse(document) if block.type == "inline"]
+        assert [[(piece.type, piece.content) for piece in line] for line in lines] == [[("text", text)]] * 4
