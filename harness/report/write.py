@@ -13,6 +13,7 @@ from harness.report.jsonl import JsonlWriter
 from harness.report.junit import JunitWriter
 from harness.report.markdown import markdown
 from harness.report.model import Report, Sink
+from harness.report.page import PageWriter
 from harness.report.row import Row
 from harness.report.summary import Summary
 from harness.report.words import load_words
@@ -25,7 +26,7 @@ def write_reports(
     """`results` come in dataset order, a case's repeats together. `earlier` runs give the page its trend."""
     words = load_words(plan.language)
     gatherer, workbook = Gatherer(plan, words), WorkbookWriter(folder, plan)
-    sinks: list[Sink] = [JsonlWriter(folder, plan), JunitWriter(folder, plan)]
+    sinks: list[Sink] = [JsonlWriter(folder, plan), JunitWriter(folder, plan), PageWriter(folder, plan)]
     for result in results:
         row = Row(result, plan, words)
         gatherer.add(row)
