@@ -152,7 +152,9 @@ class Entries:
 
     def _own_values(self, row: Row) -> Iterator[tuple[_Place, str, Any]]:
         case, verdict = row.result.case, row.result.verdict
-        yield from ((_Place.INPUT, key, value) for key, value in case.input.items())
+        for key, value in case.input.items():
+            if key not in ("sample_id", "id") or label(value) != case.id:
+                yield _Place.INPUT, key, value
         if case.turns:
             yield _Place.INPUT, "turns", "\n".join(map(keyed_lines, case.turns))
         if isinstance(case.ground_truth, dict):
