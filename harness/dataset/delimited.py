@@ -11,6 +11,7 @@ from harness.dataset.files import CASE_TOO_LARGE, LONGEST_LINE, SourceFile, most
 from harness.dataset.sheet import GLIMPSE, Row, Sheet, Unreadable
 
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_MOST_COLUMNS = 16_384
 _ERRORS = {
     code: Unreadable.error(code)
     for code in ("#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#CALC!")
@@ -50,6 +51,9 @@ def _rows(file: SourceFile, separator: str, skip: int, padded: bool) -> Iterator
     try:
         for number, cells in enumerate(reader, 1):
             lines_read = reader.line_num
+            if len(cells) > _MOST_COLUMNS:
+                message = f"the row has more values than the limit of {_MOST_COLUMNS:,}. Check its quotes."
+                raise BrokenQuote.at(f"{file.label}, row {number}", message)
             if any(map(str.strip, cells)):
                 yield Row(number, [_ERRORS.get(cell, cell) for cell in cells])
     except csv.Error as error:

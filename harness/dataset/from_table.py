@@ -86,9 +86,6 @@ class TableDrafts:
             self._faults.warn(where, f"the id is blank, so the row is read as case {row.number}.")
         is_empty = self._content and all(is_blank(row.cell(column)) for column in self._content)
         if is_empty and not self._router.named["recorded"]:
-            for column in self._ids:
-                if isinstance(cell := row.cell(column), Unreadable):
-                    raise BadInput.at(self._sheet.at_cell(row.number, column), f"this cell {cell.problem}")
             raise BadInput.at(where, "the row has neither input nor ground truth. Fill it in, or delete it.")
 
     def _value(self, cell: Cell, route: Route, row: int, column: int) -> Any:

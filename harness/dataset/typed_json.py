@@ -23,10 +23,6 @@ _SYNTAX = {
 }
 
 
-class NotJson(ValueError):
-    """The syntax is at fault."""
-
-
 def parse_typed(text: str) -> Any:
     """Raises ValueError, whose text completes "... is not JSON: "."""
     inner = text.strip(_OUTER_SPACE)
@@ -39,7 +35,7 @@ def parse_typed(text: str) -> Any:
     except RecursionError:
         raise TooDeep from None
     except json.JSONDecodeError as error:
-        raise NotJson(_explained(error, len(text) - len(text.lstrip(_OUTER_SPACE)))) from None
+        raise ValueError(_explained(error, len(text) - len(text.lstrip(_OUTER_SPACE)))) from None
     return parse_json(_STRING.sub(_escaped, inner), unique_keys=True)
 
 

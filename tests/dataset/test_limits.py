@@ -136,3 +136,8 @@ def test_memory_follows_the_row_and_not_the_file(tmp_path, name, header):
         tracemalloc.stop()
     assert count == 150
     assert peak < path.stat().st_size / 4
+
+
+def test_a_row_wider_than_a_spreadsheet_is_refused(tmp_path):
+    error = read(write_text(tmp_path / "d.csv", "id,q\n1" + "," * 16_384)).error
+    assert error.startswith("d.csv, row 2: the row has more values than the limit of 16,384")
