@@ -13,7 +13,7 @@ from markupsafe import Markup
 from harness.plan.plan import Plan
 from harness.report.files import write_text
 from harness.report.page.records import Records, script_json
-from harness.report.text import dollars, number, percent, printable
+from harness.report.text import number, percent, printable
 from harness.report.words import load_words
 
 _HERE = Path(__file__).parent
@@ -59,7 +59,6 @@ def _environment() -> Environment:
     environment.filters.update(
         percent=percent,
         number=number,
-        dollars=dollars,
         printable=printable,
         prose=_prose,
         script_json=script_json,

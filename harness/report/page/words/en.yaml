@@ -6,7 +6,7 @@ page:
   theme: Light or dark
   breakdowns: Charts
   rows: Rows
-  pass_rate: of measured rows passed
+  pass_rate: "of {n:,} measured {n:row|rows} passed"
   trend: Trend
   trend_of: "Pass rate, last {n} runs"
   was: "was {value}"
@@ -39,8 +39,8 @@ page:
   metadata: Metadata
   expected_actual: Expected and actual
   empty: (empty)
-  laid_out: Laid out
-  as_given: As given
+  laid_out: Show laid out
+  as_given: Show as given
   run_a: Run A
   run_b: Run B
   change: Change

@@ -6,7 +6,7 @@ page:
   theme: 切换深浅色
   breakdowns: 图表
   rows: 用例明细
-  pass_rate: 已评测用例的通过率
+  pass_rate: "通过率（已评测 {n:,} 条）"
   trend: 趋势
   trend_of: "最近 {n} 次运行的通过率"
   was: "上次 {value}"
@@ -39,8 +39,8 @@ page:
   metadata: 元数据
   expected_actual: 期望与实际
   empty: （空）
-  laid_out: 格式化
-  as_given: 原文
+  laid_out: 格式化显示
+  as_given: 显示原文
   run_a: 运行 A
   run_b: 运行 B
   change: 变化
