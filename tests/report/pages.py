@@ -39,7 +39,7 @@ def visit(browser):
     yield opened
     for page in pages:
         page.close()
-    assert not faults
+    assert not faults, faults
 
 
 def listed(page):

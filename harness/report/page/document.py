@@ -14,7 +14,7 @@ from harness.plan.plan import Plan
 from harness.report.files import write_text
 from harness.report.page.records import Records, script_json
 from harness.report.text import number, percent, printable
-from harness.report.words import load_words
+from harness.report.words import Words, load_words
 
 _HERE = Path(__file__).parent
 _STYLES = ("base.css", "figures.css", "rows.css")
@@ -22,8 +22,12 @@ _SCRIPTS = ("dom.js", "diff.js", "detail.js", "rows.js")
 _SCRIPT_WORDS = ("page.", "column.", "status.", "heading.", "absent", "row_title", "share")
 
 
+def page_words(plan: Plan) -> Words:
+    return load_words(plan.language, _HERE / "words")
+
+
 def write_page(path: Path, template: str, plan: Plan, records: Records, **facts: Any) -> None:
-    words = load_words(plan.language, _HERE / "words")
+    words = page_words(plan)
     script = _static(_SCRIPTS)
     pieces = (
         _environment()

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from harness.analysis.comparison import MetricChange
 from harness.plan.measures import Metric
 from harness.plan.plan import Plan
 from harness.report.metric_lines import is_share
@@ -67,6 +68,27 @@ def _scale(plan: Plan, metric: Metric, known: Sequence[float]) -> tuple[float, f
         ends = scales[0] if scales else (0, float(f"{max(*known, 0) * 1.15:.2g}"))
     least, most = min(ends[0], *known), max(ends[1], *known)
     return least, most if most > least else least + 1
+
+
+def change_gauge(metric: Metric, change: MetricChange) -> Gauge | None:
+    """No change is in the middle. The zone is the better side."""
+    if change.delta is None:
+        return None
+    widest = max(abs(x) for x in (change.delta, change.low, change.high) if x is not None)
+    reach = float(f"{widest * 1.15:.2g}") or 1
+    end = number(reach * 100 if is_share(metric) else reach)
+
+    def at(value: float | None, otherwise: float = 0) -> float:
+        return otherwise if value is None else round(50 + 50 * value / reach, 2)
+
+    has_interval = change.low is not None or change.high is not None
+    return Gauge(
+        value=at(change.delta),
+        interval=(at(change.low, 0), at(change.high, 100)) if has_interval else None,
+        mark=50,
+        zone={True: (50, 100), False: (0, 50), None: None}[change.is_higher_better],
+        ends=(f"-{end}", f"+{end}"),
+    )
 
 
 def metric_trend(metric: Metric, runs: Sequence[Summary]) -> list[Point]:

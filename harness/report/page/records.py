@@ -54,14 +54,14 @@ class Records:
         self.rows, self.transcripts = Shelf(folder), Shelf(folder)
         self.total = 0
 
-    def add(self, sides: Sequence[Row], *, is_urgent: bool, change: str | None = None) -> None:
-        """`sides` holds one run's row, or run A's and run B's."""
+    def add(self, sides: Sequence[Row], *, is_urgent: bool, **given: Any) -> None:
+        """`sides` holds one run's row, or run A's and run B's. What is `given` joins the record."""
         place, self.total = self.total, self.total + 1
         if not self.rows.has_room(is_urgent):
             return
         has_transcript = any(row.result.transcript for row in sides)
-        record = {"place": place, "change": change, "hasTranscript": has_transcript}
-        self.rows.add(record | _case(sides[-1]) | {"sides": list(map(_side, sides))}, is_urgent)
+        record = {"place": place, "hasTranscript": has_transcript}
+        self.rows.add(record | _case(sides[-1]) | {"sides": list(map(_side, sides))} | given, is_urgent)
         if has_transcript and self.transcripts.has_room(is_urgent):
             exchanges = [[_said(said, row.words) for said in row.result.transcript] for row in sides]
             self.transcripts.add([place, exchanges], is_urgent)

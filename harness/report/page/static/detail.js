@@ -8,7 +8,7 @@ function detailOf(row) {
     el("div.columns", row.sides.map((side, i) => el("div", isPair && el("small", runName(i)), content(side, i))));
   const where = (key, title, content) => row.sides.some((side) => side[key]) && part(title, content());
   return [
-    perSide(standing),
+    perSide((side, i) => [standing(side), repeatsText(row, i)]),
     row.input.length > 0 && part("column.input", lines(row.input)),
     where("fields", "page.expected_actual", () => fieldTable(row)),
     row.sides.some((side) => side.answer != null) && answers(row, perSide),

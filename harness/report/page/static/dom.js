@@ -33,6 +33,7 @@ const tagChips = (row) => row.tags.map((tag) => el("span.tag", tag));
 const codeChip = (side, code) => el(`span.code.${TONES[side.status]}`, code);
 const runName = (index) => say(index ? "page.run_b" : "page.run_a");
 const scoreText = (side) => side.score != null && el("small", `${say("column.score")} ${+side.score.toFixed(2)}`);
+const repeatsText = (row, i) => (row.repeats?.[i] ? el("small", row.repeats[i]) : null);
 
 function actualValue([, , actual, agrees]) {
   return el(agrees === false ? "span.wrong" : "span", actual ?? say("absent"));

@@ -89,10 +89,11 @@ function whyCell(side) {
 
 function sideCell(row, i) {
   const side = row.sides[i];
-  const runs = marked(row.sides.map((each) => each.answer))[i];
+  const runs = marked(row.sides.map((each) => each.answer?.slice(0, PREVIEW * 5)))[i];
   // A long, equal opening would push the first difference out of sight.
-  if (runs.length > 1 && runs[0].length > 100) runs[0] = `…${runs[0].slice(-60)}`;
-  return [el("div.standing", statusBadge(side), scoreText(side)), clamped(runs.slice(0, 100)), side.why && el("small.clamp", preview(side.why[0][1]))];
+  if (runs.length > 1 && runs[0]?.length > 100) runs[0] = `…${runs[0].slice(-60)}`;
+  const why = side.why && el("small.clamp", preview(side.why[0][1]));
+  return [el("div.standing", statusBadge(side), scoreText(side)), repeatsText(row, i), clamped(runs), why];
 }
 
 function nameCell(row) {

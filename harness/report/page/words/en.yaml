@@ -49,3 +49,9 @@ page:
   different: other answer
   same: same answer
   distribution: Distribution
+  comparison: Comparison
+  wins: B better
+  losses: A better
+  ties: tied
+  shared: "{n:case|cases} in both runs"
+  repeats: "Passed {passed} of {n} repeats. This is a typical one."

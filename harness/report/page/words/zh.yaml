@@ -49,3 +49,9 @@ page:
   different: 回答不同
   same: 回答相同
   distribution: 分布
+  comparison: 对比报告
+  wins: B 更好
+  losses: A 更好
+  ties: 持平
+  shared: 个用例在两次运行中都有
+  repeats: "重复 {n} 次，通过 {passed} 次。此处显示其中有代表性的一次。"
