@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import fmean
-from typing import Literal
+from typing import Any, Literal
 
 from harness.analysis.comparison import (
     Cause,
@@ -73,6 +73,7 @@ class RunPair:
             "critical": found.ids["critical"],
         }
         causes = tuple(cause for cause, evidence in holds.items() if evidence)
+        lists: dict[str, Any] = {name: found.ids[name] for name in _LISTS}
         return Comparison(
             a=shown(self._a.folder),
             b=shown(self._b.folder),
@@ -87,7 +88,7 @@ class RunPair:
             metrics=tuple(metrics),
             differences=tuple(differences(self._plan_a, self.plan, self._a.facts, self._b.facts)),
             evaluator_changed=is_evaluator_changed(self._plan_a, self.plan),
-            **{name: tuple(found.ids[name]) for name in _LISTS},
+            **lists,
         )
 
     def _obstacles(self, found: "_Findings", rows: RowTest) -> Iterator[Obstacle]:
@@ -96,7 +97,7 @@ class RunPair:
         for kind in _CRITICAL_OBSTACLES:
             if found.ids[kind]:
                 yield Obstacle(kind=kind, ids=tuple(found.ids[kind]))
-        if is_incomplete(self.plan, found.statuses):
+        if is_incomplete(self.plan, self._b.facts, found.statuses):
             yield Obstacle(kind="b_incomplete")
 
 
@@ -172,7 +173,7 @@ def _winner(rows: RowTest) -> Literal["a", "b", "none"]:
 
 def _metric_change(change: Change, plan: Plan) -> MetricChange:
     metric, target = change.metric, change.metric.target
-    met_a, met_b = (target and v is not None and target.is_met_by(v) for v in (change.a, change.b))
+    met_a, met_b = (v is not None and target.is_met_by(v) if target else None for v in (change.a, change.b))
     figures = {name: value for name, value in vars(change).items() if name != "metric"}
     return MetricChange(
         name=metric.name,

@@ -11,7 +11,7 @@ from harness.store.store import Store
 
 
 def compare(a: PathLike, b: PathLike, *, out: PathLike | None = None) -> Comparison:
-    """Compares run B with run A, case by case, and writes comparison.json, .md and .html beside B's report."""
+    """Compares run B with run A, and writes comparison.json, .md and .html beside B's report."""
     first, second = (locate(Path(run), with_debug=False) for run in (a, b))
     with Store.open(first) as store_a, Store.open(second) as store_b:
         pair = RunPair(store_a, store_b)

@@ -9,7 +9,9 @@ from harness.core.limits import is_too_large
 from harness.core.loose_json import Found, find_json
 from harness.core.result import Answer, FormatFault
 from harness.core.strict_json import TooDeep, parse_json, unescaped
+from harness.core.values import same
 from harness.evaluator.asides import AROUND_JSON, THINKING
+from harness.evaluator.statements import outside, statements
 
 _FENCE = re.compile(r"```[\w ]*\n?(.*)```", re.S)
 _QUOTED_KEY = re.compile(r"""[\[{｛\s]*["'“‘]""")
@@ -63,9 +65,13 @@ def _among_prose(text: str) -> Any:
     objects = [value for value in values if isinstance(value, dict)]
     if not objects:
         return values[0] if len(set(map(repr, values))) == 1 else None
-    spellings: dict[str, set[str]] = {}
+    claims: dict[str, list[Any]] = {}
     for members in objects:
         for key, value in members.items():
-            spellings.setdefault(key, set()).add(repr(value))
-    agreed = {key: value for members in objects for key, value in members.items() if len(spellings[key]) == 1}
+            claims.setdefault(key, []).append(value)
+    prose = outside(text, [each for each in found if each.state == "whole"])
+    for stated in statements(prose, frozenset((key,) for key in claims)):
+        if stated.is_quoted:
+            claims[stated.path[0]].append(stated.value)
+    agreed = {key: given[0] for key, given in claims.items() if all(same(each, given[0]) for each in given)}
     return agreed or None

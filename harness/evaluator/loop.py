@@ -51,9 +51,11 @@ class Evaluator:
 
     async def _directly(self, row: Row) -> None:
         if isinstance(reply := await row.ask_agent(row.case.input), Reply):
-            answer = read_answer([reply], self._plan.settings.output.format)
-            text = f"{self._messages.row(row.case)}\n\n{self._messages.answer(row.case, answer)}"
-            await self._ask_for_verdict(row, [UserMessage(text)], (), answer)
+            await self._without_tool(row, read_answer([reply], self._plan.settings.output.format))
+
+    async def _without_tool(self, row: Row, answer: Answer) -> None:
+        text = f"{self._messages.row(row.case)}\n\n{self._messages.answer(row.case, answer)}"
+        await self._ask_for_verdict(row, [UserMessage(text)], (), answer)
 
     async def _with_tool(self, row: Row, opening: ChatRequest, turn: Reply) -> None:
         history = list(opening.messages)
@@ -86,6 +88,8 @@ class Evaluator:
         while not replies or not has_no_try_left(replies):
             request = ChatRequest(self._plan.prompt.text, tuple(history), tools, self._shape.wire_schema)
             if isinstance(reply := await row.call("verdict", self._service, request), Failure):
+                if reply.code == "NO_TOOLS" and tools:  # the server has tools, but cannot turn them off
+                    await self._without_tool(row, answer)
                 return
             if isinstance(reading := read_verdict(reply, self._shape, answer), Verdict):
                 return

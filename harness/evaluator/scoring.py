@@ -61,7 +61,7 @@ class Scorer:
         if not self._made_by.has_verdicts:
             return Judgement(findings=(_NEVER_JUDGED,))
         recorded = recorded_outcome(self._made_by, "evaluator", case)
-        failed_turns = [t for t in exchange.tool_turn if isinstance(t, Failure) and t.code != "NO_TOOLS"]
+        failed_turns = [turn for turn in exchange.tool_turn if isinstance(turn, Failure)]
         if not (outcomes := [recorded] if recorded else exchange.verdict or failed_turns):
             return None
         is_final = bool(recorded) or has_no_try_left(outcomes)

@@ -1,12 +1,12 @@
 """The regex fallback: each `key: value` in text that is not JSON, with the path that it stands at."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from harness.core.fields import Keys
-from harness.core.loose_json import SCALAR, read_at, scalar
+from harness.core.loose_json import SCALAR, Found, read_at, scalar
 
 UNCLEAR: Any = object()
 
@@ -31,9 +31,15 @@ class Statement:
     line: str
 
 
+def outside(text: str, found: Sequence[Found]) -> str:
+    starts, ends = [*(each.start for each in found), len(text)], [0, *(each.end for each in found)]
+    return "\n".join(text[end:start] for end, start in zip(ends, starts, strict=True))
+
+
 def statements(text: str, wanted: frozenset[Keys]) -> Iterator[Statement]:
     open_keys: list[str | None] = []
     key, key_end = None, -1
+    by_spelling = {_spelling(path): path for path in wanted}
     for token in _TOKEN.finditer(text):
         if token["opener"]:
             is_value = key is not None and not text[key_end : token.start()].strip()
@@ -46,13 +52,12 @@ def statements(text: str, wanted: frozenset[Keys]) -> Iterator[Statement]:
         else:
             key, key_end = token["key"].strip(), token.end()
             path = (*(name for name in open_keys if name is not None), key)
-            if spelt := _wanted(path, wanted):
+            if spelt := by_spelling.get(_spelling(path)):
                 yield Statement(spelt, _value(text, key_end), bool(token["quote"]), _line(text, key_end))
 
 
-def _wanted(path: Keys, wanted: frozenset[Keys]) -> Keys | None:
-    dotted = ".".join(path).casefold()
-    return next((keys for keys in wanted if ".".join(keys).casefold() == dotted), None)
+def _spelling(path: Keys) -> str:
+    return ".".join(path).casefold()
 
 
 def _value(text: str, at: int) -> Any:

@@ -13,7 +13,7 @@ from harness.core.strict_json import parse_json
 from harness.core.values import as_boolean, as_number, same
 from harness.evaluator.answers import is_spoilt_json
 from harness.evaluator.asides import AROUND_JSON
-from harness.evaluator.statements import UNCLEAR, Statement, statements
+from harness.evaluator.statements import UNCLEAR, Statement, outside, statements
 from harness.evaluator.verdict_shape import ABSENT, VerdictShape, value_at
 
 _STOPS = {
@@ -92,13 +92,11 @@ class _Said:
         # After a break, an object may be an inner one: only the statements know their place.
         sound = [each for each in found if broken_at is None or each.start < broken_at]
         sound = [each for each in sound if each.state == "whole" or is_spoilt_json(each, text)]
-        starts, ends = [*(each.start for each in sound), len(text)], [0, *(each.end for each in sound)]
-        rest = "\n".join(text[end:start] for end, start in zip(ends, starts, strict=True))
         return cls(
             text=text,
             found=found,
             tries=[each for each in sound if shape.is_about_the_row(each.value)],
-            stated=list(statements(rest, frozenset(shape.scored))),
+            stated=list(statements(outside(text, sound), frozenset(shape.scored))),
             is_cut=reply.stop == "length" or any(each.state == "cut" for each in sound),
             answer=answer,
             shape=shape,

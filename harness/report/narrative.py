@@ -1,10 +1,10 @@
 """The outcome of a run, and the sentences that tell how it went."""
 
-import math
 from collections.abc import Iterator, Sequence
 
 from harness.analysis.patterns import Pattern
 from harness.core.run_facts import RoleUsage, RunFacts
+from harness.metrics.completeness import has_too_many_unmeasured, is_incomplete
 from harness.plan.plan import ROLES, Plan
 from harness.report.metric_lines import interval_text
 from harness.report.summary import MetricSummary, Outcome, RepeatsSummary, RowCounts, Summary
@@ -15,14 +15,9 @@ MOST_IDS = 20
 
 
 def outcome(plan: Plan, facts: RunFacts, rows: RowCounts, metrics: Sequence[MetricSummary]) -> Outcome:
-    if facts.stopped or rows.pending or _has_too_many_unmeasured(plan, rows):
+    if is_incomplete(plan, facts, rows.by_status):
         return "incomplete"
     return "fail" if any(metric.met is False for metric in metrics) else "pass"
-
-
-def _has_too_many_unmeasured(plan: Plan, rows: RowCounts) -> bool:
-    unmeasured, allowed = rows.agent_error + rows.evaluator_error, plan.settings.max_unmeasured * rows.total
-    return unmeasured > allowed and not math.isclose(unmeasured, allowed)
 
 
 def headline(plan: Plan, summary: Summary, words: Words) -> str:
@@ -38,7 +33,7 @@ def _why_incomplete(plan: Plan, summary: Summary, words: Words) -> Iterator[str]
     rows = summary.rows
     if rows.pending:
         yield words("headline.pending", n=rows.pending, total=rows.total)
-    if _has_too_many_unmeasured(plan, rows):
+    if has_too_many_unmeasured(plan, rows.by_status):
         n, allowed = rows.agent_error + rows.evaluator_error, percent(plan.settings.max_unmeasured)
         yield words("headline.unmeasured", n=n, total=rows.total, allowed=allowed)
     if summary.stopped:

@@ -1,10 +1,11 @@
 """What `summary.json` holds and `--json` prints."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import BaseModel
 
+from harness.core.result import Status
 from harness.plan.measures import Level
 
 Outcome = Literal["pass", "fail", "incomplete"]
@@ -22,6 +23,10 @@ class RowCounts(BaseModel, frozen=True):
     agent_error: int = 0
     evaluator_error: int = 0
     pending: int = 0
+
+    @property
+    def by_status(self) -> dict[Status, int]:
+        return {status: getattr(self, status) for status in get_args(Status)}
 
     @property
     def measured(self) -> int:

@@ -1,12 +1,10 @@
-"""A report, or one row's exchange, in the terminal. Users' text is never markup."""
+"""A report, or one row's exchange, in the terminal."""
 
 from collections.abc import Iterator, Sequence
 
-from rich import box
 from rich.console import Console
 from rich.padding import Padding
 from rich.table import Table as RichTable
-from rich.text import Text
 
 from harness.core.result import Result
 from harness.core.strict_json import as_text
@@ -14,13 +12,13 @@ from harness.core.text import shorten
 from harness.plan.files import shown
 from harness.plan.plan import Plan
 from harness.report import tables
+from harness.report.console import STYLES, plain, print_heading, print_table
 from harness.report.model import Report
 from harness.report.row import Row, agrees, keyed_lines
-from harness.report.tables import TONES, Cell, Table, Tone
-from harness.report.text import number, printable, quoted
+from harness.report.tables import TONES, Cell, Table
+from harness.report.text import number, quoted
 from harness.report.words import load_words
 
-_STYLES: dict[Tone | None, str] = {None: "", "good": "green", "bad": "red", "warn": "yellow", "bar": "blue"}
 _MOST_ROWS = 5
 _MOST_PATTERNS = 3
 _MOST_CODES = 6
@@ -30,38 +28,38 @@ _LONGEST_REASON = 240
 def print_report(report: Report, console: Console) -> None:
     words, summary = report.words, report.summary
     console.print()
-    outcome = _text(
-        f" {words(f'outcome.{summary.outcome}')} ", f"bold reverse {_STYLES[TONES[summary.outcome]]}"
+    outcome = plain(
+        f" {words(f'outcome.{summary.outcome}')} ", f"bold reverse {STYLES[TONES[summary.outcome]]}"
     )
-    console.print(outcome, _text(report.plan.title, "bold"))
-    console.print(_text(report.headline))
-    console.print(_text(words.sentences(report.execution[:2])))
-    _print_table(console, _metrics(report))
+    console.print(outcome, plain(report.plan.title, "bold"))
+    console.print(plain(report.headline))
+    console.print(plain(words.sentences(report.execution[:2])))
+    print_table(console, _metrics(report))
     for remark in (*report.execution[2:], *report.metric_remarks):
-        console.print(_text(remark, "dim"))
+        console.print(plain(remark, "dim"))
     for note in summary.notes:
-        console.print(_text(note, "yellow"))
+        console.print(plain(note, "yellow"))
     _print_problems(report, console)
     console.print()
     for label, place in _places(report):
-        console.print(_text(words("labelled", label=words(label), text=place)), soft_wrap=True)
+        console.print(plain(words("labelled", label=words(label), text=place)), soft_wrap=True)
 
 
 def print_exchange(plan: Plan, result: Result, console: Console) -> None:
     words = load_words(plan.language)
     row = Row(result, plan, words)
-    console.rule(_text(words("row_title", id=row.name), "bold"), align="left")
+    console.rule(plain(words("row_title", id=row.name), "bold"), align="left")
     for title, text in _exchange(row):
-        _print_heading(console, title)
-        console.print(Padding.indent(_text(text), 2))
-    _print_table(console, _compared(row))
-    _print_table(console, _marks(row))
-    status = _text(words(f"status.{result.status}"), f"bold {_STYLES[TONES[result.status]]}")
+        print_heading(console, title)
+        console.print(Padding.indent(plain(text), 2))
+    print_table(console, _compared(row))
+    print_table(console, _marks(row))
+    status = plain(words(f"status.{result.status}"), f"bold {STYLES[TONES[result.status]]}")
     score = "" if result.score is None else words("pause") + words("scored", score=number(result.score, 2))
     console.print()
     console.print(status + score)
     for finding, why in zip(result.findings, row.why, strict=True):
-        console.print(Padding.indent(_text(words("labelled", label=finding.code, text=why)), 2))
+        console.print(Padding.indent(plain(words("labelled", label=finding.code, text=why)), 2))
     console.print()
 
 
@@ -75,21 +73,21 @@ def _metrics(report: Report) -> Table:
 def _print_problems(report: Report, console: Console) -> None:
     words = report.words
     if report.errors:
-        _print_heading(console, words("heading.errors"))
+        print_heading(console, words("heading.errors"))
         codes = words.listed((f"{line.code} {line.rows:,}" for line in report.errors), _MOST_CODES)
-        console.print(Padding.indent(_text(codes), 2))
+        console.print(Padding.indent(plain(codes), 2))
     if report.summary.patterns:
-        _print_heading(console, words("heading.patterns"))
+        print_heading(console, words("heading.patterns"))
         for pattern in report.summary.patterns[:_MOST_PATTERNS]:
-            console.print(Padding.indent(_text(pattern.text), 2))
+            console.print(Padding.indent(plain(pattern.text), 2))
     for heading, rows in (("worst", _varied(report.worst)), ("unmeasured", report.unmeasured)):
         if rows:
-            _print_heading(console, words(f"heading.{heading}"))
+            print_heading(console, words(f"heading.{heading}"))
             grid = RichTable.grid(padding=(0, 2))
             grid.add_column(style="bold", overflow="fold", max_width=24)
             grid.add_column(overflow="fold")
             for row in rows[:_MOST_ROWS]:
-                grid.add_row(_text(row.name), _text(shorten(words.sentences(row.why), _LONGEST_REASON)))
+                grid.add_row(plain(row.name), plain(shorten(words.sentences(row.why), _LONGEST_REASON)))
             console.print(Padding.indent(grid, 2))
 
 
@@ -164,26 +162,3 @@ def _marks(row: Row) -> Table:
     width = 4 if any(line[3] for line in lines) else 3
     header = tables.columns(words, "check", "value", "result", "explanation")
     return Table.of(header[:width], [line[:width] for line in lines])
-
-
-def _print_heading(console: Console, title: str) -> None:
-    console.print()
-    console.print(_text(title, "bold"))
-
-
-def _print_table(console: Console, table: Table) -> None:
-    if not table.rows:
-        return
-    drawn = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    for column, title in enumerate(table.header):
-        drawn.add_column(
-            _text(title), justify="right" if table.is_figures(column) else "left", overflow="fold"
-        )
-    for row in table.rows:
-        drawn.add_row(*(_text(cell.text, _STYLES[cell.tone]) for cell in row))
-    console.print()
-    console.print(drawn)
-
-
-def _text(text: str, style: str = "") -> Text:
-    return Text(printable(text), style)

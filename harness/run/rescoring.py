@@ -1,6 +1,7 @@
 """Whether a run's stored replies can be scored under another plan."""
 
 from collections import deque
+from typing import Any
 
 from harness.core.errors import Faults
 from harness.plan.files import shown
@@ -32,7 +33,7 @@ def rescoring_plans(store: Store, own: Plan, given: Plan, faults: Faults) -> tup
     if _has_other_cases(given, store):
         faults.warn(
             given.front.where("dataset"),
-            f"the dataset has changed, and this report is of the run's own cases. For the new ones: {command}",
+            f"the dataset has changed, and this is a report of the old cases. For the new ones: {command}",
         )
     return own, _with_parties_of(own, given)
 
@@ -47,7 +48,6 @@ def _with_parties_of(own: Plan, given: Plan) -> Plan:
     """A report names the models and prompt that gave the replies, whatever the plan names today."""
     evaluator = own.settings.evaluator.model_copy(update={"prompt": given.settings.evaluator.prompt})
     made = {"agent": own.settings.agent, "evaluator": evaluator, "repeats": own.settings.repeats}
-    fields = {name: getattr(given, name) for name in Plan.model_fields}
-    return Plan(
-        **fields | {"settings": given.settings.model_copy(update=made), "agent_prompt": own.agent_prompt}
-    )
+    fields: dict[str, Any] = {name: getattr(given, name) for name in Plan.model_fields}
+    fields.update(settings=given.settings.model_copy(update=made), agent_prompt=own.agent_prompt)
+    return Plan(**fields)  # a copy would keep the cached properties

@@ -50,7 +50,9 @@ class RowJournal:
     @property
     def exchange(self) -> Exchange:
         def outcomes(purpose: Purpose) -> tuple[Reply | Failure, ...]:
-            return tuple(entry.outcome for entry in self.chain(purpose))
+            chain = (entry.outcome for entry in self.chain(purpose))
+            # A server that has no tools is asked in another way, so its refusal is no outcome of the row.
+            return tuple(each for each in chain if isinstance(each, Reply) or each.code != "NO_TOOLS")
 
         return Exchange(outcomes("agent"), outcomes("tool_turn"), outcomes("verdict"))
 
