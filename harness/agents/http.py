@@ -15,10 +15,10 @@ from harness.core.calls import CallError, FailureCode, Reply, Service, within
 from harness.core.errors import BadInput, RunStopped
 from harness.core.secrets import Secrets
 from harness.models.http_errors import causes, is_untrusted, may_pass, retry_after
+from harness.models.retry import DEFAULT_RETRIES
 from harness.plan.plan import Plan
 from harness.plan.settings import HttpSettings
 
-_DEFAULT_RETRIES = 8
 _MOST_ERROR_BYTES = 8000
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 _FIXES = {401: "Check the key in agent.http.headers.", 402: "Top up the account."}
@@ -46,7 +46,7 @@ async def open_http(plan: Plan, http: HttpSettings, secrets: Secrets) -> AsyncIt
         return await within(settings.timeout or DEFAULT_TIMEOUT, post(request))
 
     async with _client(plan, http, url) as client:
-        retries = _DEFAULT_RETRIES if settings.retries is None else settings.retries
+        retries = DEFAULT_RETRIES if settings.retries is None else settings.retries
         yield Agent(Service(settings.name, send, retries), HttpRequests(http))
 
 

@@ -22,6 +22,10 @@ def read_text(path: Path, named_at: str = "") -> str:
         raise BadInput.at(
             shown(path), "this file is not UTF-8. Save it again with the encoding UTF-8."
         ) from None
+    except UnicodeEncodeError:
+        raise BadInput.at(
+            named_at, f"this machine's locale cannot spell {shown(path)}. Set PYTHONUTF8=1."
+        ) from None
     except OSError as error:
         raise BadInput.at(
             named_at, f"{shown(path)} cannot be read: {error.strerror}. Check the path."
