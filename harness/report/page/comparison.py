@@ -8,7 +8,7 @@ from harness.core.result import Result
 from harness.plan.plan import Plan
 from harness.report.comparison.view import ComparisonView
 from harness.report.page.document import page_words, write_page
-from harness.report.page.figures import change_gauge
+from harness.report.page.figures import change_gauges
 from harness.report.page.records import Records
 from harness.report.row import Row
 from harness.report.text import printable
@@ -26,8 +26,7 @@ def write_comparison_page(path: Path, plan: Plan, comparison: Comparison, rows: 
             change="different" if pair.move == "same" and a.answer != b.answer else pair.move,
             repeats=[_repeats(results, words) for results in (pair.a, pair.b)],
         )
-    metrics = {metric.name: metric for metric in plan.metrics}
-    gauges = [change_gauge(metrics[change.name], change) for change in comparison.metrics]
+    gauges = change_gauges(plan, comparison.metrics)
     lines = zip(comparison.metrics, view.metrics().rows, gauges, strict=True)
     write_page(path, "comparison.html", plan, records, groups=[], view=view, metrics=list(lines))
 

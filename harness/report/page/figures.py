@@ -70,13 +70,28 @@ def _scale(plan: Plan, metric: Metric, known: Sequence[float]) -> tuple[float, f
     return least, most if most > least else least + 1
 
 
-def change_gauge(metric: Metric, change: MetricChange) -> Gauge | None:
+def change_gauges(plan: Plan, changes: Sequence[MetricChange]) -> list[Gauge | None]:
+    """Changes in rates share one scale, so that they can be compared by eye."""
+    rates = {metric.name for metric in plan.metrics if is_share(metric)}
+    of_rates = _reach([change for change in changes if change.name in rates])
+    return [
+        _change_gauge(change, of_rates, 100)
+        if change.name in rates
+        else _change_gauge(change, _reach([change]), 1)
+        for change in changes
+    ]
+
+
+def _reach(changes: Sequence[MetricChange]) -> float:
+    widest = max((abs(x or 0) for c in changes for x in (c.delta, c.low, c.high)), default=0)
+    return float(f"{widest * 1.15:.2g}") or 1
+
+
+def _change_gauge(change: MetricChange, reach: float, unit: int) -> Gauge | None:
     """No change is in the middle. The zone is the better side."""
     if change.delta is None:
         return None
-    widest = max(abs(x) for x in (change.delta, change.low, change.high) if x is not None)
-    reach = float(f"{widest * 1.15:.2g}") or 1
-    end = number(reach * 100 if is_share(metric) else reach)
+    end = number(reach * unit)
 
     def at(value: float | None, otherwise: float = 0) -> float:
         return otherwise if value is None else round(50 + 50 * value / reach, 2)

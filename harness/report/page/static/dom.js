@@ -6,7 +6,7 @@ const facts = readData("facts");
 
 const TONES = {
   passed: "good", failed: "bad", agent_error: "warn", evaluator_error: "warn", pending: "warn",
-  fixed: "good", regressed: "bad", different: "plain", same: "quiet",
+  fixed: "fixed", regressed: "regressed", different: "plain", same: "quiet",
 };
 
 /** `el("td.figure", child, [more])`. Children that are null or false are left out. */

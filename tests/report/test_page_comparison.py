@@ -1,0 +1,113 @@
+import csv
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from harness import api
+from harness.analysis.compare import RunPair
+from harness.analysis.comparison import Difference
+from harness.report.page import write_comparison_page
+from harness.store.store import Store
+from tests.report import pages
+from tests.report.pages import MARKUP, is_too_wide, listed
+
+browser, visit = pages.browser, pages.visit
+
+PLAN = """---
+dataset: cases.csv
+agent: {recorded: answer}
+---
+# Triage
+## Metrics
+| Metric | Measure | Target |
+|---|---|---|
+| Right team | `accuracy(team)` | >= 80% |
+"""
+
+
+def compared(folder, answers_a, answers_b, **options):
+    """Each maps a case's id to its answer. The right team is always billing."""
+    for name, answers in (("a", answers_a), ("b", answers_b)):
+        with (folder / "cases.csv").open("w", encoding="utf-8", newline="") as file:
+            cases = (
+                [i, "A message", "billing", json.dumps(a, ensure_ascii=False) if a else ""]
+                for i, a in answers.items()
+            )
+            csv.writer(file).writerows([["id", "message", "ground_truth.team", "answer"], *cases])
+        (folder / "plan.md").write_text(PLAN)
+        api.run(folder / "plan.md", out=folder / name, **options)
+    with Store.open(folder / "a") as a, Store.open(folder / "b") as b:
+        pair = RunPair(a, b)
+        write_comparison_page(folder / "comparison.html", pair.plan, pair.comparison(), pair.rows())
+    return folder / "comparison.html"
+
+
+@pytest.fixture(scope="module")
+def example(tmp_path_factory):
+    right, wrong = {"team": "billing", "note": "客户被重复扣款"}, {"team": "sales", "note": "客户被重复扣款"}
+    a = dict.fromkeys(range(30), right) | {12: wrong}
+    b = dict.fromkeys(range(30), right) | dict.fromkeys(range(1, 12), wrong)
+    b |= {13: {"note": "客户被多次扣款", "team": "billing"}, 14: right | {"note": MARKUP}, 15: None}
+    return compared(tmp_path_factory.mktemp("runs"), a, b)
+
+
+def test_the_change_is_drawn_on_its_side_of_zero(visit, example):
+    page = visit(example)
+    assert page.inner_text(".headline").startswith("A is better")
+    line = page.locator(".metrics tr", has_text="Right team")
+    interval, zero = (line.locator(part).bounding_box() for part in (".interval", ".mark"))
+    assert interval["x"] + interval["width"] < zero["x"]
+    assert line.locator(".signed").all_inner_texts() == ["met", "missed"]
+
+
+def test_regressed_rows_come_first_and_each_kind_of_change_is_a_filter(visit, example):
+    page = visit(example)
+    assert listed(page)[:12] == [str(i) for i in range(1, 13)]
+    page.select_option("#change", "fixed")
+    assert listed(page) == ["12"]
+    assert page.locator("#list del, #list ins").all_inner_texts() == ["sales", "billing"]
+
+
+def test_two_answers_stand_side_by_side_and_the_order_of_keys_is_no_difference(visit, example):
+    page = visit(example, "#row=13")
+    a, b = (answer.bounding_box() for answer in page.locator(".answer").all())
+    assert a["y"] == b["y"]
+    assert a["x"] + a["width"] < b["x"]
+    assert page.locator(".answer del, .answer ins").all_inner_texts() == ["重复", "多次"]
+
+
+def test_marking_differences_keeps_each_answer_whole_and_as_text(visit, example):
+    page = visit(example, "#row=14", viewport={"width": 360, "height": 700})
+    notes = [json.loads(text)["note"] for text in page.locator(".answer").all_inner_texts()]
+    assert notes == ["客户被重复扣款", MARKUP]
+    assert page.locator("img").count() == 0
+    assert not is_too_wide(page)
+
+
+def test_a_side_without_an_answer_says_why(visit, example):
+    page = visit(example, "#row=15")
+    expect(page.locator("#detail-body .badge")).to_have_text(["passed", "agent error"])
+    assert page.locator(".answer").count() == 1
+
+
+def test_a_repeated_case_is_one_row(visit, tmp_path):
+    page = visit(compared(tmp_path, {1: {"team": "billing"}}, {1: {"team": "sales"}}, repeats=3))
+    assert listed(page) == ["1"]
+    assert all(f"Passed {n} of 3 repeats" in page.inner_text("#list") for n in (3, 0))
+
+
+def test_runs_that_share_no_case_still_have_a_page(visit, tmp_path):
+    page = visit(compared(tmp_path, {1: {"team": "billing"}}, {2: {"team": "billing"}}))
+    assert page.inner_text(".outcome") == "Cannot tell"
+    assert listed(page) == []
+
+
+def test_a_change_of_prompt_is_shown_line_by_line(visit, example, tmp_path):
+    with Store.open(example.with_name("a")) as a, Store.open(example.with_name("b")) as b:
+        pair = RunPair(a, b)
+        prompt = Difference(what="agent_prompt", a="v1", b="v2", diff=f" Route it.\n-Be kind.\n+{MARKUP}")
+        comparison = pair.comparison().model_copy(update={"differences": (prompt,)})
+    write_comparison_page(tmp_path / "comparison.html", pair.plan, comparison, [])
+    page = visit(tmp_path / "comparison.html")
+    assert page.locator(".diff del, .diff ins").all_inner_texts() == ["-Be kind.", f"+{MARKUP}"]
