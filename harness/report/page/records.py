@@ -15,7 +15,7 @@ from harness.report.text import clipped, number, printable
 from harness.report.words import Words
 
 MOST_CHARACTERS = 40_000_000
-"""Of rows, and again of transcripts. A browser opens no more than this without a wait."""
+"""Of rows, and again of transcripts. It keeps a huge run's page small enough to open."""
 _LONGEST_TEXT = 20_000
 _MOST_LINES = 200
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
