@@ -152,6 +152,8 @@ def _row_pair(a: list[Result], b: list[Result]) -> RowPair:
 
 
 def _move(a: Sequence[Result], b: Sequence[Result]) -> Move:
+    a, b = ([result for result in results if result.is_measured] for results in (a, b))
+    a, b = a[: len(b)], b[: len(a)]  # more repeats would show more failures
     failed, fails = _fails(a), _fails(b)
     if failed is None or fails is None:
         return "same"

@@ -8,7 +8,7 @@ from typing import Any, Literal, Protocol
 
 from pydantic import BaseModel
 
-Purpose = Literal["agent", "tool_turn", "verdict"]
+Purpose = Literal["agent", "tool_turn", "verdict", "pairwise", "assistant"]
 """`tool_turn` is a turn in which the evaluator may call the agent."""
 
 Stop = Literal["end", "length", "refusal", "filtered", "too_large"]

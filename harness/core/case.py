@@ -2,6 +2,18 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from harness.core.strict_json import as_text
+from harness.core.text import typed_list
+from harness.core.values import as_boolean
+
+
+class Image(BaseModel, frozen=True):
+    name: str
+    """As the case names the file."""
+    hash: str
+    """Of its bytes, which the run's store keeps."""
+    media_type: str
+
 
 class Case(BaseModel, frozen=True):
     """One row of a dataset. Only `input` ever reaches the agent under test."""
@@ -16,3 +28,21 @@ class Case(BaseModel, frozen=True):
     turns: tuple[Any, ...] = ()
     recorded: dict[str, str] = {}
     """The text of each recorded column, exactly as it stands, under the plan's name for the column."""
+    images: tuple[Image, ...] = ()
+
+    @property
+    def evidence(self) -> dict[str, str]:
+        """`metadata.evidence`: why each label is what it is, by field, or under "" for the whole case."""
+        given = self.metadata.get("evidence")
+        by_field = given if isinstance(given, dict) else {"": given}
+        return {field: as_text(why) for field, why in by_field.items() if why not in (None, "")}
+
+    @property
+    def unconfirmed_labels(self) -> list[str]:
+        """The fields that `metadata.model_labelled` lists, or with `true`, all. A person clears it."""
+        marked = self.metadata.get("model_labelled")
+        if as_boolean(marked):
+            return list(self.ground_truth) if isinstance(self.ground_truth, dict) else ["ground_truth"]
+        if isinstance(marked, str) and as_boolean(marked) is None:
+            return typed_list(marked)
+        return list(map(as_text, marked)) if isinstance(marked, list) else []

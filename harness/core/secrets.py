@@ -3,7 +3,9 @@
 import re
 
 HIDDEN = "[hidden]"
-SECRET_NAME = re.compile(r"auth|secret|passw|cookie|credential|(token|api.?key|(^|[-_])key)$", re.I)
+SECRET_NAME = re.compile(
+    r"auth(?!or(?!i[sz]))|secret|passw|cookie|credential|(token|api.?key|(^|[-_])key)$", re.I
+)
 
 # A shorter value is a placeholder such as "EMPTY", and hiding it would alter ordinary answers.
 _SHORTEST = 8

@@ -51,9 +51,10 @@ class Evaluator:
 
     async def _directly(self, row: Row) -> None:
         if isinstance(reply := await row.ask_agent(row.case.input), Reply):
-            await self._without_tool(row, read_answer([reply], self._plan.settings.output.format))
+            await self.judge(row, read_answer([reply], self._plan.settings.output.format))
 
-    async def _without_tool(self, row: Row, answer: Answer) -> None:
+    async def judge(self, row: Row, answer: Answer) -> None:
+        """Asks for a verdict on an answer that is already at hand."""
         text = f"{self._messages.row(row.case)}\n\n{self._messages.answer(row.case, answer)}"
         await self._ask_for_verdict(row, [UserMessage(text)], (), answer)
 
@@ -89,7 +90,7 @@ class Evaluator:
             request = ChatRequest(self._plan.prompt.text, tuple(history), tools, self._shape.wire_schema)
             if isinstance(reply := await row.call("verdict", self._service, request), Failure):
                 if reply.code == "NO_TOOLS" and tools:  # the server has tools, but cannot turn them off
-                    await self._without_tool(row, answer)
+                    await self.judge(row, answer)
                 return
             if isinstance(reading := read_verdict(reply, self._shape, answer), Verdict):
                 return

@@ -116,10 +116,13 @@ class _Said:
             for found in self.tries
             if (value := value_at(found.value, path)) is not ABSENT
         ]
+        # Amid broken JSON, a key without quotes is most likely a line of some string.
+        is_prose = not any(is_spoilt_json(found, self.text) for found in self.found)
         for each in self.stated:
             if each.path == path and (each.value is not UNCLEAR or each.is_quoted):
                 is_quotation = bool(self.answer and each.line in self.answer.text)
-                claims.append(_Claim(each.value, not (self.is_cut or is_quotation or each.value is UNCLEAR)))
+                is_doubtful = self.is_cut or is_quotation or not (each.is_quoted or is_prose)
+                claims.append(_Claim(each.value, each.value is not UNCLEAR and not is_doubtful))
         return claims
 
     def _may_be_source(self, found: Found) -> bool:

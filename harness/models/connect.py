@@ -9,9 +9,9 @@ from urllib.parse import parse_qsl, urlsplit
 from harness.core.calls import Pace, Reply, Service
 from harness.core.secrets import SECRET_NAME, Secrets
 from harness.models.chat import ChatRequest
-from harness.models.embedded import model_id, served
+from harness.models.embedded import model_id
 from harness.models.endpoint import Endpoint
-from harness.models.local.server import LocalServer
+from harness.models.local.server import LocalServer, serve
 from harness.models.retry import DEFAULT_RETRIES
 from harness.plan.plan import Plan, Role
 
@@ -64,7 +64,7 @@ class _Models:
     def _local(self, role: Role) -> Endpoint:
         model, connection = model_id(self._plan, role), self._plan.connection(role)
         if model not in self._servers:
-            self._servers[model] = self._stack.enter_context(served(model))
+            self._servers[model] = self._stack.enter_context(serve(model))
         defaults = {
             "params": LOCAL_PARAMS | connection.params,
             "timeout": connection.timeout or LOCAL_TIMEOUT,

@@ -1,12 +1,6 @@
-"""A `local/` model as a plan names it, served for the length of a run."""
-
-import signal
-import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+"""A `local/` model as a plan names it."""
 
 from harness.core.errors import BadInput
-from harness.models.local.server import LocalServer, serve
 from harness.plan.files import shown
 from harness.plan.plan import Plan, Role
 
@@ -29,22 +23,3 @@ def model_id(plan: Plan, role: Role) -> str:
             "Give a .gguf file, a folder of safetensors, or a hub name such as SmolLM2-1.7B-Instruct.",
         )
     return name if "/" in name else f"{DEFAULT_OWNER}/{name}"
-
-
-@contextmanager
-def served(model: str) -> Iterator[LocalServer]:
-    with ExitStack() as stack:
-        with _interruptible():
-            server = stack.enter_context(serve(model))
-        yield server
-
-
-@contextmanager
-def _interruptible() -> Iterator[None]:
-    """An event loop acts on Ctrl-C only between awaits, and a download can block it for minutes."""
-    with ExitStack() as stack:
-        if threading.current_thread() is threading.main_thread():
-            stack.callback(
-                signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler)
-            )
-        yield

@@ -14,8 +14,9 @@ from harness.plan.prompts import AgentPrompt, EvaluatorPrompt
 from harness.plan.settings import Connection, Settings
 from harness.plan.source import PlanSource
 
-Role = Literal["agent", "evaluator"]
+Role = Literal["agent", "evaluator", "assistant"]
 ROLES: tuple[Role, ...] = ("agent", "evaluator")
+"""Those of a run."""
 
 
 class Plan(BaseModel, frozen=True):
@@ -42,6 +43,8 @@ class Plan(BaseModel, frozen=True):
         return Files(self.source.path.parent).path(name)
 
     def connection(self, role: Role) -> Connection:
+        if role == "assistant" and self.settings.assistant:
+            return self.settings.assistant
         return self.settings.agent if role == "agent" else self.settings.evaluator
 
     @cached_property
@@ -61,7 +64,7 @@ class Plan(BaseModel, frozen=True):
         return self.has_verdicts and not self.settings.evaluator.recorded
 
     def calls(self, role: Role) -> bool:
-        return self.calls_agent if role == "agent" else self.calls_evaluator
+        return {"agent": self.calls_agent, "evaluator": self.calls_evaluator, "assistant": True}[role]
 
     @cached_property
     def comparisons(self) -> dict[tuple[Field, Field], set[tuple[Comparison, tuple[float, ...]]]]:

@@ -85,6 +85,8 @@ class DatasetSettings(Keys):
     encoding: str | None = None
     input: Names = ()
     ground_truth: Names = ()
+    images: Names = ()
+    for_prompt: str | None = None
 
 
 class Price(Keys):
@@ -181,6 +183,7 @@ class Settings(Keys):
     dataset: Annotated[DatasetSettings, _short_for("path")] | None = None
     agent: AgentSettings = Field(default_factory=AgentSettings)
     evaluator: Connection = Field(default_factory=Connection)
+    assistant: Annotated[Connection, _short_for("model")] | None = None
     output: OutputSettings = Field(default_factory=OutputSettings)
     concurrency: Count = 8
     repeats: Count = 1

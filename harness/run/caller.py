@@ -16,8 +16,6 @@ class RowCaller:
     store: Store
     control: Control
     secrets: Secrets
-    position: int
-    repeat: int
     journal: RowJournal
     afresh: Purpose | None = None
     """The purpose whose stored replies led nowhere, and are not replayed."""
@@ -44,5 +42,5 @@ class RowCaller:
         self._steps[purpose] += 1
         sent = tuple((role, self.secrets.hide(text)) for role, text in news)
         entry = Entry(purpose, step, self.journal.attempts(purpose, step), fingerprint, sent, outcome)
-        self.store.append(self.position, self.repeat, entry)
+        self.store.append(self.journal.place, entry)
         self.journal.add(entry)

@@ -1,9 +1,12 @@
 """What all the rows of a run share: its budget, and the word to stop."""
 
 import asyncio
-from contextlib import suppress
+from collections.abc import Coroutine, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
 
 from harness.core.errors import RunStopped
+from harness.core.secrets import Secrets
 
 GRACE_SECONDS = 5.0
 
@@ -13,6 +16,8 @@ class Control:
         self._budget = budget
         self.spent = spent
         self.reason: str | None = None
+        self.has_begun = False
+        """Until then no call is in flight, and a model's download may be blocking the loop."""
         self._stopping = asyncio.Event()
         self._grace_is_over = asyncio.Event()
 
@@ -23,8 +28,24 @@ class Control:
         if grace is not None:
             asyncio.get_running_loop().call_later(grace, self._grace_is_over.set)
 
-    async def end_of_grace(self) -> None:
-        await self._grace_is_over.wait()
+    @contextmanager
+    def heeding(self, secrets: Secrets) -> Iterator[None]:
+        """One row's RunStopped stops them all."""
+        try:
+            yield
+        except RunStopped as stopped:
+            if not self.reason:
+                self.stop(secrets.hide(str(stopped)))
+
+    async def oversee(self, work: Coroutine[Any, Any, None]) -> None:
+        """Until the work ends, or the grace after a stop does."""
+        working = asyncio.create_task(work)
+        cut_short = asyncio.create_task(self._grace_is_over.wait())
+        await asyncio.wait([working, cut_short], return_when=asyncio.FIRST_COMPLETED)
+        cut_short.cancel()
+        working.cancel()
+        with self.heeding(Secrets()), suppress(asyncio.CancelledError):
+            await working
 
     async def wait(self, seconds: float) -> None:
         """The pause before a try. Raises RunStopped rather than let one start."""

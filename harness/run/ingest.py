@@ -18,7 +18,7 @@ from harness.plan.files import shown
 from harness.plan.plan import Plan
 from harness.run.preflight import checked_cases
 from harness.store import database
-from harness.store.entries import Entry
+from harness.store.entries import Entry, Place
 from harness.store.folders import UNFINISHED_NAME
 from harness.store.results import stored_plan
 from harness.store.store import Store, StoredCase
@@ -100,7 +100,7 @@ def _reuse_answers(store: Store, plan: Plan, folder: Path, faults: Faults) -> No
                 entries = _answer(earlier, earlier_plan, twin, repeat) if twin else []
                 reused += bool(entries)
                 for entry in entries:
-                    store.append(stored.position, repeat, replace(entry, attempt=0, is_reused=True))
+                    store.append(Place(stored.position, repeat), replace(entry, attempt=0, is_reused=True))
     if not reused:
         raise BadInput.at(
             shown(folder), "this run answered no case with the same id and input. Name another."

@@ -10,7 +10,6 @@ from typing import Any
 from harness.agents.agent import Agent
 from harness.agents.connect import open_agent
 from harness.core.calls import Failure, Reply
-from harness.core.errors import RunStopped
 from harness.core.result import Status
 from harness.core.secrets import Secrets
 from harness.evaluator.judgement import has_no_try_left
@@ -44,21 +43,6 @@ def called_roles(plan: Plan, *, with_agent: bool) -> list[Role]:
 
 
 async def fill(job: Job, control: Control) -> None:
-    """Where the run stops early, `control` has the reason."""
-    working = asyncio.create_task(_work(job, control))
-    cut_short = asyncio.create_task(control.end_of_grace())
-    await asyncio.wait([working, cut_short], return_when=asyncio.FIRST_COMPLETED)
-    cut_short.cancel()
-    working.cancel()
-    try:
-        await working
-    except RunStopped as stopped:
-        control.stop(str(stopped))
-    except asyncio.CancelledError:
-        pass
-
-
-async def _work(job: Job, control: Control) -> None:
     plan, secrets, roles = job.plan, Secrets(), job.roles
     async with AsyncExitStack() as stack:
         on_models = [role for role in roles if plan.connection(role).model]
@@ -72,6 +56,7 @@ async def _work(job: Job, control: Control) -> None:
         repeats = range(plan.settings.repeats)
         rows = ((stored, repeat) for stored in job.store.cases() for repeat in repeats)
         width = min(plan.settings.concurrency, job.store.facts.cases * len(repeats))
+        control.has_begun = True
         async with asyncio.TaskGroup() as group:
             for _ in range(width):
                 group.create_task(worker.take(rows))
@@ -87,14 +72,11 @@ class _Worker:
     evaluator: Evaluator | None
 
     async def take(self, rows: Iterator[tuple[StoredCase, int]]) -> None:
-        try:
+        with self.control.heeding(self.secrets):
             for stored, repeat in rows:
                 await self.control.wait(0)
                 self.job.on_row(await self._finish(stored, repeat), self.control.spent)
                 await asyncio.sleep(0)  # a row that calls nothing must not keep Ctrl-C waiting
-        except RunStopped as stopped:
-            if not self.control.reason:
-                self.control.stop(self.secrets.hide(str(stopped)))
 
     async def _finish(self, stored: StoredCase, repeat: int) -> Status:
         case, store = stored.case, self.job.store
@@ -102,7 +84,7 @@ class _Worker:
         before = self.scorer.score(case, repeat, journal.exchange)
         if before.is_measured:
             return before.status
-        call = RowCaller(store, self.control, self.secrets, stored.position, repeat, journal)
+        call = RowCaller(store, self.control, self.secrets, journal)
         if (verdicts := journal.exchange.verdict) and has_no_try_left(verdicts):
             call.afresh = "verdict"
         reused = [entry.outcome for entry in journal.chain("agent") if entry.is_reused]

@@ -3,8 +3,10 @@
 import asyncio
 import threading
 import time
+from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, wait
 from contextlib import suppress
+from typing import Any
 
 from harness.core.errors import RunStopped
 from harness.core.run_facts import RunFacts
@@ -26,7 +28,7 @@ def execute(job: Job) -> RunFacts:
     with journalling(store.connection):
         store.keep_facts(facts.model_copy(update={"stopped": _UNENDED}))
         if job.roles:
-            _in_thread(job, control)
+            in_thread(lambda: fill(job, control), control)
         seconds = round(facts.seconds + time.monotonic() - started, 3)
         facts = facts.model_copy(update={"stopped": control.reason, "seconds": seconds})
         with suppress(RunStopped):
@@ -34,14 +36,15 @@ def execute(job: Job) -> RunFacts:
     return facts
 
 
-def _in_thread(job: Job, control: Control) -> None:
+def in_thread(begin: Callable[[], Coroutine[Any, Any, None]], control: Control) -> None:
+    """Where the work stops early, `control` has the reason."""
     loop = asyncio.new_event_loop()
     done: Future[None] = Future()
 
     def work() -> None:
         with asyncio.Runner(loop_factory=lambda: loop) as runner:
             try:
-                done.set_result(runner.run(fill(job, control)))
+                done.set_result(runner.run(control.oversee(begin())))
             except BaseException as error:
                 done.set_exception(error)
 
@@ -53,7 +56,8 @@ def _in_thread(job: Job, control: Control) -> None:
         except KeyboardInterrupt:
             with suppress(RuntimeError):  # the loop has just closed
                 loop.call_soon_threadsafe(control.stop, INTERRUPTED, grace)
-            grace, deadline = 0, time.monotonic() + grace + _SECONDS_TO_CLOSE
+            deadline = time.monotonic() + (grace + _SECONDS_TO_CLOSE if control.has_begun else 0.5)
+            grace = 0
     if done.done():
         done.result()
     else:

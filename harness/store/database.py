@@ -18,7 +18,14 @@ FORMAT = 1
 
 def create(path: Path) -> sqlite3.Connection:
     path.unlink(missing_ok=True)
-    database = _connect(path)
+    return _with_tables(_connect(path))
+
+
+def in_memory() -> sqlite3.Connection:
+    return _with_tables(_connect(":memory:"))
+
+
+def _with_tables(database: sqlite3.Connection) -> sqlite3.Connection:
     database.executescript(files("harness.store").joinpath("schema.sql").read_text(encoding="utf-8"))
     database.execute(f"PRAGMA user_version = {FORMAT}")
     return database
@@ -42,7 +49,7 @@ def open_existing(folder: Path) -> sqlite3.Connection:
     return database
 
 
-def _connect(path: Path) -> sqlite3.Connection:
+def _connect(path: Path | str) -> sqlite3.Connection:
     return sqlite3.connect(path, isolation_level=None, check_same_thread=False)
 
 

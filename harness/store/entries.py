@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, cast
+from typing import Literal, NamedTuple, cast
 
 from harness.core.calls import Exchange, Failure, Purpose, Reply
 from harness.core.result import Said
@@ -23,10 +23,19 @@ class Entry:
     """Copied from another run, which paid for it."""
 
 
+class Place(NamedTuple):
+    position: int
+    """Of the case, from 1."""
+    repeat: int
+    variant: str = ""
+    """Empty for the run's own calls."""
+
+
 class RowJournal:
     """The entries that stand. A new one replaces its own step and all that followed from it."""
 
-    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+    def __init__(self, place: Place, entries: Iterable[Entry]) -> None:
+        self.place = place
         self._standing: list[Entry] = []
         self._attempts: Counter[tuple[Purpose, int]] = Counter()
         for entry in entries:

@@ -15,7 +15,7 @@ from harness.core.strict_json import to_json
 from harness.core.text import well_formed
 from harness.plan.source import PlanSource
 from harness.store import database
-from harness.store.entries import Entry, RowJournal
+from harness.store.entries import Entry, Place, RowJournal
 from harness.store.redaction import without_secrets
 
 _PAGE = 64
@@ -73,33 +73,40 @@ class Store:
         row = self.connection.execute("SELECT position, json FROM cases WHERE id = ?", (case_id,)).fetchone()
         return StoredCase(row[0], Case.model_validate(json.loads(row[1]))) if row else None
 
-    def journal(self, position: int, repeat: int) -> RowJournal:
+    def journal(self, position: int, repeat: int, variant: str = "") -> RowJournal:
+        place = Place(position, repeat, variant)
         rows = self.connection.execute(
             "SELECT purpose, step, attempt, request_hash, sent, reply, failure, is_reused FROM journal"
-            " WHERE position = ? AND repeat = ? AND variant = '' ORDER BY sequence",
-            (position, repeat),
+            " WHERE position = ? AND repeat = ? AND variant = ? ORDER BY sequence",
+            place,
         )
-        return RowJournal(map(_entry, rows))
+        return RowJournal(place, map(_entry, rows))
 
     def lacks_answers(self, repeats: int) -> bool:
         """False only where every row's answer was copied from another run."""
         query = "SELECT count(*) FROM journal WHERE is_reused AND step = 0"
         return bool(self.connection.execute(query).fetchone()[0] < self.facts.cases * repeats)
 
-    def append(self, position: int, repeat: int, entry: Entry) -> None:
+    def append(self, place: Place, entry: Entry) -> None:
         outcome = _json(entry.outcome.model_dump(exclude_defaults=True))
         reply, failure = (outcome, None) if isinstance(entry.outcome, Reply) else (None, outcome)
         call = (entry.purpose, entry.step, entry.attempt, entry.request_hash, _json(entry.sent))
         self._write(
-            "INSERT INTO journal (position, repeat, purpose, step, attempt, request_hash, sent,"
-            " reply, failure, is_reused) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (position, repeat, *call, reply, failure, entry.is_reused),
+            "INSERT INTO journal (position, repeat, variant, purpose, step, attempt, request_hash, sent,"
+            " reply, failure, is_reused) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (*place, *call, reply, failure, entry.is_reused),
         )
 
+    def note(self, name: str) -> Any:
+        """What a later command found out about the run, or None."""
+        return self._fact(f"note:{name}")
+
+    def keep_note(self, name: str, value: Any) -> None:
+        self._keep(f"note:{name}", value)
+
     def _fact(self, name: str) -> Any:
-        return json.loads(
-            self.connection.execute("SELECT json FROM facts WHERE name = ?", (name,)).fetchone()[0]
-        )
+        row = self.connection.execute("SELECT json FROM facts WHERE name = ?", (name,)).fetchone()
+        return json.loads(row[0]) if row else None
 
     def _keep(self, name: str, value: Any) -> None:
         self._write("INSERT OR REPLACE INTO facts VALUES (?, ?)", (name, _json(value)))

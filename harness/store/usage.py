@@ -6,7 +6,7 @@ from harness.core.run_facts import RoleUsage, RunFacts
 from harness.plan.plan import Role
 from harness.store.store import Store
 
-_OF_ROLE = "FROM journal WHERE NOT is_reused AND (purpose = 'agent') = ?"
+_OF_ROLE = "FROM journal WHERE NOT is_reused AND variant = '' AND (purpose = 'agent') = ?"
 _NO_TOOLS = "json_extract(failure, '$.code') IS 'NO_TOOLS'"
 _SUMS = f"""
 SELECT total(NOT {_NO_TOOLS}), total({_NO_TOOLS}), count(reply),
@@ -46,7 +46,7 @@ def usage_of(store: Store, role: Role) -> RoleUsage:
 
 def spent(store: Store) -> float:
     """USD, of the calls whose price is known."""
-    query = "SELECT total(json_extract(reply, '$.cost')) FROM journal WHERE NOT is_reused"
+    query = "SELECT total(json_extract(reply, '$.cost')) FROM journal WHERE NOT is_reused AND variant = ''"
     return float(store.connection.execute(query).fetchone()[0])
 
 

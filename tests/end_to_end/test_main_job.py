@@ -260,10 +260,10 @@ def test_pandalm_figures_are_reproduced(space, judge, published):
 )
 def test_zeroeval_figures_are_reproduced(space, name, published):
     rows = public_data(f"published/zeroeval_gsm_{name}.jsonl")
-    rule = "## Hard rules\n| Rule | Check |\n|-|-|\n| right | `number(output.answer) == number(ground_truth.gold)` |"
+    check = "number(output.answer) == number(ground_truth.gold)"
+    rule = f"## Hard rules\n| Rule | Check |\n|-|-|\n| right | `{check}` |"
     ran = space.recorded(
         [r["raw"] for r in rows], [{"gold": r["gold"]} for r in rows], "rate(right)", prompt=rule
     )
-    print(name, ran.value("rate(right)"))
     assert ran.value("rate(right)") * 100 == pytest.approx(published, abs=0.3)
     assert ran.value("format_compliance()") == 0

@@ -73,7 +73,6 @@ def test_kill_9_at_twenty_moments_loses_nothing_and_repeats_only_calls_in_flight
         resumed = space.harness("resume", "out", "--json")
     assert stable(resumed) == stable(unbroken)
     assert resumed.json["usage"] == unbroken.json["usage"]
-    print("repeated", len(server.requests) - needed, "of", needed)
     assert len(server.requests) - needed <= 20 * in_flight
 
 

@@ -1,14 +1,13 @@
 """How a run uses the embedded server. tests/local has the server itself, and a real model."""
 
 import asyncio
-import signal
 import threading
 from contextlib import contextmanager
 
 import pytest
 
 from harness.core.secrets import Secrets
-from harness.models import embedded
+from harness.models import connect
 from harness.models.connect import open_models
 from harness.models.local.server import LocalServer
 from tests.models.calling import KEY, asking, call, plan_of
@@ -23,10 +22,9 @@ def engine(serve, monkeypatch):
     @contextmanager
     def load(model_id):
         server.loaded.append(model_id)
-        server.on_ctrl_c = signal.getsignal(signal.SIGINT)
         yield LocalServer(server.url_for("compatible"), KEY)
 
-    monkeypatch.setattr(embedded, "serve", load)
+    monkeypatch.setattr(connect, "serve", load)
     return server
 
 
@@ -59,8 +57,3 @@ def test_a_models_file_is_found_beside_the_plan(engine, tmp_path):
     (tmp_path / "tuned.gguf").touch()
     call({"model": "local/tuned.gguf"}, folder=tmp_path)
     assert engine.loaded == [str((tmp_path / "tuned.gguf").resolve())]
-
-
-def test_ctrl_c_is_not_held_back_while_a_model_loads(engine):
-    call({"model": "local/Small"})
-    assert engine.on_ctrl_c is signal.default_int_handler

@@ -1,0 +1,1 @@
+"""Help with making an evaluation: drafts, dataset tools and skills for a coding assistant."""
