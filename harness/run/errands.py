@@ -50,7 +50,7 @@ class Errand:
 
 
 def run_errand(plan: Plan, role: Role, store: Store | None, work: Callable[[Errand], Awaitable[T]]) -> T:
-    """Raises BadInput before any call, and RunStopped. With a store, doing it again pays for nothing twice."""
+    """Raises BadInput before any call, and RunStopped. With a store, nothing is paid for twice."""
     faults, secrets, outcome = Faults(), Secrets(), []
     if not plan.connection(role).model:
         faults.error(plan.front.where(), f"this needs a model. Add {role}.model to the plan.")

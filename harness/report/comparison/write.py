@@ -8,6 +8,7 @@ from harness.plan.plan import Plan
 from harness.report.comparison.view import ComparisonView
 from harness.report.files import write_text
 from harness.report.markdown_text import bullets, fenced, inline, paragraph, table
+from harness.report.page import write_comparison_page
 from harness.report.text import clipped
 
 _LONGEST_DIFF = 3000
@@ -16,6 +17,7 @@ _LONGEST_DIFF = 3000
 def write_comparison(folder: Path, plan: Plan, comparison: Comparison, rows: Iterable[RowPair]) -> None:
     write_text(folder / "comparison.json", [comparison.model_dump_json(indent=2), "\n"])
     write_text(folder / "comparison.md", [_markdown(ComparisonView(plan, comparison))])
+    write_comparison_page(folder / "comparison.html", plan, comparison, rows)
 
 
 def _markdown(view: ComparisonView) -> str:
