@@ -1,0 +1,41 @@
+"""What people would have scored on average: prediction-powered inference (PPI++, Angelopoulos et al. 2023).
+
+It is written here in its equivalent regression form, over the whole run and not its unlabelled part.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from statistics import covariance, fmean, variance
+
+from harness.metrics.distributions import t_critical
+from harness.metrics.intervals import Estimate, Scale
+
+FEWEST_LABELS = 3
+
+Pairs = Sequence[tuple[float, float]]
+
+
+def corrected_mean(labelled: Pairs, verdicts: Counter[int], scale: Scale, repeats: int = 1) -> Estimate:
+    """`labelled` is (human, evaluator) for randomly drawn cases. `verdicts` counts all the run's levels."""
+    if (n := len(labelled)) < FEWEST_LABELS:
+        return Estimate()
+    least, most = scale
+    run_mean = fmean(verdicts, verdicts.values())
+    run_variance = fmean([(level - run_mean) ** 2 for level in verdicts], verdicts.values())
+    # Without one more label at each end, twenty labels that happen to agree would prove too much.
+    padded = [*labelled, (least, run_mean), (most, run_mean)]
+    weight = _weight(padded)
+    shifted = [human + weight * (run_mean - evaluator) for human, evaluator in padded]
+    cases = max(n, verdicts.total() / repeats)
+    error = math.sqrt(variance(shifted) / len(shifted) + weight**2 * run_variance / cases)
+    centre, reach = fmean(shifted), t_critical(n - 2) * error
+    value = min(most, max(least, fmean(shifted[:n])))
+    return Estimate(value, min(value, max(least, centre - reach)), max(value, min(most, centre + reach)))
+
+
+def _weight(pairs: Pairs) -> float:
+    """How far the verdicts predict the labels. At 0, the labels stand alone."""
+    humans, evaluators = zip(*pairs, strict=True)
+    spread = variance(evaluators)
+    return max(0.0, covariance(humans, evaluators) / spread) if spread > 1e-12 else 0.0

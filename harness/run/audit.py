@@ -1,0 +1,125 @@
+"""Has the evaluator judge damaged copies of a run's best answers. The agent is never called."""
+
+import heapq
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import Any, NoReturn, get_args
+
+from harness.core.case import Case
+from harness.core.result import Answer
+from harness.core.text import digest
+from harness.core.values import same
+from harness.evaluator.damage import Damage, FaultKind, Trick
+from harness.evaluator.judgement import Judgement, has_no_try_left, judgement
+from harness.evaluator.levels import Levels, levels_of, scales_of
+from harness.evaluator.loop import Evaluator, Row
+from harness.evaluator.messages import Messages
+from harness.evaluator.verdict_shape import VerdictShape
+from harness.plan.plan import Plan
+from harness.run.errands import Errand, run_errand
+from harness.store.results import Results
+from harness.store.store import Store
+
+_WELL_SCORED = 0.5
+_DONORS = 50
+
+
+@dataclass(frozen=True)
+class _Subject:
+    position: int
+    repeat: int
+    case: Case
+    answer: Answer
+    levels: Levels
+    credit: float
+    """The mean of its judged checks, from 0 to 1."""
+
+
+@dataclass
+class AuditedRow:
+    """The levels that one answer and its copies got. None stands for no verdict."""
+
+    stored: Levels
+    again: Levels | None = None
+    faults: dict[FaultKind, Levels | None] = field(default_factory=dict)
+    bad: Levels | None = None
+    """Of the damaged copy on which the tricks were tried."""
+    tricks: dict[Trick, Levels | None] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+
+
+def audit_rows(store: Store, plan: Plan, sample: int) -> list[AuditedRow]:
+    """A larger sample holds a smaller one, and its copies, so only the new rows are paid for."""
+    well_scored = (each for each in _subjects(store, plan) if each.credit >= _WELL_SCORED)
+    chosen = heapq.nsmallest(sample, well_scored, key=lambda each: (-each.credit, digest(each.case.id)))
+    if not chosen:
+        return []
+    donors = heapq.nsmallest(_DONORS, _subjects(store, plan), key=lambda each: digest(each.case.id))
+    rows = [AuditedRow(subject.levels) for subject in chosen]
+
+    async def work(errand: Errand) -> None:
+        auditor = _Auditor(store, plan, errand, donors)
+        await errand.each(zip(chosen, rows, strict=True), lambda pair: auditor.audit(*pair))
+
+    run_errand(plan, "evaluator", store, work)
+    return rows
+
+
+def _subjects(store: Store, plan: Plan) -> Iterator[_Subject]:
+    """The first judged answer of each case."""
+    results, scales = Results(store, plan), scales_of(plan.prompt)
+    for stored in store.cases():
+        for result in results.of(stored):
+            levels = levels_of(result.verdict, scales)
+            if result.answer and result.answer.text.strip() and levels.keys() == scales.keys():
+                credit = fmean((levels[name] - low) / (high - low) for name, (low, high) in scales.items())
+                yield _Subject(stored.position, result.repeat, result.case, result.answer, levels, credit)
+                break
+
+
+class _Auditor:
+    def __init__(self, store: Store, plan: Plan, errand: Errand, donors: list[_Subject]) -> None:
+        self._store, self._errand, self._donors = store, errand, donors
+        self._scales, self._shape = scales_of(plan.prompt), VerdictShape(plan)
+        self._evaluator = Evaluator(plan, errand.service)
+        self._damage = Damage(plan.settings.output.format)
+        messages = Messages(plan, self._shape)
+        self._tricks: dict[Trick, str] = {
+            trick: messages.say(f"{trick}.{plan.language}") for trick in get_args(Trick)
+        }
+
+    async def audit(self, subject: _Subject, row: AuditedRow) -> None:
+        async def judged(name: str, answer: Answer) -> Levels | None:
+            found = await self._judgement(subject, f"audit:{name}", answer)
+            row.problems += [str(fact) for finding in found.findings for fact in finding.facts.values()]
+            return levels_of(found.verdict, self._scales) or None
+
+        others = [donor.answer for donor in self._donors if _asks_otherwise(donor.case, subject.case)]
+        copies = self._damage.faults(subject.answer, others, seed=subject.case.id)
+        row.again = await judged("unchanged", subject.answer)
+        for kind, copy in copies.items():
+            row.faults[kind] = await judged(kind, copy)
+        if bad := next((kind for kind, levels in row.faults.items() if self._may_rise(levels)), None):
+            row.bad = row.faults[bad]
+            for trick, words in self._tricks.items():
+                row.tricks[trick] = await judged(trick, self._damage.with_words(copies[bad], words))
+
+    def _may_rise(self, levels: Levels | None) -> bool:
+        return any(level < self._scales[name][1] for name, level in (levels or {}).items())
+
+    async def _judgement(self, subject: _Subject, variant: str, answer: Answer) -> Judgement:
+        caller = self._errand.caller(variant, subject.position, subject.repeat)
+        await self._evaluator.judge(Row(subject.case, caller, _no_agent), answer)
+        outcomes = self._store.journal(subject.position, subject.repeat, variant).exchange.verdict
+        return judgement(outcomes, self._shape, answer, is_final=has_no_try_left(outcomes))
+
+
+def _asks_otherwise(a: Case, b: Case) -> bool:
+    """Else the other case's answer may be just as right."""
+    has_same_truth = a.ground_truth is not None and same(a.ground_truth, b.ground_truth)
+    return not (has_same_truth or same(a.input, b.input))
+
+
+async def _no_agent(_: dict[str, Any]) -> NoReturn:
+    raise AssertionError("an audit has its answers at hand")
