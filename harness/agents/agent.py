@@ -28,12 +28,14 @@ class InputRequest:
     inputs: Inputs
     text: str
     """What is sent, without the parts that are secret or differ from try to try."""
+    shown: str | None = None
+    """For the transcript, where `text` holds images."""
 
     def fingerprint(self) -> str:
         return digest(self.text)
 
     def news(self) -> list[tuple[str, str]]:
-        return [("user", self.text)]
+        return [("user", self.shown or self.text)]
 
 
 def answered(text: str) -> Reply:

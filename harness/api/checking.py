@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from harness.api.arguments import Overrides, PathLike, read_plan, sound_plan
+from harness.api.versions import check_versions
 from harness.core.errors import BadInput, Fault, Faults
 from harness.evaluator.export import standalone_prompt
 from harness.plan.plan import ROLES
@@ -39,6 +40,7 @@ def check(plan: PathLike, *, overrides: Overrides = None) -> Checked:
     except BadInput as bad:
         return Checked(ok=False, errors=bad.faults)
     check_readiness(loaded, [role for role in ROLES if loaded.calls(role)], faults, for_run=False)
+    check_versions(loaded, faults)
     cases = checked_cases(loaded, faults)
     first = list(islice(cases, 1))
     forecast = estimate(loaded, chain(first, cases))

@@ -8,6 +8,7 @@ from pathlib import Path
 from harness.api.arguments import Overrides, PathLike, read_plan
 from harness.api.comparing import compare
 from harness.api.reporting import Run, written
+from harness.api.versions import check_versions
 from harness.core.errors import BadInput, Faults
 from harness.plan.load import load_plan
 from harness.plan.plan import Plan
@@ -48,6 +49,7 @@ def run(
     scope = Scope(limit or (DEBUG_CASES if debug else None), debug, _earlier_run(answers_from))
     against = _earlier_run(baseline)
     check_readiness(loaded, called_roles(loaded, with_agent=not answers_from), faults, for_run=True)
+    check_versions(loaded, faults)
     with _new_run(loaded, Path(out) if out else None, scope, faults) as store:
         finished = _carry_out(Job(loaded, store, may_call_agent=not answers_from), faults, progress)
     return replace(finished, comparison=compare(against, finished.folder)) if against else finished

@@ -1,3 +1,4 @@
+import json
 from typing import Any
 
 from pydantic import BaseModel
@@ -29,6 +30,11 @@ class Case(BaseModel, frozen=True):
     recorded: dict[str, str] = {}
     """The text of each recorded column, exactly as it stands, under the plan's name for the column."""
     images: tuple[Image, ...] = ()
+
+    def asks_the_same_as(self, other: "Case") -> bool:
+        """Exactly: to an agent, `1` is not `true`, and a file's name is not its picture."""
+        inputs = (json.dumps(case.input, sort_keys=True) for case in (self, other))
+        return len(set(inputs)) == 1 and self.images == other.images
 
     @property
     def evidence(self) -> dict[str, str]:

@@ -25,6 +25,8 @@ class Row:
     ask_agent: Callable[[dict[str, Any]], Awaitable[Reply | Failure]]
     is_answer_fixed: bool = False
     """A recorded or reused answer cannot follow the evaluator's arguments."""
+    images: tuple[str, ...] = ()
+    """The case's, from `Store.image_urls`."""
 
 
 class Evaluator:
@@ -40,7 +42,9 @@ class Evaluator:
             await self._directly(row)
             return
         opening = f"{self._messages.row(row.case)}\n\n{self._messages.say('call_first')}"
-        request = ChatRequest(self._plan.prompt.text, (UserMessage(opening),), (self._tool(row.case),))
+        request = ChatRequest(
+            self._plan.prompt.text, (UserMessage(opening, row.images),), (self._tool(row.case),)
+        )
         turn = await row.call("tool_turn", self._service, request)
         if isinstance(turn, Reply) and turn.tool_calls:
             await self._with_tool(row, request, turn)
@@ -56,7 +60,7 @@ class Evaluator:
     async def judge(self, row: Row, answer: Answer) -> None:
         """Asks for a verdict on an answer that is already at hand."""
         text = f"{self._messages.row(row.case)}\n\n{self._messages.answer(row.case, answer)}"
-        await self._ask_for_verdict(row, [UserMessage(text)], (), answer)
+        await self._ask_for_verdict(row, [UserMessage(text, row.images)], (), answer)
 
     async def _with_tool(self, row: Row, opening: ChatRequest, turn: Reply) -> None:
         history = list(opening.messages)

@@ -18,6 +18,8 @@ class Tool:
 @dataclass(frozen=True)
 class UserMessage:
     text: str
+    images: tuple[str, ...] = ()
+    """As base64 data URLs."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class ChatRequest:
             else message.text
             for message in self.messages
         ]
+        said += [digest(url) for m in self.messages if isinstance(m, UserMessage) for url in m.images]
         return digest(to_json([self.system, said, [tool.name for tool in self.tools], self.schema]))
 
     def news(self) -> list[tuple[str, str]]:

@@ -84,8 +84,12 @@ def split_front_matter(text: str, file: str) -> tuple[FrontMatter, str]:
                 f"{file}:1", "the front matter never ends. Put a line of --- below its last key."
             )
         return FrontMatter(file), text
-    first_line = block[1].count("\n") + 1
-    source = _INDENT.sub(lambda m: m[0].replace("\u3000", "  ").replace("\xa0", " "), block[2])
+    front = read_keys(block[2], file, block[1].count("\n") + 1)
+    return front, "\n" * block[0].count("\n") + text[block.end() :]
+
+
+def read_keys(text: str, file: str, first_line: int) -> FrontMatter:
+    source = _INDENT.sub(lambda m: m[0].replace("\u3000", "  ").replace("\xa0", " "), text)
     try:
         loader = _Loader(_WIDE_COLON.sub(r"\1: ", source))
         node = loader.get_single_node()
@@ -101,7 +105,7 @@ def split_front_matter(text: str, file: str) -> tuple[FrontMatter, str]:
         ) from None
     if not isinstance(values, dict):
         raise BadInput.at(f"{file}:{first_line}", "the front matter must be lines of `key: value`.")
-    return FrontMatter(file, values, places), "\n" * block[0].count("\n") + text[block.end() :]
+    return FrontMatter(file, values, places)
 
 
 def _places(node: yaml.Node | None, parent: Keys, file: str, first_line: int) -> dict[Keys, str]:
@@ -113,7 +117,7 @@ def _places(node: yaml.Node | None, parent: Keys, file: str, first_line: int) ->
         keys = (*parent, key.value)
         if keys in places:
             raise BadInput.at(where, f"{'.'.join(keys)} is already set at {places[keys]}. Keep one.")
-        if keys == ("version",) and isinstance(value, yaml.ScalarNode):
+        if keys in (("version",), ("dataset", "for_prompt")) and isinstance(value, yaml.ScalarNode):
             value.tag = "tag:yaml.org,2002:str"
         places |= {keys: where} | _places(value, keys, file, first_line)
     return places

@@ -26,7 +26,9 @@ def _as_list(value: Any) -> Any:
 def _model_id(value: str) -> str:
     provider, _, name = value.partition("/")
     if provider.lower() not in PROVIDERS or not name.strip():
-        raise ValueError(f'"{value}" must be openai/ID, anthropic/ID, compatible/ID or local/ID')
+        raise ValueError(
+            f'"{value}" must be openai/ID, anthropic/ID, compatible/ID, local/ID or a name in models.yaml'
+        )
     return f"{provider.lower()}/{name.strip()}"
 
 

@@ -12,12 +12,13 @@ from harness.core.errors import BadInput
 from harness.core.fields import split_path
 from harness.plan.files import read_text, shown
 from harness.plan.front_matter import FrontMatter, split_front_matter
+from harness.plan.named_models import expanded, with_workspace_models
 
 _PATH_KEYS = (
     *("dataset", "dataset.path", "agent.prompt", "agent.python", "agent.ca_file"),
     *("evaluator.prompt", "evaluator.ca_file"),
 )
-_SHORT_FOR = {"dataset": "path", "recorded": "column", "http": "url"}
+_SHORT_FOR = {"dataset": "path", "recorded": "column", "http": "url", "assistant": "model"}
 
 
 class PlanSource(BaseModel, frozen=True):
@@ -38,6 +39,11 @@ class PlanSource(BaseModel, frozen=True):
                 f"{shown(path)}:1",
                 "a plan starts with its keys (dataset, agent, evaluator) between two lines of ---.",
             )
+        return cls.of(path, front, body)
+
+    @classmethod
+    def of(cls, path: Path, front: FrontMatter, body: str) -> "PlanSource":
+        front = with_workspace_models(front, path.absolute().parent)
         places = {".".join(keys): where for keys, where in front.places.items()}
         return cls(path=path.absolute(), values=front.values, body=body, places=places)
 
@@ -48,6 +54,10 @@ class PlanSource(BaseModel, frozen=True):
         return self.model_copy(update={"overrides": kept | given})
 
     def front_matter(self) -> FrontMatter:
+        return expanded(self.unexpanded())
+
+    def unexpanded(self) -> FrontMatter:
+        """With models still going by their names."""
         values = copy.deepcopy(self.values)
         places = {split_path(key): where for key, where in self.places.items()}
         for key, value in self.overrides.items():

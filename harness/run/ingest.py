@@ -59,7 +59,8 @@ def ingest(plan: Plan, folder: Path, scope: Scope, faults: Faults) -> None:
         with Store(folder, database.create(unfinished)) as store:
             store.connection.execute("BEGIN")
             digest = DatasetDigest(scope.limit)
-            store.add_cases(digest.through(checked_cases(plan, faults)))
+            for case in digest.through(checked_cases(plan, faults, store.add_images)):
+                store.add_case(case)
             faults.raise_errors()
             store.keep_plan(plan.source)
             store.keep_facts(_facts(plan, scope, digest))
@@ -95,7 +96,7 @@ def _reuse_answers(store: Store, plan: Plan, folder: Path, faults: Faults) -> No
         for stored in store.cases():
             twin = earlier.case(stored.case.id)
             for repeat in (
-                range(plan.settings.repeats) if twin and twin.case.input == stored.case.input else ()
+                range(plan.settings.repeats) if twin and twin.case.asks_the_same_as(stored.case) else ()
             ):
                 entries = _answer(earlier, earlier_plan, twin, repeat) if twin else []
                 reused += bool(entries)

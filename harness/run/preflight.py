@@ -1,11 +1,12 @@
 """Everything that can be found wrong before a call."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from harness.agents.readiness import check_agent
 from harness.core.case import Case
-from harness.core.errors import Faults
+from harness.core.errors import BadInput, Faults, suggestion
 from harness.dataset.cases import DatasetSource, read_cases
+from harness.dataset.images import PASTED, ImageFolder, has_pasted_pictures
 from harness.models.readiness import check_model
 from harness.plan.files import shown
 from harness.plan.plan import ROLES, Plan, Role
@@ -20,18 +21,49 @@ def check_readiness(plan: Plan, roles: Sequence[Role], faults: Faults, *, for_ru
         check_agent(plan, faults, for_run=for_run)
 
 
-def checked_cases(plan: Plan, faults: Faults) -> Iterator[Case]:
+def checked_cases(
+    plan: Plan, faults: Faults, keep_images: Callable[[dict[str, bytes]], None] = lambda _: None
+) -> Iterator[Case]:
     """`faults` is whole once the stream ends."""
     if not (source := dataset_source(plan)):
         return
     survey = CaseSurvey(plan, faults)
     has_cases = False
-    for case in read_cases(source, faults):
+    for case in _with_images(plan, source, faults, keep_images):
         has_cases = True
         survey.add(case)
         yield case
     if has_cases:
         survey.finish()
+
+
+def _with_images(
+    plan: Plan, source: DatasetSource, faults: Faults, keep: Callable[[dict[str, bytes]], None]
+) -> Iterator[Case]:
+    keys = plan.settings.dataset.images if plan.settings.dataset else ()
+    if is_pasted := has_pasted_pictures(source.path):
+        faults.warn(source.label, f"this workbook holds pictures. {PASTED}")
+    if not keys:
+        yield from read_cases(source, faults)
+        return
+    for role in ROLES:
+        if plan.calls(role) and plan.connection(role).provider == "local":
+            faults.error(plan.front.where(role, "model"), "a local/ model cannot see images. Choose another.")
+    folder, inputs = ImageFolder(source.path, keys), set[str]()
+    for case in read_cases(source, faults):
+        inputs.update(case.input)
+        try:
+            case, contents = folder.attach(case)
+            keep(contents)
+            if is_pasted and not contents:
+                faults.error(case.where, f"this case names no image. {PASTED}")
+        except BadInput as bad:
+            faults.add(bad)
+        yield case
+    for key in keys if inputs else ():
+        if key not in inputs:
+            problem = f'no case has the input "{key}".{suggestion(key, sorted(inputs))}'
+            faults.error(plan.front.where("dataset", "images"), problem)
 
 
 def dataset_source(plan: Plan) -> DatasetSource | None:

@@ -9,6 +9,7 @@ from typing import Any
 
 from harness.agents.agent import Agent
 from harness.agents.connect import open_agent
+from harness.agents.images import request_with_images
 from harness.core.calls import Failure, Reply
 from harness.core.result import Status
 from harness.core.secrets import Secrets
@@ -89,25 +90,28 @@ class _Worker:
             call.afresh = "verdict"
         reused = [entry.outcome for entry in journal.chain("agent") if entry.is_reused]
         fixed = reused[-1] if reused else recorded_outcome(self.job.plan, "agent", case)
+        urls = store.image_urls(case)
         if isinstance(fixed, Reply):
-            row = Row(case, call, partial(_as_it_stands, fixed), is_answer_fixed=True)
+            row = Row(case, call, partial(_as_it_stands, fixed), True, tuple(urls.values()))
         elif self.agent:
-            row = Row(case, call, partial(_ask, self.agent, call))
+            row = Row(case, call, partial(self._ask, self.agent, call, urls), False, tuple(urls.values()))
         else:
             return before.status
         await (self.evaluator.evaluate(row) if self.evaluator else row.ask_agent(case.input))
         return self.scorer.score(case, repeat, journal.exchange).status
 
+    async def _ask(
+        self, agent: Agent, call: RowCaller, urls: dict[str, str], inputs: dict[str, Any]
+    ) -> Reply | Failure:
+        dataset = self.job.plan.settings.dataset
+        try:
+            request = request_with_images(agent, inputs, dataset.images if dataset else (), urls)
+        except ValueError as error:  # every case was tried beforehand, so the evaluator's arguments did this
+            failure = Failure(code="REFUSED_REQUEST", message=f"the request could not be made: {error}")
+            call.keep("agent", failure, "", [])
+            return failure
+        return await call("agent", agent.service, request)
+
 
 async def _as_it_stands(reply: Reply, _: dict[str, Any]) -> Reply:
     return reply
-
-
-async def _ask(agent: Agent, call: RowCaller, inputs: dict[str, Any]) -> Reply | Failure:
-    try:
-        request = agent.request(inputs)
-    except ValueError as error:  # only the evaluator's arguments can do this: every case was tried beforehand
-        failure = Failure(code="REFUSED_REQUEST", message=f"the request could not be made: {error}")
-        call.keep("agent", failure, "", [])
-        return failure
-    return await call("agent", agent.service, request)

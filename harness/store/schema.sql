@@ -2,6 +2,8 @@ CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL);
 
 CREATE TABLE cases (position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, json TEXT NOT NULL);
 
+CREATE TABLE images (hash TEXT PRIMARY KEY, content BLOB NOT NULL);
+
 -- Append-only. An entry that a later attempt replaced stays, as it was paid for.
 CREATE TABLE journal (
     sequence INTEGER PRIMARY KEY,

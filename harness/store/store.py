@@ -2,7 +2,8 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
+from base64 import b64encode
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -57,9 +58,24 @@ class Store:
     def keep_facts(self, facts: RunFacts) -> None:
         self._keep("run", facts.model_dump(mode="json", exclude={"agent", "evaluator", "skipped_tool"}))
 
-    def add_cases(self, cases: Iterable[Case]) -> None:
-        rows = ((case.id, _json(case.model_dump(exclude_defaults=True))) for case in cases)
-        self.connection.executemany("INSERT INTO cases (id, json) VALUES (?, ?)", rows)
+    def add_case(self, case: Case) -> None:
+        text = _json(case.model_dump(exclude_defaults=True))
+        self.connection.execute("INSERT INTO cases (id, json) VALUES (?, ?)", (case.id, text))
+
+    def add_images(self, by_hash: dict[str, bytes]) -> None:
+        self.connection.executemany("INSERT OR IGNORE INTO images VALUES (?, ?)", by_hash.items())
+
+    def image(self, image_hash: str) -> bytes:
+        return bytes(
+            self.connection.execute("SELECT content FROM images WHERE hash = ?", (image_hash,)).fetchone()[0]
+        )
+
+    def image_urls(self, case: Case) -> dict[str, str]:
+        """Data URLs, by file name."""
+        return {
+            image.name: f"data:{image.media_type};base64,{b64encode(self.image(image.hash)).decode()}"
+            for image in case.images
+        }
 
     def cases(self) -> Iterator[StoredCase]:
         """Read in pages, so that the journal can be written meanwhile."""

@@ -6,7 +6,7 @@ from typing import Any
 from harness.core.calls import CallError, Reply, Stop, ToolCall, Usage
 from harness.core.strict_json import as_text
 from harness.models.chat import ChatRequest, Message, ToolResult, UserMessage
-from harness.models.wires.wire import DONE, SCHEMA_NAME, Form, Json, arguments, usage_in
+from harness.models.wires.wire import DONE, SCHEMA_NAME, Form, Json, arguments, usage_in, user_turn
 
 _STOPS: dict[str | None, Stop] = {
     "length": "length",
@@ -78,7 +78,8 @@ class ChatCompletions:
 
 def _message(message: Message) -> Any:
     if isinstance(message, UserMessage):
-        return {"role": "user", "content": message.text}
+        images = [{"type": "image_url", "image_url": {"url": url}} for url in message.images]
+        return user_turn(message.text, images)
     if isinstance(message, ToolResult):
         return {"role": "tool", "tool_call_id": message.call.id, "content": message.text}
     calls = [

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from harness.core.calls import CallError, Reply, Stop, ToolCall, Usage
 from harness.models.chat import ChatRequest, Message, ToolResult, UserMessage
-from harness.models.wires.wire import Form, Json, arguments, usage_in
+from harness.models.wires.wire import Form, Json, arguments, usage_in, user_turn
 
 MAX_TOKENS = 8192
 _STOPS: dict[str | None, Stop] = {"max_tokens": "length", "refusal": "refusal"}
@@ -84,7 +84,7 @@ def _turns(messages: Iterable[Message]) -> list[Json]:
     turns: list[Json] = []
     for message in messages:
         if isinstance(message, UserMessage):
-            turns.append({"role": "user", "content": message.text})
+            turns.append(user_turn(message.text, list(map(_image, message.images))))
         elif isinstance(message, ToolResult):
             if not turns or turns[-1]["role"] != "user" or isinstance(turns[-1]["content"], str):
                 turns.append({"role": "user", "content": []})
@@ -126,3 +126,8 @@ def _usage(usage: Json) -> Usage:
         cache_write_tokens=written,
         output_tokens=usage["output_tokens"],
     )
+
+
+def _image(url: str) -> Json:
+    media_type, _, data = url.removeprefix("data:").partition(";base64,")
+    return {"type": "image", "source": {"type": "base64", "media_type": media_type, "data": data}}

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from harness.core.calls import Reply, Stop, ToolCall, Usage
 from harness.core.strict_json import as_text
 from harness.models.chat import ChatRequest, Message, ToolResult, UserMessage
-from harness.models.wires.wire import SCHEMA_NAME, Form, Json, arguments, usage_in
+from harness.models.wires.wire import SCHEMA_NAME, Form, Json, arguments, usage_in, user_turn
 
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
 
@@ -73,7 +73,8 @@ def _of_type(items: list[Json], kind: str) -> list[Json]:
 
 def _items(message: Message) -> list[Json]:
     if isinstance(message, UserMessage):
-        return [{"role": "user", "content": message.text}]
+        images = [{"type": "input_image", "image_url": url, "detail": "auto"} for url in message.images]
+        return [user_turn(message.text, images, "input_text")]
     if isinstance(message, ToolResult):
         return [{"type": "function_call_output", "call_id": message.call.id, "output": message.text}]
     if message.raw:

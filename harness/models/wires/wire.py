@@ -51,3 +51,8 @@ def usage_in(data: Json, read: Callable[[Json], Usage]) -> Usage | None:
     except MISSHAPEN:
         return None
     return usage if all(0 <= count < 2**40 for _, count in usage) else None
+
+
+def user_turn(text: str, images: list[Any], text_type: str = "text") -> Json:
+    """Plain text goes as a string, which every server takes."""
+    return {"role": "user", "content": [*images, {"type": text_type, "text": text}] if images else text}
