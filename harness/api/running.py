@@ -36,11 +36,13 @@ def run(
     debug: bool = False,
     answers_from: PathLike | None = None,
     baseline: PathLike | None = None,
+    batch: bool = False,
+    cluster: str | None = None,
     progress: bool = False,
 ) -> Run:
     """Raises BadInput before any call. A run that stops early returns, with the outcome `incomplete`."""
     faults = Faults()
-    keys = {"concurrency": concurrency, "repeats": repeats}
+    keys = {"concurrency": concurrency, "repeats": repeats, "batch": batch or None, "cluster": cluster}
     loaded = read_plan(
         plan, {**(overrides or {}), **{k: v for k, v in keys.items() if v is not None}}, faults
     )

@@ -69,6 +69,12 @@ def run(
         Path | None, typer.Option(metavar="RUN", help="Judge that run's answers. The agent is not called.")
     ] = None,
     baseline: Annotated[Path | None, typer.Option(metavar="RUN", help="Then compare with that run.")] = None,
+    batch: Annotated[
+        bool, typer.Option("--batch", help="Use the providers' batch APIs: half price, slower.")
+    ] = False,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Call the agent on Dask workers.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Run a plan and write its reports."""
@@ -83,6 +89,8 @@ def run(
             debug=debug,
             answers_from=answers_from,
             baseline=baseline,
+            batch=batch,
+            cluster=cluster,
             progress=True,
         )
         if debug:

@@ -112,6 +112,8 @@ class Connection(Keys):
     retries: Annotated[int, Field(ge=0)] | None = None
     price: Price | None = None
     params: dict[str, Any] = Field(default_factory=dict)
+    rpm: Count | None = None
+    tpm: Count | None = None
     stream: bool = False
     ca_file: str | None = None
     prompt: str | None = None
@@ -193,6 +195,8 @@ class Settings(Keys):
     budget: Amount | None = None
     language: Annotated[Literal["en", "zh"], BeforeValidator(_any_case)] | None = None
     pass_score: Share | None = None
+    batch: bool = False
+    cluster: str | None = None
 
 
 class PromptSettings(Keys):

@@ -14,7 +14,7 @@ from harness.store.redaction import redacted_keys, without_secrets
 from harness.store.store import Store
 from harness.store.usage import has_replies
 
-_OF_THE_RUN = ("budget", "concurrency", "max_unmeasured")
+_OF_THE_RUN = ("budget", "concurrency", "max_unmeasured", "cluster")
 _HOW_TO_REACH = (
     "base_url",
     "api_key_env",
@@ -23,6 +23,8 @@ _HOW_TO_REACH = (
     "ca_file",
     "stream",
     "price",
+    "rpm",
+    "tpm",
     "http.headers",
 )
 _WHO_ANSWERS = ("model", "params", "http", "command", "python")
