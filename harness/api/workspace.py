@@ -1,4 +1,4 @@
-"""A new workspace, from the examples that ship with the package."""
+"""A new workspace, from the examples and skills that ship with the package."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,8 +7,10 @@ from pydantic import BaseModel
 
 import harness
 from harness.api.arguments import PathLike
+from harness.authoring.skills import assistant_files
 from harness.core.errors import BadInput
 from harness.plan.files import shown
+from harness.plan.named_models import FILE_NAME as MODELS_FILE
 
 _FOLDERS = ("plans", "datasets", "prompt_templates")
 
@@ -26,7 +28,7 @@ def init(folder: PathLike = ".") -> Workspace:
     for name, content in _files():
         try:
             (root / name).parent.mkdir(parents=True, exist_ok=True)
-            if (root / name).exists():
+            if (root / name).exists() or (root / name).is_symlink():
                 kept.append(name)
             else:
                 (root / name).write_bytes(content)
@@ -43,4 +45,6 @@ def _files() -> Iterator[tuple[str, bytes]]:
     for path in sorted(path for name in _FOLDERS for path in (source / name).rglob("*")):
         if path.is_file() and "__pycache__" not in path.parts:
             yield path.relative_to(source).as_posix(), path.read_bytes()
+    yield MODELS_FILE, (source / MODELS_FILE).read_bytes()
+    yield from assistant_files()
     yield ".gitignore", b"reports/\n"

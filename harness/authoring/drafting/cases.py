@@ -1,0 +1,70 @@
+"""The cases of a draft: the shape in which the model is asked for them, and what becomes of its reply."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from pydantic import Field
+
+from harness.authoring.drafting.design import CaseKey, Design, Part
+from harness.core.strict_json import parse_json
+from harness.plan.output_schema import Schema
+
+_TEXT = {"type": "string"}
+_SCHEMAS: dict[str, Schema] = {
+    "text": _TEXT,
+    "number": {"type": "number"},
+    "boolean": {"type": "boolean"},
+    "list": {"type": "array", "items": _TEXT},
+    "json": _TEXT,  # structured output takes no object of unknown keys
+}
+
+
+class Proposal(Part):
+    input: dict[str, Any] = Field(min_length=1)
+    evidence: str = ""
+    ground_truth: dict[str, Any] = {}
+    tags: list[str] = []
+
+
+class Proposals(Part):
+    cases: list[Proposal] = Field(min_length=1)
+
+
+def cases_schema(design: Design) -> Schema:
+    labels = {"ground_truth": _object_of(design.labels)} if design.labels else {}
+    fields = {"input": _object_of(design.inputs), "evidence": _TEXT, **labels, "tags": _SCHEMAS["list"]}
+    return _object({"cases": {"type": "array", "items": _object(fields)}})
+
+
+def _object_of(keys: Sequence[CaseKey]) -> Schema:
+    return _object({key.name: _SCHEMAS[key.type] for key in keys})
+
+
+def _object(properties: dict[str, Schema]) -> Schema:
+    return {"type": "object", "properties": properties}
+
+
+def questions(proposals: Proposals, design: Design) -> list[dict[str, Any]]:
+    """Each case's `system.question`."""
+    return [_question(number, case, design) for number, case in enumerate(proposals.cases, 1)]
+
+
+def _question(number: int, case: Proposal, design: Design) -> dict[str, Any]:
+    question = {"sample_id": number, **_declared(case.input, design.inputs), "tags": case.tags}
+    metadata: dict[str, Any] = {"evidence": case.evidence}
+    if labels := _declared(case.ground_truth, design.labels):
+        question["ground_truth"] = labels
+        metadata["model_labelled"] = list(labels)
+    return question | {"metadata": metadata}
+
+
+def _declared(values: dict[str, Any], keys: Sequence[CaseKey]) -> dict[str, Any]:
+    return {key.name: _typed(values[key.name], key) for key in keys if values.get(key.name) is not None}
+
+
+def _typed(value: Any, key: CaseKey) -> Any:
+    if key.type == "json" and isinstance(value, str):
+        with suppress(ValueError):
+            return parse_json(value)
+    return value

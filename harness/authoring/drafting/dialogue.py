@@ -1,0 +1,65 @@
+"""Asks the model for one JSON object, and tells it when its reply is none."""
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from harness.authoring.drafting.documents import say
+from harness.core.calls import Failure, Reply
+from harness.core.errors import RunStopped
+from harness.core.loose_json import find_json
+from harness.evaluator.asides import AROUND_JSON
+from harness.evaluator.portable_schema import portable
+from harness.models.chat import ChatRequest, Message, UserMessage
+from harness.plan.output_schema import Schema
+from harness.run.errands import Errand
+
+MOST_TRIES = 3
+_MOST_PROBLEMS = 8
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+
+@dataclass
+class Dialogue:
+    calls: int = 0
+    cost: float | None = 0.0
+
+    async def ask(
+        self, errand: Errand, system: str, request: str, shape: type[Shape], schema: Schema
+    ) -> Shape:
+        """Raises RunStopped."""
+        messages: tuple[Message, ...] = (UserMessage(request),)
+        for _ in range(MOST_TRIES):
+            reply = await self._reply(errand, ChatRequest(system, messages, schema=portable(schema, ())))
+            try:
+                return _read(reply, shape)
+            except ValueError as error:
+                problem = str(error)
+            # A spoilt reply is not sent back: two of them would fill a small model's context.
+            messages = (UserMessage(f"{request}\n{say('again', problem=problem)}"),)
+        raise RunStopped(f"none of the model's {MOST_TRIES} replies could be used. Of the last, {problem}.")
+
+    async def _reply(self, errand: Errand, request: ChatRequest) -> Reply:
+        outcome = await errand.caller(f"draft {self.calls}")("assistant", errand.service, request)
+        if isinstance(outcome, Failure):
+            raise RunStopped(f"the model's call failed: {outcome.message}")
+        self.calls += 1
+        self.cost = None if self.cost is None or outcome.cost is None else self.cost + outcome.cost
+        if outcome.stop in ("refusal", "filtered"):
+            raise RunStopped("the model refused the request. Try another with --model.")
+        return outcome
+
+
+def _read(reply: Reply, shape: type[Shape]) -> Shape:
+    if reply.stop != "end":
+        raise ValueError("it was too long, and was cut off")
+    found = [each for each in find_json(AROUND_JSON.removed_from(reply.text)) if each.state == "whole"]
+    if not found:
+        raise ValueError("it held no whole JSON object")
+    try:
+        return shape.model_validate(max(found, key=lambda each: each.end - each.start).value)
+    except ValidationError as invalid:
+        problems = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in invalid.errors()[:_MOST_PROBLEMS]]
+        raise ValueError(f"it had the wrong shape ({'; '.join(problems)})") from None

@@ -1,0 +1,144 @@
+# One line for each name in inventory.py. After a change: harness reference > docs/reference.md
+plan_keys:
+  models: Named models of this plan's own, as in `models.yaml`. They replace those of the same name.
+  dataset: The cases. A path alone is short for `dataset.path`.
+  dataset.path: An `.xlsx`, `.xls`, `.ods`, `.csv`, `.tsv` or `.jsonl` file.
+  dataset.sheet: The sheet, where several could hold the cases.
+  dataset.encoding: Of a text file that is not UTF-8, such as `gb18030`.
+  dataset.input: Reserved keys, or columns beside `system.question`, that the agent should get.
+  dataset.ground_truth: Keys or columns to move from the input into the ground truth.
+  dataset.images: Input keys that hold the names of image files beside the dataset.
+  dataset.for_prompt: The version of the agent's prompt that the cases were made for. Another version gets a warning.
+  agent: The agent under test, with exactly one of `model`, `http`, `command`, `python` and `recorded`. It takes the [model keys](#model-keys) too.
+  agent.name: The name of the tool that the evaluator calls.
+  agent.user: A `model` agent's user message, as a Jinja template over the input. Without it, the input as JSON.
+  agent.http: A web service. An address alone is short for `agent.http.url`.
+  agent.http.url: Gets a POST. Here and in `headers` and `body`, `${NAME}` reads the environment.
+  agent.http.headers: Jinja templates over the input.
+  agent.http.body: JSON whose strings are Jinja templates over the input. Without it, the input.
+  agent.http.answer: A dotted path into the reply, such as `choices.0.text`. Without it, the whole reply.
+  agent.http.error: A dotted path. A value there means that the call failed.
+  agent.http.stream: Read the reply as an event stream.
+  agent.http.stream.join: Join the pieces, or keep the last.
+  agent.http.stream.done: The stream's end marker, such as `"[DONE]"`.
+  agent.command: A list of arguments, run with no shell. The input goes to stdin as JSON; stdout is the answer.
+  agent.python: "`file.py:function`, sync or async, given the input as a dict."
+  evaluator: "[Model keys](#model-keys). It needs a `model` only for a judged rule, a rubric or an Output schema."
+  assistant: The model that drafts, suggests labels and explains, alone or with [model keys](#model-keys). Without it, the evaluator's.
+  output: What an answer must be.
+  output.required: Fields that every answer must have. So must each field that a measure reads.
+  output.format: "`loose_json` forgives a code fence. `text` has no fields."
+  output.l1: For recorded verdicts without answers, the verdict fields that hold L1.
+  output.l1.format_compliance: The field that is true where the answer parsed.
+  output.l1.field_completeness: The field that is true where the answer had every field.
+  concurrency: Rows in flight.
+  repeats: Runs of each case.
+  max_unmeasured: The share of rows, such as `5%`, that may be agent or evaluator errors before the run is incomplete.
+  budget: USD. Once it is spent the run stops, and can be resumed.
+  language: Of the report. Without it, that of the Metrics heading.
+  pass_score: Pass a row by its score, from 0 to 1, rather than by its error codes.
+  batch: Send calls through the providers' batch APIs, which are cheaper and slower.
+  cluster: The address of a Dask scheduler, whose workers call the agent.
+model_keys:
+  model: A name from the workspace's `models.yaml`, or `openai/ID`, `anthropic/ID`, `compatible/ID` (Chat Completions) or `local/ID` (embedded).
+  base_url: The server's address. `compatible/` needs it.
+  api_key_env: The name of the variable that holds the key. Never the key.
+  timeout: Seconds for one try; 120 if not given, and 900 for `local/`.
+  retries: Further tries after a fault that may pass.
+  price: USD a million tokens, where the list price is unknown or wrong.
+  price.input: For tokens sent.
+  price.output: For tokens received.
+  price.cached_input: For tokens read from the provider's cache.
+  params: Copied into each request, such as `temperature`.
+  rpm: The most requests to send in a minute.
+  tpm: The most tokens to use in a minute.
+  stream: For a model that only streams.
+  ca_file: A PEM file of further authorities to trust.
+  prompt: The file of the system prompt. The agent's is sent unchanged, less any front matter (`version`).
+  recorded: Answers or verdicts that the dataset already holds, so nothing is called. A name alone is short for `recorded.column`.
+  recorded.column: Their column. A blank cell is a failed call.
+  recorded.ok: A Check over `metadata`. Where it is false, the call failed.
+prompt_keys:
+  version: Recorded with each run. Raise it when the text changes.
+  mode: In `agent` mode the evaluator calls the agent as a tool. In `direct` mode the runtime calls it first, which saves a turn.
+  arguments: Input keys that the evaluator may set in its call. The runtime binds all others.
+  max_calls: How often the evaluator may call the agent for one row.
+  errors: The verdict's field for error codes.
+  lists: "Word lists by name, as in `{banned: banned.txt}`: a word a line, beside the prompt. Each is a name in Checks."
+measures:
+  format_compliance: The share of answers that parse as they stand.
+  field_completeness: The share that have every required field.
+  accuracy: The share whose class is the truth's. A miss is `WRONG_CHOICE`.
+  kappa: Agreement on the class beyond chance. For classes of very unequal size.
+  precision: Of those that the agent flagged, the share that it should have.
+  recall: Of those that it should have flagged, the share that it did.
+  f1: The harmonic mean of precision and recall.
+  exact_match: The share whose value is the truth's. A miss is `WRONG_VALUE`.
+  mae: The mean size of a number's error.
+  rmse: The root of the mean squared error, which weighs large errors more.
+  band_agreement: The share in the truth's band. `edges` is a list, such as `[60, 80]`; an edge belongs to the band above.
+  pearson: Linear correlation with the truth.
+  spearman: Rank correlation with the truth.
+  kendall: Rank correlation by pairs (tau-b).
+  judge: A rubric's mean level. Its target is on the rubric's scale.
+  rate: The share of rows that pass a rule or rubric, or in which a verdict's field is true.
+  mean: The mean of a numeric Check, a verdict's field, `score`, `latency` or `cost`.
+  percentile: A percentile of the same, as in `percentile(latency, 95)`.
+  pass_rate: The share of measured rows that passed.
+names:
+  input: The case's input.
+  ground_truth: The case's labels.
+  metadata: The case's metadata, and its sheet's other columns.
+  output: The answer, parsed as JSON.
+  text: The answer as it came.
+  verdict: The evaluator's verdict.
+  latency: The answer's seconds.
+  cost: The answer's cost in USD.
+  tools: The names of the tools that the agent called, in order.
+  calls: Those calls, each with its `name` and `arguments`.
+  steps: The number of the agent's turns.
+# Functions with the same description share a row.
+functions:
+  len: &python As in Python.
+  all: *python
+  any: *python
+  min: *python
+  max: *python
+  sorted: *python
+  set: *python
+  list: *python
+  tuple: *python
+  int: *python
+  float: *python
+  bool: *python
+  dict: *python
+  str: *python
+  range: *python
+  zip: *python
+  enumerate: *python
+  abs: &numeric Of numbers only. A text is not converted.
+  round: *numeric
+  sum: *numeric
+  mean: *numeric
+  sqrt: *numeric
+  isinstance: "`isinstance(value, int)`, by JSON's types: `true` is no integer."
+  number: "`number(text)`: its first number, thousands separators ignored."
+  found: "`found(words, text)`: the words that stand in a text or a list of texts, in any case or width. The report shows them."
+  matches: "`matches(pattern, text)`: whether the regular expression is found anywhere."
+codes:
+  FORMAT_ERROR: The answer does not parse as it stands, or is empty, cut off or a refusal.
+  MISSING_FIELD: It lacks a required field, or an element of a list.
+  WRONG_CHOICE: A class or decision differs from the truth, or a list has an extra element.
+  WRONG_VALUE: An exact value or a band differs.
+  LOW_SCORE: A rubric is below its Pass, or the row's score below `pass_score`.
+  RULE_BROKEN: A rule that names no code of its own failed.
+causes:
+  CALL_FAILED: The service, program or recorded call failed.
+  TIMEOUT: There was no whole reply within `timeout`.
+  UNREACHABLE: No connection could be made.
+  RATE_LIMITED: The rate limit outlasted the retries.
+  REFUSED_REQUEST: The server would not take this request.
+  CONTEXT_OVERFLOW: The row is too long for the model.
+  NO_TOOLS: The server takes no tools.
+  UNREADABLE_VERDICT: No reply of the evaluator held a whole verdict.
+  NO_VERDICT: The run is scored under a plan that needs a verdict, and it had no evaluator.
