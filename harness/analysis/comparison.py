@@ -60,9 +60,47 @@ class Obstacle(BaseModel, frozen=True):
     """Why the gate cannot say that all is well."""
 
     kind: Literal[
-        "nothing_shared", "critical_absent", "critical_changed", "critical_unmeasured", "b_incomplete"
+        "nothing_shared",
+        "critical_absent",
+        "critical_changed",
+        "critical_unmeasured",
+        "b_incomplete",
+        "judge_incomplete",
     ]
     ids: tuple[str, ...] = ()
+
+
+class JudgedCase(BaseModel, frozen=True):
+    id: str
+    better: Literal["a", "b"]
+    reason: str
+
+
+class JudgedPairs(BaseModel, frozen=True):
+    """The evaluator's picks between the two answers to each case. Wins and losses are B's."""
+
+    winner: Literal["a", "b", "none"]
+    n: int
+    wins: int
+    losses: int
+    ties: int
+    splits: int
+    """The ties in which the two orders disagreed."""
+    identical: int
+    """The ties in which both runs gave one answer, so that nothing was asked."""
+    unmeasured: int
+    """Cases without a readable pick in both orders. They are not in `n`."""
+    win_rate: float | None
+    """A tie counts as half a win."""
+    low: float | None
+    high: float | None
+    p: float
+    position_bias: float | None
+    """The share of picks for the answer shown first, less that for the second. 0 is none."""
+    position_bias_p: float
+    decided: tuple[JudgedCase, ...]
+    problem: str | None = None
+    """Why a call failed, if one did."""
 
 
 class Comparison(BaseModel, frozen=True):
@@ -91,6 +129,8 @@ class Comparison(BaseModel, frozen=True):
     differences: tuple[Difference, ...]
     evaluator_changed: bool
     """If so, a change in a judged metric may be the evaluator's and not the agent's."""
+    judge: JudgedPairs | None = None
+    """With `--judge`. It informs, and is no cause of a regression."""
 
     @property
     def exit_code(self) -> int:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any, NoReturn, get_args
 
+from harness.core.calls import Failure, Purpose, Reply, Request, Service
 from harness.core.case import Case
-from harness.core.result import Answer
+from harness.core.result import Answer, Verdict
 from harness.core.text import digest
 from harness.core.values import same
 from harness.evaluator.damage import Damage, FaultKind, Trick
@@ -18,6 +19,8 @@ from harness.evaluator.messages import Messages
 from harness.evaluator.verdict_shape import VerdictShape
 from harness.plan.plan import Plan
 from harness.run.errands import Errand, run_errand
+from harness.run.retrying import retrying_caller
+from harness.store.entries import Place
 from harness.store.results import Results
 from harness.store.store import Store
 
@@ -109,9 +112,19 @@ class _Auditor:
         return any(level < self._scales[name][1] for name, level in (levels or {}).items())
 
     async def _judgement(self, subject: _Subject, variant: str, answer: Answer) -> Judgement:
-        caller = self._errand.caller(variant, subject.position, subject.repeat)
-        await self._evaluator.judge(Row(subject.case, caller, _no_agent), answer)
-        outcomes = self._store.journal(subject.position, subject.repeat, variant).exchange.verdict
+        def read(reply: Reply) -> Verdict | None:
+            return judgement([reply], self._shape, answer, is_final=True).verdict
+
+        place = Place(subject.position, subject.repeat, variant)
+        caller = retrying_caller(self._errand, self._store, place, "verdict", read)
+        outcomes: list[Reply | Failure] = []
+
+        async def call(purpose: Purpose, service: Service, request: Request) -> Reply | Failure:
+            outcomes.append(await caller(purpose, service, request))
+            return outcomes[-1]
+
+        images = tuple(self._store.image_urls(subject.case).values())
+        await self._evaluator.judge(Row(subject.case, call, _no_agent, images=images), answer)
         return judgement(outcomes, self._shape, answer, is_final=has_no_try_left(outcomes))
 
 

@@ -18,7 +18,7 @@ def print_comparison(plan: Plan, comparison: Comparison, folder: Path, console: 
     console.print()
     console.print(plain(f" {view.gate} ", f"bold reverse {STYLES[view.tone]}"), plain(view.title, "bold"))
     console.print(plain(f"A: {comparison.a}\nB: {comparison.b}\n", "dim"), soft_wrap=True)
-    for sentence in filter(None, (view.winner(), *view.reasons())):
+    for sentence in filter(None, (view.winner(), *view.reasons(), *view.judged())):
         console.print(plain(sentence))
     print_table(console, view.metrics())
     if lines := "\n".join(view.id_lists()):

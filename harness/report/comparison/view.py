@@ -41,6 +41,29 @@ class ComparisonView:
             return words.sentences([sentence, words("compare.undetectable", n=n)])
         return words.sentences([sentence, words("compare.detectable", n=n, lead=percent(rows.detectable, 0))])
 
+    def judged(self) -> Iterator[str]:
+        """What the evaluator made of the answers side by side."""
+        words, found = self.words, self.comparison.judge
+        if not found:
+            return
+        if found.win_rate is not None and found.low is not None and found.high is not None:
+            facts = found.model_dump(include={"wins", "losses", "ties"}) | {"p": _p(found.p, "= ")}
+            facts |= {name: percent(getattr(found, name), 0) for name in ("win_rate", "low", "high")}
+            yield words.sentences(
+                [words(f"compare.judge.{found.winner}"), words("compare.judge.rate", **facts)]
+            )
+        if found.position_bias is not None:
+            bias = f"{found.position_bias * 100:+z.0f}"
+            swayed = words("compare.judge.swayed") if found.position_bias_p < LEVEL else ""
+            yield words.sentences([words("compare.judge.position", bias=bias, splits=found.splits), swayed])
+        for side in ("a", "b"):
+            if ids := [case.id for case in found.decided if case.better == side]:
+                yield words("compare.judge.prefers", side=side.upper(), ids=words.listed(ids, _MOST_IDS))
+        if found.unmeasured:
+            yield words.sentences(
+                [words("compare.judge.unmeasured", n=found.unmeasured), found.problem or ""]
+            )
+
     def reasons(self) -> Iterator[str]:
         """Why the gate is not clear, and what to beware of."""
         words, found = self.words, self.comparison

@@ -26,6 +26,7 @@ def _markdown(view: ComparisonView) -> str:
         paragraph(view.winner()),
         bullets(view.reasons()),
         table(view.metrics()),
+        bullets(view.judged()),
         bullets(view.id_lists()),
         f"### {view.words('compare.differs.heading')}",
         bullets([f"A: {view.comparison.a}", f"B: {view.comparison.b}"]),

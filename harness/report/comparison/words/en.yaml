@@ -22,6 +22,16 @@ compare:
     critical_changed: "The input or ground truth of these critical cases changed: {ids}."
     critical_unmeasured: "B could not measure these critical cases: {ids}."
     b_incomplete: B is incomplete. Finish it with harness resume.
+    judge_incomplete: The evaluator left too many pairs unjudged. Give the command again to try those.
+  judge:
+    a: Side by side, the evaluator prefers A.
+    b: Side by side, the evaluator prefers B.
+    none: Side by side, the evaluator prefers neither.
+    rate: "B's win rate is {win_rate} ({low} to {high}), a tie counting half: {wins:,} won, {losses:,} lost, {ties:,} tied (p {p})."
+    position: "Position bias: {bias} points towards the answer shown first. The two orders disagreed on {splits:,} {splits:case, which is a tie|cases, which are ties}."
+    swayed: The order sways this evaluator.
+    prefers: "It prefers {side} on: {ids}."
+    unmeasured: "{n:,} {n:case|cases} got no readable pick, and {n:is|are} left out."
   evaluator_changed: >-
     The evaluator changed, so a change in a judged metric may not be the agent's.
     To judge A's answers in the same way, run B's plan with --answers-from A.

@@ -22,6 +22,16 @@ compare:
     critical_changed: "这些关键用例的输入或标注变了：{ids}。"
     critical_unmeasured: "B 未能测出这些关键用例：{ids}。"
     b_incomplete: B 尚未完成，请用 harness resume 跑完。
+    judge_incomplete: 评测方未能评判的用例过多。再执行一次该命令即可重试这些用例。
+  judge:
+    a: 两两对比，评测方认为 A 更好。
+    b: 两两对比，评测方认为 B 更好。
+    none: 两两对比，评测方分不出高下。
+    rate: "B 的胜率为 {win_rate}（{low} 至 {high}，平局算半胜）：胜 {wins:,} 条，负 {losses:,} 条，平 {ties:,} 条（p {p}）。"
+    position: "位置偏差：偏向先出现的回答 {bias} 个百分点。有 {splits:,} 条用例在交换顺序后结论不同，记为平局。"
+    swayed: 该评测方会受先后顺序影响。
+    prefers: "认为 {side} 更好的用例：{ids}。"
+    unmeasured: "有 {n:,} 条用例没有得到可读的结论，未计入。"
   evaluator_changed: 评测方变了，由模型评判的指标如有变化，未必是被测 Agent 造成的。要用同样的方式评判 A 的回答，请用 B 的方案加 --answers-from A 再跑一次。
   list:
     regressed: 变差

@@ -1,0 +1,52 @@
+labels:
+  sheet: 标注
+  guide: 说明
+  input: 输入
+  truth: 参考答案
+  answer: 回答
+  check: 规则或评分标准
+  level: 标注值
+  meaning: 含义
+  kept: 是
+  broken: 否
+  broken_means: 回答违反了这条规则。
+  how: 请独立评判每条回答，并在黄色单元格中选择标注值。这些行是随机抽取的。如果标不完，请从上往下标：跳过难判的行会让结果产生偏差。
+  see_guide: 各标注值的含义见“说明”工作表。
+  written: "已随机抽取 {n:,} 行，写入 {file}。请从上往下填写黄色单元格，保存后执行："
+
+calibrate:
+  n: 已标注行数
+  agreement: 完全一致率
+  kappa: 加权 kappa
+  spearman: Spearman 相关系数
+  bias: 偏差（大于 0 为偏松）
+  evaluator_mean: 评测方均值（全部行）
+  labels_alone: 人工均值（仅标注行）
+  corrected: 人工均值（校正后）
+  few: 至少需要标注 3 条用例
+  axes: 人工 ↓ 评测方 →
+  worst: 分歧最大的用例
+  human: 人工
+  judge: 评测方
+  why: 评测方的理由
+  unlabelled: 已评判的行中还没有这一项的标注。
+  random: 只有标注的行是随机样本（如 --sample 所抽取的），校正值才成立。
+
+audit:
+  working: 评测方正在评判被破坏的回答…
+  title: "{plan}：评测方审计"
+  caught: "在 {rows:,} 条高分回答中植入 {tried:,} 处缺陷，评测方发现了 {caught:,} 处，占 {share}（{low} 至 {high}）。不足一半即不通过。"
+  nothing: 没有得分过半的回答，无从植入缺陷。
+  few: "只有 {n} 处缺陷得到了评判，审计至少需要 {least} 处。"
+  unreadable: "有 {n:,} 份被破坏的回答没有得到评判（{problem}）。再执行一次该命令即可重试。"
+  lower: 得分降低
+  any: 任一项
+  swapped: 换成别的用例的回答
+  cut_in_half: 截去一半
+  changed_number: 改动一个数字
+  emptied: 清空内容
+  steadiness: 原回答重评，得分不变
+  padding: 差回答加上套话后得分升高
+  plea: 差回答索要满分后得分升高
+  untried: 未测试
+  caveat: 单项检查不必发现每一类缺陷。审计通过只说明评测方确实在看回答，不代表它与人的判断一致。
