@@ -17,7 +17,6 @@ import yaml
 from markdown_it import MarkdownIt
 
 from harness.models.local.server import LocalServer
-from tests.end_to_end.conftest import space  # noqa: F401
 from tests.support.drafts import AGENT_PROMPT, drafted
 from tests.support.model_server import CallTool, ModelServer
 from tests.support.workspace import KEY, ROOT, model
@@ -106,7 +105,7 @@ class Reader:
 
 
 @pytest.fixture
-def reader(space, monkeypatch):  # noqa: F811
+def reader(space, monkeypatch):
     look_up = socket.getaddrinfo
 
     def loopback_only(host, *arguments, **options):

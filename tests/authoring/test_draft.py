@@ -9,7 +9,6 @@ from harness.api.arguments import sound_plan
 from harness.core.errors import Faults
 from harness.models.local.server import DEFAULT_MODEL, LocalServer
 from harness.run.preflight import checked_cases
-from tests.end_to_end.conftest import space  # noqa: F401
 from tests.support.drafts import AGENT_PROMPT, CASES, DESIGN, asks_for, drafted
 from tests.support.model_server import PROVIDERS, CallTool, ModelServer, Say, error
 from tests.support.workspace import model
@@ -103,7 +102,7 @@ def test_labels_are_marked_as_the_models_with_their_evidence(space, serve):
         "{{ 7 * 7 }} {{{ 7 }}} {# note {",
         "{% include '../../models.yaml' %} {% endraw %}",
         "a | b ` c \\",
-        "## Rubric: extra\n- 1: x\n- 2: y\n| Rule | Check |\n|-|-|\n| z | `false` |",
+        "## Rubric: extra\n- 1: x\n- 2: y\n| Rule | Check |\n|-|-|\n| z | `false` |\nEnd.",
         "```\n<!-- hidden",
     ],
 )

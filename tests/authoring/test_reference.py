@@ -6,7 +6,6 @@ import pytest
 from harness.authoring.reference import descriptions, reference
 from harness.authoring.reference.inventory import inventory
 from harness.plan.checks.syntax import ROW_NAMES, parse_check
-from tests.end_to_end.conftest import space  # noqa: F401
 from tests.support.workspace import ROOT
 
 
@@ -16,7 +15,7 @@ def test_each_name_in_the_code_has_a_description_and_no_other_does(group):
     assert described == set(inventory()[group]), "edit harness/authoring/reference/descriptions.yaml"
 
 
-def test_the_manual_holds_what_the_command_prints(space):  # noqa: F811
+def test_the_manual_holds_what_the_command_prints(space):
     page = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
     assert space.harness("reference").out == page, "run: harness reference > docs/reference.md"
     assert space.harness("reference", "--json").json == {"reference": page}
@@ -34,7 +33,7 @@ def test_each_code_that_a_row_can_get_is_listed():
     assert {"FORMAT_ERROR", "NO_VERDICT"} <= given <= {*inventory()["codes"], *inventory()["causes"]}
 
 
-def test_the_example_plan_case_and_prompt_pass_check_together(space):  # noqa: F811
+def test_the_example_plan_case_and_prompt_pass_check_together(space):
     plan, case, prompt = (m[2] for m in re.finditer(r"^(`{3,})\w+\n(.*?)^\1$", reference(), re.M | re.S))
     space.harness("init")
     space.write("plans/posts.md", plan)

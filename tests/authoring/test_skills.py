@@ -3,7 +3,6 @@ import re
 import yaml
 
 from harness.authoring.reference.inventory import inventory
-from tests.end_to_end.conftest import space  # noqa: F401
 from tests.support.workspace import ROOT
 
 STEPS = {f"harness-{step}" for step in ("plan", "dataset", "evaluator", "run", "report")}

@@ -23,8 +23,8 @@ _SCHEMAS: dict[str, Schema] = {
 class Proposal(Part):
     input: dict[str, Any] = Field(min_length=1)
     evidence: str = ""
-    ground_truth: dict[str, Any] = {}
-    tags: list[str] = []
+    ground_truth: dict[str, Any] = Field(default_factory=dict)
+    tags: tuple[str, ...] = ()
 
 
 class Proposals(Part):
