@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import covariance, fmean, variance
 
-from harness.metrics.distributions import t_critical
+from harness.metrics.distributions import TAIL, t_critical
 from harness.metrics.intervals import Estimate, Scale
 
 FEWEST_LABELS = 3
@@ -25,17 +25,20 @@ def corrected_mean(labelled: Pairs, verdicts: Counter[int], scale: Scale, repeat
     run_variance = fmean([(level - run_mean) ** 2 for level in verdicts], verdicts.values())
     # Without one more label at each end, twenty labels that happen to agree would prove too much.
     padded = [*labelled, (least, run_mean), (most, run_mean)]
-    weight = _weight(padded)
+    weight = _weight(padded, run_variance)
     shifted = [human + weight * (run_mean - evaluator) for human, evaluator in padded]
     cases = max(n, verdicts.total() / repeats)
     error = math.sqrt(variance(shifted) / len(shifted) + weight**2 * run_variance / cases)
     centre, reach = fmean(shifted), t_critical(n - 2) * error
     value = min(most, max(least, fmean(shifted[:n])))
-    return Estimate(value, min(value, max(least, centre - reach)), max(value, min(most, centre + reach)))
+    low, high = min(value, centre - reach), max(value, centre + reach)
+    if len({human for human, _ in labelled}) == 1:
+        unseen = 1 - TAIL ** (1 / n)  # the share of other labels that n draws could all have missed
+        low, high = min(low, value - unseen * (value - least)), max(high, value + unseen * (most - value))
+    return Estimate(value, max(least, low), min(most, high))
 
 
-def _weight(pairs: Pairs) -> float:
-    """How far the verdicts predict the labels. At 0, the labels stand alone."""
+def _weight(pairs: Pairs, run_variance: float) -> float:
+    """PPI++'s lambda: how far the verdicts predict the labels. At 0, the labels stand alone."""
     humans, evaluators = zip(*pairs, strict=True)
-    spread = variance(evaluators)
-    return max(0.0, covariance(humans, evaluators) / spread) if spread > 1e-12 else 0.0
+    return min(1.0, max(0.0, covariance(humans, evaluators) / run_variance)) if run_variance else 0.0

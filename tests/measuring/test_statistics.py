@@ -1,0 +1,59 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+from scipy.stats import spearmanr
+from sklearn.metrics import cohen_kappa_score, confusion_matrix
+
+from benchmarks.corrected import POPULATIONS, SIZES, simulate
+from harness.metrics.agreement import confusion, spearman, weighted_kappa
+from harness.metrics.corrected import corrected_mean
+
+LEVELS = [1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize("used", [LEVELS, [1, 2, 5], [4, 5]])
+def test_agreement_matches_the_libraries_even_where_a_level_is_unused(used):
+    rng = np.random.default_rng(0)
+    human = rng.choice(used, 40).tolist()
+    judged = np.where(rng.random(40) < 0.6, human, rng.choice(used, 40)).tolist()
+    pairs = list(zip(human, judged, strict=True))
+    kappa = cohen_kappa_score(human, judged, labels=LEVELS, weights="quadratic")
+    assert weighted_kappa(pairs) == pytest.approx(kappa)
+    assert spearman(pairs) == pytest.approx(spearmanr(human, judged).statistic)
+    assert np.array_equal(confusion(pairs, LEVELS), confusion_matrix(human, judged, labels=LEVELS))
+
+
+def test_scores_that_never_vary_have_no_kappa_or_correlation():
+    assert (weighted_kappa([(5, 5)] * 9), spearman([(5, 5)] * 9)) == (None, None)
+    assert weighted_kappa([(1, 5), (3, 5)]) == pytest.approx(0)
+
+
+@pytest.mark.parametrize("labels", SIZES)
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Skewed, lenient evaluator",
+        "1 to 5, useless evaluator",
+        "Yes/no at 90%, lenient evaluator",
+        "Yes/no at 97%, close evaluator",
+    ],
+)
+def test_the_corrected_interval_covers_the_populations_human_mean(name, labels):
+    coverage, _ = simulate(POPULATIONS[name], labels, trials=800)
+    assert coverage >= 0.93
+
+
+def test_twenty_top_marks_do_not_prove_the_top_mark():
+    value, low, high = corrected_mean([(5, 5)] * 20, Counter({5: 600}), (1, 5))
+    assert (value, high) == (5, 5)
+    assert low < 4.5
+
+
+def test_with_every_row_labelled_the_corrected_value_is_the_human_mean():
+    pairs = [(1, 3), (2, 4), (4, 5), (5, 5)]
+    assert corrected_mean(pairs, Counter([3, 4, 5, 5]), (1, 5)).value == pytest.approx(3)
+
+
+def test_two_labels_give_no_corrected_value():
+    assert corrected_mean([(1, 2), (4, 5)], Counter({2: 9, 5: 9}), (1, 5)).value is None
