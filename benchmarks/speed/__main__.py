@@ -1,6 +1,7 @@
 """Times whole processes against one loopback server: python -m benchmarks.speed [--scale]. Linux only."""
 
 import argparse
+import compileall
 import json
 import math
 import os
@@ -118,5 +119,6 @@ if __name__ == "__main__":
     parser.add_argument("--scale", action="store_true", help="up to 100,000 rows, with no delay and no peer")
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
+    compileall.compile_dir(HERE.parents[1] / "harness", quiet=1)  # as an installed package is
     with tempfile.TemporaryDirectory() as temporary:
         at_scale(Path(temporary)) if arguments.scale else beside_the_peer(Path(temporary), arguments.rounds)

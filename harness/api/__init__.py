@@ -10,33 +10,40 @@ run.results()  # a pandas DataFrame
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from harness.core.errors import BadInput, HarnessError
-
 if TYPE_CHECKING:
     from harness.api.browsing import history, show
     from harness.api.checking import check, export
     from harness.api.comparing import compare
+    from harness.api.datasets import lint, pack, suggest, unpack
+    from harness.api.drafting import draft
+    from harness.api.measuring import audit, calibrate
     from harness.api.reporting import Run, report
     from harness.api.running import resume, run
     from harness.api.workspace import init
+    from harness.core.errors import BadInput, HarnessError
 
 __all__ = [
     "BadInput", "HarnessError", "Run",
-    "check", "compare", "export", "history", "init", "report", "resume", "run", "show",
+    "audit", "calibrate", "check", "compare", "draft", "export", "history", "init", "lint", "pack",
+    "report", "resume", "run", "show", "suggest", "unpack",
 ]  # fmt: skip
 
 _NAMES = {
-    "browsing": ("history", "show"),
-    "checking": ("check", "export"),
-    "comparing": ("compare",),
-    "reporting": ("Run", "report"),
-    "running": ("resume", "run"),
-    "workspace": ("init",),
+    "api.browsing": ("history", "show"),
+    "api.checking": ("check", "export"),
+    "api.comparing": ("compare",),
+    "api.datasets": ("lint", "pack", "suggest", "unpack"),
+    "api.drafting": ("draft",),
+    "api.measuring": ("audit", "calibrate"),
+    "api.reporting": ("Run", "report"),
+    "api.running": ("resume", "run"),
+    "api.workspace": ("init",),
+    "core.errors": ("BadInput", "HarnessError"),
 }
 
 
 def __getattr__(name: str) -> Any:
     for module, names in _NAMES.items():
         if name in names:
-            return getattr(import_module(f"{__name__}.{module}"), name)
+            return getattr(import_module(f"harness.{module}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from harness import api
+from harness.cli import datasets, drafting, measuring
 from harness.cli.options import AsJson, PlanPath, RunPath, Sets, overrides
 from harness.cli.outcome import command
 
@@ -113,11 +114,14 @@ def report(
         typer.Option("--plan", metavar="PLAN", help="Score under its metrics, targets and Checks."),
     ] = None,
     sets: Sets = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Have the assistant model suggest causes and edits.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write a run's reports again. Calls nothing."""
+    """Write a run's reports again. Calls nothing, unless asked to explain."""
     with command(as_json) as views:
-        views.rewritten(api.report(run, plan=plan, overrides=overrides(sets)))
+        views.rewritten(api.report(run, plan=plan, overrides=overrides(sets), explain=explain))
 
 
 @app.command()
@@ -125,11 +129,14 @@ def compare(
     a: Annotated[Path, typer.Argument(metavar="A", help="The earlier run.")],
     b: Annotated[Path, typer.Argument(metavar="B", help="The new run, or a plan for its latest run.")],
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where to write it. Default: B.")] = None,
+    judge: Annotated[
+        bool, typer.Option("--judge", help="Have the evaluator pick the better answers.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Say whether run B is better or worse than run A. Calls nothing."""
+    """Say whether run B is better or worse than run A."""
     with command(as_json) as views:
-        views.comparison(api.compare(a, b, out=out), out)
+        views.comparison(api.compare(a, b, out=out, judge=judge), out)
 
 
 @app.command()
@@ -157,6 +164,10 @@ def export(plan: PlanPath, sets: Sets = None, as_json: AsJson = False) -> None:
     """Print the evaluator prompt as one text, for another platform."""
     with command(as_json) as views:
         views.prompt(api.export(plan, overrides=overrides(sets)))
+
+
+for module in (datasets, drafting, measuring):
+    module.register(app)
 
 
 def main() -> None:

@@ -5,8 +5,6 @@ from typing import Annotated, Any
 
 import typer
 
-from harness.core.errors import BadInput
-
 PlanPath = Annotated[Path, typer.Argument(metavar="PLAN", help="A plan's Markdown file.")]
 RunPath = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder, or a plan for its latest run.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
@@ -19,6 +17,7 @@ Sets = Annotated[
 
 
 def overrides(sets: list[str] | None) -> dict[str, Any]:
+    from harness.core.errors import BadInput
     from harness.plan.front_matter import parse_value
 
     given = {}

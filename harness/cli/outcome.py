@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, NoReturn
 
 import typer
 
-from harness.core.errors import BadInput, Fault, HarnessError
-
 if TYPE_CHECKING:
     from harness.cli.views import Views
+    from harness.core.errors import Fault
 
 BAD_INPUT = 2
 INCOMPLETE = 3
@@ -20,6 +19,8 @@ INCOMPLETE = 3
 
 @contextmanager
 def command(as_json: bool) -> Iterator["Views"]:
+    from harness.core.errors import BadInput, Fault, HarnessError
+
     try:
         from harness.cli.views import Views
 
@@ -42,14 +43,14 @@ def command(as_json: bool) -> Iterator["Views"]:
     raise typer.Exit(views.exit_code)
 
 
-def print_errors(faults: Sequence[Fault]) -> None:
+def print_errors(faults: Sequence["Fault"]) -> None:
     from harness.report.text import printable
 
     for fault in faults:
         print(f"error: {printable(str(fault))}", file=sys.stderr)
 
 
-def _fail(faults: Sequence[Fault], exit_code: int, as_json: bool) -> NoReturn:
+def _fail(faults: Sequence["Fault"], exit_code: int, as_json: bool) -> NoReturn:
     print_errors(faults)
     if as_json:
         print(
