@@ -1,6 +1,6 @@
 """The agent under test, whatever its kind."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,8 @@ from harness.core.limits import is_too_large
 from harness.core.text import digest, well_formed
 
 Inputs = dict[str, Any]
+Send = Callable[[Any], Awaitable[Reply]]
+"""One try, as `Service.send`."""
 
 DEFAULT_TIMEOUT = 120.0
 _KEPT_OF_TOO_LARGE = 2000

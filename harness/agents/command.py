@@ -5,12 +5,11 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from harness.agents.agent import DEFAULT_TIMEOUT, Agent, InputRequest, answered, too_large
+from harness.agents.agent import DEFAULT_TIMEOUT, InputRequest, Send, answered, too_large
 from harness.agents.child import Child, how_it_ended
-from harness.core.calls import CallError, Reply, Service, within
+from harness.core.calls import CallError, Reply, within
 from harness.core.errors import RunStopped
 from harness.core.limits import MAX_TEXT_BYTES
-from harness.core.strict_json import to_json
 from harness.plan.plan import Plan
 
 _MOST_BYTES = MAX_TEXT_BYTES + len("\r\n")
@@ -24,7 +23,7 @@ def find_program(plan: Plan, name: str) -> str | None:
 
 
 @asynccontextmanager
-async def open_command(plan: Plan, command: Sequence[str]) -> AsyncIterator[Agent]:
+async def open_command(plan: Plan, command: Sequence[str]) -> AsyncIterator[Send]:
     settings = plan.settings.agent
     arguments = [find_program(plan, command[0]) or command[0], *command[1:]]
 
@@ -32,8 +31,7 @@ async def open_command(plan: Plan, command: Sequence[str]) -> AsyncIterator[Agen
         call = _run(arguments, plan.source.path.parent, request.text)
         return await within(settings.timeout or DEFAULT_TIMEOUT, call)
 
-    service = Service(settings.name, send, settings.retries or 0)
-    yield Agent(service, lambda inputs: InputRequest(inputs, to_json(inputs)))
+    yield send
 
 
 async def _run(arguments: Sequence[str], folder: Path, text: str) -> Reply:

@@ -5,15 +5,19 @@ import os
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 
-from harness.agents.agent import Agent
+from harness.agents.agent import Agent, InputRequest, Send
 from harness.agents.command import open_command
 from harness.agents.function import open_function
+from harness.agents.http_request import HttpRequests
 from harness.agents.model import model_agent
 from harness.agents.readiness import check_agent
 from harness.core.calls import CallError, Reply, Request, Service
 from harness.core.errors import Faults, RunStopped
 from harness.core.secrets import SECRET_NAME, Secrets
+from harness.core.strict_json import to_json
 from harness.core.text import shorten
+from harness.models.pacing import Pacer
+from harness.models.retry import DEFAULT_RETRIES
 from harness.plan.plan import Plan
 
 _LONGEST_MESSAGE = 1500
@@ -22,17 +26,37 @@ _LONGEST_MESSAGE = 1500
 @asynccontextmanager
 async def open_agent(plan: Plan, model_service: Service | None, secrets: Secrets) -> AsyncIterator[Agent]:
     """Raises BadInput if the agent cannot start. Its processes and connections end with the block."""
-    if model_service:
+    if plan.settings.cluster:
+        from harness.agents.cluster.coordinator import open_on_cluster
+
+        _check(plan)
+        async with open_on_cluster(plan, plan.settings.cluster) as send:
+            agent = model_agent(plan, model_service) if model_service else _program_or_service(plan, send)
+            yield dataclasses.replace(agent, service=dataclasses.replace(agent.service, send=send))
+    elif model_service:
         yield model_agent(plan, model_service)
-        return
+    else:
+        _check(plan)
+        async with _opened(plan, secrets) as send:
+            yield _program_or_service(plan, _discreet(send, secrets))
+
+
+def _check(plan: Plan) -> None:
     faults = Faults()
     check_agent(plan, faults, for_run=True)
     faults.raise_errors()
-    async with _opened(plan, secrets) as agent:
-        yield dataclasses.replace(agent, service=_discreet(agent.service, secrets))
 
 
-def _opened(plan: Plan, secrets: Secrets) -> AbstractAsyncContextManager[Agent]:
+def _program_or_service(plan: Plan, send: Send) -> Agent:
+    settings = plan.settings.agent
+    retries = (DEFAULT_RETRIES if settings.http else 0) if settings.retries is None else settings.retries
+    service = Service(settings.name, send, retries, limiter=Pacer(settings.rpm, settings.tpm))
+    if settings.http:
+        return Agent(service, HttpRequests(settings.http))
+    return Agent(service, lambda inputs: InputRequest(inputs, to_json(inputs)))
+
+
+def _opened(plan: Plan, secrets: Secrets) -> AbstractAsyncContextManager[Send]:
     agent = plan.settings.agent
     if agent.http:
         from harness.agents.http import open_http
@@ -45,7 +69,7 @@ def _opened(plan: Plan, secrets: Secrets) -> AbstractAsyncContextManager[Agent]:
     raise ValueError("a `model` agent needs its service, and a `recorded` one is never called")
 
 
-def _discreet(service: Service, secrets: Secrets) -> Service:
+def _discreet(send: Send, secrets: Secrets) -> Send:
     # What only looks like a credential is hidden in errors alone: DB_PASSWORD=password must change no answer.
     ambient = Secrets()
     for name, value in os.environ.items():
@@ -55,9 +79,9 @@ def _discreet(service: Service, secrets: Secrets) -> Service:
     def told(error: Exception) -> str:
         return shorten(ambient.hide(secrets.hide(str(error))), _LONGEST_MESSAGE)
 
-    async def send(request: Request) -> Reply:
+    async def send_discreetly(request: Request) -> Reply:
         try:
-            reply = await service.send(request)
+            reply = await send(request)
         except CallError as error:
             raise CallError(
                 error.failure.code, told(error), may_pass=error.may_pass, retry_after=error.retry_after
@@ -66,4 +90,4 @@ def _discreet(service: Service, secrets: Secrets) -> Service:
             raise RunStopped(told(stop)) from None
         return reply.model_copy(update={"text": secrets.hide(reply.text)})
 
-    return dataclasses.replace(service, send=send)
+    return send_discreetly

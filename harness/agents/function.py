@@ -7,12 +7,11 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from harness.agents.agent import DEFAULT_TIMEOUT, Agent, InputRequest, answered
+from harness.agents.agent import DEFAULT_TIMEOUT, InputRequest, Send, answered
 from harness.agents.child import Child, how_it_ended
-from harness.core.calls import CallError, Reply, Service, within
+from harness.core.calls import CallError, Reply, within
 from harness.core.errors import BadInput
 from harness.core.limits import MAX_TEXT_BYTES
-from harness.core.strict_json import to_json
 from harness.core.text import well_formed
 from harness.plan.plan import Plan
 
@@ -29,7 +28,7 @@ def locate_function(plan: Plan, reference: str) -> tuple[Path, str]:
 
 
 @asynccontextmanager
-async def open_function(plan: Plan, reference: str) -> AsyncIterator[Agent]:
+async def open_function(plan: Plan, reference: str) -> AsyncIterator[Send]:
     settings = plan.settings.agent
     file, name = locate_function(plan, reference)
     pool = _Pool(file, name, plan.source.path.parent, settings.timeout or DEFAULT_TIMEOUT)
@@ -38,8 +37,7 @@ async def open_function(plan: Plan, reference: str) -> AsyncIterator[Agent]:
     except CallError as error:
         raise BadInput.at(plan.front.where("agent", "python"), str(error)) from None
     try:
-        service = Service(settings.name, pool.send, settings.retries or 0)
-        yield Agent(service, lambda inputs: InputRequest(inputs, to_json(inputs)))
+        yield pool.send
     finally:
         await pool.close()
 

@@ -8,14 +8,13 @@ from http.cookiejar import CookieJar, DefaultCookiePolicy
 
 import httpx2
 
-from harness.agents.agent import DEFAULT_TIMEOUT, Agent, InputRequest
+from harness.agents.agent import DEFAULT_TIMEOUT, InputRequest, Send
 from harness.agents.http_reply import read_body, read_reply
-from harness.agents.http_request import HttpRequests, HttpTemplates, expanded, new_call_id, secret_values
-from harness.core.calls import CallError, FailureCode, Reply, Service, within
+from harness.agents.http_request import HttpTemplates, expanded, new_call_id, secret_values
+from harness.core.calls import CallError, FailureCode, Reply, within
 from harness.core.errors import BadInput, RunStopped
 from harness.core.secrets import Secrets
 from harness.models.http_errors import causes, is_untrusted, may_pass, retry_after
-from harness.models.retry import DEFAULT_RETRIES
 from harness.plan.plan import Plan
 from harness.plan.settings import HttpSettings
 
@@ -25,7 +24,7 @@ _FIXES = {401: "Check the key in agent.http.headers.", 402: "Top up the account.
 
 
 @asynccontextmanager
-async def open_http(plan: Plan, http: HttpSettings, secrets: Secrets) -> AsyncIterator[Agent]:
+async def open_http(plan: Plan, http: HttpSettings, secrets: Secrets) -> AsyncIterator[Send]:
     settings = plan.settings.agent
     for value in secret_values(http):
         secrets.add(value)
@@ -46,8 +45,7 @@ async def open_http(plan: Plan, http: HttpSettings, secrets: Secrets) -> AsyncIt
         return await within(settings.timeout or DEFAULT_TIMEOUT, post(request))
 
     async with _client(plan, http, url) as client:
-        retries = DEFAULT_RETRIES if settings.retries is None else settings.retries
-        yield Agent(Service(settings.name, send, retries), HttpRequests(http))
+        yield send
 
 
 def _address(plan: Plan, http: HttpSettings) -> httpx2.URL:

@@ -24,7 +24,7 @@ def expanded(text: str) -> str:
 
 def credentials(http: HttpSettings) -> Iterator[tuple[str, str]]:
     """(name, value as the plan has it) of each header, body key or query key that is named like a secret."""
-    named = [*http.headers.items(), *parse_qsl(urlsplit(http.url).query), *_strings(http.body)]
+    named = [*http.headers.items(), *parse_qsl(urlsplit(http.url).query), *strings(http.body)]
     if password := urlsplit(http.url).password:
         named.append(("password", password))
     return ((name, value) for name, value in named if SECRET_NAME.search(name) and "{{" not in value)
@@ -38,12 +38,12 @@ def secret_values(http: HttpSettings) -> Iterator[str]:
     yield from (os.environ[name] for name in variables([http.url, http.body]) if SECRET_NAME.search(name))
 
 
-def _strings(shape: Any, name: str = "") -> Iterator[tuple[str, str]]:
+def strings(shape: Any, name: str = "") -> Iterator[tuple[str, str]]:
     if isinstance(shape, str):
         yield name, shape
     elif isinstance(shape, dict):
         for key, value in shape.items():
-            yield from _strings(value, str(key))
+            yield from strings(value, str(key))
 
 
 class HttpTemplates:

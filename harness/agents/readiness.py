@@ -7,6 +7,7 @@ from importlib.util import decode_source
 from symtable import symtable
 
 from harness.agents.agent import Inputs
+from harness.agents.cluster.readiness import check_cluster
 from harness.agents.command import find_program
 from harness.agents.function import locate_function
 from harness.agents.http_request import HttpRequests, credentials, variables
@@ -19,6 +20,9 @@ from harness.plan.settings import HttpSettings
 
 def check_agent(plan: Plan, faults: Faults, *, for_run: bool) -> None:
     agent = plan.settings.agent
+    if plan.settings.cluster:  # the files and the environment that count are the workers'
+        check_cluster(plan, faults, for_run=for_run)
+        return
     if agent.http:
         _check_http(plan, agent.http, faults, for_run=for_run)
     if agent.command:

@@ -80,6 +80,23 @@ class Request(Protocol):
         """(role, text) of what the request adds to the exchange, for the transcript."""
 
 
+Wait = Callable[[float], Awaitable[None]]
+"""Sleeps for so many seconds. Raises RunStopped once the run is stopping."""
+
+
+class Limiter(Protocol):
+    """What the rows of one model share: its rate limit."""
+
+    async def admit(self, request: Request, wait: Wait) -> Any:
+        """Waits for a try's turn, which lasts until `release`."""
+
+    def answered(self, turn: Any, reply: Reply) -> None: ...
+
+    def throttled(self, turn: Any, *, is_first_try: bool) -> None: ...
+
+    def release(self) -> None: ...
+
+
 @dataclass(frozen=True)
 class Service:
     """A model or an agent, as the caller sees it."""
@@ -89,6 +106,7 @@ class Service:
     """One try at a Request. Raises CallError, or RunStopped for a cause that will not pass."""
     retries: int
     pace: Pace = field(default_factory=Pace)
+    limiter: Limiter | None = None
 
 
 class Caller(Protocol):

@@ -14,6 +14,8 @@ class RoleUsage(BaseModel, frozen=True):
     output_tokens: int = 0
     cost: float | None = None
     """USD. None unless every call's price is known."""
+    cache_saving: float | None = None
+    """USD that the prompt cache saved, net of its writes, so it may be below 0. None if it is not known."""
     adaptations: tuple[Adaptation | str, ...] = ()
     """What the server could not do: an Adaptation, or "no_tools"."""
     cut_off: int = 0

@@ -2,16 +2,18 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import AsyncIterator, Iterable
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from urllib.parse import parse_qsl, urlsplit
 
 from harness.core.calls import Pace, Reply, Service
+from harness.core.errors import BadInput
 from harness.core.secrets import SECRET_NAME, Secrets
 from harness.models.chat import ChatRequest
 from harness.models.embedded import model_id
-from harness.models.endpoint import Endpoint
+from harness.models.endpoint import Endpoint, address
 from harness.models.local.server import LocalServer, serve
+from harness.models.pacing import Pacer
 from harness.models.retry import DEFAULT_RETRIES
 from harness.plan.plan import Plan, Role
 
@@ -36,10 +38,32 @@ class _Models:
         self._secrets = secrets
         self._stack = stack
         self._paces: dict[str, Pace] = defaultdict(Pace)
+        self._pacers: dict[tuple[str, str], Pacer] = defaultdict(Pacer)
         self._servers: dict[str, LocalServer] = {}
         self._cores = asyncio.Lock()
 
     async def open(self, role: Role) -> Service:
+        connection, host = self._plan.connection(role), self._host(role)
+        pacer = self._pacers[host, connection.model_name]
+        pacer.limit(connection.rpm, connection.tpm)
+        retries = LOCAL_RETRIES if connection.provider == "local" else DEFAULT_RETRIES
+        is_on_cluster = role == "agent" and self._plan.settings.cluster
+        return Service(
+            name=f"{role} {connection.model}",
+            send=_left_to_workers if is_on_cluster else await self._sender(role),
+            retries=retries if connection.retries is None else connection.retries,
+            pace=self._paces[host],
+            limiter=pacer,
+        )
+
+    def _host(self, role: Role) -> str:
+        connection = self._plan.connection(role)
+        if connection.provider != "local":
+            with suppress(BadInput):  # only a cluster's workers may know the address
+                return urlsplit(address(self._plan, role)).netloc
+        return connection.base_url or connection.model_name
+
+    async def _sender(self, role: Role) -> Callable[[ChatRequest], Awaitable[Reply]]:
         from harness.models.client import open_client
         from harness.models.model import Model
 
@@ -53,13 +77,7 @@ class _Models:
             async with self._cores:
                 return await model.send(request)
 
-        retries = endpoint.connection.retries
-        return Service(
-            name=endpoint.name,
-            send=send_in_turn if is_local else model.send,
-            retries=(LOCAL_RETRIES if is_local else DEFAULT_RETRIES) if retries is None else retries,
-            pace=self._paces[endpoint.host],
-        )
+        return send_in_turn if is_local else model.send
 
     def _local(self, role: Role) -> Endpoint:
         model, connection = model_id(self._plan, role), self._plan.connection(role)
@@ -77,3 +95,7 @@ class _Models:
         for name, value in parse_qsl(urlsplit(endpoint.base_url).query):
             if SECRET_NAME.search(name):
                 self._secrets.add(value)
+
+
+async def _left_to_workers(request: ChatRequest) -> Reply:
+    raise TypeError("on a cluster, the agent's model is called through `open_agent`")

@@ -14,6 +14,17 @@ def cost_of(connection: Connection, usage: Usage | None) -> float | None:
     return _at(connection.price, usage) if connection.price else _at_list_price(connection, usage)
 
 
+def saving_in(cost: float, connection: Connection, usage: Usage) -> float | None:
+    """What the cache took off `cost`. It goes by proportion, so that a batch's discount carries over."""
+    if not cost or not (usage.cached_tokens or usage.cache_write_tokens):
+        return 0.0
+    if connection.price and connection.price.cached_input is None:
+        return None
+    uncached = Usage(input_tokens=usage.input_tokens, output_tokens=usage.output_tokens)
+    with_cache, without = cost_of(connection, usage), cost_of(connection, uncached)
+    return cost * (without / with_cache - 1) if with_cache and without is not None else None
+
+
 def _at(price: Price, usage: Usage) -> float:
     cached = min(usage.cached_tokens, usage.input_tokens)
     cached_price = price.input if price.cached_input is None else price.cached_input

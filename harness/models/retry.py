@@ -2,9 +2,9 @@
 
 import random
 import time
-from collections.abc import Awaitable, Callable
+from functools import partial
 
-from harness.core.calls import CallError, Failure, Pace, Reply, Request, Service
+from harness.core.calls import CallError, Failure, Pace, Reply, Request, Service, Wait
 from harness.core.errors import RunStopped
 
 DEFAULT_RETRIES = 8
@@ -13,9 +13,9 @@ LONGEST_RETRY_AFTER = 300
 MOST_UNREACHABLE = 20
 # With many rows in flight, one moment without a network would otherwise stop the run.
 _RETRIES_BEFORE_STOPPING = 2
-
-Wait = Callable[[float], Awaitable[None]]
-"""Sleeps for so many seconds. Raises RunStopped once the run is stopping."""
+_REST_AFTER_429 = 0.2
+# A row that only stands in a queue backs off slowly, or a run would end with its last rows asleep.
+_QUEUED_TRIES_A_STEP = 4
 
 
 async def with_retries(service: Service, request: Request, wait: Wait) -> Reply | Failure:
@@ -24,12 +24,12 @@ async def with_retries(service: Service, request: Request, wait: Wait) -> Reply 
     tries = faults = throttles = 0
     replies_seen = pace.replies
     while True:
-        await _wait_for_turn(pace, _backoff(tries), wait)
+        await _hold(pace, wait, _backoff(max(faults + throttles, tries // _QUEUED_TRIES_A_STEP)))
         tries += 1
         try:
-            reply = await service.send(request)
+            reply = await _try(service, request, wait, is_first=tries == 1)
         except CallError as error:
-            _share(error, service, tries)
+            _check_reach(error, service, tries)
             if error.failure.code != "RATE_LIMITED":
                 faults += 1
             else:  # while others get replies, this row is only standing in a queue
@@ -43,11 +43,45 @@ async def with_retries(service: Service, request: Request, wait: Wait) -> Reply 
             return reply
 
 
-def _backoff(tries: int) -> float:
-    return random.uniform(0.5, 1) * min(LONGEST_BACKOFF, 0.25 * 2.0 ** min(tries, 10)) if tries else 0
+async def _try(service: Service, request: Request, wait: Wait, *, is_first: bool) -> Reply:
+    if not (limiter := service.limiter):
+        return await _send(service, request)
+    turn = await limiter.admit(request, partial(_hold, service.pace, wait))
+    try:
+        reply = await _send(service, request)
+        limiter.answered(turn, reply)
+        return reply
+    except CallError as error:
+        if error.failure.code == "RATE_LIMITED":
+            limiter.throttled(turn, is_first_try=is_first)
+            # A refusal comes back at once. Were its place free as soon, every waiting row would be refused.
+            await wait(random.uniform(0.5, 1) * _REST_AFTER_429)
+        raise
+    finally:
+        limiter.release()
 
 
-async def _wait_for_turn(pace: Pace, pause: float, wait: Wait) -> None:
+async def _send(service: Service, request: Request) -> Reply:
+    """Passes on a Retry-After to the endpoint's other rows."""
+    try:
+        return await service.send(request)
+    except CallError as error:
+        if error.may_pass and error.retry_after:
+            if error.retry_after > LONGEST_RETRY_AFTER:
+                raise RunStopped(
+                    f"{service.name} asks for a wait of {error.retry_after / 60:.0f} minutes. "
+                    f"Resume the run after that. The cause: {error}"
+                ) from None
+            service.pace.wait_until = max(service.pace.wait_until, time.monotonic() + error.retry_after)
+        raise
+
+
+def _backoff(setbacks: int) -> float:
+    return random.uniform(0.5, 1) * min(LONGEST_BACKOFF, 0.25 * 2.0 ** min(setbacks, 10)) if setbacks else 0
+
+
+async def _hold(pace: Pace, wait: Wait, pause: float) -> None:
+    """For the pause, and for as long as the endpoint has asked."""
     while True:
         until = pace.wait_until
         await wait(max(pause, until - time.monotonic()))
@@ -56,19 +90,11 @@ async def _wait_for_turn(pace: Pace, pause: float, wait: Wait) -> None:
         pause = 0
 
 
-def _share(error: CallError, service: Service, tries: int) -> None:
-    """Passes on to the endpoint's other rows what this failure says of it."""
+def _check_reach(error: CallError, service: Service, tries: int) -> None:
     pace = service.pace
     pace.failures_in_a_row = pace.failures_in_a_row + 1 if error.failure.code == "UNREACHABLE" else 0
     if pace.failures_in_a_row >= MOST_UNREACHABLE and tries > min(service.retries, _RETRIES_BEFORE_STOPPING):
         raise RunStopped(f"{service.name} was not reached in {pace.failures_in_a_row} tries running: {error}")
-    if error.may_pass and error.retry_after:
-        if error.retry_after > LONGEST_RETRY_AFTER:
-            raise RunStopped(
-                f"{service.name} asks for a wait of {error.retry_after / 60:.0f} minutes. "
-                f"Resume the run after that. The cause: {error}"
-            )
-        pace.wait_until = max(pace.wait_until, time.monotonic() + error.retry_after)
 
 
 def _given_up(failure: Failure, tries: int) -> Failure:

@@ -2,8 +2,12 @@
 
 import json
 
+from harness.core.calls import Usage
+from harness.core.errors import Faults
 from harness.core.run_facts import RoleUsage, RunFacts
+from harness.models.prices import saving_in
 from harness.plan.plan import Role
+from harness.plan.settings import Settings
 from harness.store.store import Store
 
 _OF_ROLE = "FROM journal WHERE NOT is_reused AND variant = '' AND (purpose = 'agent') = ?"
@@ -15,6 +19,15 @@ SELECT total(NOT {_NO_TOOLS}), total({_NO_TOOLS}), count(reply),
     total(json_extract(reply, '$.usage.output_tokens')), total(json_extract(reply, '$.stop') IS 'length'),
     json_group_array(DISTINCT json_extract(reply, '$.adaptations'))
 {_OF_ROLE}
+"""
+# Calls that read and wrote as much are priced together: pricing each would take longer than the report.
+_BY_USE_OF_CACHE = f"""
+SELECT json_extract(reply, '$.usage.cached_tokens') AS read,
+    json_extract(reply, '$.usage.cache_write_tokens') AS written,
+    total(json_extract(reply, '$.usage.input_tokens')) / count(*),
+    total(json_extract(reply, '$.usage.output_tokens')) / count(*),
+    total(json_extract(reply, '$.cost'))
+{_OF_ROLE} AND (read OR written) GROUP BY read, written
 """
 _SKIPPED_TOOL = """
 SELECT count(DISTINCT position || ' ' || repeat) FROM journal
@@ -33,15 +46,36 @@ def usage_of(store: Store, role: Role) -> RoleUsage:
     calls, no_tools, replies, priced, cost, input_tokens, cached_tokens, output_tokens, cut_off, lists = row
     listed = (json.loads(each) if isinstance(each, str) else each or () for each in json.loads(lists))
     adaptations = {name for names in listed for name in names} | ({"no_tools"} if no_tools else set())
+    is_priced = replies and priced == replies
     return RoleUsage(
         calls=calls,
         input_tokens=input_tokens,
         cached_tokens=cached_tokens,
         output_tokens=output_tokens,
-        cost=cost if replies and priced == replies else None,
+        cost=cost if is_priced else None,
+        cache_saving=_cache_saving(store, role) if is_priced else None,
         adaptations=tuple(sorted(adaptations)),
         cut_off=cut_off,
     )
+
+
+def _cache_saving(store: Store, role: Role) -> float | None:
+    groups = store.connection.execute(_BY_USE_OF_CACHE, (role == "agent",)).fetchall()
+    if not groups:
+        return 0.0
+    connection = getattr(store.plan_source.front_matter().validated(Settings, Faults()), role)
+    total = 0.0
+    for read, written, mean_input, mean_output, cost in groups:
+        usage = Usage(
+            input_tokens=round(mean_input),
+            cached_tokens=read or 0,
+            cache_write_tokens=written or 0,
+            output_tokens=round(mean_output),
+        )
+        if (saving := saving_in(cost, connection, usage)) is None:
+            return None
+        total += saving
+    return total
 
 
 def spent(store: Store) -> float:

@@ -145,8 +145,8 @@ class Responses:
                 messages.append((item.get("role", "assistant"), _text(item.get("content"))))
         return Seen(
             provider="openai",
-            system=body.get("instructions", ""),
-            messages=messages,
+            system=body.get("instructions") or "".join(text for role, text in messages if role == "system"),
+            messages=[(role, text) for role, text in messages if role != "system"],
             tools=[tool["name"] for tool in body.get("tools", ())],
             schema=body.get("text", {}).get("format", {}).get("schema"),
             body=body,

@@ -7,6 +7,7 @@ from harness.core.strict_json import as_text
 from harness.models.chat import ChatRequest, Message, ToolResult, UserMessage
 from harness.models.wires.wire import SCHEMA_NAME, Form, Json, arguments, usage_in, user_turn
 
+CACHE_OPTIONS = "prompt_cache_options"
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
 
 
@@ -14,12 +15,25 @@ class Responses:
     path = "/responses"
     forms: tuple[Form, ...] = ("json_schema", "json_object", "no_schema")
 
+    def __init__(self, *, marks_cache: bool = False) -> None:
+        self._marks_cache = marks_cache
+
     def defaults(self, *, stream: bool) -> Json:
-        return {"store": False}
+        # OpenAI routes by the key together with the prompt's beginning, so one key serves every prompt.
+        defaults: Json = {"store": False, "prompt_cache_key": "prompt-harness"}
+        return defaults | {CACHE_OPTIONS: {"mode": "explicit"}} if self._marks_cache else defaults
 
     def body(self, request: ChatRequest, form: Form) -> Json:
-        body: Json = {"instructions": request.system} if request.system else {}
-        body["input"] = [item for message in request.messages for item in _items(message)]
+        body: Json = {"input": [item for message in request.messages for item in _items(message)]}
+        if request.system and self._marks_cache:
+            block = {
+                "type": "input_text",
+                "text": request.system,
+                "prompt_cache_breakpoint": {"mode": "explicit"},
+            }
+            body["input"].insert(0, {"role": "system", "content": [block]})
+        elif request.system:
+            body["instructions"] = request.system
         if request.tools:
             body["tools"] = [{"type": "function", **vars(tool), "strict": False} for tool in request.tools]
             if request.schema is not None:

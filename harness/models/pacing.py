@@ -1,0 +1,166 @@
+"""Keeps the calls to one model within its rate limit, whether the plan states it or only 429s show it."""
+
+import asyncio
+import math
+import time
+from collections import deque
+from dataclasses import dataclass
+
+from harness.core.calls import Reply, Request, Wait
+from harness.models.chat import ChatRequest, UserMessage
+
+# Calls reach a server less evenly than they leave, so the whole of a limit would now and then exceed it.
+SHARE_OF_LIMIT = 0.97
+KEPT_AFTER_429 = 0.75
+GROWTH_A_REPLY = 0.1
+_TIMER_SLACK = 0.01
+_SHORTEST_SLEEP = 0.001
+_LONGEST_SLEEP = 1.0  # a reply may give tokens back meanwhile
+_IMAGE_TOKENS = 1000
+
+
+@dataclass
+class Turn:
+    cuts_before: int = 0
+    size: float = 0
+    """The request's tokens, going by its bytes."""
+    booked: float = 0
+
+
+class Pacer:
+    def __init__(self, rpm: int | None = None, tpm: int | None = None) -> None:
+        self._requests, self._tokens = _Allowance(), _Allowance()
+        self._window = _Window()
+        self._queue = asyncio.Lock()
+        self._tokens_by_size = 1.0
+        self._replies = 0
+        self.limit(rpm, tpm)
+
+    def limit(self, rpm: int | None, tpm: int | None) -> None:
+        """Of the limits that several roles give, the lowest holds."""
+        self._requests.limit(rpm)
+        self._tokens.limit(tpm)
+
+    async def admit(self, request: Request, wait: Wait) -> Turn:
+        turn, had_to_queue = Turn(), await self._window.enter()
+        try:
+            if self._requests.is_limited or self._tokens.is_limited:
+                await self._space(turn, request, wait)
+            elif had_to_queue:
+                await wait(0)
+        except BaseException:
+            self._window.leave()
+            raise
+        turn.cuts_before = self._window.cuts
+        return turn
+
+    def answered(self, turn: Turn, reply: Reply) -> None:
+        self._window.grow()
+        if self._tokens.is_limited:
+            usage = reply.usage
+            used = usage.input_tokens + usage.output_tokens if usage else turn.size + _tokens_in(reply.text)
+            self._tokens.spend(used - turn.booked)
+            self._replies += 1
+            self._tokens_by_size += (used / turn.size - self._tokens_by_size) / min(self._replies, 10)
+
+    def throttled(self, turn: Turn, *, is_first_try: bool) -> None:
+        """Calls that left together count once, and so does a row that is refused again and again."""
+        self._tokens.spend(-turn.booked)
+        if is_first_try and turn.cuts_before == self._window.cuts:
+            self._window.cut()
+
+    def release(self) -> None:
+        self._window.leave()
+
+    async def _space(self, turn: Turn, request: Request, wait: Wait) -> None:
+        async with self._queue:
+            await wait(0)
+            while (delay := max(self._requests.delay, self._tokens.delay)) > _SHORTEST_SLEEP:
+                await wait(min(delay, _LONGEST_SLEEP))
+            if self._tokens.is_limited:
+                turn.size = max(1, _size(request))
+                turn.booked = turn.size * self._tokens_by_size
+            self._requests.spend(1)
+            self._tokens.spend(turn.booked)
+
+
+class _Allowance:
+    """So much a minute, spent evenly. Idle time is not saved up: providers enforce a limit by the second."""
+
+    def __init__(self) -> None:
+        self._seconds_each = 0.0
+        self._free_at = 0.0
+
+    def limit(self, a_minute: int | None) -> None:
+        if a_minute:
+            self._seconds_each = max(self._seconds_each, 60 / (a_minute * SHARE_OF_LIMIT))
+
+    @property
+    def is_limited(self) -> bool:
+        return self._seconds_each > 0
+
+    @property
+    def delay(self) -> float:
+        return self._free_at - time.monotonic()
+
+    def spend(self, amount: float) -> None:
+        self._free_at = max(self._free_at, time.monotonic() - _TIMER_SLACK) + amount * self._seconds_each
+
+
+class _Window:
+    """How many calls may be in flight: any number, until the first 429."""
+
+    def __init__(self) -> None:
+        self.cuts = 0
+        self._size = math.inf
+        self._in_flight = 0
+        self._waiting: deque[asyncio.Future[None]] = deque()
+
+    async def enter(self) -> bool:
+        """Whether it had to queue."""
+        if self._has_room:
+            self._in_flight += 1
+            return False
+        let_in = asyncio.get_running_loop().create_future()
+        self._waiting.append(let_in)
+        try:
+            await let_in
+        except asyncio.CancelledError:
+            if not let_in.cancelled():
+                self.leave()
+            raise
+        return True
+
+    def leave(self) -> None:
+        self._in_flight -= 1
+        self._let_in()
+
+    def grow(self) -> None:
+        self._size += max(GROWTH_A_REPLY, 1 / self._size)
+        self._let_in()
+
+    def cut(self) -> None:
+        self.cuts += 1
+        self._size = max(1, min(self._size, self._in_flight) * KEPT_AFTER_429)
+
+    @property
+    def _has_room(self) -> bool:
+        return self._in_flight + 1 <= self._size
+
+    def _let_in(self) -> None:
+        while self._waiting and self._has_room:
+            if not (let_in := self._waiting.popleft()).cancelled():
+                self._in_flight += 1
+                let_in.set_result(None)
+
+
+def _size(request: Request) -> float:
+    if not isinstance(request, ChatRequest):
+        return sum(_tokens_in(text) for _, text in request.news())
+    images = sum(len(message.images) for message in request.messages if isinstance(message, UserMessage))
+    texts = [request.system, *(message.text for message in request.messages)]
+    return sum(map(_tokens_in, texts)) + images * _IMAGE_TOKENS
+
+
+def _tokens_in(text: str) -> float:
+    return len(text.encode(errors="replace")) / 4
