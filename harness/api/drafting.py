@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from harness.api.arguments import Overrides, PathLike
 from harness.api.checking import check
+from harness.authoring.drafting.dialogue import Dialogue
 from harness.authoring.drafting.drafter import Drafter
 from harness.authoring.drafting.layout import Layout, name_for
 from harness.authoring.drafting.outline import Outline
@@ -64,9 +65,9 @@ def draft(
     check_readiness(plan, ["agent"] if plan.calls_agent else [], faults, for_run=False)
     samples = _samples(plan, faults) if outline.has_own_dataset else []
     faults.raise_errors()
-    drafter = Drafter(
-        layout, outline, samples, lambda path: check(path).errors, _tell if progress else lambda _: None
-    )
+    dialogue = Dialogue(is_embedded=plan.connection("assistant").provider == "local")
+    tell = _tell if progress else lambda _: None
+    drafter = Drafter(layout, outline, samples, lambda path: check(path).errors, tell, dialogue)
     stopped = _carry_out(drafter, plan)
     checked = check(layout.plan)
     return Draft(
@@ -78,8 +79,8 @@ def draft(
         warnings=checked.warnings,
         stopped=stopped,
         rounds=drafter.rounds,
-        calls=drafter.dialogue.calls,
-        cost=drafter.dialogue.cost,
+        calls=dialogue.calls,
+        cost=dialogue.cost,
     )
 
 
@@ -88,8 +89,11 @@ def _carry_out(drafter: Drafter, plan: Plan) -> str | None:
     try:
         run_errand(plan, "assistant", None, drafter.draft)
     except BadInput as bad:
-        advice = "To draft with another model, add --model NAME. `--model local` needs no key."
-        raise BadInput([*bad.faults, Fault(where="", message=advice)]) from None
+        if drafter.dialogue.is_embedded:
+            raise
+        *others, last = bad.faults
+        advice = "Or draft with the embedded model, which needs no key: --model local"
+        raise BadInput([*others, Fault(where=last.where, message=f"{last.message} {advice}")]) from None
     except RunStopped as stopped:
         if drafter.layout.plan not in drafter.layout.written:
             raise

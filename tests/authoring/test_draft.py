@@ -68,7 +68,7 @@ def test_a_prompt_becomes_an_evaluation_that_runs(space, serve, provider):
     assert (made.code, made.json["rounds"], made.json["calls"], made.json["warnings"]) == (0, 1, 2, [])
     assert new_files() == FILES
     assert all(seen.model == "judge" and "You sort customer" in seen.user for seen in server.requests)
-    assert "$ref" not in json.dumps(server.requests[0].schema)
+    assert not any(word in json.dumps(server.requests[0].schema) for word in ("$ref", "maxItems"))
     ran = space.run(plan=PLAN)
     assert [ran.value(m) for m in ("accuracy(team)", "judge(faithful)", "rate(short)")] == [0.5, 2, 1]
 
@@ -89,7 +89,7 @@ def test_code_writes_the_front_matter_whatever_the_model_sends(space, serve):
 
 
 def test_labels_are_marked_as_the_models_with_their_evidence(space, serve):
-    serve(cases=[CASES[0] | {"metadata": {"model_labelled": False}}])
+    serve(cases=[CASES[0] | {"metadata": {"model_labelled": False}}] * 2)
     draft(space)
     [case] = cases()
     assert (case.unconfirmed_labels, case.evidence) == (["team"], {"": "It is about a charge."})
@@ -247,6 +247,7 @@ def test_with_no_model_at_all_the_embedded_one_drafts(space, serve, monkeypatch)
     monkeypatch.setattr("harness.models.connect.serve", stand_in.__getitem__)
     assert draft(space).code == 0
     assert server.requests[0].body["max_tokens"] == 4096
+    assert server.requests[1].schema["properties"]["cases"]["maxItems"] == 8
     assert "params" not in front_matter()["evaluator"]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from harness.authoring.drafting.design import CaseKey, Design, Part
-from harness.core.strict_json import parse_json
+from harness.core.strict_json import parse_json, to_json
 from harness.plan.output_schema import Schema
 
 _TEXT = {"type": "string"}
@@ -46,8 +46,9 @@ def _object(properties: dict[str, Schema]) -> Schema:
 
 
 def questions(proposals: Proposals, design: Design) -> list[dict[str, Any]]:
-    """Each case's `system.question`."""
-    return [_question(number, case, design) for number, case in enumerate(proposals.cases, 1)]
+    """Each case's `system.question`. An input that is repeated would count twice, so it is kept once."""
+    cases = {to_json(case.input): case for case in proposals.cases}.values()
+    return [_question(number, case, design) for number, case in enumerate(cases, 1)]
 
 
 def _question(number: int, case: Proposal, design: Design) -> dict[str, Any]:

@@ -17,12 +17,15 @@ from harness.run.errands import Errand
 
 MOST_TRIES = 3
 _MOST_PROBLEMS = 8
+MOST_ITEMS = 8
+_BOUNDS = {"array": {"maxItems": MOST_ITEMS}, "string": {"maxLength": 240}}
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
 
 @dataclass
 class Dialogue:
+    is_embedded: bool
     calls: int = 0
     cost: float | None = 0.0
 
@@ -31,8 +34,9 @@ class Dialogue:
     ) -> Shape:
         """Raises RunStopped."""
         messages: tuple[Message, ...] = (UserMessage(request),)
+        wire = _bounded(portable(schema, ())) if self.is_embedded else portable(schema, ())
         for _ in range(MOST_TRIES):
-            reply = await self._reply(errand, ChatRequest(system, messages, schema=portable(schema, ())))
+            reply = await self._reply(errand, ChatRequest(system, messages, schema=wire))
             try:
                 return _read(reply, shape)
             except ValueError as error:
@@ -50,6 +54,16 @@ class Dialogue:
         if outcome.stop in ("refusal", "filtered"):
             raise RunStopped("the model refused the request. Try another with --model.")
         return outcome
+
+
+def _bounded(schema: Schema) -> Schema:
+    """A small model repeats itself until it is cut off, unless its grammar ends each list and text."""
+    bounded = schema | ({} if "enum" in schema else _BOUNDS.get(schema.get("type", ""), {}))
+    if "items" in schema:
+        bounded["items"] = _bounded(schema["items"])
+    if "properties" in schema:
+        bounded["properties"] = {key: _bounded(part) for key, part in schema["properties"].items()}
+    return bounded
 
 
 def _read(reply: Reply, shape: type[Shape]) -> Shape:

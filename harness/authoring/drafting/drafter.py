@@ -10,7 +10,7 @@ import xlsxwriter
 
 from harness.authoring.drafting.cases import Proposals, cases_schema, questions
 from harness.authoring.drafting.design import Design, design_schema
-from harness.authoring.drafting.dialogue import Dialogue
+from harness.authoring.drafting.dialogue import MOST_ITEMS, Dialogue
 from harness.authoring.drafting.documents import evaluator_text, plan_text, say
 from harness.authoring.drafting.layout import Layout
 from harness.authoring.drafting.outline import Outline
@@ -36,8 +36,8 @@ class Drafter:
     """The first cases of the user's own dataset, if there is one."""
     find_faults: Callable[[Path], Sequence[Fault]]
     on_step: Callable[[str], None]
+    dialogue: Dialogue
     rounds: int = 0
-    dialogue: Dialogue = field(default_factory=Dialogue)
     _lines: dict[str, str] = field(default_factory=dict)
 
     async def draft(self, errand: Errand) -> None:
@@ -68,7 +68,8 @@ class Drafter:
         return await self.dialogue.ask(errand, system, request, Design, design_schema())
 
     async def _cases(self, errand: Errand, design: Design, findings: Sequence[str]) -> list[dict[str, Any]]:
-        request = self._say("cases_request", design=design, findings=findings, count=CASES)
+        count = MOST_ITEMS if self.dialogue.is_embedded else CASES
+        request = self._say("cases_request", design=design, findings=findings, count=count)
         return questions(
             await self.dialogue.ask(errand, say("case_writer"), request, Proposals, cases_schema(design)),
             design,

@@ -47,7 +47,7 @@ class Outline:
         self._own = _with_models(own, given)
 
     def _source(self, own: Values) -> PlanSource:
-        front = FrontMatter("", own, {("assistant",): "--model"})
+        front = FrontMatter("", own, {("assistant",): "--model" if "assistant" in own else ""})
         return PlanSource.of(self._layout.plan, front, "").overridden(self._sets)
 
     def plan(self, faults: Faults) -> Plan:
