@@ -31,6 +31,20 @@ class DatasetSource(SourceFile):
     metadata: tuple[str, ...] = ()
     """Columns or keys that, if present, are metadata rather than input, under the name given here."""
 
+    @property
+    def expected_columns(self) -> tuple[str, ...]:
+        return (*self.recorded, *self.ground_truth, *self.input)
+
+    def router(self) -> Router:
+        return Router(
+            {
+                "metadata": self.metadata,
+                "input": self.input,
+                "ground_truth": self.ground_truth,
+                "recorded": self.recorded,
+            }
+        )
+
 
 def read_cases(source: DatasetSource, faults: Faults) -> Iterator[Case]:
     """Streams the sound cases. Bad input is never raised: `faults` has all of it once the stream ends."""
@@ -41,21 +55,14 @@ def read_cases(source: DatasetSource, faults: Faults) -> Iterator[Case]:
 
 
 def _cases(source: DatasetSource, faults: Faults) -> Iterator[Case]:
-    router = Router(
-        {
-            "metadata": source.metadata,
-            "input": source.input,
-            "ground_truth": source.ground_truth,
-            "recorded": source.recorded,
-        }
-    )
+    router = source.router()
     errors_before = len(faults.errors)
     drafts: Iterable[Draft | BadInput]
     if kind_of(source) == "jsonl":
-        drafts, unit = jsonl_drafts(source, router), "line"
+        drafts, unit = jsonl_drafts(source, router, Draft), "line"
     else:
-        table = read_table(source, faults, (*source.recorded, *source.ground_truth, *source.input))
-        drafts, unit = TableDrafts(table, router, faults), "row"
+        table = read_table(source, faults, source.expected_columns)
+        drafts, unit = TableDrafts(table, router, faults, Draft), "row"
     numbers: dict[str, int] = {}
     for draft in drafts:
         if isinstance(draft, BadInput):

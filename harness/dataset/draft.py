@@ -1,14 +1,17 @@
 """Gathers the values of one row into a Case."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Protocol, TypeVar
 
 from harness.core.case import Case
 from harness.core.errors import BadInput
 from harness.core.limits import MAX_JSON_DEPTH
 from harness.core.strict_json import TooDeep, as_text, to_json
 from harness.core.text import shorten, typed_list
+from harness.dataset.marks import Heading
 from harness.dataset.names import ID_KEYS, QUESTION, known_name
 from harness.dataset.routes import Route, Router
+from harness.dataset.sheet import Cell
 from harness.dataset.typed_json import parse_typed
 from harness.dataset.values import ROUNDED, is_rounded
 
@@ -27,9 +30,22 @@ def question_object(question: Any, where: str, name: str = QUESTION) -> dict[str
     return value
 
 
-class Draft:
-    """Its methods raise ValueError for one value, and BadInput for the row."""
+class Gatherer(Protocol):
+    """Takes one row's values. Its methods raise ValueError for one value, and BadInput for the row."""
 
+    where: str
+
+    def add_object(self, members: dict[str, Any], *, beside: bool = False) -> None: ...
+
+    def add_cell(self, heading: Heading, route: Route, value: Any, cell: Cell) -> None: ...
+
+
+G = TypeVar("G", bound=Gatherer)
+NewGatherer = Callable[[Router, int, str], G]
+"""Given the row's number and its place as messages show it."""
+
+
+class Draft:
     def __init__(self, router: Router, number: int, where: str) -> None:
         self.number = number
         self.where = where
@@ -45,6 +61,9 @@ class Draft:
                 self.add(key, self._router.route(key, beside=beside), value, beside=beside)
             except ValueError as error:
                 raise BadInput.at(self.where, f"{error}.") from None
+
+    def add_cell(self, heading: Heading, route: Route, value: Any, cell: Cell) -> None:
+        self.add(heading.name, route, value, beside=heading.beside)
 
     def add(self, name: str, route: Route, value: Any, *, beside: bool = False) -> None:
         part, path = route
@@ -71,7 +90,7 @@ class Draft:
             raise TooDeep
         for key in reversed(path[1:]):
             value = {key: value}
-        _merge(self._parts, path[0], value, path[0])
+        merge(self._parts, path[0], value, path[0])
 
     def finish(self) -> Case:
         parts = self._parts
@@ -119,12 +138,12 @@ def _is_nothing(value: Any) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 
-def _merge(into: dict[str, Any], key: str, value: Any, name: str) -> None:
+def merge(into: dict[str, Any], key: str, value: Any, name: str) -> None:
     if key not in into or _is_nothing(into[key]):
         into[key] = value
     elif isinstance(into[key], dict) and isinstance(value, dict):
         for inner, member in value.items():
-            _merge(into[key], inner, member, f"{name}.{inner}")
+            merge(into[key], inner, member, f"{name}.{inner}")
     elif not _is_nothing(value) and into[key] != value:
         first, second = (shorten(to_json(given), 40) for given in (into[key], value))
         raise ValueError(f"{name} is given twice, as {first} and as {second}. Keep one")

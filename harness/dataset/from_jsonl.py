@@ -6,13 +6,13 @@ from itertools import islice
 from harness.core.errors import BadInput
 from harness.core.limits import MAX_CASES, is_too_large
 from harness.core.strict_json import to_json
-from harness.dataset.draft import Draft, question_object
+from harness.dataset.draft import G, NewGatherer, question_object
 from harness.dataset.files import CASE_TOO_LARGE, TOO_MANY_CASES, SourceFile, most_lines, text_lines
 from harness.dataset.names import QUESTION, known_name
 from harness.dataset.routes import Router
 
 
-def jsonl_drafts(file: SourceFile, router: Router) -> Iterator[Draft | BadInput]:
+def jsonl_drafts(file: SourceFile, router: Router, new: NewGatherer[G]) -> Iterator[G | BadInput]:
     if most_lines(file) > MAX_CASES and next(islice(_lines(file), MAX_CASES, None), None):
         raise BadInput.at(file.label, TOO_MANY_CASES)
     for index, (number, line) in enumerate(_lines(file)):
@@ -22,7 +22,7 @@ def jsonl_drafts(file: SourceFile, router: Router) -> Iterator[Draft | BadInput]
             raise BadInput.at(where, message)
         try:
             _require_small(line.rstrip(), router, where)
-            yield _draft(line, Draft(router, number, where))
+            yield _draft(line, new(router, number, where))
         except BadInput as bad:
             yield bad
 
@@ -40,7 +40,7 @@ def _require_small(line: str, router: Router, where: str) -> None:
         raise BadInput.at(where, CASE_TOO_LARGE)
 
 
-def _draft(line: str, draft: Draft) -> Draft:
+def _draft(line: str, draft: G) -> G:
     members = question_object(line, draft.where, "the line")
     wrapper = next((key for key in members if known_name(key) == QUESTION), None)
     if wrapper is not None:

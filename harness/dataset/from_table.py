@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Generic
 
 from harness.core.errors import BadInput, Fault, Faults
 from harness.core.limits import is_too_large
 from harness.core.text import fold, shorten
-from harness.dataset.draft import Draft, question_object
+from harness.dataset.draft import G, NewGatherer, question_object
 from harness.dataset.files import CASE_TOO_LARGE
+from harness.dataset.marks import ABSENT, Heading, exact_value, is_exact
 from harness.dataset.names import ID_KEYS, QUESTION, known_name
 from harness.dataset.routes import Route, Router
 from harness.dataset.sheet import Cell, Row, Unreadable, is_blank
@@ -18,54 +19,65 @@ from harness.dataset.values import ROUNDED, cell_text, cell_value, is_rounded, t
 
 _DECIMAL_COMMA = re.compile(r"[-+]?[0-9][0-9. \xa0]*,[0-9]+")
 _DRESSED_NUMBER = re.compile(r"[-+−]?[$€£¥]?(?!0\d)\d{1,12}(?:[.,' \xa0]\d+)*(?:[eE][-+]?\d+| ?[%％€])?")
-_TOTALS = ("total", "totals", "grand total", "sum", "average", "合计", "总计", "小计", "平均")
+TOTALS = ("total", "totals", "grand total", "sum", "average", "合计", "总计", "小计", "平均")
 _MEANT_AS_JSON = re.compile(r"""[\[{｛]\s*["“'{]""")
 
 
-class TableDrafts:
-    def __init__(self, table: Table, router: Router, faults: Faults) -> None:
+class TableDrafts(Generic[G]):
+    def __init__(self, table: Table, router: Router, faults: Faults, new: NewGatherer[G]) -> None:
         self._table, self._sheet, self._router, self._faults = table, table.sheet, router, faults
         self._question = next((c for c, name in table.columns.items() if known_name(name) == QUESTION), None)
-        self._beside = self._question is not None
+        self._new = new
+        self.headings = {c: self._heading(c) for c in table.columns if c != self._question}
         self._routes = {
-            column: router.route(name, beside=self._beside)
-            for column, name in table.columns.items()
-            if column != self._question
+            column: router.route_of((heading.name, *heading.inner), beside=heading.beside)
+            for column, heading in self.headings.items()
         }
-        self._ids = [column for column in self._routes if known_name(table.columns[column]) in ID_KEYS]
+        self._optional = {
+            c for c, to in self._routes.items() if router.skips_blank(to, self.headings[c].name)
+        }
+        self._ids = [
+            column for column, heading in self.headings.items() if known_name(heading.name) in ID_KEYS
+        ]
         self._content = [c for c, to in self._routes.items() if to.part != "metadata" and c not in self._ids]
         # A recorded answer past the limit fails only its own row.
         unsized = [*self._ids, *(c for c, route in self._routes.items() if route.part == "recorded")]
         self._sized = [column for column in table.columns if column not in unsized]
         self._warned: set[int] = set()
 
-    def __iter__(self) -> Iterator[Draft | BadInput]:
+    def _heading(self, column: int) -> Heading:
+        try:
+            return Heading.parse(self._table.columns[column], beside=self._question is not None)
+        except ValueError as error:
+            raise BadInput.at(self._table.at_header(column), f"{error}.") from None
+
+    def __iter__(self) -> Iterator[G | BadInput]:
         for row in self._table.rows():
             try:
                 yield self._draft(row)
             except BadInput as bad:
                 yield bad
 
-    def _draft(self, row: Row) -> Draft:
+    def _draft(self, row: Row) -> G:
         if is_too_large("".join(cell for c in self._sized if isinstance(cell := row.cell(c), str))):
             raise BadInput.at(self._sheet.at_row(row.number), CASE_TOO_LARGE)
         found: list[Fault] = []
         if self._question is None:
             self._check_flat(row)
-            draft = Draft(self._router, row.number, self._sheet.at_row(row.number))
+            draft = self._new(self._router, row.number, self._sheet.at_row(row.number))
         else:
-            draft = Draft(self._router, row.number, self._sheet.at_cell(row.number, self._question))
+            draft = self._new(self._router, row.number, self._sheet.at_cell(row.number, self._question))
             try:
                 draft.add_object(_question(row.cell(self._question), draft.where))
             except BadInput as bad:
                 found += bad.faults
         for column, route in self._routes.items():
             cell = row.cell(column)
-            if route.part == "ground_truth" and is_blank(cell):
+            if cell == ABSENT or (column in self._optional and is_blank(cell)):
                 continue
             try:
                 value = self._value(cell, route, row.number, column)
-                draft.add(self._table.columns[column], route, value, beside=self._beside)
+                draft.add_cell(self.headings[column], route, value, cell)
             except ValueError as error:
                 message = f"{str(error).removesuffix('.')}."
                 found.append(Fault(where=self._sheet.at_cell(row.number, column), message=message))
@@ -96,6 +108,8 @@ class TableDrafts:
                 return cell.text
             self._faults.warn(self._sheet.at_cell(row, column), f"read as blank: this cell {cell.problem}")
             return ""
+        if is_exact(cell):
+            return exact_value(cell)
         if route.part == "recorded":
             return cell_text(cell)
         all_text = self._sheet.separator is not None
@@ -137,7 +151,7 @@ class TableDrafts:
 def _is_total(row: Row) -> bool:
     cells = (cell for cell in row.cells if not is_blank(cell))
     first = next(cells, "")
-    if not isinstance(first, str) or fold(first[:20]).rstrip(":") not in _TOTALS:
+    if not isinstance(first, str) or fold(first[:20]).rstrip(":") not in TOTALS:
         return False
     return all(not isinstance(cell, str) or _DRESSED_NUMBER.fullmatch(cell) for cell in cells)
 

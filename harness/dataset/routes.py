@@ -32,6 +32,18 @@ class Router:
                 self._seen[name, beside] = route
         return route
 
+    def route_of(self, keys: tuple[str, ...], *, beside: bool) -> Route:
+        """For a place inside a key's value."""
+        part, path = self.route(keys[0], beside=beside)
+        return Route(part, (*path, *keys[1:]))
+
+    def skips_blank(self, route: Route, name: str) -> bool:
+        """Whether a blank cell under this name means that the case has no such key, and not ""."""
+        if route.part == "metadata":
+            is_read_by_plan = route.path and route.path[0] in self.named.get("metadata", ())
+            return bool(reserved_path(name)) and not is_read_by_plan
+        return route.part in ("ground_truth", "tags", "turns")
+
     def _find(self, name: str, beside: bool) -> Route:
         if route := self._routes.get(_key(name)):
             self._used.add(_key(name))

@@ -54,6 +54,9 @@ class Table:
                 else:
                     self._repeats[column] = first[key]
 
+    def at_header(self, column: int) -> str:
+        return self.sheet.at_cell(self._header.number, column)
+
     def rows(self) -> Iterator[Row]:
         if self.sheet.most_rows > MAX_CASES and next(islice(self._body(), MAX_CASES, None), None):
             raise BadInput.at(self.sheet, TOO_MANY_CASES)

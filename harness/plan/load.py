@@ -15,6 +15,7 @@ from harness.plan.measures import Metric
 from harness.plan.metric_table import METRIC_HEADINGS, read_metrics, resolved, with_l1
 from harness.plan.plan import ROLES, Plan, Role
 from harness.plan.prompts import AgentPrompt, EvaluatorPrompt, read_agent_prompt, read_evaluator_prompt
+from harness.plan.requirements import read_requirements
 from harness.plan.settings import Settings
 from harness.plan.source import PlanSource
 
@@ -55,6 +56,7 @@ def load_plan(source: PlanSource, faults: Faults) -> Plan:
         metrics=tuple(with_l1(metrics, settings, language, front.where())),
         errors=errors,
         required=_required(front, settings, faults),
+        requirements=read_requirements(sections, front.line, faults),
         prompt=prompt or EvaluatorPrompt(),
         agent_prompt=agent_prompt,
         recorded_ok=_recorded_ok(front, settings, faults),

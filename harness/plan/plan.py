@@ -11,6 +11,7 @@ from harness.plan.files import Files
 from harness.plan.front_matter import FrontMatter
 from harness.plan.measures import Comparison, Metric
 from harness.plan.prompts import AgentPrompt, EvaluatorPrompt
+from harness.plan.requirements import Requirement
 from harness.plan.settings import Connection, Settings
 from harness.plan.source import PlanSource
 
@@ -31,6 +32,8 @@ class Plan(BaseModel, frozen=True):
     """Each error code's meaning."""
     required: tuple[Field, ...]
     """The fields that `output.required` lists."""
+    requirements: tuple[Requirement, ...] = ()
+    """What the dataset must hold."""
     prompt: EvaluatorPrompt
     agent_prompt: AgentPrompt | None
     recorded_ok: dict[Role, InstanceOf[Check]]

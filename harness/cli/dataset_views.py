@@ -1,0 +1,33 @@
+"""What the dataset commands print. The words are in the dataset tools' templates."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel
+
+from harness.authoring.datasets.wording import worded
+from harness.core.errors import Fault
+from harness.report.progress import print_warnings
+from harness.report.text import printable
+
+if TYPE_CHECKING:
+    from harness.authoring.datasets.lint import Linted
+    from harness.authoring.datasets.output import Converted
+    from harness.authoring.datasets.suggest import Suggested
+
+
+def print_converted(converted: "Converted", as_json: bool) -> None:
+    _print("converted.txt", converted, converted.warnings, as_json)
+
+
+def print_suggested(suggested: "Suggested", as_json: bool) -> None:
+    _print("suggested.txt", suggested, (*suggested.warnings, *suggested.problems), as_json)
+
+
+def print_linted(linted: "Linted", as_json: bool) -> None:
+    _print("linted.txt", linted, linted.warnings, as_json)
+
+
+def _print(template: str, outcome: BaseModel, warnings: Sequence[Fault], as_json: bool) -> None:
+    print_warnings(warnings)
+    print(outcome.model_dump_json(indent=2) if as_json else printable(worded(template, **dict(outcome))))
