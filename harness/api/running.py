@@ -1,5 +1,6 @@
 """The verbs that call the agent and the evaluator."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,9 +11,12 @@ from harness.api.comparing import compare
 from harness.api.reporting import Run, written
 from harness.api.versions import check_versions
 from harness.core.errors import BadInput, Faults
+from harness.models.readiness import check_batch
 from harness.plan.load import load_plan
 from harness.plan.plan import Plan
 from harness.report.progress import progress_bar
+from harness.report.text import printable
+from harness.run.batch_resumption import ABANDON, take_up_batches
 from harness.run.ingest import Scope, ingest
 from harness.run.preflight import check_readiness
 from harness.run.resumption import resumed_source
@@ -50,7 +54,9 @@ def run(
         faults.error("--limit", "it must be 1 or more.")
     scope = Scope(limit or (DEBUG_CASES if debug else None), debug, _earlier_run(answers_from))
     against = _earlier_run(baseline)
-    check_readiness(loaded, called_roles(loaded, with_agent=not answers_from), faults, for_run=True)
+    roles = called_roles(loaded, with_agent=not answers_from)
+    check_readiness(loaded, roles, faults, for_run=True)
+    check_batch(loaded, roles, faults)
     check_versions(loaded, faults)
     with _new_run(loaded, Path(out) if out else None, scope, faults) as store:
         finished = _carry_out(Job(loaded, store, may_call_agent=not answers_from), faults, progress)
@@ -60,11 +66,13 @@ def run(
 def resume(run: PathLike, *, overrides: Overrides = None, progress: bool = False) -> Run:
     """Finishes an interrupted run, and tries its unmeasured rows again."""
     folder, faults = folders.locate(Path(run)), Faults()
+    keys = dict(overrides or {})
+    abandoned = keys.pop(ABANDON, None)
     with Store.open(folder) as store, sole_writer(folder):
-        plan = load_plan(resumed_source(store, overrides or {}), faults)
+        plan = load_plan(resumed_source(store, keys), faults)
         needs_agent = store.lacks_answers(plan.settings.repeats)
         check_readiness(plan, called_roles(plan, with_agent=needs_agent), faults, for_run=True)
-        faults.raise_errors()
+        take_up_batches(store, plan, abandoned, faults)
         store.keep_plan(plan.source)
         return _carry_out(Job(plan, store, may_call_agent=needs_agent), faults, progress)
 
@@ -96,5 +104,9 @@ def _new_run(plan: Plan, out: Path | None, scope: Scope, faults: Faults) -> Iter
 def _carry_out(job: Job, faults: Faults, progress: bool) -> Run:
     rows = job.store.facts.cases * job.plan.settings.repeats
     with progress_bar(rows, job.plan.language, faults.warnings, is_shown=progress) as on_row:
-        facts = execute(replace(job, on_row=on_row))
+        facts = execute(replace(job, on_row=on_row, tell=_tell if progress else job.tell))
     return Run(written(job.store, facts, job.plan), tuple(faults.warnings))
+
+
+def _tell(news: str) -> None:
+    print(printable(news), file=sys.stderr, flush=True)

@@ -1,6 +1,6 @@
 """Reads a response into one JSON document, whole or streamed, up to a size."""
 
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
 import httpx2
@@ -25,6 +25,27 @@ async def read_text(response: httpx2.Response) -> str:
         if len(content) > MOST_BODY_BYTES:
             raise TooLarge
     return content.decode("utf-8-sig", errors="replace")
+
+
+async def read_lines(response: httpx2.Response) -> AsyncIterator[str]:
+    """Split at line feeds alone: JSON text may hold the other line breaks of Unicode."""
+    rest = bytearray()
+    async for chunk in response.aiter_bytes():
+        rest += chunk
+        if b"\n" in chunk:
+            *lines, rest = rest.split(b"\n")
+            for line in lines:
+                yield line.decode("utf-8-sig", errors="replace")
+        if len(rest) > MOST_STREAM_CHARACTERS:
+            raise TooLarge
+    yield rest.decode("utf-8-sig", errors="replace")
+
+
+def json_or_text(text: str) -> Any:
+    try:
+        return parse_json(text)
+    except ValueError:
+        return text
 
 
 def is_event_stream(response: httpx2.Response) -> bool:

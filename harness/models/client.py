@@ -1,7 +1,7 @@
 """The official SDKs, used only to post bytes: that costs the least CPU, and their replies stay plain JSON."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
 from typing import Any, cast
 from urllib.parse import parse_qsl, urlsplit
@@ -32,11 +32,14 @@ class Client:
     """The module: openai or anthropic."""
     sdk_client: Any
 
+    def post(self, content: bytes) -> AbstractAsyncContextManager[httpx2.Response]:
+        return self.call("post", wire_for(self.endpoint.connection.provider).path, content=content)
+
     @asynccontextmanager
-    async def post(self, content: bytes) -> AsyncIterator[httpx2.Response]:
+    async def call(self, method: str, path: str, **given: Any) -> AsyncIterator[httpx2.Response]:
         """The response, whatever its status. A broken connection, now or as it is read, is a CallError."""
         try:
-            response = await self._response(content)
+            response = await self._response(method, path, given)
             try:
                 yield response
             finally:
@@ -44,10 +47,10 @@ class Client:
         except (self.sdk.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError) as error:
             raise self._explained(error) from None
 
-    async def _response(self, content: bytes) -> httpx2.Response:
-        path = wire_for(self.endpoint.connection.provider).path
+    async def _response(self, method: str, path: str, given: dict[str, Any]) -> httpx2.Response:
+        send = getattr(self.sdk_client, method)
         try:
-            response = await self.sdk_client.post(path, content=content, cast_to=httpx2.Response, stream=True)
+            response = await send(path, cast_to=httpx2.Response, stream=True, **given)
         except self.sdk.APIStatusError as error:
             response = error.response
         return cast(httpx2.Response, response)

@@ -1,15 +1,16 @@
 """One try at a chat model, and what has been learnt of its server."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from harness.core.calls import Adaptation, CallError, Reply, Usage, within
 from harness.core.errors import RunStopped
 from harness.core.limits import is_too_large
 from harness.core.secrets import Secrets
-from harness.core.strict_json import as_text, parse_json, to_json
+from harness.core.strict_json import as_text, to_json
 from harness.core.text import shorten, well_formed
-from harness.models.body import TooLarge, assembled, is_event_stream, read_events, read_text
+from harness.models.body import TooLarge, assembled, is_event_stream, json_or_text, read_events, read_text
 from harness.models.chat import ChatRequest
 from harness.models.client import Client
 from harness.models.endpoint import Endpoint
@@ -44,30 +45,52 @@ class Model:
             update={"cost": cost_of(self._connection, reply.usage), "adaptations": adaptations}
         )
 
+    @property
+    def best_form(self) -> Form:
+        return self._forms[0]
+
+    def content(self, request: ChatRequest, form: Form) -> bytes:
+        return well_formed(to_json(self._body(request, form))).encode()
+
+    def batched_reply(self, status: int, data: Any, form: Form | None) -> Reply | Form:
+        """Reads the outcome of a request without tools, at the full price. A Form is the one to try next."""
+        forms = self._wire.forms[self._wire.forms.index(form) :] if form else ()
+        try:
+            reply = self._reply(status, self._hidden(data), {}, is_stream=False)
+        except Refusal as refusal:
+            if error := self._error(refusal, has_tools=False, has_weaker_form=len(forms) > 1):
+                raise error from None
+            return forms[1]
+        reply = self._worked(reply, forms) if forms else reply
+        return reply.model_copy(update={"cost": cost_of(self._connection, reply.usage)})
+
     async def _in_best_form(self, request: ChatRequest) -> Reply:
-        """A weaker form is kept only once it has worked: many servers do not say what they refuse."""
         forms: tuple[Form, ...] = ("no_schema",) if request.schema is None else self._forms
         while True:
             form, weaker = forms[0], forms[1:]
             try:
                 reply = await within(self._connection.timeout or DEFAULT_TIMEOUT, self._call(request, form))
             except Refusal as refusal:
-                if error := self._error(refusal, request, has_weaker_form=bool(weaker)):
+                if error := self._error(refusal, has_tools=bool(request.tools), has_weaker_form=bool(weaker)):
                     raise error from None
                 forms = weaker
                 continue
-            if request.schema is None or form == "json_schema":
-                return reply
-            self._forms = min(self._forms, forms, key=len)
-            return reply.model_copy(update={"adaptations": (form,)})
+            return reply if request.schema is None else self._worked(reply, forms)
+
+    def _worked(self, reply: Reply, forms: tuple[Form, ...]) -> Reply:
+        """A weaker form is kept only once it has worked: many servers do not say what they refuse."""
+        if forms[0] == "json_schema":
+            return reply
+        self._forms = min(self._forms, forms, key=len)
+        return reply.model_copy(update={"adaptations": (forms[0],)})
 
     def _error(
-        self, refusal: Refusal, request: ChatRequest, *, has_weaker_form: bool
+        self, refusal: Refusal, *, has_tools: bool, has_weaker_form: bool
     ) -> CallError | RunStopped | None:
         """None if a weaker form may be taken."""
         if has_weaker_form and refusal.is_of_format and not refusal.is_overflow:
             return None
-        if request.tools and refusal.is_of_tools and not refusal.is_overflow:
+        if has_tools and refusal.is_of_tools and not refusal.is_overflow:
             self._no_tools = f"the server takes no tools: {refusal}."
             return CallError("NO_TOOLS", self._no_tools)
         if stop := refusal.of_run(self._endpoint, self._options):
@@ -76,14 +99,9 @@ class Model:
 
     async def _call(self, request: ChatRequest, form: Form) -> Reply:
         try:
-            reply = await self._exchange(well_formed(to_json(self._body(request, form))).encode())
+            return await self._exchange(self.content(request, form))
         except TooLarge:
             return Reply(stop="too_large")
-        except Refusal as refusal:
-            if not refusal.is_filter:
-                raise
-            return Reply(stop="filtered", usage=Usage())
-        return Reply(stop="too_large", usage=reply.usage) if is_too_large(reply.text) else reply
 
     def _body(self, request: ChatRequest, form: Form) -> Json:
         body = {"model": self._connection.model_name, **self._options}
@@ -97,15 +115,22 @@ class Model:
             is_stream = response.is_success and is_event_stream(response)
             events, text = (await read_events(response), "") if is_stream else ([], await read_text(response))
         try:
-            data = self._hidden(assembled(events, self._wire) if is_stream else _json_or_text(text))
+            data = self._hidden(assembled(events, self._wire) if is_stream else json_or_text(text))
         except MISSHAPEN:
             data = None
-        if not response.is_success or (isinstance(data, dict) and data.get("error")):
-            raise Refusal.of(response.status_code, data, self._hidden(dict(response.headers)))
+        return self._reply(response.status_code, data, response.headers, is_stream=is_stream)
+
+    def _reply(self, status: int, data: Any, headers: Mapping[str, str], *, is_stream: bool) -> Reply:
+        if not 200 <= status < 300 or (isinstance(data, dict) and data.get("error")):
+            refusal = Refusal.of(status, data, self._hidden(dict(headers)))
+            if not refusal.is_filter:
+                raise refusal
+            return Reply(stop="filtered", usage=Usage())
         try:
-            return self._wire.reply(data)
+            reply = self._wire.reply(data)
         except MISSHAPEN:
             raise CallError("CALL_FAILED", self._unreadable(data, is_stream), may_pass=True) from None
+        return Reply(stop="too_large", usage=reply.usage) if is_too_large(reply.text) else reply
 
     def _unreadable(self, data: Any, is_stream: bool) -> str:
         if is_stream and data is None:
@@ -127,10 +152,3 @@ class Model:
         texts = [request.system, *(message.text for message in request.messages)]
         fewest_tokens = sum(1 for text in texts for _ in _AT_LEAST_A_TOKEN.finditer(text))
         return ("short_context",) if usage.input_tokens < fewest_tokens else ()
-
-
-def _json_or_text(text: str) -> Any:
-    try:
-        return parse_json(text)
-    except ValueError:
-        return text

@@ -1,14 +1,15 @@
 """What can be known of a model without calling it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from harness.core.calls import Usage
 from harness.core.errors import BadInput, Faults
+from harness.models.batches import is_batched
 from harness.models.embedded import model_id
 from harness.models.endpoint import Unset, address, api_key, trust
 from harness.models.local.server import missing_extra
 from harness.models.prices import cost_of
-from harness.plan.plan import Plan, Role
+from harness.plan.plan import ROLES, Plan, Role
 
 _SET_ELSEWHERE = {
     "model": "model",
@@ -41,6 +42,33 @@ def check_model(plan: Plan, role: Role, faults: Faults, *, for_run: bool) -> Non
             f"a budget needs a price, and none is known for {connection.model}. "
             f"Add {role}.price: {{input: 1, output: 5}}, with its own USD a million tokens.",
         )
+    if role in ROLES:
+        check_batch(plan, filter(plan.calls, ROLES), faults)
+
+
+def check_batch(plan: Plan, called: Iterable[Role], faults: Faults) -> None:
+    if not plan.settings.batch:
+        return
+    where = plan.front.where("batch")
+    if not any(is_batched(plan, role) for role in called):
+        faults.error(
+            where,
+            "there is nothing to batch: only calls to openai/ and anthropic/ models can go in one. "
+            "Use such a model, or run without `batch`.",
+        )
+    elif plan.calls_evaluator and plan.prompt.settings.mode != "direct":
+        faults.error(
+            where,
+            "a batch needs an evaluator in direct mode, as each tool turn would be a batch of its own. "
+            "Put `mode: direct` in the front matter of the evaluator's prompt, or run without `batch`.",
+        )
+    if not (plan.calls_agent and is_batched(plan, "agent")):
+        return
+    if plan.settings.cluster:
+        faults.error(where, "the agent's calls can go in a batch or to a cluster, not both. Remove one.")
+    for metric in plan.metrics:
+        if metric.subject == "latency":
+            faults.warn(metric.where, "a batch has no latency, so this is null, and meets no target.")
 
 
 def _readers(plan: Plan, role: Role) -> list[Callable[[Plan, Role], object]]:

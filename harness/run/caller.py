@@ -11,6 +11,10 @@ from harness.store.entries import Entry, RowJournal
 from harness.store.store import Store
 
 
+class Parked(Exception):
+    """The row's call is to go in a batch. The row is replayed once that has ended."""
+
+
 @dataclass
 class RowCaller:
     store: Store
@@ -23,16 +27,23 @@ class RowCaller:
 
     async def __call__(self, purpose: Purpose, service: Service, request: Request) -> Reply | Failure:
         step, fingerprint = self._steps[purpose], request.fingerprint()
-        for stored in self.journal.chain(purpose)[step : step + 1] if purpose != self.afresh else ():
-            is_settled = isinstance(stored.outcome, Reply) or stored.outcome.code == "NO_TOOLS"
-            if is_settled and stored.request_hash == fingerprint:
+        for stored in self.journal.chain(purpose)[step : step + 1]:
+            if self._stands(stored, fingerprint):
                 self._steps[purpose] += 1
                 return stored.outcome
+        outcome = await self._call(purpose, service, request)
+        self.keep(purpose, outcome, fingerprint, request.news())
+        return outcome
+
+    def _stands(self, stored: Entry, fingerprint: str) -> bool:
+        is_settled = isinstance(stored.outcome, Reply) or stored.outcome.code == "NO_TOOLS"
+        return is_settled and stored.request_hash == fingerprint and stored.purpose != self.afresh
+
+    async def _call(self, purpose: Purpose, service: Service, request: Request) -> Reply | Failure:
         self.control.check_budget()
         outcome = await with_retries(service, request, self.control.wait)
         if isinstance(outcome, Reply):
             self.control.spent += outcome.cost or 0
-        self.keep(purpose, outcome, fingerprint, request.news())
         return outcome
 
     def keep(
@@ -40,7 +51,10 @@ class RowCaller:
     ) -> None:
         step = self._steps[purpose]
         self._steps[purpose] += 1
-        sent = tuple((role, self.secrets.hide(text)) for role, text in news)
+        sent = self._without_secrets(news)
         entry = Entry(purpose, step, self.journal.attempts(purpose, step), fingerprint, sent, outcome)
         self.store.append(self.journal.place, entry)
         self.journal.add(entry)
+
+    def _without_secrets(self, news: list[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
+        return tuple((role, self.secrets.hide(text)) for role, text in news)

@@ -6,13 +6,18 @@ from pydantic import BaseModel
 
 from harness.core.calls import Usage
 from harness.core.case import Case
+from harness.core.run_facts import RoleUsage
 from harness.core.strict_json import to_json
+from harness.models.batches import PRICE_SHARE, is_batched
+from harness.models.chat import ChatRequest, UserMessage
 from harness.models.prices import cost_of
 from harness.plan.plan import Plan, Role
+from harness.plan.settings import Connection
 
 ANSWER_TOKENS = 200
 VERDICT_TOKENS = 100
 _INSTRUCTION_TOKENS = 200
+_IMAGE_TOKENS = 1500
 
 
 class Forecast(BaseModel, frozen=True):
@@ -53,7 +58,23 @@ def _forecast(plan: Plan, role: Role, rows: int, calls_a_row: int, a_row: Usage)
     if not plan.calls(role):
         return Forecast(cost=0)
     cost = cost_of(plan.connection(role), a_row) if plan.connection(role).model else None
-    return Forecast(calls=rows * calls_a_row, cost=None if cost is None else cost * rows)
+    share = PRICE_SHARE if is_batched(plan, role) else 1
+    return Forecast(calls=rows * calls_a_row, cost=None if cost is None else cost * rows * share)
+
+
+def request_tokens(request: ChatRequest) -> int:
+    texts = [request.system, to_json(request.schema), *(message.text for message in request.messages)]
+    images = sum(len(message.images) for message in request.messages if isinstance(message, UserMessage))
+    return sum(map(_tokens, texts)) + images * _IMAGE_TOKENS
+
+
+def batch_cost(connection: Connection, role: Role, requests: int, tokens: int, so_far: RoleUsage) -> float:
+    """USD, or 0 at an unknown price. The role's calls so far correct the guess."""
+    usual = ANSWER_TOKENS if role == "agent" else VERDICT_TOKENS
+    reply = so_far.output_tokens // so_far.calls if so_far.output_tokens else usual
+    asked = max(tokens // requests, so_far.input_tokens // max(so_far.calls, 1))
+    a_request = Usage(input_tokens=asked, output_tokens=reply)
+    return (cost_of(connection, a_request) or 0) * requests * PRICE_SHARE
 
 
 def _tokens(text: str) -> int:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -19,12 +19,14 @@ from harness.evaluator.recorded import recorded_outcome
 from harness.evaluator.scoring import Scorer
 from harness.models.connect import open_models
 from harness.plan.plan import ROLES, Plan, Role
-from harness.run.caller import RowCaller
+from harness.run.caller import Parked, RowCaller
 from harness.run.control import Control
+from harness.store.entries import Place, RowJournal
 from harness.store.store import Store, StoredCase
 
 OnRow = Callable[[Status, float], None]
 """Is told each row's status, and the USD spent so far."""
+MakeCaller = Callable[[RowJournal], RowCaller]
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Job:
     store: Store
     may_call_agent: bool
     on_row: OnRow = field(default=lambda status, spent: None)
+    tell: Callable[[str], None] = field(default=lambda news: None)
+    """Is told what a batch run waits for."""
 
     @property
     def roles(self) -> list[Role]:
@@ -54,13 +58,13 @@ async def fill(job: Job, control: Control) -> None:
         if "evaluator" in roles:
             evaluator = Evaluator(plan, models["evaluator"], explains=job.store.facts.is_debug)
         worker = _Worker(job, control, secrets, Scorer(plan), agent, evaluator)
-        repeats = range(plan.settings.repeats)
-        rows = ((stored, repeat) for stored in job.store.cases() for repeat in repeats)
-        width = min(plan.settings.concurrency, job.store.facts.cases * len(repeats))
         control.has_begun = True
-        async with asyncio.TaskGroup() as group:
-            for _ in range(width):
-                group.create_task(worker.take(rows))
+        if plan.settings.batch:
+            from harness.run.batch import in_passes
+
+            await in_passes(job, control, secrets, worker.one_pass)
+        else:
+            await worker.one_pass(partial(RowCaller, job.store, control, secrets), lambda _: True)
 
 
 @dataclass(frozen=True)
@@ -72,20 +76,29 @@ class _Worker:
     agent: Agent | None
     evaluator: Evaluator | None
 
-    async def take(self, rows: Iterator[tuple[StoredCase, int]]) -> None:
+    async def one_pass(self, caller: MakeCaller, is_due: Callable[[Place], bool]) -> None:
+        store, settings = self.job.store, self.job.plan.settings
+        every_row = ((stored, repeat) for stored in store.cases() for repeat in range(settings.repeats))
+        rows = ((stored, repeat) for stored, repeat in every_row if is_due(Place(stored.position, repeat)))
+        async with asyncio.TaskGroup() as group:
+            for _ in range(min(settings.concurrency, store.facts.cases * settings.repeats)):
+                group.create_task(self._take(rows, caller))
+
+    async def _take(self, rows: Iterator[tuple[StoredCase, int]], caller: MakeCaller) -> None:
         with self.control.heeding(self.secrets):
             for stored, repeat in rows:
                 await self.control.wait(0)
-                self.job.on_row(await self._finish(stored, repeat), self.control.spent)
+                with suppress(Parked):
+                    self.job.on_row(await self._finish(stored, repeat, caller), self.control.spent)
                 await asyncio.sleep(0)  # a row that calls nothing must not keep Ctrl-C waiting
 
-    async def _finish(self, stored: StoredCase, repeat: int) -> Status:
+    async def _finish(self, stored: StoredCase, repeat: int, caller: MakeCaller) -> Status:
         case, store = stored.case, self.job.store
         journal = store.journal(stored.position, repeat)
         before = self.scorer.score(case, repeat, journal.exchange)
         if before.is_measured:
             return before.status
-        call = RowCaller(store, self.control, self.secrets, journal)
+        call = caller(journal)
         if (verdicts := journal.exchange.verdict) and has_no_try_left(verdicts):
             call.afresh = "verdict"
         reused = [entry.outcome for entry in journal.chain("agent") if entry.is_reused]
