@@ -11,8 +11,8 @@ from harness.models.chat import ChatRequest, UserMessage
 
 # Calls reach a server less evenly than they leave, so the whole of a limit would now and then exceed it.
 SHARE_OF_LIMIT = 0.97
-KEPT_AFTER_429 = 0.75
-GROWTH_A_REPLY = 0.1
+KEPT_AFTER_429 = 0.8
+GROWTH_A_REPLY = 0.15
 _TIMER_SLACK = 0.01
 _SHORTEST_SLEEP = 0.001
 _LONGEST_SLEEP = 1.0  # a reply may give tokens back meanwhile
@@ -55,7 +55,7 @@ class Pacer:
         return turn
 
     def answered(self, turn: Turn, reply: Reply) -> None:
-        self._window.grow()
+        self._window.grow(is_since_cut=turn.cuts_before == self._window.cuts)
         if self._tokens.is_limited:
             usage = reply.usage
             used = usage.input_tokens + usage.output_tokens if usage else turn.size + _tokens_in(reply.text)
@@ -64,9 +64,9 @@ class Pacer:
             self._tokens_by_size += (used / turn.size - self._tokens_by_size) / min(self._replies, 10)
 
     def throttled(self, turn: Turn, *, is_first_try: bool) -> None:
-        """Calls that left together count once, and so does a row that is refused again and again."""
+        """A row that is refused again and again may be at fault itself, so it counts once."""
         self._tokens.spend(-turn.booked)
-        if is_first_try and turn.cuts_before == self._window.cuts:
+        if is_first_try:
             self._window.cut()
 
     def release(self) -> None:
@@ -112,6 +112,7 @@ class _Window:
 
     def __init__(self) -> None:
         self.cuts = 0
+        self._is_cut_untried = False
         self._size = math.inf
         self._in_flight = 0
         self._waiting: deque[asyncio.Future[None]] = deque()
@@ -135,11 +136,16 @@ class _Window:
         self._in_flight -= 1
         self._let_in()
 
-    def grow(self) -> None:
+    def grow(self, *, is_since_cut: bool) -> None:
+        self._is_cut_untried &= not is_since_cut
         self._size += max(GROWTH_A_REPLY, 1 / self._size)
         self._let_in()
 
     def cut(self) -> None:
+        """Refusals come far sooner than replies, so the next cut waits for a reply under this one."""
+        if self._is_cut_untried:
+            return
+        self._is_cut_untried = True
         self.cuts += 1
         self._size = max(1, min(self._size, self._in_flight) * KEPT_AFTER_429)
 

@@ -15,7 +15,7 @@ MOST_UNREACHABLE = 20
 _RETRIES_BEFORE_STOPPING = 2
 _REST_AFTER_429 = 0.2
 # A row that only stands in a queue backs off slowly, or a run would end with its last rows asleep.
-_QUEUED_TRIES_A_STEP = 4
+_QUEUED_TRIES_A_STEP = 16
 
 
 async def with_retries(service: Service, request: Request, wait: Wait) -> Reply | Failure:

@@ -38,9 +38,13 @@ async def _connected(address: str, where: str) -> Any:
     from distributed import Client
 
     make: Any = Client
+    client = None
     try:
-        return await make(address, asynchronous=True, timeout=SECONDS_TO_CONNECT, set_as_default=False)
+        client = make(address, asynchronous=True, timeout=SECONDS_TO_CONNECT, set_as_default=False)
+        return await client
     except (OSError, ValueError, TypeError) as error:
+        if client:
+            await client.close()
         raise BadInput.at(
             where,
             f"no Dask scheduler answers at {address} ({error}). "
