@@ -1,8 +1,10 @@
 """The marks by which a sheet says what a plain cell or header cannot."""
 
+import re
 from typing import Any, NamedTuple
 
 from harness.core.fields import Keys
+from harness.core.strict_json import to_json
 from harness.dataset.names import reserved_path
 from harness.dataset.sheet import Cell
 from harness.dataset.typed_json import parse_typed
@@ -13,6 +15,9 @@ ABSENT = "!absent"
 """The case does not have this key."""
 BESIDE = "!column "
 """Before the header of a column that stands beside system.question in the packed sheet."""
+
+# What XML cannot hold, a spreadsheet changes, or the reader takes for a file's start.
+FRAGILE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|_(?=[xX][0-9a-fA-F]{1,4}_)")
 
 
 class Heading(NamedTuple):
@@ -51,3 +56,15 @@ def exact_value(cell: Cell) -> Any:
     except ValueError as error:
         fix = f"Put it right, or type the plain value without {EXACT.strip()}"
         raise ValueError(f"what follows {EXACT.strip()} is not JSON: {error}. {fix}") from None
+
+
+def json_text(value: Any) -> str:
+    return FRAGILE.sub(escaped, to_json(value))
+
+
+def escaped(character: re.Match[str]) -> str:
+    return f"\\u{ord(character[0]):04x}"
+
+
+def exactly(value: Any) -> str:
+    return EXACT + json_text(value)

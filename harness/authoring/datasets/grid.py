@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from harness.authoring.datasets.columns import Column
 from harness.authoring.datasets.records import Record, Slot
-from harness.authoring.datasets.spelling import Written, exactly, headers, json_text, spelt
-from harness.dataset.marks import ABSENT
+from harness.authoring.datasets.spelling import Written, headers, spelt
+from harness.dataset.marks import ABSENT, exactly, json_text
 from harness.dataset.names import ID_KEYS, QUESTION, known_name
 from harness.dataset.routes import Route
 

@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 
 from harness.core.errors import BadInput, Faults
 from harness.core.fields import Keys
-from harness.core.strict_json import to_json
 from harness.dataset.cases import DatasetSource
 from harness.dataset.draft import merge
 from harness.dataset.files import kind_of
 from harness.dataset.from_jsonl import jsonl_drafts
 from harness.dataset.from_table import TableDrafts
-from harness.dataset.marks import Heading, is_exact
+from harness.dataset.marks import Heading, is_exact, json_text
 from harness.dataset.routes import Route, Router
 from harness.dataset.sheet import Cell, Unreadable
 from harness.dataset.table import read_table
@@ -95,7 +94,7 @@ class Record:
 
 
 def _as_member(held: Any) -> Any:
-    is_text = isinstance(held, Verbatim) and isinstance(held.cell, str) and held.cell != to_json(held.value)
+    is_text = isinstance(held, Verbatim) and isinstance(held.cell, str) and held.cell != json_text(held.value)
     return held.cell if is_text else bare(held)
 
 

@@ -7,45 +7,29 @@ from collections.abc import Iterable
 from typing import Any
 
 from harness.authoring.datasets.records import Slot, Verbatim
-from harness.core.strict_json import to_json
 from harness.core.text import fold
 from harness.core.values import as_boolean
 from harness.dataset.from_table import TOTALS
-from harness.dataset.marks import ABSENT, BESIDE, EXACT, Heading
+from harness.dataset.marks import ABSENT, BESIDE, EXACT, FRAGILE, Heading, escaped, exactly, json_text
 from harness.dataset.names import QUESTION, known_name, reserved_path, tidy
 from harness.dataset.values import EXACT_DIGITS, cell_value, number_in
 
 Written = str | bool | int | float | datetime.date | datetime.time
 
-# What XML cannot hold, a spreadsheet changes, or the reader takes for a file's start.
-_FRAGILE = re.compile(
-    "[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|_(?=[xX][0-9a-fA-F]{1,4}_)"
-)
 # In a CSV, a spreadsheet takes these for formulas, errors, numbers, dates or times.
 _CONVERTED = re.compile(
     r"\s*(?:[-=+@'].*|#[A-Z/0]+[!?]?|[($€£¥]?[.,]?\d[\d\s.,:/%()+\-ET年月日]*(?:[AP]M)?\s*"
     r"|\d*[-\s]?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-\s\d,]*\d)",
     re.I | re.S,
 )
+_RICH_TEXT = "<r>"  # XlsxWriter may take such text for its own markup
 _SHOWN_WHOLE_BELOW = 10**11
-
-
-def json_text(value: Any) -> str:
-    return _FRAGILE.sub(_escape, to_json(value))
-
-
-def _escape(character: re.Match[str]) -> str:
-    return f"\\u{ord(character[0]):04x}"
-
-
-def exactly(value: Any) -> str:
-    return EXACT + json_text(value)
 
 
 def spelt(value: Any, *, is_label: bool, all_text: bool) -> Written:
     """The plain value where a cell can hold it. `all_text` is for a CSV."""
     if isinstance(value, Verbatim):
-        if isinstance(value.cell, str) and not _FRAGILE.search(value.cell):
+        if isinstance(value.cell, str) and not FRAGILE.search(value.cell):
             return value.cell
         if not (isinstance(value.cell, str) or all_text):
             return value.cell
@@ -66,7 +50,7 @@ def _is_plain_number(number: float, all_text: bool) -> bool:
 
 
 def _is_plain_text(text: str, all_text: bool) -> bool:
-    if text.isspace() or text.startswith((EXACT, ABSENT)) or _FRAGILE.search(text):
+    if text.isspace() or text.startswith((EXACT, ABSENT, _RICH_TEXT)) or FRAGILE.search(text):
         return False
     if as_boolean(text) is not None or (all_text and _CONVERTED.fullmatch(text)):
         return False
@@ -100,12 +84,12 @@ def headers(slots: Iterable[Slot], *, is_flat: bool) -> list[str]:
 
 
 def _is_plain_header(header: str, slot: Slot) -> bool:
-    if not header or header != tidy(header) or header.startswith((EXACT, BESIDE, *"=+-@#{｛")):
+    if not header or header != tidy(header) or header.startswith((EXACT, BESIDE, _RICH_TEXT, *"=+-@#{｛")):
         return False
-    if _FRAGILE.search(header) or _CONVERTED.fullmatch(header) or as_boolean(header) is not None:
+    if FRAGILE.search(header) or _CONVERTED.fullmatch(header) or as_boolean(header) is not None:
         return False
     return known_name(header) != QUESTION and Heading.parse(header, beside=slot.beside).keys == slot.keys
 
 
 def _caseless_json(slot: Slot) -> str:
-    return re.sub("[A-Z_]", _escape, json.dumps(slot.keys))
+    return re.sub(r"\\u....|\\.|([A-Za-z])", lambda m: escaped(m) if m[1] else m[0], json.dumps(slot.keys))
