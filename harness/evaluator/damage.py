@@ -24,7 +24,7 @@ class Damage:
     def faults(self, answer: Answer, others: Sequence[Answer], seed: str) -> dict[FaultKind, Answer]:
         """`others` answer other questions. A kind that would leave the answer as it is, is left out."""
         content, chance = _content(answer), Random(seed)
-        unlike = [other for other in map(_content, others) if not same(other, content)]
+        unlike = [o for o in map(_content, others) if type(o) is type(content) and not same(o, content)]
         copies: dict[FaultKind, Any] = {
             "swapped": chance.choice(unlike) if unlike else content,
             "cut_in_half": _halved(content),

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from statistics import fmean, pvariance
+from statistics import fmean
 
 from harness.metrics.correlation import correlation
 from harness.metrics.intervals import Estimate, rate
@@ -16,15 +16,14 @@ def exact_agreement(cases: Sequence[Pairs]) -> Estimate:
 
 def weighted_kappa(pairs: Pairs) -> float | None:
     """Cohen's, with quadratic weights over the whole scale. None where both always give one same level."""
-    humans, evaluators = zip(*pairs, strict=True)
-    by_chance: float = pvariance(humans) + pvariance(evaluators) + mean_bias(pairs) ** 2
-    return (
-        1 - fmean((evaluator - human) ** 2 for human, evaluator in pairs) / by_chance if by_chance else None
-    )
+    humans, evaluators = map(Counter, zip(*pairs, strict=True))
+    by_chance: int = sum((e - h) ** 2 * humans[h] * evaluators[e] for h in humans for e in evaluators)
+    return 1 - len(pairs) * sum((e - h) ** 2 for h, e in pairs) / by_chance if by_chance else None
 
 
 def spearman(pairs: Pairs) -> float | None:
-    return correlation([(pair,) for pair in pairs], "spearman").value
+    rho = correlation([(pair,) for pair in pairs], "spearman").value
+    return rho and round(rho, 14)  # or no correlation would be shown as 1e-17
 
 
 def mean_bias(pairs: Pairs) -> float:

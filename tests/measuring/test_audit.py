@@ -101,7 +101,10 @@ def test_a_run_that_only_code_scored_has_nothing_to_audit(space):
     assert "no judgement to measure" in ran.err
 
 
-@pytest.mark.parametrize(("language", "said"), [("en", "caught 24 of 24"), ("zh", "发现了 24 处")])
+@pytest.mark.parametrize(
+    ("language", "said"),
+    [("en", "24 of 24 faults put into 6 well-scored answers: 100%"), ("zh", "发现了 24 处")],
+)
 def test_the_audit_is_told_in_the_plans_language(space, language, said):
     with ModelServer(judge(notices_any_change)) as server:
         judged_run(space, server, orders(6), language=language)

@@ -1,12 +1,12 @@
 """Checks a file of labels against the run whose answers they judge."""
 
-import re
 from collections.abc import Iterator
 
 from harness.analysis.measuring.label_rows import ANSWER_HASH, HUMAN, REPEAT, LabelRow, Typed, label_rows
 from harness.core.errors import BadInput, Faults, suggestion
 from harness.core.result import Result
 from harness.core.text import fold, shorten
+from harness.core.values import as_number
 from harness.dataset.files import SourceFile
 from harness.evaluator.levels import levels_of, scales_of
 from harness.plan.plan import Plan
@@ -16,7 +16,6 @@ from harness.store.store import Store
 
 _KEPT = ("yes", "y", "true", "pass", "是", "对", "通过", "符合")
 _BROKEN = ("no", "n", "false", "fail", "否", "错", "不通过", "不符合")
-_LEVEL = re.compile(r"([0-9]{1,9})(?:[.,]0{1,2})?\s*分?")
 
 
 def read_labels(file: SourceFile, store: Store, plan: Plan, faults: Faults) -> list[Label]:
@@ -70,8 +69,8 @@ class _Reader:
         (low, high), text = self._scales[name], fold(cell.text)
         if name in self._rules and text in (*_KEPT, *_BROKEN):
             return int(text in _KEPT)
-        if (number := _LEVEL.fullmatch(text)) and low <= int(number[1]) <= high:
-            return int(number[1])
+        if (level := _whole_number(cell, low, high)) is not None:
+            return level
         scale = "yes or no" if name in self._rules else f"a whole number from {low} to {high}"
         problem = f'"{shorten(cell.text, 40)}" is not on the scale of {name}'
         self._faults.error(cell.where, f"{problem}. Give {scale}, or leave it blank.")
@@ -96,8 +95,13 @@ class _Reader:
                 self._reported.add(REPEAT)
                 self._faults.warn(row.where, "a label without a `repeat` is taken to be for repeat 0.")
             return results[0]
-        if (number := _LEVEL.fullmatch(fold(cell.text))) and int(number[1]) < len(results):
-            return results[int(number[1])]
+        if (repeat := _whole_number(cell, 0, len(results) - 1)) is not None:
+            return results[repeat]
         problem = f'there is no repeat "{shorten(cell.text, 40)}"'
         self._faults.error(cell.where, f"{problem}. This run's are numbered 0 to {len(results) - 1}.")
         return None
+
+
+def _whole_number(cell: Typed, low: int, high: int) -> int | None:
+    number = as_number(fold(cell.text).removesuffix("分"))
+    return int(number) if number is not None and number % 1 == 0 and low <= number <= high else None

@@ -39,7 +39,12 @@ class ComparisonView:
             return sentence
         if rows.detectable is None:
             return words.sentences([sentence, words("compare.undetectable", n=n)])
-        return words.sentences([sentence, words("compare.detectable", n=n, lead=percent(rows.detectable, 0))])
+        return words.sentences(
+            [
+                sentence,
+                words("compare.detectable", n=n, lead=percent(round(rows.detectable, 2) or rows.detectable)),
+            ]
+        )
 
     def judged(self) -> Iterator[str]:
         """What the evaluator made of the answers side by side."""
@@ -48,7 +53,7 @@ class ComparisonView:
             return
         if found.win_rate is not None and found.low is not None and found.high is not None:
             facts = found.model_dump(include={"wins", "losses", "ties"}) | {"p": _p(found.p, "= ")}
-            facts |= {name: percent(getattr(found, name), 0) for name in ("win_rate", "low", "high")}
+            facts |= {name: percent(getattr(found, name)) for name in ("win_rate", "low", "high")}
             yield words.sentences(
                 [words(f"compare.judge.{found.winner}"), words("compare.judge.rate", **facts)]
             )

@@ -103,7 +103,7 @@ def _findings(found: Audit, words: Words) -> Iterator[str]:
         yield words("audit.few", n=overall.tried, least=FEWEST_FAULTS)
     elif found.low is not None and found.high is not None:
         shares = {"share": overall.caught / overall.tried, "low": found.low, "high": found.high}
-        facts = {name: percent(share, 0) for name, share in shares.items()}
+        facts = {name: percent(share) for name, share in shares.items()}
         yield words("audit.caught", rows=found.rows, **overall.model_dump(), **facts)
     if overall.unreadable:
         yield words("audit.unreadable", n=overall.unreadable, problem=(found.problem or "").rstrip("."))
