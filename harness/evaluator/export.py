@@ -3,31 +3,31 @@
 import json
 
 from harness.core.values import distinct
+from harness.evaluator.marks import platform_rules
 from harness.evaluator.messages import Messages
-from harness.evaluator.verdict_shape import VerdictShape
+from harness.evaluator.recorded import PlatformShape
 from harness.plan.plan import Plan
+from harness.plan.settings import DatasetSettings, L1Fields
 
-_ONLY_THE_RUNTIME_KNOWS = ("verdict", "latency", "cost")
+_RESERVED = ("ground_truth", "tags", "metadata")
 
 
 def standalone_prompt(plan: Plan) -> str:
-    shape = VerdictShape(plan)
-    checked = [
-        rule
-        for rule in plan.prompt.rules
-        if rule.check and not any(map(rule.check.reads, _ONLY_THE_RUNTIME_KNOWS))
-    ]
-    computed = {"format_compliance": {"type": "boolean"}, "field_completeness": {"type": "boolean"}}
-    checks = {rule.name: {"type": ["boolean", "number", "null"]} for rule in checked}
-    properties = computed | checks | shape.schema["properties"]
-    schema = shape.schema | {"properties": properties, "required": list(properties)}
+    shape = PlatformShape(plan)
+    dataset = plan.settings.dataset or DatasetSettings(path="")
     measured = [field for field, _ in plan.comparisons if field.root == "output"]
-    labels = plan.settings.dataset.ground_truth if plan.settings.dataset else ()
+    own = shape.schema["properties"]
+    copied = distinct(field.keys[0] for field in measured if field.keys and field.keys[0] not in own)
+    l1 = {name: {"type": "boolean"} for name in L1Fields.model_fields}
+    properties = l1 | {name: {} for name in copied} | own
+    schema = shape.schema | {"properties": properties, "required": list(properties)}
     return Messages(plan, shape).say(
         "export",
-        checked=checked,
+        checked=platform_rules(plan.prompt),
+        copied=copied,
         format=plan.settings.output.format,
         required=distinct(field.name() for field in [*plan.required, *measured]),
-        hidden="".join(f", nor `{name}`" for name in labels),
+        hidden=[name for name in [*_RESERVED, *dataset.ground_truth] if name not in dataset.input],
+        labels=dataset.ground_truth,
         schema=json.dumps(schema, ensure_ascii=False, indent=2),
     )

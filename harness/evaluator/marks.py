@@ -13,7 +13,8 @@ from harness.plan.checks.syntax import Check
 from harness.plan.prompts import EvaluatorPrompt
 from harness.plan.rules import Rubric, Rule
 
-_ANSWER_NAMES = ("output", "text", "latency", "cost", "tools", "calls", "steps")
+_ANSWER_NAMES = ("output", "text", "tools", "calls", "steps")
+_ONLY_THE_RUNTIME_KNOWS = ("latency", "cost")
 
 
 @dataclass(frozen=True)
@@ -25,17 +26,29 @@ class Marked:
 _NOT_KNOWN = Marked(Mark(None))
 
 
+def platform_rules(prompt: EvaluatorPrompt) -> list[Rule]:
+    """The Checks that a platform which keeps the answers must work out itself."""
+    return [
+        rule
+        for rule in prompt.rules
+        if _reads(rule, _ANSWER_NAMES) and not _reads(rule, _ONLY_THE_RUNTIME_KNOWS)
+    ]
+
+
+def _reads(rule: Rule, names: tuple[str, ...]) -> bool:
+    return rule.check is not None and any(map(rule.check.reads, names))
+
+
 def mark_row(
     prompt: EvaluatorPrompt, case: Case, answer: Answer | None, verdict: Verdict | None
 ) -> dict[str, Marked]:
     names = _names(prompt, case, answer, verdict)
     marks = {}
     for rule in prompt.rules:
-        if rule.check and (answer or not any(map(rule.check.reads, _ANSWER_NAMES))):
+        if rule.check and (answer or not _reads(rule, _ANSWER_NAMES + _ONLY_THE_RUNTIME_KNOWS)):
             marked = _computed(rule, rule.check, names)
-        else:  # judged, or applied by the platform that kept the answers
-            value = verdict.fields.get(rule.name) if verdict else None
-            marked = _of_value(rule, Computed(value, ())) if isinstance(value, int | float) else _NOT_KNOWN
+        else:
+            marked = _reported(rule, verdict)
         if marked:
             marks[rule.name] = marked
     for rubric in prompt.rubrics:
@@ -66,6 +79,16 @@ def _computed(rule: Rule, check: Check, names: dict[str, Any]) -> Marked | None:
         is_explained_by_l1 = names.get("output") is None and check.reads("output")
         return Marked(_broken(rule, "").mark) if is_explained_by_l1 else _broken(rule, outcome.problem)
     return _of_value(rule, outcome)
+
+
+def _reported(rule: Rule, verdict: Verdict | None) -> Marked | None:
+    """A judged rule, or a Check that a platform worked out. Its null says that the Check does not apply."""
+    if verdict is None or rule.name not in verdict.fields:
+        return _NOT_KNOWN
+    value = verdict.fields[rule.name]
+    if value is None and rule.check:
+        return None
+    return _of_value(rule, Computed(value, ())) if isinstance(value, int | float) else _NOT_KNOWN
 
 
 def _broken(rule: Rule, problem: str) -> Marked:

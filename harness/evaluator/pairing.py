@@ -6,7 +6,7 @@ from typing import Any
 from harness.core.fields import Field, dig, split_path
 from harness.core.result import Pair
 from harness.core.text import typed_list
-from harness.core.values import as_boolean, is_label_set, label
+from harness.core.values import as_boolean, as_number, is_label_set, label
 from harness.plan.measures import Metric
 from harness.plan.plan import Plan
 
@@ -51,7 +51,7 @@ class Pairing:
         wanted = dict(self.elements(truth, roots))
         given: dict[str | None, Any] = {}
         extras = []
-        for name, actual in self.elements(field, roots):
+        for name, actual in _repeats_sorted(list(self.elements(field, roots))):
             if name in wanted and name not in given:
                 given[name] = actual
             else:
@@ -61,8 +61,16 @@ class Pairing:
 
     def _pair(self, truth: Field, actual: Any, expected: Any, element: str | None = None) -> Pair:
         is_typed_set = truth in self._pooled and isinstance(expected, str) and as_boolean(expected) is None
+        if truth in self._pooled and as_number(expected) is not None and not isinstance(expected, str):
+            expected = [expected]  # a sheet makes a number of a lone label
         if is_typed_set or is_label_set(expected) or (is_label_set(actual) and isinstance(expected, str)):
             expected = typed_list(expected) if isinstance(expected, str) else expected
             if isinstance(actual, str):
                 actual = typed_list(actual) if self._is_text else [actual]
         return Pair(actual, expected, element)
+
+
+def _repeats_sorted(elements: list[tuple[str | None, Any]]) -> list[tuple[str | None, Any]]:
+    """Which of two elements with one name is the extra one must not depend on their order."""
+    has_repeats = len({name for name, _ in elements}) < len(elements)
+    return sorted(elements, key=repr) if has_repeats else elements

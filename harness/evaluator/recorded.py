@@ -1,9 +1,37 @@
 """Answers and verdicts that a dataset already holds."""
 
+from functools import cached_property
+
 from harness.core.calls import Failure, Reply
 from harness.core.case import Case
+from harness.core.fields import dig
+from harness.core.strict_json import to_json
+from harness.core.text import shorten
+from harness.core.values import distinct
+from harness.evaluator.marks import platform_rules
+from harness.evaluator.verdict_shape import VerdictShape
 from harness.plan.checks.engine import Computed, compute
+from harness.plan.checks.syntax import Check
+from harness.plan.output_schema import Schema
 from harness.plan.plan import Plan, Role
+
+
+class PlatformShape(VerdictShape):
+    """The verdict of a platform that keeps the answers, and so must report L1 and the Checks too."""
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self._reported: dict[str, Schema] = {
+            path[0]: {"type": ["boolean", "null"]} for path in plan.l1_paths.values() if len(path) == 1
+        }
+        for rule in platform_rules(plan.prompt):
+            self._reported[rule.name] = {"type": ["boolean", "number", "null"]}
+        self.scored = distinct([*self.scored, *((name,) for name in self._reported)])
+
+    @cached_property
+    def schema(self) -> Schema:
+        schema = super().schema
+        return schema | {"properties": self._reported | schema["properties"]}
 
 
 def recorded_outcome(plan: Plan, role: Role, case: Case) -> Reply | Failure | None:
@@ -13,9 +41,13 @@ def recorded_outcome(plan: Plan, role: Role, case: Case) -> Reply | Failure | No
     if check := plan.recorded_ok.get(role):
         outcome = compute(check, {"metadata": case.metadata})
         if not (isinstance(outcome, Computed) and outcome.value):
-            return Failure(
-                code="CALL_FAILED", message=f"the recorded call failed: `{check.text}` is not true."
-            )
+            return Failure(code="CALL_FAILED", message=_why_not_ok(check, case))
     if not (text := case.recorded.get(recorded.column, "")).strip():
         return Failure(code="CALL_FAILED", message=f'the column "{recorded.column}" is blank.')
     return Reply(text=text)
+
+
+def _why_not_ok(check: Check, case: Case) -> str:
+    cells = {".".join(keys): dig(case.metadata, keys) for _, *keys in check.paths if keys}
+    held = [f"{name} is {'blank' if v is None else shorten(to_json(v), 120)}" for name, v in cells.items()]
+    return f"{', '.join(held) or 'the row failed'} (ok: {check.text})."

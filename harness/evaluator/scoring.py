@@ -14,7 +14,7 @@ from harness.evaluator.answers import read_answer
 from harness.evaluator.comparisons import Compared, Comparer
 from harness.evaluator.judgement import Judgement, has_no_try_left, judgement
 from harness.evaluator.marks import mark_row
-from harness.evaluator.recorded import recorded_outcome
+from harness.evaluator.recorded import PlatformShape, recorded_outcome
 from harness.evaluator.verdict_shape import VerdictShape
 from harness.plan.plan import Plan
 
@@ -28,8 +28,9 @@ class Scorer:
         """`made_by` is the plan that the run was made with, where that is another."""
         self._plan = plan
         self._made_by = made_by or plan
-        self._shape = VerdictShape(plan)
-        self._older_shape = VerdictShape(made_by) if made_by and made_by.has_verdicts else None
+        shape = VerdictShape if self._made_by.has_answers else PlatformShape
+        self._shape = shape(plan)
+        self._older_shape = shape(made_by) if made_by and made_by.has_verdicts else None
         self._comparer = Comparer(plan)
 
     def score(self, case: Case, repeat: int, exchange: Exchange) -> Result:

@@ -114,7 +114,8 @@ class CaseSurvey:
             self._faults.error(
                 metric.where,
                 f'the ground truth has classes such as "{truths.other_class}", not true and false. '
-                f'Add positive="{truths.other_class}" for one class, or average="macro".',
+                f'Add positive="{truths.other_class}" for one class, or average="macro". '
+                f'If these are label sets, write a cell as ["{truths.other_class}"].',
             )
         elif metric.positive is not None and not (truths.has_positive or truths.has_label_set):
             self._faults.warn(metric.where, f'no case has the class "{metric.positive}". Check its spelling.')
