@@ -61,7 +61,7 @@ def _next_steps(made: "Draft") -> list[str]:
         ]
     lines.append("It passes `harness check`. Read the targets and rubrics: they are a model's guesses.")
     if made.dataset:
-        sheet = made.dataset.removesuffix(".xlsx") + ".labels.xlsx"
-        lines += ["So are the cases and their labels. To review them in a sheet:\n"]
-        lines += [f"  harness dataset unpack {made.dataset} {sheet}"]
+        lines.append(
+            f"So are the labels. Correct them in {made.dataset}, and clear each row's model_labelled."
+        )
     return [*lines, "\nTo try two cases:\n", f"  harness run {made.plan} --debug"]

@@ -8,7 +8,7 @@ import re
 import shlex
 import shutil
 import socket
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from functools import cached_property
 from pathlib import Path
 
@@ -17,8 +17,10 @@ import yaml
 from markdown_it import MarkdownIt
 
 from harness.models.local.server import LocalServer
+from tests.support.batch_server import BatchServer
+from tests.support.cluster import Cluster
 from tests.support.drafts import AGENT_PROMPT, drafted
-from tests.support.model_server import CallTool, ModelServer
+from tests.support.model_server import CallTool
 from tests.support.workspace import KEY, ROOT, model
 
 # Its commands need the files that the page shows, so tests/end_to_end/test_recipes.py runs them.
@@ -26,7 +28,7 @@ RECIPES = ROOT / "docs" / "recipes.md"
 PAGES = [*ROOT.glob("harness/authoring/skills/**/*.md"), *ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")]
 COMMAND = re.compile(r"(?:^|&&|\brun:)\s*(?:\$ |\w+=\S+ |uv run )*((?:harness|cd) .*?)(?=\s+(?:[|>#]|&&)|$)")
 PLACEHOLDER = re.compile(r"(?:^|(?<==))[A-Z][A-Z_]*$")
-ADDRESS = re.compile(r"https?://[^\s\"',}]+")
+WEB_ADDRESS = re.compile(r"https?://[^\s\"',}]+")
 ANSWER = '{"should_filter": false, "total_score": 75, "reason": "写了 3 天的真实体验。", "team": "billing"}'
 
 
@@ -57,11 +59,11 @@ class Reader:
 
     PLAN, AGENT_PROMPT, NEW_PROMPT = "plans/moderation.md", "my_agent.md", "my_agent.md"
     CASES = IN = "datasets/moderation.v1.xlsx"
-    DATASET, OUT, SHEET = "datasets/packed.xlsx", "out.xlsx", "to_label.xlsx"
+    OUT, SHEET = "out.xlsx", "to_label.xlsx"
     DIR, N = "elsewhere", "2"
 
-    def __init__(self, space, server, monkeypatch):
-        self.space, self.server, self.monkeypatch = space, server, monkeypatch
+    def __init__(self, space, server, monkeypatch, stack):
+        self.space, self.server, self.monkeypatch, self.stack = space, server, monkeypatch, stack
         self.URL = server.url_for("compatible")
         space.harness("init")
         space.write(self.AGENT_PROMPT, AGENT_PROMPT)
@@ -72,15 +74,20 @@ class Reader:
         for path in Path().rglob("models.yaml"):
             names = yaml.safe_load(path.read_text(encoding="utf-8"))
             price = {"input": 1, "output": 1}
-            path.write_text(yaml.safe_dump({n: model(self.server, n, price=dict(price)) for n in names}))
+            path.write_text(
+                yaml.safe_dump({n: model(self.server, n, "openai", price=dict(price)) for n in names})
+            )
         for path in Path().rglob("plans/*.md"):
             text = re.sub(r"(?<=api_key_env: )\w+", "TEST_KEY", path.read_text(encoding="utf-8"))
-            path.write_text(ADDRESS.sub(self.URL, text), encoding="utf-8")
+            path.write_text(WEB_ADDRESS.sub(self.URL, text), encoding="utf-8")
 
     def follow(self, program, *words):
         if program == "cd":
             return self.monkeypatch.chdir(*words)
-        ran = self.space.harness(*(PLACEHOLDER.sub(self.meaning, ADDRESS.sub(self.URL, w)) for w in words))
+        if any(word.startswith("abandon_batch=") for word in words):
+            return None  # it needs a batch that was lost, which tests/end_to_end/test_batch.py arranges
+        typed = re.sub(r"(\bcluster[ =])\S+", r"\1ADDRESS", WEB_ADDRESS.sub(self.URL, shlex.join(words)))
+        ran = self.space.harness(*(PLACEHOLDER.sub(self.meaning, word) for word in shlex.split(typed)))
         assert ran.code in (0, 1), f"harness {shlex.join(words)}\n{ran.out}{ran.err}"
         assert "--json" not in words or ran.json
         return self.point_at_server() if words[0] == "init" else None
@@ -101,6 +108,12 @@ class Reader:
     def LABELS(self):
         return self.space.sheet([["id", "human.清晰度"], [self.ID, 4]], "labels.csv")
 
+    @cached_property
+    def ADDRESS(self):
+        cluster = self.stack.enter_context(Cluster(self.space.root))
+        cluster.add_workers()
+        return cluster.address
+
     FILE = property(lambda self: self.LABELS)
 
 
@@ -113,13 +126,14 @@ def reader(space, monkeypatch):
         return look_up(host, *arguments, **options)
 
     monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
-    with ModelServer(respond) as server:
+    monkeypatch.setattr("harness.models.batches.desk.FIRST_PAUSE", 0)
+    with BatchServer(respond) as server, ExitStack() as stack:
         embedded = LocalServer(server.url_for("compatible"), KEY)
         monkeypatch.setattr("harness.models.connect.serve", lambda _: nullcontext(embedded))
         for provider in ("openai", "anthropic"):
             monkeypatch.setenv(f"{provider.upper()}_BASE_URL", server.url_for(provider))
             monkeypatch.setenv(f"{provider.upper()}_API_KEY", KEY)
-        yield Reader(space, server, monkeypatch)
+        yield Reader(space, server, monkeypatch, stack)
 
 
 COMMANDS = {

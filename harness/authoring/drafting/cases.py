@@ -2,12 +2,18 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from pydantic import Field
 
+from harness.authoring.datasets.output import write_dataset
+from harness.authoring.datasets.records import Records
 from harness.authoring.drafting.design import CaseKey, Design, Part
+from harness.core.errors import BadInput, Faults, RunStopped
 from harness.core.strict_json import parse_json, to_json
+from harness.dataset.cases import DatasetSource
 from harness.plan.output_schema import Schema
 
 _TEXT = {"type": "string"}
@@ -69,3 +75,16 @@ def _typed(value: Any, key: CaseKey) -> Any:
         with suppress(ValueError):
             return parse_json(value)
     return value
+
+
+def sheet_to_label(cases: Sequence[dict[str, Any]]) -> bytes:
+    """The workbook that `dataset unpack` would write. Raises RunStopped."""
+    with TemporaryDirectory() as folder:
+        lines, sheet, faults = Path(folder, "cases.jsonl"), Path(folder, "cases.xlsx"), Faults()
+        lines.write_text("".join(f"{to_json(case)}\n" for case in cases), encoding="utf-8")
+        try:
+            records = Records(DatasetSource(lines, lines.name), faults)
+            write_dataset(records, records, sheet, faults, is_flat=True)
+        except BadInput as bad:
+            raise RunStopped(f"the model's cases cannot be kept: {bad.faults[0].message}") from None
+        return sheet.read_bytes()

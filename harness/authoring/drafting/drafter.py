@@ -1,14 +1,11 @@
 """The loop: the model designs, code writes the files, and their faults go back to the model."""
 
-import io
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import xlsxwriter
-
-from harness.authoring.drafting.cases import Proposals, cases_schema, questions
+from harness.authoring.drafting.cases import Proposals, cases_schema, questions, sheet_to_label
 from harness.authoring.drafting.design import Design, design_schema
 from harness.authoring.drafting.dialogue import MOST_ITEMS, Dialogue
 from harness.authoring.drafting.documents import evaluator_text, plan_text, say
@@ -16,8 +13,6 @@ from harness.authoring.drafting.layout import Layout
 from harness.authoring.drafting.outline import Outline
 from harness.authoring.reference import reference
 from harness.core.errors import Fault
-from harness.core.strict_json import to_json
-from harness.dataset.names import QUESTION
 from harness.evaluator.messages import _quoted
 from harness.plan.files import shown
 from harness.plan.front_matter import split_front_matter
@@ -55,7 +50,7 @@ class Drafter:
             if not self.outline.has_own_dataset and (is_reshaped or of_cases):
                 self.on_step("Writing cases.")
                 cases = await self._cases(errand, design, of_cases[:_MOST_FINDINGS])
-                self.layout.write(self.layout.dataset, _workbook(cases))
+                self.layout.write(self.layout.dataset, sheet_to_label(cases))
             faults = self.find_faults(self.layout.plan)
             last, findings = findings, list(dict.fromkeys(map(self._finding, faults)))[:_MOST_FINDINGS]
             if not faults or findings == last:
@@ -93,13 +88,3 @@ class Drafter:
         return (
             f"{self._lines[fault.where]} -> {fault.message}" if fault.where in self._lines else fault.message
         )
-
-
-def _workbook(cases: Sequence[dict[str, Any]]) -> bytes:
-    content = io.BytesIO()
-    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
-        sheet = book.add_worksheet()
-        sheet.set_column(0, 0, 120, book.add_format({"text_wrap": True, "valign": "top"}))
-        for row, text in enumerate([QUESTION, *map(to_json, cases)]):
-            sheet.write_string(row, 0, text)
-    return content.getvalue()

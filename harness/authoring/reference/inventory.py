@@ -10,11 +10,12 @@ from pydantic.fields import FieldInfo
 from harness.core.calls import FailureCode
 from harness.core.result import RUNTIME_CODES
 from harness.core.strict_json import as_text
-from harness.plan import named_models
+from harness.plan import named_models, requirements
 from harness.plan.checks.helpers import METHODS
 from harness.plan.checks.syntax import _FUNCTIONS, ROW_NAMES
 from harness.plan.front_matter import _model_in
 from harness.plan.load import _ERRORS, _GOAL_HEADINGS, _template_names
+from harness.plan.markdown import TableFormat
 from harness.plan.measures import MEASURES, Signature
 from harness.plan.metric_table import _METRICS
 from harness.plan.prompts import SCHEMA_HEADINGS
@@ -30,7 +31,8 @@ class Key:
 
 def inventory() -> dict[str, Any]:
     """Each group that has descriptions is a collection of their names."""
-    tables = (_METRICS, _ERRORS, _RULES)
+    dataset = {"cases": requirements._CASES, "at least": requirements._AT_LEAST}
+    tables = (_METRICS, _ERRORS, TableFormat("Dataset", requirements._HEADINGS, dataset, ()), _RULES)
     return {
         "plan_keys": dict(_keys(Settings, "", ())) | {named_models.KEY: Key((), "")},
         "model_keys": dict(_keys(Connection, "", ())),
