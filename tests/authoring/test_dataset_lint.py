@@ -39,7 +39,9 @@ def test_a_missed_requirement_exits_1_and_says_how_many_to_add(space):
     assert 'no case has the tag "lng". Did you mean "long"?' in ran.err
     assert ran.json["balance"][0]["counts"] == {"true": 2, "false": 2}
     assert ran.json["missing_labels"] == [{"field": "spam", "ids": ["5"]}]
-    assert "MISSED  spam = true: 2, of at least 3. Add 1." in space.harness("dataset", "lint", "plan.md").out
+    said = space.harness("dataset", "lint", "plan.md").out
+    assert "MISSED  spam = true: 2, of at least 3. Add 1." in said
+    assert "2   50%  true" in said
 
 
 def test_requirements_may_be_in_chinese(space):
@@ -71,6 +73,8 @@ def test_scores_are_counted_by_band(space):
     [
         (["refund", "delivery"], "The topic is one of refund, delivery, or billing.", ["billing"]),
         (["refund"], 'Reply {"topic": "refund|billing", "why": "..."}', ["billing"]),
+        (["refund"], 'Reply {"topic": "refund", "why": "money"}', []),
+        ([1, 2], "Give topic: 1, 2, 3, then stop.", ["3"]),
         (["refund"], '"topic": "refund" or "lost card"', ["lost card"]),
         (
             ["refund", "delivery"],

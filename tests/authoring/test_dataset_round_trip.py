@@ -164,7 +164,8 @@ def test_a_person_labels_the_sheet_and_only_their_edits_change(space):
     labels = ["ground_truth.spam", "ground_truth.code", "ground_truth.score"]
     assert made["columns"] == ["sample_id", "title", *labels, "metadata.evidence", "!column owner"]
     edit("flat.xlsx", C3="false", D3="03", E3=None, F3="It is a greeting.", A4="009", B4="丙", C4=True)
-    assert space.harness("dataset", "pack", "flat.xlsx", "new.xlsx").out == "Wrote 3 cases to new.xlsx.\n"
+    said = space.harness("dataset", "pack", "flat.xlsx", "new.xlsx").out
+    assert said == "Wrote 3 cases to new.xlsx.\nThe agent gets: sample_id, title.\n"
     header, *rows = rows_of("new.xlsx")
     assert header == ("system.question", "owner")
     assert [owner for _, owner in rows] == ["Ann", "Bo", None]
@@ -285,3 +286,10 @@ def test_cases_without_ids_are_told_that_their_row_numbers_change(tmp_path):
     assert "Add a sample_id" in warning.message
     assert read(tmp_path / "a.xlsx").sound("input") == [{"q": ""}, {"q": "b"}]
     assert pack(tmp_path / "a.xlsx", tmp_path / "b.xlsx").warnings == ()
+
+
+@pytest.mark.parametrize(("usual", "stray"), [(70, "７１．５"), (70.5, "about 70"), (True, "是")])
+def test_a_label_typed_as_text_among_numbers_or_booleans_is_pointed_out(space, usual, stray):
+    space.sheet([["id", "q", "ground_truth.x"], [1, "a", usual], [2, "b", stray], [3, "c", usual]])
+    (warning,) = pack("cases.xlsx", "packed.xlsx").warnings
+    assert str(warning).startswith(f'cases.xlsx, Sheet1!row 3: ground_truth.x is the text "{stray}"')

@@ -175,3 +175,15 @@ def test_proposals_that_a_workbook_cannot_hold_are_not_lost(space):
     space.write("cases.jsonl", json.dumps({"id": 1, "q": "a" * 40_000}))
     ran, _ = suggest(space, lambda _: says(topic="x"), dataset="cases.jsonl", arguments=["--out", "new.xlsx"])
     assert (ran.json["out"], written(ran).sound("ground_truth")) == ("cases.v2.jsonl", [{"topic": "x"}])
+
+
+@pytest.mark.parametrize("out", ["new.csv", "new.jsonl"])
+def test_the_reason_joins_metadata_of_any_shape(space, out):
+    cases = [{"id": 1, "metadata": "forum"}, {"id": 2, "metadata": {"evidence": {"a": "Why."}}}, {"id": 3}]
+    space.cases(cases, metadata=["", "", '{"evidence": "Old.", "model_labelled": "a"}'])
+    ran, _ = suggest(space, lambda _: says(topic="x"), arguments=["--out", out])
+    assert written(ran).sound("metadata") == [
+        {"metadata": "forum", "evidence": "It says so.", "model_labelled": ["topic"]},
+        {"evidence": {"a": "Why.", "topic": "It says so."}, "model_labelled": ["topic"]},
+        {"evidence": "Old.\nIt says so.", "model_labelled": ["a", "topic"]},
+    ]

@@ -9,7 +9,7 @@ from typing import Literal
 from harness.authoring.datasets.truths import Truth, values_of
 from harness.core.errors import BadInput
 from harness.core.text import fold
-from harness.core.values import as_boolean, label
+from harness.core.values import as_boolean, as_number, label
 from harness.evaluator.pairing import Pairing
 from harness.plan.plan import Plan
 from harness.store.folders import runs_of
@@ -27,6 +27,7 @@ _JOINER = r"[ ]*(?:,[ ]*or\b|[,，、|｜/]|\bor\b|或者?)[ ]*"
 _IN_A_LINE = re.compile(rf"(?:{_NAME})(?:{_JOINER}(?:{_QUOTED}|(?:(?!或)[\w-]){{1,30}}))+")
 _ITEM = re.compile(rf"({_QUOTED})|(?<![\w-])or\b|或者?|((?:(?!或)[\w-])+)")
 _BULLET = re.compile(rf"(\s*)(?:[-*•|]\s*|\d+[.、)]\s*)({_QUOTED}|[\w-]{{1,30}})\s*(?:[:：(（|—–-]|$)")
+_NEXT_MEMBER = re.compile(r'[,，]\s*(?="[^"\n]{1,40}"\s*[:：])')
 _LEAD_IN = re.compile(r"^.*(?:为|是|包括|属于)(?=.)")
 _NO_CLASSES = ("etc", "等", "and")
 
@@ -52,6 +53,9 @@ def named_in_prompt(plan: Plan, truth: Truth) -> list[str]:
         shared = len(known & set(map(fold, items)))
         if shared >= 2 or (_follows(lead, keys) and (shared or not known)):
             names += [item for item in items if not _is_glued(item, items, known)]
+    for of_kind in (as_boolean, as_number):
+        if known and None not in map(of_kind, known):
+            names = [name for name in names if of_kind(name) is not None]
     return [label(name) for name in names if fold(name) not in (*_NO_CLASSES, *known)]
 
 
@@ -68,7 +72,7 @@ def _is_glued(item: str, items: list[str], known: set[str]) -> bool:
 
 
 def _lists_in_lines(text: str) -> Iterator[tuple[str, list[str]]]:
-    for line in text.splitlines():
+    for line in _NEXT_MEMBER.sub("\n", text).splitlines():
         for found in _IN_A_LINE.finditer(line):
             items = [(quoted or word) for quoted, word in _ITEM.findall(found[0]) if quoted or word]
             quoted = [item.strip(_MARKS) for item in items if item[0] in _MARKS]

@@ -28,6 +28,8 @@ class Converted(BaseModel, frozen=True):
     cases: int
     columns: tuple[str, ...]
     """Empty for a .jsonl file."""
+    input: tuple[str, ...]
+    """The keys that reach the agent, unless a plan says otherwise."""
     warnings: tuple[Fault, ...] = ()
 
 
@@ -64,6 +66,8 @@ def write_dataset(
             spool.append(record)
             columns.add(record)
         faults.raise_errors()
+        for column in columns.all():
+            column.warn_of_stray_text(faults)
         names = []
         if suffix == ".jsonl":
             _write_lines(draft, spool)
@@ -74,7 +78,10 @@ def write_dataset(
             names = grid.headers
         out.touch(exist_ok=False)  # claims the name, which another program may have taken meanwhile
         draft.replace(out)
-    return Converted(out=shown(out), cases=len(spool), columns=tuple(names), warnings=tuple(faults.warnings))
+    inputs = tuple(column.route.path[0] for column in columns.all() if column.route.part == "input")
+    return Converted(
+        out=shown(out), cases=len(spool), columns=tuple(names), input=inputs, warnings=tuple(faults.warnings)
+    )
 
 
 def _has_id(record: Record) -> bool:

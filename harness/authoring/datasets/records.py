@@ -55,11 +55,13 @@ class Record:
 
     def _spread(self, slot: Slot, value: Any) -> None:
         nests = slot.keys[0] in _NESTING and not slot.beside and len(slot.keys) < _MOST_KEYS
-        if nests and isinstance(value, dict) and value:
-            for key, inner in value.items():
+        if nests and isinstance(members := bare(value), dict) and members:
+            for key, inner in members.items():
                 self._spread(Slot((*slot.keys, key)), inner)
-        else:
+        elif self.values.get(slot) in (None, "", value):
             self.values[slot] = value
+        else:
+            raise ValueError(f"{'.'.join(slot.keys)} is given in two columns. Keep one")
 
     def add_cell(self, heading: Heading, route: Route, value: Any, cell: Cell) -> None:
         slot = _slot(heading, route)
@@ -70,9 +72,7 @@ class Record:
             value = Verbatim(cell, value)  # type: ignore[arg-type]
         elif slot.beside and isinstance(cell, str) and cell == f"{value}.0":
             value = float(value)
-        if slot in self.values and self.values[slot] != value:
-            raise ValueError(f"{'.'.join(slot.keys)} is given in two columns. Keep one")
-        self.values[slot] = value
+        self._spread(slot, value)
 
     def question(self) -> dict[str, Any]:
         """The object for system.question. Raises BadInput."""

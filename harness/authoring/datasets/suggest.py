@@ -24,6 +24,7 @@ from harness.evaluator.pairing import Pairing
 from harness.plan.plan import Plan
 from harness.report.files import Spool
 
+_METADATA = Slot(("metadata",))
 _VERSION = re.compile(r"(.*(?:^|[-._ ])[vV])(\d+)")
 
 
@@ -144,8 +145,10 @@ class _Copy:
             yield record
 
     def _fill(self, record: Record, case: Case, proposal: Proposal) -> None:
+        if not isinstance(bare(record.values.get(_METADATA)), dict | None):  # to make room for more keys
+            record.values[Slot(_METADATA.keys * 2)] = record.values.pop(_METADATA)
         for name, value in proposal.values.items():
-            is_whole = self._is_bare or name == "ground_truth"
+            is_whole = (self._is_bare and not case.ground_truth) or name == "ground_truth"
             self._put(record, Route("ground_truth", () if is_whole else tuple(name.split("."))), value)
         self._put(record, UNCONFIRMED, list(dict.fromkeys([*case.unconfirmed_labels, *proposal.values])))
         is_by_field = isinstance(case.metadata.get("evidence"), dict)
@@ -155,7 +158,19 @@ class _Copy:
 
     def _put(self, record: Record, route: Route, value: Any) -> None:
         """Where the dataset keeps such values already, if it does."""
+        for depth in range(len(route.path)):
+            for slot in self._slots.get(Route(route.part, route.path[:depth]), ()):
+                if isinstance(members := bare(record.values.get(slot)), dict):
+                    record.values[slot] = _with(members, route.path[depth:], value)
+                    return
         known = self._slots.get(route) or [Slot((route.part, *route.path))]
         held = [slot for slot in known if as_text(bare(record.values.get(slot, ""))).strip()]
         for slot in held or known[:1]:
             record.values[slot] = value
+
+
+def _with(members: Any, keys: tuple[str, ...], value: Any) -> Any:
+    if not keys:
+        return value
+    members = members if isinstance(members, dict) else {}
+    return members | {keys[0]: _with(members.get(keys[0]), keys[1:], value)}

@@ -95,7 +95,7 @@ class _Sheet:
                 row, index, cell, self._format(style | {"num_format": "0"} if is_long else style)
             )
             return
-        if cell.startswith((EXACT, ABSENT)) and self._grid.columns[index].types != {str}:
+        if cell.startswith((EXACT, ABSENT)) and self._grid.columns[index].types.keys() != {str}:
             style = self._fills[index]  # so that a number typed over the mark is a number
         self._sheet.write_string(row, index, cell, self._format(style | _muted(cell)))
 
