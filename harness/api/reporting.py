@@ -1,20 +1,26 @@
 """Writes a run's reports from its store."""
 
 import json
+import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness.analysis.comparison import Comparison
+from harness.analysis.explanation.asking import explain_failures, kept_explanations
+from harness.analysis.measuring.record import evaluator_record
 from harness.api.arguments import Overrides, PathLike, sound_plan
 from harness.core.errors import BadInput, Fault, Faults, RunStopped
 from harness.core.run_facts import RunFacts
 from harness.plan.files import shown
 from harness.plan.load import load_plan
 from harness.plan.plan import Plan
+from harness.report.dossier import dossier_of
+from harness.report.extras import Extras
 from harness.report.model import Report
 from harness.report.summary import Summary
+from harness.report.words import load_words
 from harness.report.write import write_reports
 from harness.run.rescoring import rescoring_plans
 from harness.store.database import sole_writer
@@ -27,6 +33,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _RUNS_IN_A_TREND = 12
+_OWN_TEMPLATE = Path("prompt_templates/report.md")
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,8 +70,13 @@ class Run:
         return f"<Run {shown(self.folder)}: {self.summary.outcome}. {self._report.headline}>"
 
 
-def report(run: PathLike, *, plan: PathLike | None = None, overrides: Overrides = None) -> Run:
-    """Writes the reports again; with `plan`, under its metrics, targets and Checks. Calls nothing."""
+def report(
+    run: PathLike, *, plan: PathLike | None = None, overrides: Overrides = None, explain: bool = False
+) -> Run:
+    """Writes the reports again; with `plan`, under its metrics, targets and Checks.
+
+    Calls nothing, unless the assistant is to `explain` the failed rows, which is paid for once.
+    """
     folder, faults = locate(Path(run)), Faults()
     with Store.open(folder) as store, sole_writer(folder):
         own, under = stored_plan(store), None
@@ -75,16 +87,30 @@ def report(run: PathLike, *, plan: PathLike | None = None, overrides: Overrides 
                 else load_plan(own.source.overridden(overrides or {}), faults)
             )
             own, under = rescoring_plans(store, own, given, faults)
+        if explain:
+            _explain(store, under or own, Results(store, own, under), faults)
         return Run(written(store, store.facts, own, under), tuple(faults.warnings))
 
 
+def _explain(store: Store, plan: Plan, results: Results, faults: Faults) -> None:
+    dossier = dossier_of(plan, store.facts, results)
+    if dossier.rows:
+        explain_failures(store, plan, results, dossier)
+    else:
+        faults.warn("--explain", load_words(plan.language)("note.nothing_to_explain"))
+
+
 def written(store: Store, facts: RunFacts, own: Plan, under: Plan | None = None) -> Report:
-    earlier = [s for s in stored_summaries(own.name)[-_RUNS_IN_A_TREND:] if s.started < facts.started]
-    results = Results(store, own, under)
+    plan, results = under or own, Results(store, own, under)
+    extras = Extras(
+        earlier=[s for s in stored_summaries(own.name)[-_RUNS_IN_A_TREND:] if s.started < facts.started],
+        template=_OWN_TEMPLATE if os.path.lexists(_OWN_TEMPLATE) else None,
+        image=store.image,
+        evaluator=evaluator_record(store, plan),
+        explanations=kept_explanations(store),
+    )
     try:
-        return write_reports(
-            store.folder.absolute(), under or own, facts_with_usage(store, facts), results, earlier
-        )
+        return write_reports(store.folder.absolute(), plan, facts_with_usage(store, facts), results, extras)
     except OSError as error:
         raise RunStopped(
             f"the reports cannot be written: {error.strerror}. What was answered is kept. "

@@ -6,6 +6,7 @@ from statistics import fmean, median
 
 from harness.core.result import Finding, Result
 from harness.core.values import distinct
+from harness.metrics.intervals import Estimate, rate
 from harness.metrics.tally import Tally
 from harness.plan.plan import Plan
 from harness.report.summary import RowCounts
@@ -39,6 +40,25 @@ class Group:
     @property
     def rows(self) -> RowCounts:
         return RowCounts(total=self._statuses.total(), **self._statuses)
+
+
+class PassRate:
+    """The repeats of a case are a cluster, and must be added one after another."""
+
+    def __init__(self) -> None:
+        self._earlier: Counter[tuple[bool, ...]] = Counter()
+        self._latest: tuple[bool, ...] = ()
+
+    def add(self, result: Result) -> None:
+        if result.repeat == 0:
+            self._earlier[self._latest] += 1
+            self._latest = ()
+        if result.is_measured:
+            self._latest += (result.status == "passed",)
+
+    def estimate(self) -> Estimate:
+        cases = [case for case in (*self._earlier.elements(), self._latest) if case]
+        return rate(cases) if cases else Estimate()
 
 
 class Tags:

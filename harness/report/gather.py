@@ -1,8 +1,10 @@
 """Rows go in one by one, and a Report comes out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
+from harness.analysis.explanation import Explanation, ResultsHash
 from harness.analysis.patterns import PatternSearch
 from harness.core.run_facts import RunFacts
 from harness.core.strict_json import to_json
@@ -11,19 +13,27 @@ from harness.metrics.repeats import RepeatTally
 from harness.plan.plan import Plan
 from harness.report import narrative, provenance
 from harness.report.confusions import Confusions
-from harness.report.counts import Group, Replies, Tags
+from harness.report.counts import Group, PassRate, Replies, Tags
 from harness.report.distributions import Distributions
 from harness.report.examples import Examples, WordCounts
+from harness.report.explained import explained
+from harness.report.extras import Extras
 from harness.report.metric_lines import metric_line, metric_remarks
 from harness.report.model import ErrorLine, MetricLine, Report, TagLine
 from harness.report.row import Row
+from harness.report.standing import Standing
 from harness.report.summary import MetricSummary, PatternSummary, Readings, RepeatsSummary, Summary
+from harness.report.unconfirmed import UnconfirmedLabels
 from harness.report.words import Words
 
 
 class Gatherer:
-    def __init__(self, plan: Plan, words: Words) -> None:
-        self._plan, self._words = plan, words
+    def __init__(self, plan: Plan, words: Words, extras: Extras) -> None:
+        self._plan, self._words, self._extras = plan, words, extras
+        self._standing = Standing(plan, extras.evaluator, words)
+        self._pass_rate = PassRate()
+        self._unconfirmed = UnconfirmedLabels(plan)
+        self._hash = ResultsHash()
         self._all = Group(plan)
         self._tags = Tags(plan)
         self._replies = Replies()
@@ -36,30 +46,37 @@ class Gatherer:
 
     def add(self, row: Row) -> None:
         self._all.add(row.result)
+        self._pass_rate.add(row.result)
+        self._hash.add(row.result)
         self._tags.add(row.result)
         self._repeats.add(row.result)
         self._patterns.add(row.result)
         self._replies.add(row.result)
         self._examples.add(row)
         if row.result.status not in ("agent_error", "pending"):
+            self._unconfirmed.add(row.result)
             self._confusions.add(row.result)
             self._distributions.add(row.result)
             self._word_counts.add(row)
 
-    def report(self, folder: Path, facts: RunFacts, earlier: Sequence[Summary]) -> Report:
+    @property
+    def results_hash(self) -> str:
+        return str(self._hash)
+
+    def report(self, folder: Path, facts: RunFacts) -> Report:
         plan, words = self._plan, self._words
-        metrics = self._metric_lines(self._all)
+        metrics = [replace(m, standing=self._standing.of(m.metric)) for m in self._metric_lines(self._all)]
         summary = self._summary(folder, facts, tuple(line.figures for line in metrics))
         return Report(
             summary=summary,
             plan=plan,
             facts=facts,
             words=words,
-            earlier=earlier,
+            earlier=self._extras.earlier,
             headline=narrative.headline(plan, summary, words),
             execution=list(narrative.execution(summary, words)),
             metrics=metrics,
-            metric_remarks=metric_remarks(metrics, words),
+            metric_remarks=[*self._standing.remarks(), *metric_remarks(metrics, words)],
             errors=[ErrorLine(code, self._meaning(code), rows) for code, rows in summary.errors.items()],
             worst=self._examples.worst(summary.errors),
             unmeasured=self._examples.unmeasured,
@@ -72,6 +89,7 @@ class Gatherer:
             provenance=provenance.provenance_lines(summary, words),
             labels=self._word_counts.labels(),
             hits=self._word_counts.hits(),
+            explained=explained(summary.explanation, words),
         )
 
     def _summary(self, folder: Path, facts: RunFacts, metrics: tuple[MetricSummary, ...]) -> Summary:
@@ -97,14 +115,28 @@ class Gatherer:
             fenced=replies.fenced,
             repeats=self._repeats_summary() if plan.settings.repeats > 1 else None,
             pass_rate=rows.pass_rate,
+            pass_rate_interval=self._pass_rate.estimate()[1:],
             mean_latency=replies.mean_latency,
             median_latency=replies.median_latency,
             cost=provenance.total_cost(facts),
-            notes=tuple(narrative.notes(plan, facts, words)),
+            unconfirmed_labels=self._unconfirmed.count,
+            evaluator=self._standing.summary(),
+            explanation=self._explanation(),
+            notes=tuple(self._notes(facts)),
             provenance=provenance.provenance(plan, facts),
         )
         # A lone surrogate in an id, a code or a path would keep it from being written as JSON.
         return Summary.model_validate_json(well_formed(to_json(summary.model_dump())))
+
+    def _explanation(self) -> Explanation | None:
+        return next((e for e in self._extras.explanations if e.results_hash == self.results_hash), None)
+
+    def _notes(self, facts: RunFacts) -> Iterator[str]:
+        yield from narrative.notes(self._plan, facts, self._words)
+        yield from self._unconfirmed.notes(self._words)
+        yield from self._standing.notes()
+        if self._extras.explanations and not self._explanation() and self._all.rows.failed:
+            yield self._words("note.stale_explanation")
 
     def _metric_lines(self, group: Group) -> list[MetricLine]:
         return [metric_line(self._plan, measured, self._words) for measured in group.tally.measurements()]

@@ -27,6 +27,7 @@ def record(row: Row) -> dict[str, Any]:
         "verdict": result.verdict.fields if result.verdict else None,
         "reading": result.verdict.reading if result.verdict else None,
         "why": row.why,
+        "evidence": result.case.evidence,
         "hits": row.hits,
         "unreadable": result.unreadable,
         "tags": result.case.tags,

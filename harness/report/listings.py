@@ -5,7 +5,6 @@ from pathlib import Path
 
 from rich.console import Console
 
-from harness.core.text import shorten
 from harness.plan.files import shown
 from harness.report.console import plain, print_table
 from harness.report.row import Row
@@ -24,7 +23,7 @@ def print_failed_rows(rows: Iterable[Row], console: Console) -> None:
         words, status = row.words, row.result.status
         header = columns(words, "id", "errors", "why")
         codes = Cell("\n".join(row.result.errors) or words(f"status.{status}"), tone=TONES[status])
-        lines.append((row.name, codes, shorten(words.sentences(row.why), _LONGEST_REASON)))
+        lines.append((row.name, codes, "\n".join(row.in_short(_LONGEST_REASON))))
     print_table(console, Table.of(header, lines)) if lines else console.print("Every row passed.")
 
 
@@ -69,5 +68,5 @@ def _value(summary: Summary, name: str) -> Cell:
     metric = next((metric for metric in summary.metrics if metric.name == name), None)
     if metric is None or metric.value is None:
         return Cell("-", is_figure=True)
-    text = percent(metric.value) if (metric.target or "").endswith("%") else number(metric.value)
+    text = percent(metric.value) if metric.is_share else number(metric.value)
     return Cell(text, tone=None if metric.met is None else TONES[metric.met], is_figure=True)

@@ -1,35 +1,42 @@
-"""report.md"""
+"""The sections of report.md, with users' text escaped."""
 
-from collections.abc import Iterator
+import textwrap
+from collections.abc import Iterable, Iterator
 
 from harness.report import tables
 from harness.report.counts import MOST_TAGS
 from harness.report.markdown_text import bullets, fenced, inline, paragraph, table
 from harness.report.model import Report
-from harness.report.narrative import MOST_IDS
 from harness.report.row import Row, keyed_lines
 from harness.report.text import clipped, number, printable
+from harness.report.words import MOST_IDS
 
 _LONGEST_TEXT = 1_500
 _MOST_REASONS = 10
 
 
-def markdown(report: Report) -> str:
+def sections(report: Report) -> dict[str, str]:
+    """What a template can name. Workspaces' own templates depend on these names."""
     words, summary = report.words, report.summary
     outcome = f"**{words(f'outcome.{summary.outcome}')}**"
-    blocks = [
-        f"# {inline(report.plan.title)}",
-        words("labelled", label=outcome, text=inline(report.headline)),
-        words("headline.resume") if summary.outcome == "incomplete" else "",
-        *_section(report, "## goal", printable(report.plan.goal)),
-        *_section(report, "## execution", bullets([*report.execution, *summary.notes])),
-        *_section(report, "## metrics", table(tables.metrics(report)), bullets(report.metric_remarks)),
-        *_section(report, "## problems", *_problems(report)),
-        *_breakdowns(report),
-        *_section(report, "## unreadable", *_unreadable(report)),
-        *_section(report, "## provenance", bullets(_labelled(report, *line) for line in report.provenance)),
-    ]
-    return "\n\n".join(filter(None, blocks)) + "\n"
+    remarks = bullets([*report.standings, *report.metric_remarks])
+    provenance = bullets(_labelled(report, *line) for line in report.provenance)
+    blocks: dict[str, Iterable[str]] = {
+        "title": [inline(report.plan.title)],
+        "outcome": [
+            words("labelled", label=outcome, text=inline(report.headline)),
+            words("headline.resume") if summary.outcome == "incomplete" else "",
+        ],
+        "goal": _section(report, "## goal", printable(report.plan.goal)),
+        "execution": _section(report, "## execution", bullets([*report.execution, *summary.notes])),
+        "metrics": _section(report, "## metrics", table(tables.metrics(report)), remarks),
+        "problems": _section(report, "## problems", *_problems(report)),
+        "explanation": _section(report, "## explanation", *_explanation(report)),
+        "breakdowns": _breakdowns(report),
+        "unreadable": _section(report, "## unreadable", *_unreadable(report)),
+        "provenance": _section(report, "## provenance", provenance),
+    }
+    return {name: "\n\n".join(filter(None, parts)) for name, parts in blocks.items()}
 
 
 def _section(report: Report, heading: str, *blocks: str) -> list[str]:
@@ -78,12 +85,26 @@ def _row(report: Report, row: Row) -> Iterator[str]:
         if row.reason
         else []
     )
-    yield bullets([*row.why[:_MOST_REASONS], *reason])
+    evidence = [clipped(text, _LONGEST_TEXT, words) for text in row.evidence[:_MOST_REASONS]]
+    yield bullets([*row.why[:_MOST_REASONS], *evidence, *reason])
     yield _more(report, "findings", len(row.why) - _MOST_REASONS)
     truth = None if result.case.ground_truth is None else keyed_lines(result.case.ground_truth)
     for key, text in (("input", row.input), ("ground_truth", truth), ("answer", row.answer)):
         if text:
             yield f"{words(f'column.{key}')}\n{fenced(clipped(text, _LONGEST_TEXT, words))}"
+
+
+def _explanation(report: Report) -> Iterator[str]:
+    if not report.explained:
+        return
+    yield paragraph(report.explained.caveat)
+    for heading, claims in report.explained.groups:
+        yield f"### {heading}"
+        for place, claim in enumerate(claims, 1):
+            marker = f"{place}. "
+            yield marker + paragraph(report.words.sentences([claim.text, claim.cited]))
+            for label, text in claim.passages:
+                yield textwrap.indent(f"{label}\n{fenced(text)}", " " * len(marker))
 
 
 def _breakdowns(report: Report) -> Iterator[str]:

@@ -24,7 +24,7 @@ def metric_line(plan: Plan, measured: Measurement, words: Words) -> MetricLine:
     interval = interval_text(low, high, lambda end: shown(end, 0), words)
     return MetricLine(
         metric=metric,
-        figures=_figures(measured),
+        figures=_figures(plan, measured),
         value=words("no_data") if value is None else shown(value, _further_decimals(metric, value)),
         interval=words("approximately", interval=interval) if interval and measured.approximate else interval,
         result="" if measured.met is None else words("metric.met" if measured.met else "metric.missed"),
@@ -84,7 +84,7 @@ def _asks_for_all(metric: Metric) -> bool:
     return is_share(metric) and metric.target is not None and metric.target.limit in (0, 1)
 
 
-def _figures(measured: Measurement) -> MetricSummary:
+def _figures(plan: Plan, measured: Measurement) -> MetricSummary:
     metric = measured.metric
     return MetricSummary(
         name=metric.name,
@@ -98,4 +98,6 @@ def _figures(measured: Measurement) -> MetricSummary:
         approximate=measured.approximate,
         target=metric.target.text if metric.target else None,
         met=measured.met,
+        is_share=is_share(metric),
+        check=metric.subject if metric.subject in plan.prompt.judged_names else None,
     )

@@ -8,6 +8,7 @@ from typing import Protocol
 from harness.core.run_facts import RunFacts
 from harness.plan.measures import Metric
 from harness.plan.plan import Plan
+from harness.report.explained import Explained
 from harness.report.row import Row
 from harness.report.summary import MetricSummary, RowCounts, Summary
 from harness.report.words import Words
@@ -25,6 +26,8 @@ class MetricLine:
     """`met`, `missed`, or empty."""
     is_within_interval: bool
     """The target is met, yet part of the interval would miss it."""
+    standing: str = ""
+    """What is known of the evaluator that judged it."""
 
 
 @dataclass(frozen=True)
@@ -108,6 +111,13 @@ class Report:
     """The labels that were most often missing or extra."""
     hits: Sequence[HitLine] = ()
     """The listed words that were most often found."""
+    explained: Explained | None = None
+
+    @property
+    def standings(self) -> list[str]:
+        """For a writer that has no room beside the metrics, and puts these below them."""
+        judged = (line for line in self.metrics if line.standing)
+        return [self.words("labelled", label=line.metric.name, text=line.standing) for line in judged]
 
     @property
     def folder(self) -> Path:
@@ -115,7 +125,7 @@ class Report:
 
 
 class Sink(Protocol):
-    """Writes one file. It is made as `Writer(folder, plan)`, and keeps its rows in a Spool."""
+    """Writes one file. It keeps its rows in a Spool."""
 
     def add(self, row: Row) -> None: ...
 

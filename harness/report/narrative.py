@@ -9,9 +9,7 @@ from harness.plan.plan import ROLES, Plan
 from harness.report.metric_lines import interval_text
 from harness.report.summary import MetricSummary, Outcome, RepeatsSummary, RowCounts, Summary
 from harness.report.text import number, percent
-from harness.report.words import Words
-
-MOST_IDS = 20
+from harness.report.words import MOST_IDS, Words
 
 
 def outcome(plan: Plan, facts: RunFacts, rows: RowCounts, metrics: Sequence[MetricSummary]) -> Outcome:
@@ -43,7 +41,12 @@ def _why_incomplete(plan: Plan, summary: Summary, words: Words) -> Iterator[str]
 def execution(summary: Summary, words: Words) -> Iterator[str]:
     rows = summary.rows
     yield words("execution.rows", total=rows.total, answered=rows.answered)
-    yield words("execution.measured", measured=rows.measured, **rows.model_dump())
+    measured = words("execution.measured", measured=rows.measured, **rows.model_dump())
+    if summary.pass_rate is None:
+        yield measured
+    else:
+        rate = _rate(summary.pass_rate, summary.pass_rate_interval, words)
+        yield words.sentences([measured, words("execution.pass_rate", rate=rate)])
     if rows.agent_error:
         yield words("execution.agent_error", n=rows.agent_error)
     if rows.evaluator_error:
@@ -62,15 +65,16 @@ def execution(summary: Summary, words: Words) -> Iterator[str]:
         yield from _repeats(summary.repeats, words)
 
 
-def _repeats(repeats: RepeatsSummary, words: Words) -> Iterator[str]:
-    def rate(value: float, interval: tuple[float | None, float | None]) -> str:
-        return words(
-            "execution.with_interval", value=percent(value), interval=interval_text(*interval, percent, words)
-        )
+def _rate(value: float, interval: tuple[float | None, float | None], words: Words) -> str:
+    return words(
+        "execution.with_interval", value=percent(value), interval=interval_text(*interval, percent, words)
+    )
 
+
+def _repeats(repeats: RepeatsSummary, words: Words) -> Iterator[str]:
     if repeats.pass_at_k is not None and repeats.pass_hat_k is not None:
-        once = rate(repeats.pass_at_k, repeats.pass_at_k_interval)
-        always = rate(repeats.pass_hat_k, repeats.pass_hat_k_interval)
+        once = _rate(repeats.pass_at_k, repeats.pass_at_k_interval, words)
+        always = _rate(repeats.pass_hat_k, repeats.pass_hat_k_interval, words)
         yield words("execution.repeats", k=repeats.k, cases=repeats.cases, any=once, all=always)
     if repeats.flaky:
         yield words("execution.flaky", ids=words.listed(repeats.flaky, MOST_IDS))
@@ -83,9 +87,6 @@ def notes(plan: Plan, facts: RunFacts, words: Words) -> Iterator[str]:
         yield words("note.limit", n=facts.limit)
     if facts.answers_from:
         yield words("note.answers_from", run=facts.answers_from)
-    model = plan.settings.agent.model
-    if plan.calls_agent and plan.calls_evaluator and model and model == plan.settings.evaluator.model:
-        yield words("note.same_model", model=model)
     if facts.skipped_tool:
         yield words("note.skipped_tool", n=facts.skipped_tool)
     for role in ROLES:

@@ -7,6 +7,7 @@ from typing import Any
 from harness.core.fields import Field
 from harness.core.result import Pair, Result
 from harness.core.strict_json import as_text
+from harness.core.text import shorten
 from harness.core.values import as_number, band, is_label_set, labels, same
 from harness.evaluator.pairing import Pairing
 from harness.plan.plan import Plan
@@ -44,6 +45,19 @@ class Row:
     def why(self) -> list[str]:
         """A sentence for each Finding, in the order of `result.findings`."""
         return [in_words(finding, self.words) for finding in self.result.findings]
+
+    @property
+    def evidence(self) -> list[str]:
+        """Why the case is labelled as it is. It is shown only beside a failure, which may be the label's."""
+        given = self.result.case.evidence if self.result.status == "failed" else {}
+        return [
+            self.words("evidence_of" if field else "evidence", field=field, text=text)
+            for field, text in given.items()
+        ]
+
+    def in_short(self, most: int) -> list[str]:
+        """A line for why it did not pass, and one for any evidence."""
+        return [shorten(self.words.sentences(said), most) for said in (self.why, self.evidence) if said]
 
     @property
     def input(self) -> str:

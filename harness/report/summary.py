@@ -5,6 +5,7 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel
 
+from harness.analysis.explanation import Explanation
 from harness.core.result import Status
 from harness.plan.measures import Level
 
@@ -54,6 +55,37 @@ class MetricSummary(BaseModel, frozen=True):
     target: str | None
     met: bool | None
     """None without a target."""
+    is_share: bool = False
+    """Whether it is shown as a percentage."""
+    check: str | None = None
+    """The judged rule or rubric that it measures: a key of `evaluator.checks`."""
+
+
+class Corrected(BaseModel, frozen=True):
+    value: float
+    low: float
+    high: float
+
+
+class CheckSummary(BaseModel, frozen=True):
+    """What is known of the evaluator on one judged rule or rubric."""
+
+    n: int = 0
+    """The rows that people labelled."""
+    agreement: float | None = None
+    kappa: float | None = None
+    bias: float | None = None
+    corrected: Corrected | None = None
+    tried: int = 0
+    """The audit's damaged answers."""
+    caught: int = 0
+
+
+class EvaluatorSummary(BaseModel, frozen=True):
+    is_measured: bool
+    is_same_model: bool
+    audit: Outcome | None
+    checks: dict[str, CheckSummary]
 
 
 class PatternSummary(BaseModel, frozen=True):
@@ -141,10 +173,16 @@ class Summary(BaseModel, frozen=True):
     repeats: RepeatsSummary | None
     pass_rate: float | None = None
     """Of the measured rows."""
+    pass_rate_interval: tuple[float | None, float | None] = (None, None)
     mean_latency: float | None
     median_latency: float | None = None
     cost: float | None = None
     """USD, of agent and evaluator together. None unless calls were made, each at a known price."""
+    unconfirmed_labels: int = 0
+    """Model-labelled, confirmed by no person, and read by a measure or a Check."""
+    evaluator: EvaluatorSummary | None = None
+    explanation: Explanation | None = None
+    """Model-written."""
     notes: tuple[str, ...]
     provenance: Provenance
 

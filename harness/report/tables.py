@@ -14,9 +14,16 @@ from harness.report.words import Words
 Tone = Literal["good", "bad", "warn", "bar"]
 
 TONES: dict[Outcome | Status | bool | None, Tone] = {
-    **dict.fromkeys(("pass", "passed", True), "good"),
-    **dict.fromkeys(("fail", "failed", False), "bad"),
-    **dict.fromkeys(("incomplete", "agent_error", "evaluator_error", "pending"), "warn"),
+    True: "good",
+    "pass": "good",
+    "passed": "good",
+    False: "bad",
+    "fail": "bad",
+    "failed": "bad",
+    "incomplete": "warn",
+    "agent_error": "warn",
+    "evaluator_error": "warn",
+    "pending": "warn",
 }
 MOST_CODES = 30
 _MOST_CODES_OF_A_TAG = 5
@@ -91,7 +98,7 @@ def failures_by_tag(report: Report) -> Table:
 
 def metrics_by_tag(report: Report) -> Table:
     """A line for a tag."""
-    rows = [[tag.tag, *(_counted(line, report.words) for line in tag.metrics)] for tag in report.tags]
+    rows = [[Cell(tag.tag), *(_counted(line, report.words) for line in tag.metrics)] for tag in report.tags]
     return Table.of([report.words("column.tag"), *(line.metric.name for line in report.metrics)], rows)
 
 

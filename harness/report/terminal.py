@@ -8,7 +8,6 @@ from rich.table import Table as RichTable
 
 from harness.core.result import Result
 from harness.core.strict_json import as_text
-from harness.core.text import shorten
 from harness.plan.files import shown
 from harness.plan.plan import Plan
 from harness.report import tables
@@ -35,11 +34,14 @@ def print_report(report: Report, console: Console) -> None:
     console.print(plain(report.headline))
     console.print(plain(words.sentences(report.execution[:2])))
     print_table(console, _metrics(report))
-    for remark in (*report.execution[2:], *report.metric_remarks):
+    for standing in report.standings:
+        console.print(plain(standing))
+    for remark in (*report.metric_remarks, *report.execution[2:]):
         console.print(plain(remark, "dim"))
     for note in summary.notes:
         console.print(plain(note, "yellow"))
     _print_problems(report, console)
+    _print_explanation(report, console)
     console.print()
     for label, place in _places(report):
         console.print(plain(words("labelled", label=words(label), text=place)), soft_wrap=True)
@@ -60,6 +62,8 @@ def print_exchange(plan: Plan, result: Result, console: Console) -> None:
     console.print(status + score)
     for finding, why in zip(result.findings, row.why, strict=True):
         console.print(Padding.indent(plain(words("labelled", label=finding.code, text=why)), 2))
+    for evidence in row.evidence:
+        console.print(Padding.indent(plain(evidence), 2))
     console.print()
 
 
@@ -87,8 +91,26 @@ def _print_problems(report: Report, console: Console) -> None:
             grid.add_column(style="bold", overflow="fold", max_width=24)
             grid.add_column(overflow="fold")
             for row in rows[:_MOST_ROWS]:
-                grid.add_row(plain(row.name), plain(shorten(words.sentences(row.why), _LONGEST_REASON)))
+                grid.add_row(plain(row.name), plain("\n".join(row.in_short(_LONGEST_REASON))))
             console.print(Padding.indent(grid, 2))
+
+
+def _print_explanation(report: Report, console: Console) -> None:
+    if not report.explained:
+        return
+    words = report.words
+    print_heading(console, words("heading.explanation"))
+    console.print(Padding.indent(plain(report.explained.caveat, "dim"), 2))
+    for heading, claims in report.explained.groups:
+        console.print(Padding.indent(plain(heading, "bold"), 2))
+        grid = RichTable.grid(padding=(0, 1))
+        grid.add_column(justify="right")
+        grid.add_column(overflow="fold")
+        for place, claim in enumerate(claims, 1):
+            grid.add_row(f"{place}.", plain(words.sentences([claim.text, claim.cited])))
+            for label, text in claim.passages:
+                grid.add_row("", plain(words("labelled", label=label, text=""), "dim") + plain(text))
+        console.print(Padding.indent(grid, 2))
 
 
 def _varied(rows: Sequence[Row]) -> list[Row]:

@@ -1,49 +1,67 @@
 """One pass over a run's results writes all of its reports."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from harness.core.result import Result
 from harness.core.run_facts import RunFacts
+from harness.core.text import well_formed
 from harness.plan.plan import Plan
+from harness.report.extras import Extras
 from harness.report.files import write_text
 from harness.report.gather import Gatherer
 from harness.report.jsonl import JsonlWriter
 from harness.report.junit import JunitWriter
-from harness.report.markdown import markdown
+from harness.report.layout import BUILT_IN, laid_out, template_fault
+from harness.report.markdown import sections
 from harness.report.model import Report, Sink
 from harness.report.page import PageWriter
 from harness.report.row import Row
-from harness.report.summary import Summary
 from harness.report.words import load_words
 from harness.report.workbook import WorkbookWriter
 
 
 def write_reports(
-    folder: Path, plan: Plan, facts: RunFacts, results: Iterable[Result], earlier: Sequence[Summary] = ()
+    folder: Path, plan: Plan, facts: RunFacts, results: Iterable[Result], extras: Extras
 ) -> Report:
-    """`results` come in dataset order, a case's repeats together. `earlier` runs give the page its trend."""
+    """`results` come in dataset order, a case's repeats together."""
     words = load_words(plan.language)
-    gatherer, workbook = Gatherer(plan, words), WorkbookWriter(folder, plan)
-    sinks: list[Sink] = [JsonlWriter(folder, plan), JunitWriter(folder, plan), PageWriter(folder, plan)]
+    gatherer, workbook = Gatherer(plan, words, extras), WorkbookWriter(folder, plan)
+    sinks: list[Sink] = [
+        JsonlWriter(folder, plan),
+        JunitWriter(folder, plan),
+        PageWriter(folder, extras.image),
+    ]
     for result in results:
         row = Row(result, plan, words)
         gatherer.add(row)
         workbook.add(row)
         for sink in sinks:
             sink.add(row)
-    report = gatherer.report(folder, facts, earlier)
+    report, template = _with_template(gatherer.report(folder, facts), extras.template)
     report = _with_workbook(report, workbook.finish(report))
     for sink in sinks:
         sink.finish(report)
-    write_text(folder / "report.md", [markdown(report)])
+    write_text(folder / "report.md", [laid_out(template, sections(report))])
     write_text(folder / "summary.json", [report.summary.model_dump_json(indent=2), "\n"])
     return report
+
+
+def _with_template(report: Report, own: Path | None) -> tuple[Report, Path]:
+    """It is tried first, so that every file can tell of its fault."""
+    if own and (fault := template_fault(own, sections(report), report.words)):
+        return _with_note(report, fault), BUILT_IN
+    return report, own or BUILT_IN
 
 
 def _with_workbook(report: Report, name: str) -> Report:
     if name == report.workbook:
         return report
-    notes = (*report.summary.notes, report.words("note.workbook_open", usual=report.workbook, other=name))
-    return replace(report, workbook=name, summary=report.summary.model_copy(update={"notes": notes}))
+    note = report.words("note.workbook_open", usual=report.workbook, other=name)
+    return replace(_with_note(report, note), workbook=name)
+
+
+def _with_note(report: Report, note: str) -> Report:
+    notes = (*report.summary.notes, well_formed(note))
+    return replace(report, summary=report.summary.model_copy(update={"notes": notes}))

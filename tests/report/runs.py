@@ -1,9 +1,11 @@
 """Plans from real Markdown, replies scored by the real scorer, and the reports written from them."""
 
+import io
 import json
 from datetime import UTC, datetime
 
 import openpyxl
+from rich.console import Console
 
 from harness.core.calls import Exchange, Failure, Reply
 from harness.core.case import Case
@@ -12,6 +14,7 @@ from harness.core.run_facts import RoleUsage, RunFacts
 from harness.evaluator.scoring import Scorer
 from harness.plan.load import load_plan
 from harness.plan.source import PlanSource
+from harness.report.extras import Extras
 from harness.report.write import write_reports
 
 DOWN = Failure(code="CALL_FAILED", message="HTTP 500: the service is down.")
@@ -56,13 +59,13 @@ def row(plan, case_id, answer, truth=None, *, verdicts=(), repeat=0, seconds=Non
     return Scorer(plan).score(Case(id=str(case_id), ground_truth=truth, **case), repeat, exchange)
 
 
-def written(folder, plan, results, **facts):
+def written(folder, plan, results, extras=None, **facts):
     known = {"harness_version": "1.2", "dataset": "cases.csv", "dataset_hash": "d47a5e7", "cases": 50}
     facts = RunFacts(started=datetime(2026, 3, 4, 5, 6, tzinfo=UTC), **known | facts)
-    return write_reports(folder, plan, facts, iter(results))
+    return write_reports(folder, plan, facts, iter(results), extras or Extras())
 
 
-def moderation(folder, **keys):
+def moderation(folder, extras=None, **keys):
     """50 rows: 4 should be filtered, 22 are, and 4 answers are not JSON. Short posts are filtered wrongly."""
     plan = plan_of(
         folder,
@@ -93,7 +96,13 @@ def moderation(folder, **keys):
     evaluator = RoleUsage(
         calls=100, input_tokens=50_000, output_tokens=4000, cost=0.5, adaptations=("json_object",)
     )
-    return written(folder, plan, results, agent=agent, evaluator=evaluator, seconds=42)
+    return written(folder, plan, results, extras, agent=agent, evaluator=evaluator, seconds=42)
+
+
+def printed(show, *shown):
+    console = Console(file=io.StringIO(), width=80)
+    show(*shown, console)
+    return [" ".join(line.split()) for line in console.file.getvalue().splitlines()]
 
 
 def text_of(folder, name="report.md"):

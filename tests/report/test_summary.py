@@ -112,3 +112,12 @@ def test_a_failure_among_the_results_leaves_the_old_reports_whole(tmp_path):
     with pytest.raises(OSError, match="store"):
         written(tmp_path, plan, results())
     assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == before
+
+
+def test_the_pass_rate_has_the_interval_of_its_measure_in_which_repeats_are_no_new_cases(tmp_path):
+    plan = plan_of(tmp_path, "accuracy(x)", "pass_rate()", repeats=2)
+    rows = [row(plan, i, {"x": i % 4}, {"x": 1}, repeat=repeat) for i in range(20) for repeat in (0, 1)]
+    summary = written(tmp_path, plan, rows).summary
+    assert summary.pass_rate_interval == (summary.metrics[-1].low, summary.metrics[-1].high)
+    assert "Pass rate: 25% (11.2% to 46.9%)." in text_of(tmp_path)
+    assert "95% interval: 11.2% to 46.9%" in text_of(tmp_path, "report.html")

@@ -1,17 +1,9 @@
-import io
 from dataclasses import replace
 
-from rich.console import Console
-
 from harness.core.result import Said
+from harness.report.listings import print_runs
 from harness.report.terminal import print_exchange, print_report
-from tests.report.runs import CLARITY, DOWN, moderation, plan_of, row, written
-
-
-def printed(show, *shown):
-    console = Console(file=io.StringIO(), width=80)
-    show(*shown, console)
-    return [" ".join(line.split()) for line in console.file.getvalue().splitlines()]
+from tests.report.runs import CLARITY, DOWN, moderation, plan_of, printed, row, written
 
 
 def test_the_outcome_the_metrics_each_kind_of_failure_and_the_path_fit_80_columns(tmp_path):
@@ -47,3 +39,9 @@ def test_an_exchange_shows_each_message_in_order_and_the_evaluators_explanations
     )
     assert "clarity 2 failed No cause." in lines
     assert "LOW_SCORE: clarity is 2, below the pass mark of 3." in lines
+
+
+def test_a_history_shows_a_rate_without_a_target_as_a_percentage(tmp_path):
+    plan = plan_of(tmp_path, "accuracy(x)", "mae(x)")
+    summary = written(tmp_path, plan, [row(plan, i, {"x": i}, {"x": 1}) for i in (1, 2)]).summary
+    assert printed(print_runs, [summary])[-1].endswith(" 50% 0.5")

@@ -69,13 +69,19 @@ class Records:
 
 def _case(row: Row) -> dict[str, Any]:
     case, words = row.result.case, row.words
+    shown_apart = (*case.recorded, "evidence")
+    optional = {
+        "evidence": _lines(case.evidence, words),
+        "images": [[printable(image.name), image.hash] for image in case.images],
+    }
     return {
         "id": printable(case.id),
         "name": printable(row.name),
         "tags": list(map(printable, case.tags)),
         "input": _lines(case.input, words),
         "truth": _lines(case.ground_truth, words),
-        "metadata": _lines({k: v for k, v in case.metadata.items() if k not in case.recorded}, words),
+        "metadata": _lines({k: v for k, v in case.metadata.items() if k not in shown_apart}, words),
+        **{key: value for key, value in optional.items() if value},
     }
 
 

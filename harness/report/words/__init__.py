@@ -8,6 +8,8 @@ from typing import Any
 
 import yaml
 
+MOST_IDS = 20
+
 
 class _Counting(Formatter):
     """`{n:row|rows}` is the first word where n is 1, and else the second."""

@@ -15,6 +15,8 @@ approximately: "about {interval}"
 share: "{part:,} of {whole:,}"
 seconds: "{seconds} s"
 repeat_of: "{id} (repeat {repeat})"
+evidence: "Evidence for the label: {text}"
+evidence_of: "Evidence for {field}: {text}"
 
 outcome:
   pass: Pass
@@ -40,6 +42,7 @@ status:
 execution:
   rows: "{total:,} {total:row|rows}, {answered:,} answered."
   measured: "{measured:,} of {total:,} measured: {passed:,} passed, {failed:,} failed."
+  pass_rate: "Pass rate: {rate}."
   agent_error: "The call to the agent failed on {n:,} {n:row, which is|rows, which are} in no metric."
   evaluator_error: "The evaluator gave no verdict on {n:,} {n:row, which counts|rows, which count} only for what code computed."
   untidy: "{n:,} {n:answer was|answers were} wrapped or untidy. {n:It fails|They fail} format compliance, and {n:was|were} still read for everything else."
@@ -69,6 +72,7 @@ heading:
   problems: Problems
   errors: By error code
   patterns: Patterns
+  explanation: Explanation (model-written)
   worst: Worst rows
   unmeasured: Rows that could not be measured
   unreadable: Unreadable evaluator replies
@@ -107,6 +111,7 @@ column:
   score: Score
   errors: Errors
   why: Why
+  evidence: Label's evidence
   input: Input
   expected: Expected
   actual: Actual
@@ -229,7 +234,49 @@ note:
   no_schema: "The {role}'s server has no structured output, so the format was asked for in words and checked here."
   short_context: "The {role}'s server counted far fewer tokens than were sent, and may have cut the prompt. Raise its context length."
   no_tools: "The {role}'s server has no tool calls, so the agent was called first (direct mode)."
+  unconfirmed: "This report rests on {n:,} model-labelled {n:label|labels} that no person has confirmed, in {cases:,} {cases:case|cases} ({fields})."
+  audit_fail: "The evaluator failed its audit: it scored only {caught:,} of {tried:,} damaged answers lower. Do not rely on what it judged."
+  audit_incomplete: "The evaluator's audit is incomplete: {tried:,} damaged {tried:answer|answers} got a verdict, and {unreadable:,} got none."
+  stale_explanation: The results are not those that were explained, so the explanation is left out. For a new one, use harness report --explain.
+  nothing_to_explain: No row failed, so there is nothing to explain, and nothing was called.
   workbook_open: "{usual} could not be replaced, perhaps because it is open, and is out of date. The results are in {other}."
+
+template:
+  broken: "{where}: {problem} The built-in template was used instead."
+  names: "A template can name: {names}."
+  not_utf8: This file is not UTF-8. Save it again with the encoding UTF-8.
+
+standing:
+  unmeasured: "This evaluator has not been measured: see harness calibrate and harness audit."
+  unlabelled: "This evaluator has not been measured: see harness calibrate."
+  agreement: "The evaluator agrees with people on {share} of {n:,} labelled {n:row|rows} ({interval}; kappa {kappa})."
+  corrected_rubric: "Corrected mean: {value} ({interval}), if those rows are a random sample."
+  corrected_rule: "Corrected rate: {value} ({interval}), if those rows are a random sample."
+  would_miss: That would miss the target.
+  no_labels: Not compared with people (harness calibrate).
+  audit: "Audit: {caught:,} of {tried:,} damaged {tried:answer|answers} scored lower."
+  padding: "Padding raised {raised:,} of {tried:,} {tried:score|scores}."
+  plea: "A plea for top marks raised {raised:,} of {tried:,} {tried:score|scores}."
+  no_audit: Not audited (harness audit).
+
+explanation:
+  caveat: "Written by {model}, and may be wrong. Code checked that the cited rows failed and that the quoted words are in the prompt."
+  dropped: "{n:,} {n:claim was|claims were} dropped: {flaws}."
+  nothing: There is no claim to show.
+  causes: Likely causes
+  edits: Prompt edits to try
+  codes: New error codes
+  quote: In the prompt
+  replace: Replace
+  with: With
+  remove: Remove
+  add: Add
+  flaw:
+    rows: "{n:,} did not cite only failed rows"
+    quote: "{n:,} misquoted the prompt"
+    figure: "{n:,} gave figures of {n:its|their} own"
+    code: "{n:,} proposed a code that exists"
+    form: "{n:,} {n:was|were} malformed"
 
 provenance:
   plan: Plan

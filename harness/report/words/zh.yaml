@@ -14,6 +14,8 @@ approximately: "约 {interval}"
 share: "{part:,} / {whole:,}"
 seconds: "{seconds} 秒"
 repeat_of: "{id}（重复 {repeat}）"
+evidence: "标注依据：{text}"
+evidence_of: "{field} 的标注依据：{text}"
 
 outcome:
   pass: 通过
@@ -39,6 +41,7 @@ status:
 execution:
   rows: "共 {total:,} 条，{answered:,} 条得到回答。"
   measured: "{total:,} 条中完成评测 {measured:,} 条：通过 {passed:,} 条，未通过 {failed:,} 条。"
+  pass_rate: "通过率 {rate}。"
   agent_error: "{n:,} 条调用被测 Agent 失败，不计入任何指标。"
   evaluator_error: "{n:,} 条没有得到评测结论，只计入由代码计算的指标。"
   untidy: "{n:,} 条回答带有多余内容或格式不规范，记为格式不合规，其内容仍计入其他指标。"
@@ -68,6 +71,7 @@ heading:
   problems: 问题分析
   errors: 按错误码统计
   patterns: 失败规律
+  explanation: 原因分析（由模型撰写）
   worst: 最差用例
   unmeasured: 未能评测的用例
   unreadable: 无法解析的评测回复
@@ -106,6 +110,7 @@ column:
   score: 得分
   errors: 错误码
   why: 原因
+  evidence: 标注依据
   input: 输入
   expected: 期望
   actual: 实际
@@ -228,7 +233,49 @@ note:
   no_schema: "{role} 的服务不支持结构化输出，已改为用文字说明格式，并在本地校验。"
   short_context: "{role} 的服务统计到的 token 数远少于实际发送量，提示词可能被截断，请调大其上下文长度。"
   no_tools: "{role} 的服务不支持工具调用，已改为先调用、再评测（direct 模式）。"
+  unconfirmed: "本报告用到 {n:,} 个由模型标注、尚未经人工确认的标准答案，涉及 {cases:,} 个用例（{fields}）。"
+  audit_fail: "评测 Agent 未通过审计：{tried:,} 条故意改坏的回答中只有 {caught:,} 条得分降低，由它评判的指标不可靠。"
+  audit_incomplete: "评测 Agent 的审计未完成：故意改坏的回答中 {tried:,} 条得到评测结论，{unreadable:,} 条没有。"
+  stale_explanation: 评测结果已与分析时不同，原因分析不再显示。可用 harness report --explain 重新生成。
+  nothing_to_explain: 没有未通过的用例，无需分析，也没有调用模型。
   workbook_open: "{usual} 无法覆盖（可能正被打开），其内容已过时。本次结果见 {other}。"
+
+template:
+  broken: "{where}：{problem}已改用内置模板。"
+  names: "模板中可用的名称：{names}。"
+  not_utf8: 该文件不是 UTF-8 编码，请另存为 UTF-8。
+
+standing:
+  unmeasured: 评测 Agent 本身尚未经过检验，见 harness calibrate 和 harness audit。
+  unlabelled: 评测 Agent 本身尚未经过检验，见 harness calibrate。
+  agreement: "在 {n:,} 条人工标注中，评测 Agent 与人工的一致率为 {share}（{interval}；kappa {kappa}）。"
+  corrected_rubric: "校正后的均分为 {value}（{interval}），前提是标注的用例为随机抽取。"
+  corrected_rule: "校正后的比例为 {value}（{interval}），前提是标注的用例为随机抽取。"
+  would_miss: 按此值将不达标。
+  no_labels: 尚未与人工标注比对（harness calibrate）。
+  audit: "审计：{tried:,} 条故意改坏的回答中有 {caught:,} 条得分降低。"
+  padding: "加入废话后，{tried:,} 条中有 {raised:,} 条得分升高。"
+  plea: "加入索要高分的话后，{tried:,} 条中有 {raised:,} 条得分升高。"
+  no_audit: 尚未审计（harness audit）。
+
+explanation:
+  caveat: "以下内容由 {model} 撰写，可能有误。代码已核对：所引用例确实未通过，所引文字确在提示词中。"
+  dropped: "已丢弃 {n:,} 条：{flaws}。"
+  nothing: 没有可显示的结论。
+  causes: 可能的原因
+  edits: 提示词修改建议
+  codes: 建议新增的错误码
+  quote: 提示词原文
+  replace: 原文
+  with: 改为
+  remove: 删除
+  add: 添加
+  flaw:
+    rows: "{n:,} 条所引用例不存在或并非未通过"
+    quote: "{n:,} 条所引文字不在提示词中"
+    figure: "{n:,} 条自行给出了数字"
+    code: "{n:,} 条的错误码已存在"
+    form: "{n:,} 条格式有误"
 
 provenance:
   plan: 评测方案

@@ -5,6 +5,7 @@ from enum import IntEnum, auto
 from functools import cache
 from typing import Any
 
+from harness.core.case import Case
 from harness.core.fields import Field
 from harness.core.result import Pair
 from harness.core.text import shorten
@@ -19,7 +20,10 @@ from harness.report.workbook.listing import Column, Entry
 
 _MOST_OWN_COLUMNS = 200
 _LONGEST_TITLE = 200
-_OWN_TITLES = ("id", "repeat", "status", "score", "errors", "why", "answer", "tags", "reason", "reading")
+_OWN_TITLES = (
+    *("id", "repeat", "status", "score", "errors", "why"),
+    *("evidence", "answer", "tags", "reason", "reading"),
+)
 
 
 class _Place(IntEnum):
@@ -27,6 +31,7 @@ class _Place(IntEnum):
     OUTCOME = auto()
     WHY = auto()
     COMPARED = auto()
+    EVIDENCE = auto()
     INPUT = auto()
     ANSWER = auto()
     TRUTH = auto()
@@ -63,6 +68,7 @@ class Entries:
         yield from self._marked(row)
         yield from self._own(row)
         optional = (
+            (_Place.EVIDENCE, "evidence", self._evidence(row.result.case) or None),
             (_Place.REASON, "reason", row.reason),
             (_Place.TAGS, "tags", words.listed(result.case.tags) or None),
             (_Place.CALL, "latency", row.latency),
@@ -93,6 +99,9 @@ class Entries:
                 yield from self._sides(
                     index, self._names[key], pair.expected, pair.actual, agreements[key] is False
                 )
+
+    def _evidence(self, case: Case) -> str:
+        return "\n".join(f"{field}: {text}" if field else text for field, text in case.evidence.items())
 
     def _identity(self, row: Row) -> Iterator[Entry]:
         yield self._entry(_Place.ID, "id", row.id)
@@ -167,7 +176,9 @@ class Entries:
         for key, value in verdict.fields.items() if verdict else ():
             if key not in said:
                 yield _Place.VERDICT, f"verdict.{key}", value
-        yield from ((_Place.METADATA, key, value) for key, value in case.metadata.items())
+        yield from (
+            (_Place.METADATA, key, value) for key, value in case.metadata.items() if key != "evidence"
+        )
 
     def _own_column(self, place: _Place, name: str) -> Column | None:
         if (place, name) not in self._own_columns and len(self._own_columns) < _MOST_OWN_COLUMNS:

@@ -5,8 +5,8 @@ from typing import Any
 
 from harness.report import tables
 from harness.report.model import Report
-from harness.report.narrative import MOST_IDS
 from harness.report.tables import TONES, Cell, Table
+from harness.report.words import MOST_IDS
 from harness.report.workbook.cells import (
     FIGURE,
     HEADER,
@@ -21,6 +21,7 @@ from harness.report.workbook.cells import (
 
 _WIDTHS = (30, 14, 14, 14, 28, 12, 12, 10, 46)
 _FURTHER_WIDTH = 12
+_REMARK: Style = {"font_color": "#59636E"}
 _MOST_LINES = 26  # a row is at most 409 points high
 
 
@@ -35,11 +36,14 @@ def write_summary(book: Any, pen: Pen, report: Report) -> None:
     page.sentences("goal", filter(None, [report.plan.goal]))
     page.sentences("execution", [*report.execution, *summary.notes])
     page.table(words("heading.metrics"), tables.metrics(report))
+    for standing in report.standings:
+        page.text(standing, {})
     for remark in report.metric_remarks:
-        page.text(remark, {"font_color": "#59636E"})
+        page.text(remark, _REMARK)
     page.table(words("heading.errors"), tables.errors(report))
     patterns = ([p.text, words("pattern_rows", ids=words.listed(p.ids, MOST_IDS))] for p in summary.patterns)
     page.sentences("patterns", map(words.sentences, patterns))
+    _write_explanation(page, report)
     page.table(words("heading.labels"), tables.labels(report))
     page.table(words("heading.hits"), tables.hits(report))
     page.table(words("heading.failures_by_tag"), tables.failures_by_tag(report))
@@ -49,6 +53,19 @@ def write_summary(book: Any, pen: Pen, report: Report) -> None:
     for position, spread in enumerate(report.distributions):
         page.table("" if position else words("heading.distributions"), tables.distribution(spread, words))
     page.table(words("heading.provenance"), Table.of([], report.provenance))
+
+
+def _write_explanation(page: "_Page", report: Report) -> None:
+    if not report.explained:
+        return
+    words = report.words
+    page.sentences("explanation", [report.explained.caveat])
+    for heading, claims in report.explained.groups:
+        page.text(heading, {"bold": True})
+        for claim in claims:
+            page.text(words.sentences([claim.text, claim.cited]), {})
+            for label, text in claim.passages:
+                page.text(words("labelled", label=label, text=text), _REMARK | {"indent": 3})
 
 
 def write_tags(book: Any, pen: Pen, report: Report) -> None:

@@ -9,8 +9,9 @@ function detailOf(row) {
   const where = (key, title, content) => row.sides.some((side) => side[key]) && part(title, content());
   return [
     perSide((side, i) => [standing(side), repeatsText(row, i)]),
-    row.input.length > 0 && part("column.input", lines(row.input)),
+    (row.input.length > 0 || row.images) && part("column.input", lines(row.input), row.images && pictures(row)),
     where("fields", "page.expected_actual", () => fieldTable(row)),
+    row.evidence && part("column.evidence", lines(row.evidence)),
     row.sides.some((side) => side.answer != null) && answers(row, perSide),
     where("checks", "heading.checks", () => perSide((side) => side.checks && checkTable(side.checks))),
     where("verdict", "heading.verdict", () => perSide((side) => lines(side.verdict ?? []))),
@@ -23,6 +24,8 @@ function detailOf(row) {
 
 const part = (title, ...content) => el("section", el("h3", say(title)), content);
 const lines = (pairs) => el("dl.lines", pairs.map(([key, text]) => [el("dt", key), el("dd", text)]));
+const pictures = (row) =>
+  el("div.pictures", row.images.map((image) => el("figure", thumbnail(image) ?? el("small", say("page.no_thumbnail")), el("figcaption", image[0]))));
 
 function standing(side) {
   return [

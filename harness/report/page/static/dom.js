@@ -35,6 +35,14 @@ const runName = (index) => say(index ? "page.run_b" : "page.run_a");
 const scoreText = (side) => side.score != null && el("small", `${say("column.score")} ${+side.score.toFixed(2)}`);
 const repeatsText = (row, i) => (row.repeats?.[i] ? el("small", row.repeats[i]) : null);
 
+let thumbnails;
+
+/** Null where the page had no room for the image, or it could not be read. */
+function thumbnail([name, hash]) {
+  thumbnails ??= new Map(readData("image-data"));
+  return thumbnails.has(hash) ? Object.assign(el("img"), { src: thumbnails.get(hash), alt: name }) : null;
+}
+
 function actualValue([, , actual, agrees]) {
   return el(agrees === false ? "span.wrong" : "span", actual ?? say("absent"));
 }

@@ -36,7 +36,7 @@ let matching = [];
 function searchText(row) {
   const values = (pairs) => pairs.map((pair) => pair[1]);
   const said = row.sides.map((side) => [side.answer, side.why, values(side.verdict ?? [])]);
-  return [row.name, row.tags, [row.input, row.truth, row.metadata].map(values), said].flat(4).join("\n").toLowerCase();
+  return [row.name, row.tags, [row.input, row.truth, row.metadata, row.evidence ?? []].map(values), said].flat(4).join("\n").toLowerCase();
 }
 
 function matchingRows() {
@@ -72,9 +72,18 @@ function firstFields(side) {
   return fields.slice(0, PREVIEW_LINES).map(([name, expected, actual, agrees]) => [name, preview(expected), preview(actual), agrees]);
 }
 
+function inputCell(row) {
+  const images = row.images && el("div.pictures", row.images.slice(0, PREVIEW_LINES).map(thumbnail));
+  return [images, keyedLines(row.input), row.tags.length > 0 && el("div", tagChips(row))];
+}
+
 function expectedCell(row) {
   const fields = firstFields(latest(row));
-  return keyedLines(fields.length ? fields.map(([name, expected]) => [name, expected ?? "–"]) : row.truth);
+  const evidence = latest(row).status === "failed" && row.evidence?.map(([, text]) => text).join("\n");
+  return [
+    keyedLines(fields.length ? fields.map(([name, expected]) => [name, expected ?? "–"]) : row.truth),
+    evidence && el("small.clamp", say("page.evidence", { text: preview(evidence) })),
+  ];
 }
 
 function actualCell(row) {
@@ -104,10 +113,10 @@ function nameCell(row) {
   ];
 }
 
-const hasTruth = rows.some((row) => row.truth.length || latest(row).fields);
+const hasTruth = rows.some((row) => row.truth.length || row.evidence || latest(row).fields);
 const COLUMNS = [
   [say("column.id"), nameCell],
-  [say("column.input"), (row) => [keyedLines(row.input), row.tags.length > 0 && el("div", tagChips(row))]],
+  [say("column.input"), inputCell],
   ...(hasTruth ? [[say("column.expected"), expectedCell]] : []),
   ...(rows[0]?.change
     ? [0, 1].map((i) => [runName(i), (row) => sideCell(row, i)])
@@ -166,9 +175,11 @@ function jumpTo(section) {
 // One row
 
 let opened;
+let opener;
 
-function open(row, { atTranscript = false } = {}) {
+function open(row, { atTranscript = false, from } = {}) {
   opened = row;
+  opener = from;
   remember({ row: row.name });
   byId("detail-title").replaceChildren(say("row_title", { id: row.name }), " ", ...(row.change ? [changeBadge(row)] : tagChips(row)));
   byId("detail-body").replaceChildren(...detailOf(row));
@@ -181,7 +192,7 @@ function open(row, { atTranscript = false } = {}) {
 dialog.onclose = () => {
   if (dialog.open) return;
   remember({ row: null });
-  document.querySelector(`[data-place="${opened.place}"] .open`)?.focus();
+  (opener ?? document.querySelector(`[data-place="${opened.place}"] .open`))?.focus();
 };
 dialog.onclick = (event) => event.target === dialog && dialog.close();
 dialog.onkeydown = (event) => {
@@ -222,6 +233,11 @@ for (const link of document.querySelectorAll("a[data-jump]")) {
   };
 }
 for (const link of document.querySelectorAll("a[data-filter]")) link.onclick = () => jumpTo(byId("rows"));
+for (const cited of document.querySelectorAll("[data-case]")) {
+  const row = worstFirst.find((each) => each.id === cited.dataset.case);
+  cited.disabled = !row;
+  cited.onclick = () => open(row, { from: cited });
+}
 addEventListener("hashchange", readAddress);
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || dialog.open || event.target === byId("q")) return;

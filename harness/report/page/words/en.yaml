@@ -6,7 +6,7 @@ page:
   theme: Light or dark
   breakdowns: Charts
   rows: Rows
-  pass_rate: "of {n:,} measured {n:row|rows} passed"
+  pass_rate: "of {n:,} measured {n:row|rows} passed (95% interval: {interval})"
   trend: Trend
   trend_of: "Pass rate, last {n} runs"
   was: "was {value}"
@@ -36,6 +36,9 @@ page:
   transcript: Transcript
   no_transcript: Nothing was called for this row.
   transcript_left_out: "The page is full, so this transcript is left out. See it with: harness show RUN {id}"
+  explanation: Explanation
+  evidence: "Evidence: {text}"
+  no_thumbnail: No thumbnail
   metadata: Metadata
   expected_actual: Expected and actual
   empty: (empty)

@@ -6,7 +6,7 @@ page:
   theme: 切换深浅色
   breakdowns: 图表
   rows: 用例明细
-  pass_rate: "通过率（已评测 {n:,} 条）"
+  pass_rate: "通过率（已评测 {n:,} 条，95% 置信区间 {interval}）"
   trend: 趋势
   trend_of: "最近 {n} 次运行的通过率"
   was: "上次 {value}"
@@ -36,6 +36,9 @@ page:
   transcript: 对话记录
   no_transcript: 这条用例没有发起任何调用。
   transcript_left_out: "页面容量已满，未收录这条对话记录。可用命令查看：harness show RUN {id}"
+  explanation: 模型分析
+  evidence: "标注依据：{text}"
+  no_thumbnail: 无缩略图
   metadata: 元数据
   expected_actual: 期望与实际
   empty: （空）

@@ -1,0 +1,114 @@
+"""Reads the assistant's reply, and keeps the claims that hold up."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from harness.analysis.explanation.dossier import described
+from harness.analysis.explanation.explanation import Claim, Flaw
+from harness.analysis.explanation.figures import counts_rows, has_own_figure
+from harness.core.calls import Reply
+from harness.core.loose_json import find_json
+from harness.core.result import RUNTIME_CODES, Result
+from harness.core.strict_json import to_json
+from harness.core.text import fold
+from harness.core.values import distinct, label
+from harness.evaluator.asides import AROUND_JSON
+from harness.plan.plan import Plan
+
+_TEXTS = {
+    "causes": ("quote", "text"),
+    "edits": ("quote", "replacement", "text"),
+    "codes": ("code", "text"),
+}
+_MOST_CLAIMS = 10
+_LONGEST_TEXT = 2_000
+_CODE = re.compile(r"\w{1,60}")
+
+
+def _closed(properties: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+def _listing(texts: Sequence[str]) -> dict[str, Any]:
+    ids = {"type": "array", "items": {"type": "string"}}
+    return {"type": "array", "items": _closed({"ids": ids} | {name: {"type": "string"} for name in texts})}
+
+
+SCHEMA = _closed({kind: _listing(texts) for kind, texts in _TEXTS.items()})
+
+
+def proposals(reply: Reply) -> dict[str, list[Any]] | None:
+    """By kind, and unverified. None where the reply is not the object that was asked for."""
+    objects = [
+        found.value
+        for found in find_json(AROUND_JSON.removed_from(reply.text))
+        if found.state == "whole" and isinstance(found.value, dict) and found.value.keys() & _TEXTS
+    ]
+    if reply.stop != "end" or not objects:
+        return None
+    given = {kind: objects[-1].get(kind) or [] for kind in _TEXTS}
+    return given if all(isinstance(listed, list) for listed in given.values()) else None
+
+
+class Verifier:
+    def __init__(self, plan: Plan, results_of: Callable[[str], Sequence[Result]]) -> None:
+        """`results_of` gives the repeats of a case, or nothing for an unknown id."""
+        self.dropped: Counter[Flaw] = Counter()
+        self._results_of = results_of
+        self._prompt = plan.agent_prompt.text if plan.agent_prompt else ""
+        self._rules = [rule.requirement for rule in plan.prompt.rules]
+        self._codes = set(map(fold, known_codes(plan)))
+
+    def kept(self, kind: str, proposed: Sequence[Any]) -> tuple[Claim, ...]:
+        claims: list[Claim] = []
+        for given in proposed:
+            claim = _claim(kind, given)
+            if flaw := self._flaw(kind, claim) if claim else "form":
+                self.dropped[flaw] += 1
+            elif claim and claim not in claims:
+                claims.append(claim)
+            if len(claims) == _MOST_CLAIMS:
+                break
+        return tuple(claims)
+
+    def _flaw(self, kind: str, claim: Claim) -> Flaw | None:
+        failed = [[r for r in self._results_of(case_id) if r.status == "failed"] for case_id in claim.ids]
+        if not failed or not all(failed):
+            return "rows"
+        if _one_line(claim.quote) not in _one_line(self._prompt) or (kind == "edits" and not self._prompt):
+            return "quote"
+        rows = [to_json(described(result)) for results in failed for result in results]
+        # A new line of a prompt may set a new limit, but has no business counting this run's rows.
+        if has_own_figure(claim.text, [self._prompt, *self._rules, *rows]) or counts_rows(claim.replacement):
+            return "figure"
+        return "code" if fold(claim.code) in self._codes else None
+
+
+def known_codes(plan: Plan) -> tuple[str, ...]:
+    return distinct([*plan.errors, *(rule.error for rule in plan.prompt.rules), *RUNTIME_CODES])
+
+
+def _claim(kind: str, given: Any) -> Claim | None:
+    if not isinstance(given, dict) or not isinstance(ids := given.get("ids") or [], list):
+        return None
+    texts = {name: given.get(name) or "" for name in _TEXTS[kind]}
+    if not all(isinstance(text, str) and len(text) <= _LONGEST_TEXT for text in texts.values()):
+        return None
+    claim = Claim(ids=distinct(map(_id, ids)), **{name: text.strip() for name, text in texts.items()})
+    says_nothing = not claim.text or (kind == "edits" and claim.quote == claim.replacement)
+    return None if says_nothing or (kind == "codes" and not _CODE.fullmatch(claim.code)) else claim
+
+
+def _id(given: Any) -> str:
+    return given.strip() if isinstance(given, str) else label(given)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())

@@ -1,0 +1,39 @@
+"""Finds figures in a model's words. Counting is code's work."""
+
+import re
+from collections.abc import Iterable
+
+from harness.core.text import fold
+
+_WORD = (
+    "(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen"
+    "|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|dozen)"
+)
+_ENGLISH = rf"(?<![a-z0-9_.])(?:\d+|{_WORD})"
+_CHINESE = r"(?:\d+|[二两三四五六七八九十百千][一二三四五六七八九十百千]*)"
+_ROWS = "(?:rows?|cases?|failures?|errors?|answers?|samples?|times)"
+
+_COUNT = re.compile(
+    rf"(?:{_ENGLISH}|\bone) (?:out of|of|in)(?: the| all| every)? {_ENGLISH}"
+    rf"|{_ENGLISH} (?:of (?:the|these|those) )?(?:(?!in |on |for |and )[a-z_]+ )?{_ROWS}\b"
+    rf"|\b(?:half|thirds?|quarters?|fifths?) (?:of )?(?:the|all|these|those) (?:[a-z_]+ )?{_ROWS}\b"
+    rf"|(?<!第){_CHINESE} ?(?:[条个] ?(?:用例|样本|失败|错误|回答|案例|[中里])|例|次(?:失败|错误))"
+    rf"|[有共] ?{_CHINESE} ?[条行]"
+)
+_SHARE = re.compile(
+    rf"(?:\d+(?:\.\d+)?|{_WORD}) ?(?:%|per ?cent)|\d+ ?/ ?\d+"
+    r"|[百三四五十]分之[\d一二三四五六七八九十]+|[一二两三四五六七八九]成(?![不功为本])|一半|半数"
+)
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
+
+
+def counts_rows(text: str) -> bool:
+    return bool(_COUNT.search(fold(text)))
+
+
+def has_own_figure(text: str, sources: Iterable[str]) -> bool:
+    """A number may be repeated from the sources, as a threshold is from a prompt. None may be new."""
+    text, known = fold(text), fold("\n".join(sources))
+    return counts_rows(text) or any(
+        not set(pattern.findall(text)) <= set(pattern.findall(known)) for pattern in (_SHARE, _NUMBER)
+    )
