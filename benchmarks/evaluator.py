@@ -23,10 +23,11 @@ def write_lines(path: Path, objects: list[dict]) -> None:
 def main(source: Path, folder: Path, rows: int = 40, audited: int = 6) -> None:
     texts = random.Random(0).sample(list(map(json.loads, source.read_bytes().splitlines())), rows)
     shutil.copytree(Path(__file__).with_name("evaluator_files"), folder, dirs_exist_ok=True)
-    cases = [{"id": text["id"], **text["input"], "answer": text["output"]} for text in texts]
+    # A text's own id names the system that wrote it, which would hint at its quality.
+    cases = [{"id": n, **text["input"], "answer": text["output"]} for n, text in enumerate(texts, 1)]
     labels = [
-        {"id": text["id"], "human.informativeness": median_low(text["human"]["informativeness"])}
-        for text in texts
+        {"id": n, "human.informativeness": median_low(text["human"]["informativeness"])}
+        for n, text in enumerate(texts, 1)
     ]
     write_lines(folder / "cases.jsonl", cases)
     write_lines(folder / "labels.jsonl", labels)

@@ -38,6 +38,12 @@ def test_the_answer_picked_in_both_orders_wins_and_is_paid_for_once(space, serve
     assert "win rate is 85%" in (space.root / "b" / "comparison.md").read_text(encoding="utf-8")
 
 
+def test_the_command_prints_the_picks(space, server):
+    server.respond = picks(the_longer)
+    assert "the evaluator prefers B" in space.harness("compare", "a", "b", "--judge").out
+    assert space.harness("compare", "a", "b", "--judge", "--json").json["judge"]["wins"] == 8
+
+
 def test_an_evaluator_that_always_picks_the_first_gives_only_ties(server):
     server.respond = picks(lambda seen: "first")
     found = compare("a", "b", judge=True).judge
