@@ -16,7 +16,7 @@ from harness.models.client import Client
 from harness.models.endpoint import Endpoint
 from harness.models.prices import cost_of
 from harness.models.refusal import Refusal
-from harness.models.wires import wire_for
+from harness.models.wires import wire_of
 from harness.models.wires.wire import MISSHAPEN, Form, Json
 
 DEFAULT_TIMEOUT = 120
@@ -30,7 +30,7 @@ class Model:
         self._connection = endpoint.connection
         self._client = client
         self._secrets = secrets
-        self._wire = wire_for(self._connection.provider)
+        self._wire = wire_of(self._connection)
         self._forms = self._wire.forms
         self._no_tools = ""
         options = self._wire.defaults(stream=self._connection.stream) | self._connection.params
