@@ -6,12 +6,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from harness import api
 from harness.api.arguments import Overrides, PathLike, read_plan
-from harness.api.comparing import compare
 from harness.api.reporting import Run, written
 from harness.api.versions import check_versions
 from harness.core.errors import BadInput, Faults
-from harness.models.readiness import check_batch
 from harness.plan.load import load_plan
 from harness.plan.plan import Plan
 from harness.report.progress import progress_bar
@@ -56,11 +55,10 @@ def run(
     against = _earlier_run(baseline)
     roles = called_roles(loaded, with_agent=not answers_from)
     check_readiness(loaded, roles, faults, for_run=True)
-    check_batch(loaded, roles, faults)
     check_versions(loaded, faults)
     with _new_run(loaded, Path(out) if out else None, scope, faults) as store:
         finished = _carry_out(Job(loaded, store, may_call_agent=not answers_from), faults, progress)
-    return replace(finished, comparison=compare(against, finished.folder)) if against else finished
+    return replace(finished, comparison=api.compare(against, finished.folder)) if against else finished
 
 
 def resume(run: PathLike, *, overrides: Overrides = None, progress: bool = False) -> Run:

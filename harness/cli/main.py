@@ -1,5 +1,6 @@
 """The `harness` command. Each verb is imported when it runs, so that `--help` is quick."""
 
+import gc
 import io
 import signal
 import sys
@@ -175,4 +176,9 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # CI cancels a job with it
-    app(prog_name="harness")
+    # Imports make most of this process's objects, and none of its garbage.
+    gc.set_threshold(200_000, 20, 100)
+    try:
+        app(prog_name="harness")
+    finally:
+        gc.freeze()  # spares the last collection, at exit

@@ -3,13 +3,13 @@
 import io
 from pathlib import Path
 
-import xlrd  # type: ignore[import-untyped]
-
 from harness.dataset.sheet import Unreadable
 from harness.dataset.survey import Survey
 
 
 def survey_xls(path: Path, name: str) -> Survey:
+    import xlrd  # type: ignore[import-untyped]
+
     survey = Survey()
     with xlrd.open_workbook(path, logfile=io.StringIO(), on_demand=True, ragged_rows=True) as book:
         sheet = book.sheet_by_name(name)
@@ -23,6 +23,8 @@ def survey_xls(path: Path, name: str) -> Survey:
 
 def is_encrypted(path: Path) -> bool:
     """An .xlsx with a password is wrapped in the container of an .xls, so this tells of both."""
+    import xlrd
+
     try:
         xlrd.open_workbook(path, logfile=io.StringIO(), on_demand=True).release_resources()
     except xlrd.XLRDError as error:

@@ -26,6 +26,7 @@ class Messages:
         self._templates.filters["json"] = to_json
         self._names = {"prompt": plan.prompt, "errors": plan.errors, "shape": shape}
         self._names["tool"] = plan.settings.agent.tool_name
+        self._task, self._computed = self.say("task"), self.say("computed")
 
     def say(self, template: str, **names: Any) -> str:
         return self._templates.get_template(f"{template}.md").render(self._names | names).strip()
@@ -34,7 +35,7 @@ class Messages:
         row: dict[str, Any] = {"id": case.id, "input": case.input}
         if case.ground_truth is not None:
             row["ground_truth"] = case.ground_truth
-        return f"{self.say('task')}\n\n{_quoted('row', to_json(row))}"
+        return f"{self._task}\n\n{_quoted('row', to_json(row))}"
 
     def answer(self, case: Case, answer: Answer) -> str:
         marks = mark_row(self._plan.prompt, case, answer, None)
@@ -43,7 +44,7 @@ class Messages:
             value = marked.mark.passed if marked.mark.value is None else marked.mark.value
             if value is not None:
                 computed[name] = value
-        return f"{_quoted('answer', answer.text)}\n{self.say('computed')} {to_json(computed)}"
+        return f"{_quoted('answer', answer.text)}\n{self._computed} {to_json(computed)}"
 
 
 def _quoted(tag: str, text: str) -> str:

@@ -1,8 +1,10 @@
 """The official SDKs, used only to post bytes: that costs the least CPU, and their replies stay plain JSON."""
 
+import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, cast
 from urllib.parse import parse_qsl, urlsplit
 
@@ -31,9 +33,11 @@ class Client:
     sdk: Any
     """The module: openai or anthropic."""
     sdk_client: Any
+    chat_url: str
+    """Whole, as the SDKs take longer to join a path to their base than to send the request."""
 
     def post(self, content: bytes) -> AbstractAsyncContextManager[httpx2.Response]:
-        return self.call("post", wire_for(self.endpoint.connection.provider).path, content=content)
+        return self.call("post", self.chat_url, content=content)
 
     @asynccontextmanager
     async def call(self, method: str, path: str, **given: Any) -> AsyncIterator[httpx2.Response]:
@@ -97,12 +101,18 @@ async def open_client(endpoint: Endpoint) -> AsyncIterator[Client]:
         sdk, make = openai, openai.AsyncOpenAI  # type: ignore[assignment]
     async with sdk.DefaultAioHttpClient(**_transport_options(endpoint)) as http:
         base_url = f"{url.scheme}://{url.netloc}{root}"
-        yield Client(endpoint, sdk, make(base_url=base_url, http_client=http, **options))
+        client = make(base_url=base_url, http_client=http, **options)
+        if _is_third_party(endpoint):  # headers that `_only_with_key` would drop need not be built
+            unsent = {
+                name: sdk.Omit() for name in client.default_headers if name.lower().startswith("x-stainless")
+            }
+            client = make(base_url=base_url, http_client=http, default_headers=unsent, **options)
+        yield Client(endpoint, sdk, client, base_url + wire_for(provider).path)
 
 
 def _transport_options(endpoint: Endpoint) -> dict[str, Any]:
     return {
-        "verify": endpoint.trust or True,
+        "verify": endpoint.trust or _usual_trust(urlsplit(endpoint.base_url).scheme),
         "trust_env": urlsplit(endpoint.base_url).hostname not in _LOOPBACK,
         "follow_redirects": False,
         "limits": httpx2.Limits(max_connections=0),  # aiohttp's "no limit": `concurrency` is the limit
@@ -113,6 +123,12 @@ def _transport_options(endpoint: Endpoint) -> dict[str, Any]:
     }
 
 
+@cache
+def _usual_trust(scheme: str) -> ssl.SSLContext:
+    """Loading the authorities is slow, and plain HTTP, which follows no redirect here, needs none."""
+    return httpx2.create_ssl_context() if scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
 def _is_third_party(endpoint: Endpoint) -> bool:
     return bool(endpoint.connection.base_url) or endpoint.connection.provider == "local"
 
@@ -120,11 +136,12 @@ def _is_third_party(endpoint: Endpoint) -> bool:
 def _only_with_key(key: str | None) -> Callable[[httpx2.Request], Awaitable[None]]:
     """The SDKs add organisation, project and custom headers from the environment, whoever is called."""
 
+    needed = {name.encode() for name in _NEEDED_HEADERS}
+    credential = [(b"Authorization", f"Bearer {key}".encode())] if key else []
+
     async def strip(request: httpx2.Request) -> None:
-        for name in set(request.headers) - _NEEDED_HEADERS:
-            del request.headers[name]
-        if key:
-            request.headers["Authorization"] = f"Bearer {key}"
+        kept = [header for header in request.headers.raw if header[0].lower() in needed]
+        request.headers = httpx2.Headers(kept + credential, encoding="utf-8")
 
     return strip
 

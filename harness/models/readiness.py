@@ -9,7 +9,7 @@ from harness.models.embedded import model_id
 from harness.models.endpoint import Unset, address, api_key, trust
 from harness.models.local.server import missing_extra
 from harness.models.prices import cost_of
-from harness.plan.plan import ROLES, Plan, Role
+from harness.plan.plan import Plan, Role
 
 _SET_ELSEWHERE = {
     "model": "model",
@@ -42,8 +42,6 @@ def check_model(plan: Plan, role: Role, faults: Faults, *, for_run: bool) -> Non
             f"a budget needs a price, and none is known for {connection.model}. "
             f"Add {role}.price: {{input: 1, output: 5}}, with its own USD a million tokens.",
         )
-    if role in ROLES:
-        check_batch(plan, filter(plan.calls, ROLES), faults)
 
 
 def check_batch(plan: Plan, called: Iterable[Role], faults: Faults) -> None:

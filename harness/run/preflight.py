@@ -7,7 +7,7 @@ from harness.core.case import Case
 from harness.core.errors import BadInput, Faults, suggestion
 from harness.dataset.cases import DatasetSource, read_cases
 from harness.dataset.images import PASTED, ImageFolder, has_pasted_pictures
-from harness.models.readiness import check_model
+from harness.models.readiness import check_batch, check_model
 from harness.plan.files import shown
 from harness.plan.plan import ROLES, Plan, Role
 from harness.run.survey import CaseSurvey
@@ -19,6 +19,7 @@ def check_readiness(plan: Plan, roles: Sequence[Role], faults: Faults, *, for_ru
             check_model(plan, role, faults, for_run=for_run)
     if "agent" in roles:
         check_agent(plan, faults, for_run=for_run)
+    check_batch(plan, roles, faults)
 
 
 def checked_cases(
