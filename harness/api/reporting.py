@@ -95,9 +95,17 @@ def report(
 def _explain(store: Store, plan: Plan, results: Results, faults: Faults) -> None:
     dossier = dossier_of(plan, store.facts, results)
     if dossier.rows:
-        explain_failures(store, plan, results, dossier)
+        explain_failures(store, plan, results, dossier, asking=_as_it_is_today(plan))
     else:
         faults.warn("--explain", load_words(plan.language)("note.nothing_to_explain"))
+
+
+def _as_it_is_today(plan: Plan) -> Plan:
+    """The assistant took no part in the run, so its model can be added or changed afterwards."""
+    try:
+        return sound_plan(plan.source.path, plan.source.overrides)
+    except BadInput:  # the plan may have moved, or be in the middle of an edit
+        return plan
 
 
 def written(store: Store, facts: RunFacts, own: Plan, under: Plan | None = None) -> Report:

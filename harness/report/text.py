@@ -15,7 +15,7 @@ _LONGEST_QUOTE = 120
 
 def printable(text: str) -> str:
     """An escape becomes ␛. Line breaks and tabs stay."""
-    return _UNPRINTABLE.sub(_picture, text.replace("\r\n", "\n"))
+    return text if text.isprintable() else _UNPRINTABLE.sub(_picture, text.replace("\r\n", "\n"))
 
 
 def _picture(match: re.Match[str]) -> str:

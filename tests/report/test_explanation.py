@@ -161,6 +161,19 @@ def test_a_number_of_the_prompts_own_is_no_figure(text):
     assert not has_own_figure(text, ["Filter under 10 words, on 3 grounds, or 80% ads."])
 
 
+def test_a_cited_rows_id_may_name_that_row_but_not_count_anything(explaining):
+    texts = (
+        "Rows 2 and 3 are greetings.",
+        "用例 2、3 是问候。",
+        "It hits 3 posts.",
+        "Three posts are short.",
+        "See row 7.",
+    )
+    causes = [CAUSE | {"text": text} for text in texts]
+    explanation = explaining.run().explain({"causes": causes}).summary.explanation
+    assert tuple(claim.text for claim in explanation.causes) == texts[:2]
+
+
 def test_it_is_paid_for_once_and_shown_until_the_results_change(explaining):
     first = explaining.run().explain().summary.explanation
     assert explaining.explain().summary.explanation == api.report("out").summary.explanation == first
@@ -209,9 +222,17 @@ def test_nothing_is_called_where_nothing_failed(explaining):
     assert "nothing to explain" in explained.warnings[0].message
 
 
-def test_a_plan_without_a_model_is_told_what_to_add(explaining):
+def test_a_run_whose_plan_is_gone_is_explained_by_the_assistant_that_it_named(explaining):
+    (explaining.run().space.root / "plan.md").unlink()
+    ran = explaining.space.harness("report", "out", "--explain", "--json")
+    assert (ran.code, ran.json["explanation"]["model"]) == (3, "compatible/helper")
+
+
+def test_a_plan_without_a_model_is_told_what_to_add_and_adding_it_is_enough(explaining):
     with pytest.raises(BadInput, match=r"Add assistant\.model"):
         explaining.run(assistant=None).explain()
+    explaining.space.plan(agent={"recorded": "answer"}, assistant=model(explaining.server, "helper"))
+    assert explaining.explain().summary.explanation.edits
 
 
 def test_a_large_run_is_sampled_with_its_rare_error_and_no_prompt_gets_no_edit(explaining):

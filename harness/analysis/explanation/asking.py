@@ -27,19 +27,19 @@ def kept_explanations(store: Store) -> list[Explanation]:
     return [Explanation.model_validate(each) for each in (store.note(_NOTE) or {}).values()]
 
 
-def explain_failures(store: Store, plan: Plan, results: Results, dossier: Dossier) -> None:
-    """Keeps the explanation in the store. Raises BadInput before any call, and RunStopped."""
+def explain_failures(store: Store, plan: Plan, results: Results, dossier: Dossier, *, asking: Plan) -> None:
+    """Keeps what the assistant of `asking` says. Raises BadInput before any call, and RunStopped."""
 
     def results_of(case_id: str) -> list[Result]:
         stored = store.case(case_id)
         return results.of(stored) if stored else []
 
-    model, verifier = plan.connection("assistant").model or "", Verifier(plan, results_of)
+    model, verifier = asking.connection("assistant").model or "", Verifier(plan, results_of)
     request = _request(plan, dossier)
     name = f"explain:{digest(model + request.fingerprint())}"
     # Replies that led nowhere are in the journal too, and would be replayed under the same variant.
     in_vain = store.note(name) or 0
-    proposed = run_errand(plan, "assistant", store, partial(_ask, f"{name}:{in_vain}", request))
+    proposed = run_errand(asking, "assistant", store, partial(_ask, f"{name}:{in_vain}", request))
     if isinstance(proposed, str):
         store.keep_note(name, in_vain + 1)
         raise RunStopped(f"{model} gave no explanation: {proposed} The run and its reports are unchanged.")

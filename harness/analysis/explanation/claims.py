@@ -84,9 +84,10 @@ class Verifier:
             return "rows"
         if _one_line(claim.quote) not in _one_line(self._prompt) or (kind == "edits" and not self._prompt):
             return "quote"
-        rows = [to_json(described(result)) for results in failed for result in results]
+        rows = [to_json(described(result) | {"id": ""}) for results in failed for result in results]
+        sources = [self._prompt, *self._rules, *rows]
         # A new line of a prompt may set a new limit, but has no business counting this run's rows.
-        if has_own_figure(claim.text, [self._prompt, *self._rules, *rows]) or counts_rows(claim.replacement):
+        if has_own_figure(claim.text, sources, claim.ids) or counts_rows(claim.replacement):
             return "figure"
         return "code" if fold(claim.code) in self._codes else None
 

@@ -14,6 +14,7 @@ _MOST_CHARACTERS = 24_000
 _MOST_KINDS = 50
 _MOST_REASONS = 5
 _LONGEST_TEXT = 800
+_ID_KEYS = ("sample_id", "id")
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class FailedRows:
 def described(result: Result) -> dict[str, Any]:
     case = result.case
     parts = {
-        "input": case.input or None,
+        "input": {key: value for key, value in case.input.items() if key not in _ID_KEYS} or None,
         "ground_truth": case.ground_truth,
         "evidence": case.evidence or None,
         "answer": result.answer and result.answer.text,

@@ -1,7 +1,7 @@
 """Finds figures in a model's words. Counting is code's work."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from harness.core.text import fold
 
@@ -24,16 +24,28 @@ _SHARE = re.compile(
     rf"(?:\d+(?:\.\d+)?|{_WORD}) ?(?:%|per ?cent)|\d+ ?/ ?\d+"
     r"|[百三四五十]分之[\d一二三四五六七八九十]+|[一二两三四五六七八九]成(?![不功为本])|一半|半数"
 )
-_NUMBER = re.compile(r"\d+(?:\.\d+)?")
+# "Two" is left to the counts, as it mostly tells of things that were confused.
+_NUMBER = re.compile(rf"\d+(?:\.\d+)?|\b(?!two){_WORD}\b")
+_ROW_NAMES = re.compile(r"(?:\b(?:rows?|cases?|ids?)|用例|编号|第) ?#?\d+(?:(?:[, 、和与]|and)+\d+)*")
 
 
 def counts_rows(text: str) -> bool:
     return bool(_COUNT.search(fold(text)))
 
 
-def has_own_figure(text: str, sources: Iterable[str]) -> bool:
+def has_own_figure(text: str, sources: Iterable[str], ids: Collection[str] = ()) -> bool:
     """A number may be repeated from the sources, as a threshold is from a prompt. None may be new."""
     text, known = fold(text), fold("\n".join(sources))
-    return counts_rows(text) or any(
-        not set(pattern.findall(text)) <= set(pattern.findall(known)) for pattern in (_SHARE, _NUMBER)
-    )
+    rest = _without_ids(text, set(map(fold, ids)))
+    return counts_rows(text) or not (_is_known(_SHARE, text, known) and _is_known(_NUMBER, rest, known))
+
+
+def _is_known(figure: re.Pattern[str], text: str, known: str) -> bool:
+    return set(figure.findall(text)) <= set(figure.findall(known))
+
+
+def _without_ids(text: str, ids: set[str]) -> str:
+    """The 4 of `row 4` is no figure, and that of `4 posts` is."""
+    for name in sorted((name for name in ids if not name.isdecimal()), key=len, reverse=True):
+        text = text.replace(name, " ")
+    return _ROW_NAMES.sub(lambda named: " " if set(_NUMBER.findall(named[0])) <= ids else named[0], text)

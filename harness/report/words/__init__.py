@@ -29,7 +29,10 @@ class Words:
         self.phrases = phrases
 
     def __call__(self, key: str, /, **facts: Any) -> str:
-        return _FORMATTER.vformat(self.phrases[key], (), facts) if facts else self.phrases[key]
+        phrase = self.phrases[key]
+        if not facts:
+            return phrase
+        return _FORMATTER.vformat(phrase, (), facts) if "|" in phrase else phrase.format_map(facts)
 
     def listed(self, items: Iterable[str], most: int | None = None) -> str:
         items = list(items)

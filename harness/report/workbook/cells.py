@@ -61,7 +61,7 @@ def width_of(value: Plain) -> int:
 
 def lines_of(value: Plain, width: float) -> int:
     """Excel does not fit merged cells, and would let one long answer fill the screen, so we size rows."""
-    if not isinstance(value, str):
+    if not isinstance(value, str) or (len(value) * 2 <= width - 2 and "\n" not in value):
         return 1
     return sum(max(1, math.ceil(cell_len(line) / max(1, width - 2))) for line in value[:3_000].split("\n"))
 

@@ -52,6 +52,7 @@ class Entries:
         self._names = {key: comparison_name(plan, *key) for key in plan.comparisons}
         self._shown_truths = {truth.keys for _, truth in plan.comparisons if truth.root == "ground_truth"}
         self._taken = {words(f"column.{key}") for key in _OWN_TITLES} | set(self._marks)
+        self._column = cache(lambda place, key: Column((place,), words(f"column.{key}")))
         self._field_column = cache(self._new_field_column)
         self._own_columns: dict[tuple[_Place, str], Column] = {}
 
@@ -195,7 +196,7 @@ class Entries:
         return keyed_lines(value) if value and isinstance(value, dict) else value
 
     def _entry(self, place: _Place, key: str, value: Any, tone: Tone | None = None) -> Entry:
-        return Entry(Column((place,), self._words(f"column.{key}")), plain(value, self._words), tone)
+        return Entry(self._column(place, key), plain(value, self._words), tone)
 
 
 def _item_state(pairs: list[Pair], agreements: set[bool | None]) -> str:

@@ -97,4 +97,4 @@ def _write_line(sheet: Any, pen: Pen, number: int, line: Line, widths: dict[int,
         sheet.set_row(number, LINE_HEIGHT * min(lines, _MOST_LINES) + 3)
     for position, key in enumerate(widths):
         value, tone = line.get(key, (None, None))
-        pen.write(sheet, (number, position), value, RULED | toned(tone))
+        pen.write(sheet, (number, position), value, RULED | toned(tone) if tone else RULED)

@@ -38,6 +38,7 @@ page:
   transcript_left_out: "The page is full, so this transcript is left out. See it with: harness show RUN {id}"
   explanation: Explanation
   evidence: "Evidence: {text}"
+  cited: Rows
   no_thumbnail: No thumbnail
   metadata: Metadata
   expected_actual: Expected and actual

@@ -38,6 +38,7 @@ page:
   transcript_left_out: "页面容量已满，未收录这条对话记录。可用命令查看：harness show RUN {id}"
   explanation: 模型分析
   evidence: "标注依据：{text}"
+  cited: 涉及用例
   no_thumbnail: 无缩略图
   metadata: 元数据
   expected_actual: 期望与实际
