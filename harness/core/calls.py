@@ -92,7 +92,8 @@ class Limiter(Protocol):
 
     def answered(self, turn: Any, reply: Reply) -> None: ...
 
-    def throttled(self, turn: Any, *, is_first_try: bool) -> None: ...
+    def throttled(self, turn: Any) -> float:
+        """The seconds for which the turn is still to be held."""
 
     def release(self) -> None: ...
 

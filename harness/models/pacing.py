@@ -13,15 +13,20 @@ from harness.models.chat import ChatRequest, UserMessage
 SHARE_OF_LIMIT = 0.97
 KEPT_AFTER_429 = 0.8
 GROWTH_A_REPLY = 0.15
+# Slow calls leave in bunches, and are refused long before the limit is reached on average.
+ROOM_ABOVE_SERVED = 1.3
+SHORTEST_REST, LONGEST_REST = 0.2, 1.0
+_LONGEST_BETWEEN_CUTS = 1.0
+_SECONDS_REMEMBERED = 3.0
 _TIMER_SLACK = 0.01
 _SHORTEST_SLEEP = 0.001
 _LONGEST_SLEEP = 1.0  # a reply may give tokens back meanwhile
 _IMAGE_TOKENS = 1000
+_FIRST_ANSWER_TOKENS = 500
 
 
 @dataclass
 class Turn:
-    cuts_before: int = 0
     size: float = 0
     """The request's tokens, going by its bytes."""
     booked: float = 0
@@ -34,6 +39,7 @@ class Pacer:
         self._queue = asyncio.Lock()
         self._tokens_by_size = 1.0
         self._replies = 0
+        self._latency = 0.0
         self.limit(rpm, tpm)
 
     def limit(self, rpm: int | None, tpm: int | None) -> None:
@@ -51,11 +57,11 @@ class Pacer:
         except BaseException:
             self._window.leave()
             raise
-        turn.cuts_before = self._window.cuts
         return turn
 
     def answered(self, turn: Turn, reply: Reply) -> None:
-        self._window.grow(is_since_cut=turn.cuts_before == self._window.cuts)
+        self._latency = reply.seconds or 0
+        self._window.grow(self._latency)
         if self._tokens.is_limited:
             usage = reply.usage
             used = usage.input_tokens + usage.output_tokens if usage else turn.size + _tokens_in(reply.text)
@@ -63,11 +69,11 @@ class Pacer:
             self._replies += 1
             self._tokens_by_size += (used / turn.size - self._tokens_by_size) / min(self._replies, 10)
 
-    def throttled(self, turn: Turn, *, is_first_try: bool) -> None:
-        """A row that is refused again and again may be at fault itself, so it counts once."""
+    def throttled(self, turn: Turn) -> float:
+        """A refusal comes back at once. Were its place free as soon, every waiting row would be refused."""
         self._tokens.spend(-turn.booked)
-        if is_first_try:
-            self._window.cut()
+        self._window.cut()
+        return min(max(self._latency / 2, SHORTEST_REST), LONGEST_REST)
 
     def release(self) -> None:
         self._window.leave()
@@ -79,7 +85,9 @@ class Pacer:
                 await wait(min(delay, _LONGEST_SLEEP))
             if self._tokens.is_limited:
                 turn.size = max(1, _size(request))
-                turn.booked = turn.size * self._tokens_by_size
+                turn.booked = turn.size * self._tokens_by_size + (
+                    0 if self._replies else _FIRST_ANSWER_TOKENS
+                )
             self._requests.spend(1)
             self._tokens.spend(turn.booked)
 
@@ -111,10 +119,11 @@ class _Window:
     """How many calls may be in flight: any number, until the first 429."""
 
     def __init__(self) -> None:
-        self.cuts = 0
-        self._is_cut_untried = False
+        self._cut_at, self._is_cut_tried = 0.0, True
         self._size = math.inf
         self._in_flight = 0
+        self._served = self._served_at = 0.0
+        """The recent mean of the calls in flight that got a reply."""
         self._waiting: deque[asyncio.Future[None]] = deque()
 
     async def enter(self) -> bool:
@@ -136,18 +145,22 @@ class _Window:
         self._in_flight -= 1
         self._let_in()
 
-    def grow(self, *, is_since_cut: bool) -> None:
-        self._is_cut_untried &= not is_since_cut
+    def grow(self, seconds: float) -> None:
+        now, memory = time.monotonic(), max(_SECONDS_REMEMBERED, seconds)
+        self._served = self._served * math.exp((self._served_at - now) / memory) + seconds / memory
+        self._served_at = now
+        self._is_cut_tried |= now - seconds >= self._cut_at
         self._size += max(GROWTH_A_REPLY, 1 / self._size)
         self._let_in()
 
     def cut(self) -> None:
         """Refusals come far sooner than replies, so the next cut waits for a reply under this one."""
-        if self._is_cut_untried:
+        if not self._is_cut_tried and time.monotonic() < self._cut_at + _LONGEST_BETWEEN_CUTS:
             return
-        self._is_cut_untried = True
-        self.cuts += 1
-        self._size = max(1, min(self._size, self._in_flight) * KEPT_AFTER_429)
+        self._cut_at, self._is_cut_tried = time.monotonic(), False
+        self._size = max(
+            1, min(self._size, self._in_flight) * KEPT_AFTER_429, self._served * ROOM_ABOVE_SERVED
+        )
 
     @property
     def _has_room(self) -> bool:

@@ -13,7 +13,6 @@ LONGEST_RETRY_AFTER = 300
 MOST_UNREACHABLE = 20
 # With many rows in flight, one moment without a network would otherwise stop the run.
 _RETRIES_BEFORE_STOPPING = 2
-_REST_AFTER_429 = 0.2
 # A row that only stands in a queue backs off slowly, or a run would end with its last rows asleep.
 _QUEUED_TRIES_A_STEP = 16
 
@@ -27,7 +26,7 @@ async def with_retries(service: Service, request: Request, wait: Wait) -> Reply 
         await _hold(pace, wait, _backoff(max(faults + throttles, tries // _QUEUED_TRIES_A_STEP)))
         tries += 1
         try:
-            reply = await _try(service, request, wait, is_first=tries == 1)
+            reply = await _try(service, request, wait)
         except CallError as error:
             _check_reach(error, service, tries)
             if error.failure.code != "RATE_LIMITED":
@@ -43,7 +42,7 @@ async def with_retries(service: Service, request: Request, wait: Wait) -> Reply 
             return reply
 
 
-async def _try(service: Service, request: Request, wait: Wait, *, is_first: bool) -> Reply:
+async def _try(service: Service, request: Request, wait: Wait) -> Reply:
     if not (limiter := service.limiter):
         return await _send(service, request)
     turn = await limiter.admit(request, partial(_hold, service.pace, wait))
@@ -53,9 +52,7 @@ async def _try(service: Service, request: Request, wait: Wait, *, is_first: bool
         return reply
     except CallError as error:
         if error.failure.code == "RATE_LIMITED":
-            limiter.throttled(turn, is_first_try=is_first)
-            # A refusal comes back at once. Were its place free as soon, every waiting row would be refused.
-            await wait(random.uniform(0.5, 1) * _REST_AFTER_429)
+            await wait(random.uniform(0.5, 1) * limiter.throttled(turn))
         raise
     finally:
         limiter.release()

@@ -135,6 +135,10 @@ def test_any_json_comes_back_exactly_and_gives_the_same_cases(tmp_path, flat, pa
 def test_it_stays_exact_after_libreoffice_saves_the_sheet(tmp_path):
     rng = random.Random(5)
     questions = [{"id": f"s{n}", "v": value, "ground_truth": {"v": value}} for n, value in enumerate(SCALARS)]
+    for n, question in enumerate(questions):
+        question["ground_truth"] |= {"score": n, "code": f"0{n % 3}"} | (
+            {"spam": n % 2 == 0} if n % 5 else {}
+        )
     lines = [{"system.question": question} for question in questions]
     source = dump(tmp_path / "source.jsonl", [*lines, *(any_line(rng, number) for number in range(40))])
     unpack(source, sheet := tmp_path / "flat.xlsx")

@@ -287,6 +287,7 @@ def test_a_run_stored_in_format_1_opens_whole(space):
     assert stable(ran) == expected["results"]
     assert ran.json["usage"] == expected["usage"]
     assert len(space.harness("show", "old", "0", "--json").json["rows"][0]["transcript"]) == expected["said"]
+    assert space.harness("calibrate", "old", "--json").json["checks"]["clarity"]["n"] == expected["labelled"]
 
 
 def test_a_newer_format_or_another_file_is_refused(space):

@@ -196,5 +196,4 @@ def test_real_untidy_replies_give_no_wrong_value(tmp_path):
                 read_as[role] += 1
                 assert reply["reading"] in ("object", "answer_only"), (role, reply["kind"], reply["raw"])
                 assert str(fields["answer"]) == str(expected), (role, reply["kind"], reply["raw"])
-    print(read_as)
     assert read_as["answer"] >= 115 and read_as["verdict"] >= 115

@@ -100,7 +100,7 @@ def test_tpm_holds_by_the_reported_tokens_however_wrong_the_estimate(simulate, t
 def test_tpm_holds_before_any_reply_has_come(simulate):
     provider = Provider(latency=100)
     simulate(rows(provider.service(tpm=60_000), ["word" * 1000] * 20))
-    assert 0.9 <= provider.rate <= 1
+    assert 0.6 <= provider.rate <= 1
 
 
 def test_waiting_for_a_turn_is_in_neither_deadline_nor_latency(simulate):
@@ -144,7 +144,7 @@ def test_the_calls_in_flight_recover_once_the_limit_is_lifted(simulate):
         await rows(service, ["row"] * 1000)
 
     simulate(throttled_then_free())
-    assert (max(provider.widths[:10]) < 10, max(provider.widths)) == (True, 64)
+    assert (max(provider.widths[:64]) < 32, max(provider.widths)) == (True, 64)
 
 
 def test_one_row_that_is_always_refused_does_not_slow_the_others(simulate):

@@ -30,6 +30,7 @@ _TO_FILL_IN: dict[Role, tuple[str, str]] = {
     "unconfirmed": ("#F8CBAD", "#FDF0E8"),
 }
 """The colours of a column's header and of its cells."""
+_BASE: Style = {"align": "left", "valign": "top", "text_wrap": True}
 # In a cell formatted as text, a typed 007 or =A1 stays as it is.
 _TEXT: Style = {"num_format": "@"}
 _BY_TYPE: dict[type, Style] = {
@@ -126,7 +127,7 @@ class _Sheet:
 
     def _format(self, style: Style) -> Any:
         if (key := tuple(style.items())) not in self._formats:
-            self._formats[key] = self._book.add_format({"valign": "top", "text_wrap": True} | style)
+            self._formats[key] = self._book.add_format(_BASE | style)
         return self._formats[key]
 
 
