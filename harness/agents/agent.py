@@ -1,7 +1,7 @@
 """The agent under test, whatever its kind."""
 
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from harness.core.calls import Reply, Request, Service
@@ -21,6 +21,8 @@ class Agent:
     service: Service
     request: Callable[[Inputs], Request]
     """Raises ValueError where the input cannot fill a template."""
+    functions: Mapping[str, Service] = field(default_factory=dict)
+    """The tools that run Python, by name."""
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,8 @@
 import dataclasses
 import os
 from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from functools import partial
 
 from harness.agents.agent import Agent, InputRequest, Send
 from harness.agents.command import open_command
@@ -16,7 +17,9 @@ from harness.core.errors import Faults, RunStopped
 from harness.core.secrets import SECRET_NAME, Secrets
 from harness.core.strict_json import to_json
 from harness.core.text import shorten
+from harness.core.trace import traced
 from harness.models.pacing import Pacer
+from harness.models.prices import cost_of
 from harness.models.retry import DEFAULT_RETRIES
 from harness.plan.plan import Plan
 
@@ -26,19 +29,46 @@ _LONGEST_MESSAGE = 1500
 @asynccontextmanager
 async def open_agent(plan: Plan, model_service: Service | None, secrets: Secrets) -> AsyncIterator[Agent]:
     """Raises BadInput if the agent cannot start. Its processes and connections end with the block."""
+    async with AsyncExitStack() as stack:
+        functions = {}
+        for tool in plan.tools:
+            if tool.python:
+                send = await stack.enter_async_context(
+                    open_function(plan, tool.python, list(tool.properties))
+                )
+                functions[tool.name] = Service(tool.name, _discreet(send, secrets), retries=0)
+        agent = await stack.enter_async_context(_reached(plan, model_service, secrets))
+        if plan.settings.agent.trace:
+            agent = _sending(agent, partial(_with_trace, plan, agent.service.send))
+        yield dataclasses.replace(agent, functions=functions)
+
+
+@asynccontextmanager
+async def _reached(plan: Plan, model_service: Service | None, secrets: Secrets) -> AsyncIterator[Agent]:
     if plan.settings.cluster:
         from harness.agents.cluster.coordinator import open_on_cluster
 
         _check(plan)
         async with open_on_cluster(plan, plan.settings.cluster) as send:
             agent = model_agent(plan, model_service) if model_service else _program_or_service(plan, send)
-            yield dataclasses.replace(agent, service=dataclasses.replace(agent.service, send=send))
+            yield _sending(agent, send)
     elif model_service:
         yield model_agent(plan, model_service)
     else:
         _check(plan)
         async with _opened(plan, secrets) as send:
             yield _program_or_service(plan, _discreet(send, secrets))
+
+
+def _sending(agent: Agent, send: Send) -> Agent:
+    return dataclasses.replace(agent, service=dataclasses.replace(agent.service, send=send))
+
+
+async def _with_trace(plan: Plan, send: Send, request: Request) -> Reply:
+    reply, settings = traced(await send(request)), plan.settings.agent
+    if reply.cost is None and settings.price:
+        return reply.model_copy(update={"cost": cost_of(settings, reply.usage)})
+    return reply
 
 
 def _check(plan: Plan) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
@@ -28,14 +28,19 @@ def locate_function(plan: Plan, reference: str) -> tuple[Path, str]:
 
 
 @asynccontextmanager
-async def open_function(plan: Plan, reference: str) -> AsyncIterator[Send]:
+async def open_function(
+    plan: Plan, reference: str, parameters: Sequence[str] | None = None
+) -> AsyncIterator[Send]:
+    """With `parameters` it is a tool, which is given keyword arguments."""
     settings = plan.settings.agent
     file, name = locate_function(plan, reference)
-    pool = _Pool(file, name, plan.source.path.parent, settings.timeout or DEFAULT_TIMEOUT)
+    arguments = [str(file), name, str(MAX_TEXT_BYTES + 1), json.dumps(parameters)]
+    pool = _Pool(arguments, plan.source.path.parent, settings.timeout or DEFAULT_TIMEOUT)
     try:
         await pool.warm_up()
     except CallError as error:
-        raise BadInput.at(plan.front.where("agent", "python"), str(error)) from None
+        where = plan.front.where("agent", "python" if parameters is None else "tools")
+        raise BadInput.at(where, str(error)) from None
     try:
         yield pool.send
     finally:
@@ -45,10 +50,9 @@ async def open_function(plan: Plan, reference: str) -> AsyncIterator[Send]:
 class _Pool:
     """A worker takes one call at a time, so there are as many as there were calls in flight."""
 
-    def __init__(self, file: Path, name: str, folder: Path, timeout: float) -> None:
+    def __init__(self, arguments: Sequence[str], folder: Path, timeout: float) -> None:
         # -P keeps this package's modules off the agent's import path, and -u shows its prints at once.
-        script = [sys.executable, "-P", "-u", str(_WORKER)]
-        self._arguments = [*script, str(file), name, str(MAX_TEXT_BYTES + 1)]
+        self._arguments = [sys.executable, "-P", "-u", str(_WORKER), *arguments]
         self._folder = folder
         self._timeout = timeout
         self._idle: list[Child] = []

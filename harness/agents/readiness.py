@@ -9,17 +9,23 @@ from symtable import symtable
 from harness.agents.agent import Inputs
 from harness.agents.cluster.readiness import check_cluster
 from harness.agents.command import find_program
+from harness.agents.dialogue import trial_inputs
 from harness.agents.function import locate_function
 from harness.agents.http_request import HttpRequests, credentials, variables
+from harness.core.case import Case
 from harness.core.errors import Faults, suggestion
 from harness.plan.files import shown
 from harness.plan.plan import Plan
 from harness.plan.row_templates import VARIABLE, RowTemplate
 from harness.plan.settings import HttpSettings
+from harness.plan.tools import case_tools
 
 
 def check_agent(plan: Plan, faults: Faults, *, for_run: bool) -> None:
     agent = plan.settings.agent
+    for tool in plan.tools:
+        if tool.python:
+            _check_function(plan, tool.python, plan.front.where("agent", "tools"), faults)
     if plan.settings.cluster:  # the files and the environment that count are the workers'
         check_cluster(plan, faults, for_run=for_run)
         return
@@ -28,11 +34,25 @@ def check_agent(plan: Plan, faults: Faults, *, for_run: bool) -> None:
     if agent.command:
         _check_command(plan, agent.command, faults)
     if agent.python:
-        _check_function(plan, agent.python, faults)
+        _check_function(plan, agent.python, plan.front.where("agent", "python"), faults)
 
 
-def input_checker(plan: Plan) -> Callable[[Inputs], str | None]:
-    """Tells why a case's input cannot fill the agent's templates."""
+def input_checker(plan: Plan) -> Callable[[Case], str | None]:
+    """Tells why the agent cannot be asked about a case."""
+    unfillable, tools_key = _template_checker(plan), plan.settings.agent.tools
+
+    def problem(case: Case) -> str | None:
+        try:
+            if isinstance(tools_key, str):
+                case_tools(tools_key, case.input)
+            return next(filter(None, map(unfillable, trial_inputs(plan, case))), None)
+        except ValueError as error:
+            return str(error)
+
+    return problem
+
+
+def _template_checker(plan: Plan) -> Callable[[Inputs], str | None]:
     agent = plan.settings.agent
     fill: Callable[[Inputs], object]
     try:
@@ -94,9 +114,8 @@ def _check_command(plan: Plan, command: Sequence[str], faults: Faults) -> None:
             )
 
 
-def _check_function(plan: Plan, reference: str, faults: Faults) -> None:
+def _check_function(plan: Plan, reference: str, where: str, faults: Faults) -> None:
     """Reads the file without importing it, which would run it."""
-    where = plan.front.where("agent", "python")
     try:
         file, name = locate_function(plan, reference)
         source = decode_source(file.read_bytes())

@@ -1,4 +1,4 @@
-"""The process in which a `python` agent runs: a line of JSON in, a line of JSON out.
+"""The process in which a `python` agent or tool runs: a line of JSON in, a line of JSON out.
 
 It is run as a script and imports only the standard library, so that it starts quickly.
 """
@@ -20,7 +20,7 @@ from typing import Any, BinaryIO
 _SECONDS_TO_TIDY_UP = 1.0
 
 
-def main(file: Path, name: str, most_characters: int) -> None:
+def main(file: Path, name: str, most_characters: int, parameters: list[str] | None) -> None:
     requests, replies = _private_pipes()
     lines: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests, lines), daemon=True).start()
@@ -31,6 +31,7 @@ def main(file: Path, name: str, most_characters: int) -> None:
 
     try:
         function = _load(file, name)
+        function = function if parameters is None else _as_tool(function, parameters)
     except BaseException as error:
         return tell(error=_described(error, file))
     tell()
@@ -78,6 +79,16 @@ def _load(file: Path, name: str) -> Callable[[Any], Any]:
     return function
 
 
+def _as_tool(function: Callable[..., Any], parameters: list[str]) -> Callable[[Any], Any]:
+    """A function of one parameter that the tool does not declare takes all the arguments as a dict."""
+    import inspect
+
+    own = list(inspect.signature(function).parameters.values())
+    if len(own) == 1 and own[0].name not in parameters and own[0].kind != own[0].VAR_KEYWORD:
+        return function
+    return lambda arguments: function(**arguments)
+
+
 def _answer(function: Callable[[Any], Any], inputs: Any) -> str:
     value = function(inputs)
     if isinstance(value, Awaitable):
@@ -114,4 +125,4 @@ def _described(error: BaseException, file: Path) -> str:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2], int(sys.argv[3]))
+    main(Path(sys.argv[1]), sys.argv[2], int(sys.argv[3]), json.loads(sys.argv[4]))

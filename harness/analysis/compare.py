@@ -134,7 +134,7 @@ class _Findings:
 
 
 def _is_unchanged(a: Case, b: Case) -> bool:
-    return same(a.input, b.input) and a.images == b.images and same(a.ground_truth, b.ground_truth)
+    return a.images == b.images and same(*([case.input, case.turns, case.ground_truth] for case in (a, b)))
 
 
 def _is_critical(case: Case) -> bool:

@@ -8,7 +8,18 @@ from harness.core.run_facts import RunFacts
 from harness.core.strict_json import to_json
 from harness.plan.plan import Plan, Role
 
-_WHO_ANSWERS = {"model", "base_url", "params", "user", "http", "command", "python", "recorded"}
+_WHO_ANSWERS = {
+    "model",
+    "base_url",
+    "params",
+    "user",
+    "http",
+    "command",
+    "python",
+    "recorded",
+    "tools",
+    "max_steps",
+}
 
 
 def differences(a: Plan, b: Plan, facts_a: RunFacts, facts_b: RunFacts) -> Iterator[Difference]:

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from harness.api.comparing import compare
     from harness.api.datasets import lint, pack, suggest, unpack
     from harness.api.drafting import draft
+    from harness.api.growing import add, generate
+    from harness.api.improving import improve
     from harness.api.measuring import audit, calibrate
     from harness.api.reporting import Run, report
     from harness.api.running import resume, run
@@ -24,8 +26,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "BadInput", "HarnessError", "Run",
-    "audit", "calibrate", "check", "compare", "draft", "export", "history", "init", "lint", "pack",
-    "report", "resume", "run", "show", "suggest", "unpack",
+    "add", "audit", "calibrate", "check", "compare", "draft", "export", "generate", "history", "improve",
+    "init", "lint", "pack", "report", "resume", "run", "show", "suggest", "unpack",
 ]  # fmt: skip
 
 _NAMES = {
@@ -34,6 +36,8 @@ _NAMES = {
     "api.comparing": ("compare",),
     "api.datasets": ("lint", "pack", "suggest", "unpack"),
     "api.drafting": ("draft",),
+    "api.growing": ("add", "generate"),
+    "api.improving": ("improve",),
     "api.measuring": ("audit", "calibrate"),
     "api.reporting": ("Run", "report"),
     "api.running": ("resume", "run"),

@@ -8,10 +8,13 @@ from typing import Any, Literal, Protocol
 
 from pydantic import BaseModel
 
-Purpose = Literal["agent", "tool_turn", "verdict", "pairwise", "assistant"]
-"""`tool_turn` is a turn in which the evaluator may call the agent."""
+Purpose = Literal["agent", "step", "tool", "tool_turn", "verdict", "pairwise", "assistant"]
+"""`agent` is a turn of the agent. With tools or in a dialogue, it sums up calls of `step` and `tool`.
 
-Stop = Literal["end", "length", "refusal", "filtered", "too_large"]
+`tool_turn` is a turn in which the evaluator may call the agent.
+"""
+
+Stop = Literal["end", "length", "refusal", "filtered", "too_large", "too_many_steps"]
 Adaptation = Literal["json_object", "no_schema", "short_context"]
 FailureCode = Literal[
     "CALL_FAILED", "TIMEOUT", "UNREACHABLE", "RATE_LIMITED", "REFUSED_REQUEST", "CONTEXT_OVERFLOW", "NO_TOOLS"
@@ -30,6 +33,12 @@ class ToolCall(BaseModel, frozen=True):
     id: str
     name: str
     arguments: Any = None
+    result: Any = None
+
+    def as_json(self) -> dict[str, Any]:
+        """As Checks, the evaluator and the results have it."""
+        arguments = {} if self.arguments is None else self.arguments
+        return {"name": self.name, "arguments": arguments, "result": self.result}
 
 
 class Reply(BaseModel, frozen=True):
@@ -44,6 +53,9 @@ class Reply(BaseModel, frozen=True):
     """The provider's own form of the reply, which goes back to it unchanged in later turns."""
     adaptations: tuple[Adaptation, ...] = ()
     """What the server could not do."""
+    steps: int = 1
+    asked: str = ""
+    """What the user said, in a dialogue."""
 
 
 class Failure(BaseModel, frozen=True):

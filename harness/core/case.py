@@ -33,8 +33,16 @@ class Case(BaseModel, frozen=True):
 
     def asks_the_same_as(self, other: "Case") -> bool:
         """Exactly: to an agent, `1` is not `true`, and a file's name is not its picture."""
-        inputs = (json.dumps(case.input, sort_keys=True) for case in (self, other))
+        inputs = (json.dumps([case.input, case.turns], sort_keys=True) for case in (self, other))
         return len(set(inputs)) == 1 and self.images == other.images
+
+    @property
+    def is_retired(self) -> bool:
+        return "retired" in map(_plain, self.tags)
+
+    @property
+    def is_known_failure(self) -> bool:
+        return "known_failure" in map(_plain, self.tags)
 
     @property
     def evidence(self) -> dict[str, str]:
@@ -52,3 +60,7 @@ class Case(BaseModel, frozen=True):
         if isinstance(marked, str) and as_boolean(marked) is None:
             return typed_list(marked)
         return list(map(as_text, marked)) if isinstance(marked, list) else []
+
+
+def _plain(tag: str) -> str:
+    return tag.strip().casefold().replace("-", "_").replace(" ", "_")

@@ -17,6 +17,7 @@ FormatFault = Literal[
     "filtered",
     "too_large",
     "too_deep",
+    "too_many_steps",
     "thinking",
     "fenced",
     "untidy",
@@ -40,6 +41,14 @@ class Answer:
     @property
     def latency(self) -> float | None:
         return self.turns[-1].seconds
+
+    @property
+    def calls(self) -> list[dict[str, Any]]:
+        return [call.as_json() for turn in self.turns for call in turn.tool_calls]
+
+    @property
+    def steps(self) -> int:
+        return sum(turn.steps for turn in self.turns)
 
     @property
     def cost(self) -> float | None:

@@ -30,6 +30,8 @@ class RunFacts(BaseModel, frozen=True):
     dataset: str
     dataset_hash: str
     cases: int
+    retired: int = 0
+    """Further cases, which their tag keeps from being run."""
     limit: int | None = None
     is_debug: bool = False
     answers_from: str | None = None

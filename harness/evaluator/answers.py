@@ -15,7 +15,12 @@ from harness.evaluator.statements import outside, statements
 
 _FENCE = re.compile(r"```[\w ]*\n?(.*)```", re.S)
 _QUOTED_KEY = re.compile(r"""[\[{｛\s]*["'“‘]""")
-_STOPS: dict[str, FormatFault] = {"length": "cut_off", "refusal": "refusal", "filtered": "filtered"}
+_STOPS: dict[str, FormatFault] = {
+    "length": "cut_off",
+    "refusal": "refusal",
+    "filtered": "filtered",
+    "too_many_steps": "too_many_steps",
+}
 _KEPT_OF_TOO_LARGE = 2000
 
 

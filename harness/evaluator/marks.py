@@ -62,10 +62,10 @@ def _names(
     names = {"input": case.input, "ground_truth": case.ground_truth, "metadata": case.metadata}
     names |= {"verdict": verdict and verdict.fields, **prompt.lists}
     if answer:
-        calls = [call.model_dump() for turn in answer.turns for call in turn.tool_calls]
+        calls = answer.calls
         names |= {"output": answer.output, "text": answer.text, "latency": answer.latency}
         names |= {"cost": answer.cost, "calls": calls, "tools": [call["name"] for call in calls]}
-        names["steps"] = len(answer.turns)
+        names["steps"] = answer.steps
     return names
 
 

@@ -1,9 +1,11 @@
 """What the runtime says to the evaluator. The words are in templates/."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import jinja2
 
+from harness.core.calls import Reply
 from harness.core.case import Case
 from harness.core.result import Answer
 from harness.core.strict_json import to_json
@@ -32,22 +34,41 @@ class Messages:
         return self._templates.get_template(f"{template}.md").render(self._names | names).strip()
 
     def row(self, case: Case) -> str:
-        row: dict[str, Any] = {"id": case.id, "input": case.input}
-        if case.ground_truth is not None:
-            row["ground_truth"] = case.ground_truth
-        return f"{self._task}\n\n{_quoted('row', to_json(row))}"
+        return f"{self._task}\n\n{quoted_row(case)}"
 
-    def answer(self, case: Case, answer: Answer) -> str:
+    def answer(self, case: Case, answer: Answer, seen: int = 0) -> str:
+        """`seen` counts the turns that the evaluator was shown before."""
         marks = mark_row(self._plan.prompt, case, answer, None)
         computed: dict[str, Any] = {"format_compliance": not answer.format_fault}
         for name, marked in marks.items():
             value = marked.mark.passed if marked.mark.value is None else marked.mark.value
             if value is not None:
                 computed[name] = value
-        return f"{_quoted('answer', answer.text)}\n{self._computed} {to_json(computed)}"
+        said = f"{quoted('answer', answer.text)}\n{self._computed} {to_json(computed)}"
+        steps = "\n".join(map(to_json, _steps(answer.turns[seen:])))
+        return f"{quoted('steps', steps)}\n{said}" if steps else said
 
 
-def _quoted(tag: str, text: str) -> str:
+def quoted_row(case: Case) -> str:
+    row: dict[str, Any] = {"id": case.id, "input": case.input}
+    if case.turns:
+        row["turns"] = case.turns
+    if case.ground_truth is not None:
+        row["ground_truth"] = case.ground_truth
+    return quoted("row", to_json(row))
+
+
+def _steps(turns: Sequence[Reply]) -> Iterator[dict[str, Any]]:
+    """All that came before the last answer."""
+    for number, turn in enumerate(turns, 1):
+        if turn.asked and len(turns) > 1:
+            yield {"user": turn.asked}
+        yield from ({"tool_call": call.as_json()} for call in turn.tool_calls)
+        if number < len(turns):
+            yield {"agent": turn.text}
+
+
+def quoted(tag: str, text: str) -> str:
     """In tags that the text cannot close."""
     if f"</{tag}" in text.lower():
         tag = f"{tag}-{digest(text)[:8]}"

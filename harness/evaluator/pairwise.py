@@ -7,12 +7,12 @@ from typing import Literal, get_args
 from harness.core.calls import Caller, Failure, Reply, Service
 from harness.core.case import Case
 from harness.core.loose_json import find_json
-from harness.core.strict_json import as_text, to_json
+from harness.core.strict_json import as_text
 from harness.core.text import fold
 from harness.evaluator.answers import is_spoilt_json
 from harness.evaluator.asides import AROUND_JSON
 from harness.evaluator.judgement import has_no_try_left
-from harness.evaluator.messages import Messages, _quoted
+from harness.evaluator.messages import Messages, quoted, quoted_row
 from harness.evaluator.verdict_shape import VerdictShape
 from harness.models.chat import ChatRequest, Message, UserMessage
 from harness.plan.plan import Plan
@@ -61,10 +61,8 @@ class PairJudge:
         return NoPick(None)
 
     def _question(self, case: Case, answers: Sequence[str]) -> str:
-        row = {"id": case.id, "input": case.input}
-        row |= {} if case.ground_truth is None else {"ground_truth": case.ground_truth}
         task = self._messages.say("pair", goal="" if self._plan.prompt.text else self._plan.goal)
-        return "\n\n".join([task, *map(_quoted, ("row", "first", "second"), (to_json(row), *answers))])
+        return "\n\n".join([task, quoted_row(case), *map(quoted, ("first", "second"), answers)])
 
 
 def read_pick(reply: Reply, answers: Sequence[str]) -> Pick | None:

@@ -2,11 +2,12 @@
 
 from functools import cached_property
 
-from harness.core.calls import Failure, Reply
+from harness.core.calls import CallError, Failure, Reply
 from harness.core.case import Case
 from harness.core.fields import dig
 from harness.core.strict_json import to_json
 from harness.core.text import shorten
+from harness.core.trace import traced
 from harness.core.values import distinct
 from harness.evaluator.marks import platform_rules
 from harness.evaluator.verdict_shape import VerdictShape
@@ -44,7 +45,10 @@ def recorded_outcome(plan: Plan, role: Role, case: Case) -> Reply | Failure | No
             return Failure(code="CALL_FAILED", message=_why_not_ok(check, case))
     if not (text := case.recorded.get(recorded.column, "")).strip():
         return Failure(code="CALL_FAILED", message=f'the column "{recorded.column}" is blank.')
-    return Reply(text=text)
+    try:
+        return traced(Reply(text=text)) if role == "agent" and plan.settings.agent.trace else Reply(text=text)
+    except CallError as error:
+        return error.failure
 
 
 def _why_not_ok(check: Check, case: Case) -> str:

@@ -41,6 +41,10 @@ class Scorer:
         replies = [turn for turn in turns if isinstance(turn, Reply)]
         answer = read_answer(replies, self._plan.settings.output.format) if replies else None
         judged = self._judgement(case, exchange, answer)
+        if self._made_by.calls_agent and not is_answer_whole(self._made_by, case, exchange):
+            answer = None
+        if self._made_by.has_answers and not answer and judged and judged.findings and exchange.tool_turn:
+            return Result(case, repeat, "evaluator_error", findings=judged.findings)
         if judged is None or (self._made_by.has_answers and not answer):
             return Result(case, repeat, "pending", answer)
         return self._result(case, repeat, answer, judged)
@@ -143,6 +147,18 @@ class Scorer:
         facts = {"reason": reason if isinstance(reason, str) else ""}
         codes = _codes(fields.get(self._shape.errors_field))
         return [Finding(code, "evaluator_code", facts) for code in codes if code not in result.errors]
+
+
+def is_answer_whole(plan: Plan, case: Case, exchange: Exchange) -> bool:
+    """A dialogue that broke off is no answer: its last turn is not the one to score."""
+    turns = exchange.agent
+    if turns and isinstance(turns[-1], Reply) and turns[-1].stop == "too_many_steps":
+        return True
+    if case.turns:
+        return len(turns) >= len(case.turns)
+    if plan.leads_dialogue and exchange.tool_turn:
+        return bool(exchange.verdict) or len(turns) >= plan.prompt.settings.max_calls
+    return True
 
 
 def _codes(given: Any) -> list[str]:

@@ -42,7 +42,7 @@ class ChatRequest:
 
     def fingerprint(self) -> str:
         said = [
-            [message.text, [call.model_dump() for call in message.tool_calls]]
+            [message.text, [call.model_dump(exclude={"result"}) for call in message.tool_calls]]
             if isinstance(message, Reply)
             else message.text
             for message in self.messages

@@ -7,8 +7,9 @@ from harness.plan.metric_table import check_verdict_path
 from harness.plan.plan import ROLES, Plan, Role
 from harness.plan.row_templates import RowTemplate
 from harness.plan.settings import AGENT_KINDS
+from harness.plan.tools import plan_tools
 
-_MODEL_KEYS = ("base_url", "api_key_env", "params", "stream", "user")
+_MODEL_KEYS = ("base_url", "api_key_env", "params", "stream", "user", "tools")
 
 
 def check_coherence(plan: Plan, faults: Faults) -> None:
@@ -16,6 +17,7 @@ def check_coherence(plan: Plan, faults: Faults) -> None:
         faults.error(plan.front.where(), "the plan names no dataset. Add `dataset: PATH`.")
     _check_agent(plan, faults)
     _check_templates(plan, faults)
+    _check_steps(plan, faults)
     _check_evaluator(plan, faults)
     _check_rules(plan, faults)
     for role in ROLES:
@@ -51,6 +53,25 @@ def _check_templates(plan: Plan, faults: Faults) -> None:
             RowTemplate(dig(plan.front.values, ("agent", *keys)), environ={} if "http" in keys else None)
         except ValueError as error:
             faults.error(plan.front.where("agent", *keys), str(error))
+
+
+def _check_steps(plan: Plan, faults: Faults) -> None:
+    agent, prompt, where = plan.settings.agent, plan.prompt.settings, plan.front.where
+    try:
+        plan_tools(agent.tools)
+    except ValueError as error:
+        faults.error(where("agent", "tools"), str(error))
+    if agent.trace and agent.model:
+        faults.error(where("agent", "trace"), "a `model` agent's calls are seen without `trace`. Remove it.")
+    for rule in plan.prompt.rules if agent.kinds and not (agent.tools or agent.trace) else ():
+        if rule.check and (rule.check.reads("calls") or rule.check.reads("tools")):
+            advice = "Give it `tools`." if agent.model else "Have it report them, and set agent.trace."
+            faults.warn(rule.where, f"this Check reads tool calls, and the agent will show none. {advice}")
+    if prompt.arguments and prompt.max_calls > 1 and plan.calls_agent and not plan.leads_dialogue:
+        faults.warn(
+            where("evaluator", "prompt"),
+            "the evaluator will lead no dialogue. That needs `mode: agent`, and a judged rule or a rubric.",
+        )
 
 
 def _check_evaluator(plan: Plan, faults: Faults) -> None:

@@ -14,6 +14,7 @@ from harness.plan.prompts import AgentPrompt, EvaluatorPrompt
 from harness.plan.requirements import Requirement
 from harness.plan.settings import Connection, Settings
 from harness.plan.source import PlanSource
+from harness.plan.tools import AgentTool, plan_tools
 
 Role = Literal["agent", "evaluator", "assistant"]
 ROLES: tuple[Role, ...] = ("agent", "evaluator")
@@ -65,6 +66,21 @@ class Plan(BaseModel, frozen=True):
     @cached_property
     def calls_evaluator(self) -> bool:
         return self.has_verdicts and not self.settings.evaluator.recorded
+
+    @cached_property
+    def leads_dialogue(self) -> bool:
+        """Whether the evaluator plays the user."""
+        prompt = self.prompt.settings
+        may_speak = self.calls_agent and self.calls_evaluator and prompt.mode == "agent"
+        return may_speak and bool(prompt.arguments) and prompt.max_calls > 1
+
+    @cached_property
+    def tools(self) -> tuple[AgentTool, ...]:
+        """The agent's, where the plan itself lists them. A fault in them is reported at loading."""
+        try:
+            return plan_tools(self.settings.agent.tools)
+        except ValueError:
+            return ()
 
     def calls(self, role: Role) -> bool:
         return {"agent": self.calls_agent, "evaluator": self.calls_evaluator, "assistant": True}[role]

@@ -148,6 +148,10 @@ class AgentSettings(Connection):
     http: Annotated[HttpSettings, _short_for("url")] | None = None
     command: Annotated[tuple[str, ...], BeforeValidator(_arguments)] | None = None
     python: str | None = None
+    tools: Any = None
+    """Read by plan/tools.py, as a case's own are."""
+    max_steps: Count = 10
+    trace: bool = False
 
     @property
     def kinds(self) -> list[str]:

@@ -37,7 +37,7 @@ class Examples:
         self.unreadable_count += len(result.unreadable)
         room = MOST_REPLIES - len(self.unreadable)
         self.unreadable += [(row.name, reply) for reply in result.unreadable[:room]]
-        if result.status == "failed":
+        if result.status == "failed" and not result.case.is_known_failure:
             self._failures += 1
             self._rank(_Ranked(result.score or 0, -len(result.findings), self._failures, row))
         elif result.status in ("agent_error", "evaluator_error") and len(self.unmeasured) < MOST_ROWS:

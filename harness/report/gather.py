@@ -18,6 +18,7 @@ from harness.report.distributions import Distributions
 from harness.report.examples import Examples, WordCounts
 from harness.report.explained import explained
 from harness.report.extras import Extras
+from harness.report.known_failures import KnownFailureList, known_failure_lines
 from harness.report.metric_lines import metric_line, metric_remarks
 from harness.report.model import ErrorLine, MetricLine, Report, TagLine
 from harness.report.row import Row
@@ -33,6 +34,7 @@ class Gatherer:
         self._standing = Standing(plan, extras.evaluator, words)
         self._pass_rate = PassRate()
         self._unconfirmed = UnconfirmedLabels(plan)
+        self._known = KnownFailureList()
         self._hash = ResultsHash()
         self._all = Group(plan)
         self._tags = Tags(plan)
@@ -53,6 +55,7 @@ class Gatherer:
         self._patterns.add(row.result)
         self._replies.add(row.result)
         self._examples.add(row)
+        self._known.add(row.result)
         if row.result.status not in ("agent_error", "pending"):
             self._unconfirmed.add(row.result)
             self._confusions.add(row.result)
@@ -120,6 +123,7 @@ class Gatherer:
             median_latency=replies.median_latency,
             cost=provenance.total_cost(facts),
             unconfirmed_labels=self._unconfirmed.count,
+            known_failures=self._known.summary(),
             evaluator=self._standing.summary(),
             explanation=self._explanation(),
             notes=tuple(self._notes(facts)),
@@ -133,6 +137,7 @@ class Gatherer:
 
     def _notes(self, facts: RunFacts) -> Iterator[str]:
         yield from narrative.notes(self._plan, facts, self._words)
+        yield from known_failure_lines(self._known.summary(), self._words)
         yield from self._unconfirmed.notes(self._words)
         yield from self._standing.notes()
         if self._extras.explanations and not self._explanation() and self._all.rows.failed:

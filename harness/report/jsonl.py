@@ -23,6 +23,8 @@ def record(row: Row) -> dict[str, Any]:
         "errors": result.errors,
         "text": row.answer,
         "output": result.answer.output if result.answer else None,
+        "calls": result.answer.calls if result.answer else [],
+        "steps": result.answer.steps if result.answer else None,
         "checks": row.checks,
         "verdict": result.verdict.fields if result.verdict else None,
         "reading": result.verdict.reading if result.verdict else None,

@@ -87,7 +87,9 @@ def notes(plan: Plan, facts: RunFacts, words: Words) -> Iterator[str]:
         yield words("note.limit", n=facts.limit)
     if facts.answers_from:
         yield words("note.answers_from", run=facts.answers_from)
-    if facts.skipped_tool:
+    if facts.retired:
+        yield words("note.retired", n=facts.retired)
+    if facts.skipped_tool and not plan.leads_dialogue:
         yield words("note.skipped_tool", n=facts.skipped_tool)
     for role in ROLES:
         used: RoleUsage = getattr(facts, role)

@@ -92,11 +92,15 @@ def _party_lines(role: Role, summary: Summary, words: Words) -> Iterator[tuple[s
         parts = (party.prompt, version, words("provenance.hash", hash=party.prompt_hash))
         yield f"{role}_prompt", words("pause").join(filter(None, parts))
     if spent.calls:
-        calls, cost = words("provenance.calls", n=spent.calls), dollars(spent.cost, words)
-        yield (
-            f"{role}_usage",
-            words("pause").join((calls, _tokens(spent, words), words("provenance.cost", cost=cost))),
-        )
+        usage = (words("provenance.calls", n=spent.calls), _tokens(spent, words), *_costs(spent, words))
+        yield f"{role}_usage", words("pause").join(usage)
+
+
+def _costs(spent: Spending, words: Words) -> Iterator[str]:
+    yield words("provenance.cost", cost=dollars(spent.cost, words))
+    if saving := spent.cache_saving:
+        key = "provenance.cache_saved" if saving > 0 else "provenance.cache_cost"
+        yield words(key, cost=dollars(abs(saving), words))
 
 
 def _tokens(spent: Spending, words: Words) -> str:

@@ -68,6 +68,12 @@ class Row:
         return self.result.answer.text if self.result.answer else None
 
     @property
+    def calls(self) -> str:
+        """A line for each tool call."""
+        calls = self.result.answer.calls if self.result.answer else []
+        return "\n".join(f"{call['name']}({as_text(call['arguments'])})" for call in calls)
+
+    @property
     def latency(self) -> float | None:
         return self.result.answer.latency if self.result.answer else None
 

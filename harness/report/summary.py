@@ -101,6 +101,8 @@ class Spending(BaseModel, frozen=True):
     output_tokens: int | None = 0
     cost: float | None = None
     """USD. None unless every call's price is known."""
+    cache_saving: float | None = None
+    """USD that the prompt cache saved, less what writing to it cost. None if it is not known."""
 
 
 class UsageSummary(BaseModel, frozen=True):
@@ -127,6 +129,14 @@ class RepeatsSummary(BaseModel, frozen=True):
     flaky: tuple[str, ...]
     pass_at_k_interval: tuple[float | None, float | None] = (None, None)
     pass_hat_k_interval: tuple[float | None, float | None] = (None, None)
+
+
+class KnownFailures(BaseModel, frozen=True):
+    """The ids of the measured cases that are tagged `known_failure`."""
+
+    failing: tuple[str, ...] = ()
+    passing: tuple[str, ...] = ()
+    """In every repeat."""
 
 
 class Party(BaseModel, frozen=True):
@@ -180,6 +190,7 @@ class Summary(BaseModel, frozen=True):
     """USD, of agent and evaluator together. None unless calls were made, each at a known price."""
     unconfirmed_labels: int = 0
     """Model-labelled, confirmed by no person, and read by a measure or a Check."""
+    known_failures: KnownFailures = KnownFailures()
     evaluator: EvaluatorSummary | None = None
     explanation: Explanation | None = None
     """Model-written."""

@@ -60,7 +60,7 @@ class _ParkingCaller(RowCaller):
         return self.journal.place in self.state.answered or super()._stands(stored, fingerprint)
 
     async def _call(self, purpose: Purpose, service: Service, request: Request) -> Reply | Failure:
-        role: Role = "agent" if purpose == "agent" else "evaluator"
+        role: Role = "agent" if purpose in ("agent", "step", "tool") else "evaluator"
         if not (desk := self.state.desks.get(role)) or not isinstance(request, ChatRequest):
             return await super()._call(purpose, service, request)
         place = self.journal.place

@@ -7,7 +7,7 @@ from harness.core.calls import Failure, Purpose, Reply, Request, Service
 from harness.core.secrets import Secrets
 from harness.models.retry import with_retries
 from harness.run.control import Control
-from harness.store.entries import Entry, RowJournal
+from harness.store.entries import SUM_OF_STEPS, Entry, RowJournal
 from harness.store.store import Store
 
 
@@ -36,8 +36,9 @@ class RowCaller:
         return outcome
 
     def _stands(self, stored: Entry, fingerprint: str) -> bool:
-        is_settled = isinstance(stored.outcome, Reply) or stored.outcome.code == "NO_TOOLS"
-        return is_settled and stored.request_hash == fingerprint and stored.purpose != self.afresh
+        outcome, purpose = stored.outcome, stored.purpose
+        is_settled = isinstance(outcome, Reply) or (outcome.code == "NO_TOOLS" and purpose != "step")
+        return is_settled and stored.request_hash == fingerprint and purpose != self.afresh
 
     async def _call(self, purpose: Purpose, service: Service, request: Request) -> Reply | Failure:
         self.control.check_budget()
@@ -45,6 +46,14 @@ class RowCaller:
         if isinstance(outcome, Reply):
             self.control.spent += outcome.cost or 0
         return outcome
+
+    def keep_turn(self, outcome: Reply | Failure, news: list[tuple[str, str]]) -> None:
+        """A turn that was replayed is not kept again, which would void its verdict."""
+        step = self._steps["agent"]
+        if [entry.outcome for entry in self.journal.chain("agent")[step : step + 1]] == [outcome]:
+            self._steps["agent"] += 1
+        else:
+            self.keep("agent", outcome, SUM_OF_STEPS, news)
 
     def keep(
         self, purpose: Purpose, outcome: Reply | Failure, fingerprint: str, news: list[tuple[str, str]]

@@ -18,6 +18,7 @@ ANSWER_TOKENS = 200
 VERDICT_TOKENS = 100
 _INSTRUCTION_TOKENS = 200
 _IMAGE_TOKENS = 1500
+_STEPS_WITH_TOOLS = 2
 
 
 class Forecast(BaseModel, frozen=True):
@@ -34,32 +35,35 @@ class Estimate(BaseModel, frozen=True):
 
 
 def estimate(plan: Plan, cases: Iterable[Case]) -> Estimate:
-    count = inputs = truths = 0
+    count = inputs = truths = said = 0
+    led = plan.prompt.settings.max_calls if plan.leads_dialogue else 1
     for case in cases:
         count += 1
+        said += len(case.turns) or led
         inputs += _tokens(to_json(case.input))
         truths += _tokens(to_json(case.ground_truth))
     rows = count * plan.settings.repeats
     mean_input, mean_truth = inputs // max(count, 1), truths // max(count, 1)
-    turns = 1 if plan.prompt.settings.mode == "direct" else 2
+    turns = 1 if plan.prompt.settings.mode == "direct" else led + 1
+    steps = said / max(count, 1) * (_STEPS_WITH_TOOLS if any(t.is_answered for t in plan.tools) else 1)
     asked = _tokens(plan.agent_prompt.text if plan.agent_prompt else "") + mean_input
     briefed = _tokens(plan.prompt.text) + _INSTRUCTION_TOKENS + mean_input + mean_truth
-    answering = Usage(input_tokens=asked, output_tokens=ANSWER_TOKENS)
+    answering = Usage(input_tokens=round(steps * asked), output_tokens=round(steps * ANSWER_TOKENS))
     judging = Usage(input_tokens=turns * briefed + ANSWER_TOKENS, output_tokens=VERDICT_TOKENS)
     return Estimate(
         cases=count,
         rows=rows,
-        agent=_forecast(plan, "agent", rows, 1, answering),
+        agent=_forecast(plan, "agent", rows, steps, answering),
         evaluator=_forecast(plan, "evaluator", rows, turns, judging),
     )
 
 
-def _forecast(plan: Plan, role: Role, rows: int, calls_a_row: int, a_row: Usage) -> Forecast:
+def _forecast(plan: Plan, role: Role, rows: int, calls_a_row: float, a_row: Usage) -> Forecast:
     if not plan.calls(role):
         return Forecast(cost=0)
     cost = cost_of(plan.connection(role), a_row) if plan.connection(role).model else None
     share = PRICE_SHARE if is_batched(plan, role) else 1
-    return Forecast(calls=rows * calls_a_row, cost=None if cost is None else cost * rows * share)
+    return Forecast(calls=round(rows * calls_a_row), cost=None if cost is None else cost * rows * share)
 
 
 def request_tokens(request: ChatRequest) -> int:

@@ -14,6 +14,7 @@ from harness.core.errors import BadInput, Faults
 from harness.core.run_facts import RunFacts
 from harness.core.strict_json import to_json
 from harness.evaluator.recorded import recorded_outcome
+from harness.evaluator.scoring import is_answer_whole
 from harness.plan.files import shown
 from harness.plan.plan import Plan
 from harness.run.preflight import checked_cases
@@ -58,12 +59,12 @@ def ingest(plan: Plan, folder: Path, scope: Scope, faults: Faults) -> None:
     try:
         with Store(folder, database.create(unfinished)) as store:
             store.connection.execute("BEGIN")
-            digest = DatasetDigest(scope.limit)
-            for case in digest.through(checked_cases(plan, faults, store.add_images)):
+            digest, retired = DatasetDigest(scope.limit), list[str]()
+            for case in digest.through(checked_cases(plan, faults, store.add_images, retired)):
                 store.add_case(case)
             faults.raise_errors()
             store.keep_plan(plan.source)
-            store.keep_facts(_facts(plan, scope, digest))
+            store.keep_facts(_facts(plan, scope, digest, len(retired)))
             if scope.answers_from:
                 _reuse_answers(store, plan, scope.answers_from, faults)
             store.connection.execute("COMMIT")
@@ -72,13 +73,14 @@ def ingest(plan: Plan, folder: Path, scope: Scope, faults: Faults) -> None:
     unfinished.rename(folder / database.FILE_NAME)
 
 
-def _facts(plan: Plan, scope: Scope, digest: DatasetDigest) -> RunFacts:
+def _facts(plan: Plan, scope: Scope, digest: DatasetDigest, retired: int) -> RunFacts:
     return RunFacts(
         started=datetime.now().astimezone(),
         harness_version=version("prompt-harness"),
         dataset=shown(plan.path(plan.settings.dataset.path)) if plan.settings.dataset else "",
         dataset_hash=digest.hash,
         cases=digest.kept,
+        retired=retired,
         limit=scope.limit,
         is_debug=scope.is_debug,
         answers_from=shown(scope.answers_from) if scope.answers_from else None,
@@ -118,5 +120,7 @@ def _answer(store: Store, plan: Plan, stored: StoredCase, repeat: int) -> list[E
     if recorded := recorded_outcome(plan, "agent", stored.case):
         entries = [Entry("agent", 0, 0, "", (), recorded)] if repeat < plan.settings.repeats else []
     else:
-        entries = store.journal(stored.position, repeat).chain("agent")
+        journal = store.journal(stored.position, repeat)
+        is_whole = is_answer_whole(plan, stored.case, journal.exchange)
+        entries = journal.chain("agent") if is_whole else []
     return entries if all(isinstance(entry.outcome, Reply) for entry in entries) else []

@@ -23,35 +23,52 @@ def check_readiness(plan: Plan, roles: Sequence[Role], faults: Faults, *, for_ru
 
 
 def checked_cases(
-    plan: Plan, faults: Faults, keep_images: Callable[[dict[str, bytes]], None] = lambda _: None
+    plan: Plan,
+    faults: Faults,
+    keep_images: Callable[[dict[str, bytes]], None] = lambda _: None,
+    retired: list[str] | None = None,
 ) -> Iterator[Case]:
-    """`faults` is whole once the stream ends."""
+    """Without the retired ones, whose ids go to `retired`. `faults` is whole once the stream ends."""
     if not (source := dataset_source(plan)):
         return
     survey = CaseSurvey(plan, faults)
-    has_cases = False
-    for case in _with_images(plan, source, faults, keep_images):
+    has_cases, retired = False, [] if retired is None else retired
+    for case in _with_images(plan, source, _active(source, faults, retired), faults, keep_images):
         has_cases = True
         survey.add(case)
         yield case
     if has_cases:
         survey.finish()
+    elif retired:
+        faults.error(source.label, "every case is tagged `retired`, so there is none to run.")
+
+
+def _active(source: DatasetSource, faults: Faults, retired: list[str]) -> Iterator[Case]:
+    for case in read_cases(source, faults):
+        if case.is_retired:
+            retired.append(case.id)
+        else:
+            yield case
 
 
 def _with_images(
-    plan: Plan, source: DatasetSource, faults: Faults, keep: Callable[[dict[str, bytes]], None]
+    plan: Plan,
+    source: DatasetSource,
+    cases: Iterator[Case],
+    faults: Faults,
+    keep: Callable[[dict[str, bytes]], None],
 ) -> Iterator[Case]:
     keys = plan.settings.dataset.images if plan.settings.dataset else ()
     if is_pasted := has_pasted_pictures(source.path):
         faults.warn(source.label, f"this workbook holds pictures. {PASTED}")
     if not keys:
-        yield from read_cases(source, faults)
+        yield from cases
         return
     for role in ROLES:
         if plan.calls(role) and plan.connection(role).provider == "local":
             faults.error(plan.front.where(role, "model"), "a local/ model cannot see images. Choose another.")
     folder, inputs = ImageFolder(source.path, keys), set[str]()
-    for case in read_cases(source, faults):
+    for case in cases:
         inputs.update(case.input)
         try:
             case, contents = folder.attach(case)

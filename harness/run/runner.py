@@ -4,23 +4,25 @@ import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import partial
 from typing import Any
 
 from harness.agents.agent import Agent
 from harness.agents.connect import open_agent
-from harness.agents.images import request_with_images
-from harness.core.calls import Failure, Reply
+from harness.core.calls import Reply
+from harness.core.case import Case
 from harness.core.result import Status
 from harness.core.secrets import Secrets
 from harness.evaluator.judgement import has_no_try_left
-from harness.evaluator.loop import Evaluator, Row
+from harness.evaluator.loop import AskAgent, Evaluator, Row
 from harness.evaluator.recorded import recorded_outcome
 from harness.evaluator.scoring import Scorer
 from harness.models.connect import open_models
 from harness.plan.plan import ROLES, Plan, Role
 from harness.run.caller import Parked, RowCaller
 from harness.run.control import Control
+from harness.run.conversation import Conversation
 from harness.store.entries import Place, RowJournal
 from harness.store.store import Store, StoredCase
 
@@ -57,7 +59,7 @@ async def fill(job: Job, control: Control) -> None:
             agent = await stack.enter_async_context(open_agent(plan, models.get("agent"), secrets))
         if "evaluator" in roles:
             evaluator = Evaluator(plan, models["evaluator"], explains=job.store.facts.is_debug)
-        worker = _Worker(job, control, secrets, Scorer(plan), agent, evaluator)
+        worker = _Worker(job, control, secrets, Scorer(plan), agent, evaluator, job.store.facts.started)
         control.has_begun = True
         if plan.settings.batch:
             from harness.run.batch import in_passes
@@ -75,6 +77,7 @@ class _Worker:
     scorer: Scorer
     agent: Agent | None
     evaluator: Evaluator | None
+    started: datetime
 
     async def one_pass(self, caller: MakeCaller, is_due: Callable[[Place], bool]) -> None:
         store, settings = self.job.store, self.job.plan.settings
@@ -100,31 +103,28 @@ class _Worker:
             return before.status
         call = caller(journal)
         if (verdicts := journal.exchange.verdict) and has_no_try_left(verdicts):
-            call.afresh = "verdict"
-        reused = [entry.outcome for entry in journal.chain("agent") if entry.is_reused]
-        fixed = reused[-1] if reused else recorded_outcome(self.job.plan, "agent", case)
+            call.afresh = "verdict" if before.answer else "tool_turn"
         urls = store.image_urls(case)
-        if isinstance(fixed, Reply):
-            row = Row(case, call, partial(_as_it_stands, fixed), True, tuple(urls.values()))
+        if fixed := self._fixed_turns(case, journal):
+            ask: AskAgent = partial(_as_they_stand, fixed)
         elif self.agent:
-            row = Row(case, call, partial(self._ask, self.agent, call, urls), False, tuple(urls.values()))
+            name = f"{self.started} {stored.position} {repeat}"
+            ask = Conversation(self.job.plan, self.agent, call, case, urls, name).ask
         else:
             return before.status
-        await (self.evaluator.evaluate(row) if self.evaluator else row.ask_agent(case.input))
+        if not self.evaluator:
+            await ask({})
+        elif failure := await self.evaluator.evaluate(
+            Row(case, call, ask, bool(fixed or case.turns), tuple(urls.values()))
+        ):
+            call.keep("verdict", failure, "", [])
         return self.scorer.score(case, repeat, journal.exchange).status
 
-    async def _ask(
-        self, agent: Agent, call: RowCaller, urls: dict[str, str], inputs: dict[str, Any]
-    ) -> Reply | Failure:
-        dataset = self.job.plan.settings.dataset
-        try:
-            request = request_with_images(agent, inputs, dataset.images if dataset else (), urls)
-        except ValueError as error:  # every case was tried beforehand, so the evaluator's arguments did this
-            failure = Failure(code="REFUSED_REQUEST", message=f"the request could not be made: {error}")
-            call.keep("agent", failure, "", [])
-            return failure
-        return await call("agent", agent.service, request)
+    def _fixed_turns(self, case: Case, journal: RowJournal) -> list[Reply]:
+        reused = [entry.outcome for entry in journal.chain("agent") if entry.is_reused]
+        outcomes = (*reused, None if reused else recorded_outcome(self.job.plan, "agent", case))
+        return [outcome for outcome in outcomes if isinstance(outcome, Reply)]
 
 
-async def _as_it_stands(reply: Reply, _: dict[str, Any]) -> Reply:
-    return reply
+async def _as_they_stand(turns: list[Reply], _: dict[str, Any]) -> list[Reply]:
+    return turns

@@ -44,16 +44,15 @@ class CaseSurvey:
         checks = [(rule.where, rule.check) for rule in plan.prompt.rules if rule.check]
         checks += [(plan.front.where(role, "recorded", "ok"), ok) for role, ok in plan.recorded_ok.items()]
         self._unseen = {path: where for where, check in checks for path in check.paths_in(*CASE_NAMES)}
+        for tool in plan.tools:
+            read = tool.template.names - {"arguments", *tool.properties} if tool.template else set()
+            self._unseen |= {("input", name): plan.front.where("agent", "tools") for name in sorted(read)}
         self._names: dict[str, None] = {}
 
     def add(self, case: Case) -> None:
         roots = {"input": case.input, "ground_truth": case.ground_truth, "metadata": case.metadata}
-        if problem := self._input_fault(case.input):
+        if problem := self._input_fault(case):
             self._faults.error(case.where, problem)
-        if case.turns:
-            self._faults.error(
-                case.where, "`turns` is reserved. To send it as input, list it in dataset.input."
-            )
         for path in [path for path in self._unseen if _has(roots, path)]:
             del self._unseen[path]
         for truths in self._truths:

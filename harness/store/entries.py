@@ -7,7 +7,10 @@ from typing import Literal, NamedTuple, cast
 
 from harness.core.calls import Exchange, Failure, Purpose, Reply
 from harness.core.result import Said
-from harness.core.strict_json import to_json, unescaped
+from harness.core.strict_json import as_text, to_json, unescaped
+
+SUM_OF_STEPS = "steps"
+"""The `request_hash` of a turn that was no call itself. Its steps and tools are entries of their own."""
 
 
 @dataclass(frozen=True)
@@ -70,13 +73,20 @@ class RowJournal:
 
 
 def _said(entry: Entry) -> list[Said]:
-    party: Literal["agent", "evaluator"] = "agent" if entry.purpose == "agent" else "evaluator"
+    is_sum = entry.request_hash == SUM_OF_STEPS
+    if entry.purpose == "tool" or (is_sum and not entry.is_reused):  # the steps tell all of it
+        failure = entry.outcome if entry.purpose == "tool" else None
+        return [Said("agent", "failure", failure.message)] if isinstance(failure, Failure) else []
+    party: Literal["agent", "evaluator"] = "agent" if entry.purpose in ("agent", "step") else "evaluator"
     said = [Said(party, cast(Literal["user", "tool"], role), text) for role, text in entry.sent]
     if isinstance(outcome := entry.outcome, Failure):
         return [*said, Said(party, "failure", outcome.message)]
     if outcome.reasoning:
         said.append(Said(party, "reasoning", outcome.reasoning))
-    if outcome.text or not outcome.tool_calls:
-        said.append(Said(party, "reply", unescaped(outcome.text)))
-    calls = (f"{call.name}({to_json(call.arguments or {})})" for call in outcome.tool_calls)
-    return [*said, *(Said(party, "tool_call", text) for text in calls)]
+    calls = []
+    for call in outcome.tool_calls:
+        calls.append(Said(party, "tool_call", f"{call.name}({to_json(call.arguments or {})})"))
+        if call.result is not None:
+            calls.append(Said(party, "tool", as_text(call.result)))
+    reply = [Said(party, "reply", unescaped(outcome.text))] if outcome.text or not calls else []
+    return [*said, *calls, *reply] if entry.purpose == "agent" else [*said, *reply, *calls]

@@ -8,9 +8,11 @@ from harness.core.run_facts import RoleUsage, RunFacts
 from harness.models.prices import saving_in
 from harness.plan.plan import Role
 from harness.plan.settings import Settings
+from harness.store.entries import SUM_OF_STEPS
 from harness.store.store import Store
 
-_OF_ROLE = "FROM journal WHERE NOT is_reused AND variant = '' AND (purpose = 'agent') = ?"
+_PAID = f"FROM journal WHERE NOT is_reused AND variant = '' AND request_hash NOT IN ('', '{SUM_OF_STEPS}')"
+_OF_ROLE = f"{_PAID} AND purpose != 'tool' AND (purpose IN ('agent', 'step')) = ?"
 _NO_TOOLS = "json_extract(failure, '$.code') IS 'NO_TOOLS'"
 _SUMS = f"""
 SELECT total(NOT {_NO_TOOLS}), total({_NO_TOOLS}), count(reply),
@@ -80,7 +82,7 @@ def _cache_saving(store: Store, role: Role) -> float | None:
 
 def spent(store: Store) -> float:
     """USD, of the calls whose price is known."""
-    query = "SELECT total(json_extract(reply, '$.cost')) FROM journal WHERE NOT is_reused AND variant = ''"
+    query = f"SELECT total(json_extract(reply, '$.cost')) {_PAID}"
     return float(store.connection.execute(query).fetchone()[0])
 
 

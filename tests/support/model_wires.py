@@ -26,6 +26,8 @@ class CallTool:
     name: str | None = None
     arguments: Any = field(default_factory=dict)
     reasoning: str = ""
+    more: list = field(default_factory=list)
+    """(name, arguments) of further calls in the same reply."""
 
 
 @dataclass
@@ -66,12 +68,14 @@ def _text(content):
 
 
 def _parts(action, seen):
-    """What is said, and the call if there is one: (id, name, arguments as JSON)."""
+    """What is said, and each call: (id, name, arguments as JSON)."""
     if isinstance(action, Say):
-        return action, None
-    arguments = action.arguments if isinstance(action.arguments, str) else json.dumps(action.arguments)
-    call = (f"call_{len(seen.messages)}", action.name or seen.tools[0], arguments)
-    return Say(None, reasoning=action.reasoning), call
+        return action, []
+    calls = [
+        (f"call_{len(seen.messages) + n}", name, given if isinstance(given, str) else json.dumps(given))
+        for n, (name, given) in enumerate([(action.name or seen.tools[0], action.arguments), *action.more])
+    ]
+    return Say(None, reasoning=action.reasoning), calls
 
 
 def _halves(text):
@@ -96,16 +100,18 @@ class ChatCompletions:
         )
 
     def reply(self, action, seen):
-        say, call = _parts(action, seen)
+        say, calls = _parts(action, seen)
         message = {"role": "assistant", "content": say.text}
         if say.refusal:
             message |= {"content": None, "refusal": say.text or "I can't help with that."}
         if say.reasoning:
             message["reasoning_content"] = say.reasoning
-        if call:
+        for call in calls:
             function = {"name": call[1], "arguments": call[2]}
-            message["tool_calls"] = [{"id": call[0], "type": "function", "function": function}]
-        finish = "tool_calls" if call else "length" if say.cut_off else "stop"
+            message.setdefault("tool_calls", []).append(
+                {"id": call[0], "type": "function", "function": function}
+            )
+        finish = "tool_calls" if calls else "length" if say.cut_off else "stop"
         return {
             "object": "chat.completion",
             "model": seen.model,
@@ -154,16 +160,16 @@ class Responses:
         )
 
     def reply(self, action, seen):
-        say, call = _parts(action, seen)
+        say, calls = _parts(action, seen)
         output = []
         if say.reasoning:
             summary = [{"type": "summary_text", "text": say.reasoning}]
             output.append({"type": "reasoning", "id": "rs_1", "summary": summary, "encrypted_content": "x1"})
-        if call:
+        for call in calls:
             output.append(
                 {"type": "function_call", "call_id": call[0], "name": call[1], "arguments": call[2]}
             )
-        elif say.refusal or say.text is not None:
+        if say.refusal or say.text is not None:
             part = {"type": "output_text", "text": say.text, "annotations": []}
             if say.refusal:
                 part = {"type": "refusal", "refusal": say.text or "I can't help with that."}
@@ -211,13 +217,13 @@ class Messages:
         )
 
     def reply(self, action, seen):
-        say, call = _parts(action, seen)
+        say, calls = _parts(action, seen)
         content = []
         if say.reasoning:
             content.append({"type": "thinking", "thinking": say.reasoning, "signature": "x1"})
         if say.text:
             content.append({"type": "text", "text": say.text})
-        if call:
+        for call in calls:
             content.append({"type": "tool_use", "id": call[0], "name": call[1], "input": json.loads(call[2])})
         stop = "refusal" if say.refusal else "max_tokens" if say.cut_off else "end_turn"
         return {
@@ -225,7 +231,7 @@ class Messages:
             "role": "assistant",
             "model": seen.model,
             "content": content,
-            "stop_reason": "tool_use" if call else stop,
+            "stop_reason": "tool_use" if calls else stop,
             "usage": {
                 "input_tokens": say.input_tokens - say.cached_tokens,
                 "cache_read_input_tokens": say.cached_tokens,

@@ -9,7 +9,7 @@ from harness.core.errors import Fault
 from harness.plan.plan import Plan
 from harness.plan.source import PlanSource
 
-_OF_THE_COORDINATOR = {"prompt", "user", "rpm", "tpm", "retries"}
+_OF_THE_COORDINATOR = {"prompt", "user", "rpm", "tpm", "retries", "tools", "max_steps", "trace"}
 
 
 def own_version() -> str:

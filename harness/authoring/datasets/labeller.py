@@ -29,6 +29,8 @@ class Labeller:
         self.problems: list[Fault] = []
 
     def lacking(self, case: Case) -> list[Wanted]:
+        if case.is_retired:
+            return []
         if case.ground_truth != "" and not isinstance(case.ground_truth, dict | None):
             return []  # a bare label is all that the case can hold
         roots = roots_of(case)

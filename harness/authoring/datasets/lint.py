@@ -76,8 +76,9 @@ def lint_dataset(plan: Plan, source: DatasetSource, faults: Faults) -> Linted:
     census = _Census(plan)
     twins = Twins(plan.settings.dataset.images if plan.settings.dataset else ())
     for case in read_cases(source, faults):
-        census.add(case)
-        twins.add(case)
+        if not case.is_retired:
+            census.add(case)
+            twins.add(case)
     near_duplicates = tuple(twins.groups())
     faults.raise_errors()
     required = tuple(census.required(faults))

@@ -13,7 +13,7 @@ from harness.authoring.drafting.layout import Layout
 from harness.authoring.drafting.outline import Outline
 from harness.authoring.reference import reference
 from harness.core.errors import Fault
-from harness.evaluator.messages import _quoted
+from harness.evaluator.messages import quoted
 from harness.plan.files import shown
 from harness.plan.front_matter import split_front_matter
 from harness.run.errands import Errand
@@ -58,7 +58,7 @@ class Drafter:
 
     async def _design(self, errand: Errand, earlier: Design | None, findings: Sequence[str]) -> Design:
         system = say("designer", reference=reference(("measures", "checks")))
-        samples = [_quoted("case", sample) for sample in self.samples]
+        samples = [quoted("case", sample) for sample in self.samples]
         request = self._say("design_request", samples=samples, earlier=earlier, findings=findings)
         return await self.dialogue.ask(errand, system, request, Design, design_schema())
 
@@ -71,7 +71,7 @@ class Drafter:
         )
 
     def _say(self, template: str, **names: Any) -> str:
-        return say(template, agent_prompt=_quoted("prompt", self.outline.agent_prompt.text.strip()), **names)
+        return say(template, agent_prompt=quoted("prompt", self.outline.agent_prompt.text.strip()), **names)
 
     def _write_texts(self, design: Design) -> None:
         self._lines = {}

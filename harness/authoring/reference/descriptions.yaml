@@ -23,6 +23,9 @@ plan_keys:
   agent.http.stream.done: The stream's end marker, such as `"[DONE]"`.
   agent.command: A list of arguments, run with no shell. The input goes to stdin as JSON; stdout is the answer.
   agent.python: "`file.py:function`, sync or async, given the input as a dict."
+  agent.tools: A `model` agent's tools, each `{name, description, parameters}` with `result` or `python`. Or the input key that holds each case's own.
+  agent.max_steps: The most model replies in one turn of an agent with tools.
+  agent.trace: "The reply of an agent that is no model is `{answer, calls, steps, usage}`."
   evaluator: "[Model keys](#model-keys). It needs a `model` only for a judged rule, a rubric or an Output schema."
   assistant: The model that drafts, suggests labels and explains, alone or with [model keys](#model-keys). Without it, the evaluator's.
   output: What an answer must be.
@@ -92,11 +95,11 @@ names:
   output: The answer, parsed as JSON.
   text: The answer as it came.
   verdict: The evaluator's verdict.
-  latency: The answer's seconds.
-  cost: The answer's cost in USD.
+  latency: The answer's seconds, with its steps and tools. In a dialogue, the last turn's.
+  cost: The agent's cost in USD, over all steps and turns.
   tools: The names of the tools that the agent called, in order.
-  calls: Those calls, each with its `name` and `arguments`.
-  steps: The number of the agent's turns.
+  calls: Those calls, each with its `name`, `arguments` and `result`.
+  steps: The number of the agent's model replies, over all turns.
 # Functions with the same description share a row.
 functions:
   len: &python As in Python.
@@ -125,8 +128,12 @@ functions:
   number: "`number(text)`: its first number, thousands separators ignored."
   found: "`found(words, text)`: the words that stand in a text or a list of texts, in any case or width. The report shows them."
   matches: "`matches(pattern, text)`: whether the regular expression is found anywhere."
+  in_order: "`in_order(expected, calls)`: whether the expected calls were made in that order. Others may come between."
+  any_order: "`any_order(expected, calls)`: whether each expected call was made."
+  same_calls: "`same_calls(expected, calls)`: whether just those calls were made, in any order."
+  has_loop: "`has_loop(calls, times=3)`: whether one call was made that often with the same arguments."
 codes:
-  FORMAT_ERROR: The answer does not parse as it stands, or is empty, cut off or a refusal.
+  FORMAT_ERROR: The answer does not parse as it stands, or is empty, cut off, a refusal or past `max_steps`.
   MISSING_FIELD: It lacks a required field, or an element of a list.
   WRONG_CHOICE: A class or decision differs from the truth, or a list has an extra element.
   WRONG_VALUE: An exact value or a band differs.

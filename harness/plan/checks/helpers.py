@@ -10,6 +10,7 @@ from harness.core.limits import MAX_TEXT_BYTES
 from harness.core.strict_json import as_text
 from harness.core.text import fold, typed_list
 from harness.core.values import as_number
+from harness.plan.checks.tool_calls import any_order, has_loop, in_order, same_calls
 
 _FIRST_NUMBER = re.compile(
     r"((?<![\w.])-[$¥€£]?)?(\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.])\.\d+)", re.A
@@ -114,4 +115,6 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "enumerate": lambda values: list(enumerate(values)),
     "number": number,
     "found": found,
+    **{f.__name__: f for f in (in_order, any_order, same_calls)},
+    "has_loop": has_loop,
 }

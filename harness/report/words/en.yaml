@@ -121,6 +121,8 @@ column:
   ground_truth: Ground truth
   hits: Words found
   reason: Evaluator's reason
+  calls: Tool calls
+  steps: Steps
   answer: Answer
   verdict: Verdict
   reading: Reading
@@ -213,6 +215,7 @@ fault:
   refusal: The agent refused to answer.
   filtered: The provider's content filter blocked the answer.
   too_large: The answer is larger than the limit of 4 MB.
+  too_many_steps: The agent was still calling tools when `max_steps` was reached.
   too_deep: The answer's JSON is nested deeper than the limit of 100.
   thinking: The answer includes the model's thinking.
   fenced: The JSON is wrapped in a code fence.
@@ -226,6 +229,9 @@ role:
 note:
   debug: This is a debug run, on a few rows only.
   limit: "The run was limited to the first {n:,} {n:case|cases}."
+  retired: "{n:,} {n:case is|cases are} tagged retired, and {n:was|were} not run."
+  known_failing: "Known failures that still fail, counted in every figure: {ids}."
+  known_passing: "{n:A known failure now passes|Known failures now pass}: {ids}. Remove the tag known_failure if that holds."
   answers_from: "Answers were taken from the run {run} wherever the input was the same."
   same_model: "The agent and the evaluator are the same model, {model}. Models tend to favour their own answers."
   skipped_tool: "On {n:,} {n:row|rows} the evaluator did not call the agent, so the agent was called first (direct mode)."
@@ -295,6 +301,8 @@ provenance:
   hash: "hash {hash}"
   calls: "{n:,} {n:call|calls}"
   tokens: "{input:,} tokens in ({cached:,} cached), {output:,} out"
+  cache_saved: "{cost} saved by the prompt cache"
+  cache_cost: "{cost} of it for a prompt cache that did not pay off"
   tokens_unknown: tokens unknown
   cost: "cost {cost}"
   model: "{name}"

@@ -120,6 +120,8 @@ column:
   ground_truth: 标准答案
   hits: 命中词
   reason: 评测理由
+  calls: 工具调用
+  steps: 步数
   answer: 原始回答
   verdict: 评测结论
   reading: 解析方式
@@ -212,6 +214,7 @@ fault:
   refusal: 被测 Agent 拒绝回答。
   filtered: 回答被服务商的内容审核拦截。
   too_large: 回答超过 4 MB 的上限。
+  too_many_steps: 达到 `max_steps` 时，Agent 仍在调用工具。
   too_deep: 回答的 JSON 嵌套超过 100 层的上限。
   thinking: 回答中夹带了模型的思考过程。
   fenced: JSON 被包在代码块里。
@@ -225,6 +228,9 @@ role:
 note:
   debug: 这是一次调试运行，只跑了少量用例。
   limit: "本次只运行了前 {n:,} 个用例。"
+  retired: "{n:,} 条用例带有 retired 标签，没有运行。"
+  known_failing: "仍然失败的已知问题（计入所有指标）：{ids}。"
+  known_passing: "已知问题现在通过了：{ids}。若结果稳定，请去掉 known_failure 标签。"
   answers_from: "输入未变的用例沿用了 {run} 的回答。"
   same_model: "被测 Agent 与评测 Agent 用的是同一个模型（{model}），模型往往偏爱自己的回答。"
   skipped_tool: "有 {n:,} 条用例中评测 Agent 没有调用被测 Agent，已改为先调用、再评测（direct 模式）。"
@@ -294,6 +300,8 @@ provenance:
   hash: "哈希 {hash}"
   calls: "调用 {n:,} 次"
   tokens: "输入 {input:,} token（其中缓存 {cached:,}），输出 {output:,} token"
+  cache_saved: "提示词缓存节省了 {cost}"
+  cache_cost: "其中 {cost} 用于写入缓存，未能收回"
   tokens_unknown: token 数未知
   cost: "费用 {cost}"
   model: "{name}"

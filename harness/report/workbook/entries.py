@@ -22,7 +22,7 @@ _MOST_OWN_COLUMNS = 200
 _LONGEST_TITLE = 200
 _OWN_TITLES = (
     *("id", "repeat", "status", "score", "errors", "why"),
-    *("evidence", "answer", "tags", "reason", "reading"),
+    *("evidence", "answer", "calls", "steps", "tags", "reason", "reading"),
 )
 
 
@@ -70,6 +70,12 @@ class Entries:
         yield from self._own(row)
         optional = (
             (_Place.EVIDENCE, "evidence", self._evidence(row.result.case) or None),
+            (_Place.ANSWER, "calls", row.calls or None),
+            (
+                _Place.ANSWER,
+                "steps",
+                result.answer.steps if result.answer and result.answer.steps > 1 else None,
+            ),
             (_Place.REASON, "reason", row.reason),
             (_Place.TAGS, "tags", words.listed(result.case.tags) or None),
             (_Place.CALL, "latency", row.latency),

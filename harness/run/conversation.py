@@ -1,0 +1,120 @@
+"""One row's turns with the agent under test."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from uuid import NAMESPACE_OID, uuid5
+
+from harness.agents.agent import Agent, Inputs
+from harness.agents.dialogue import CONVERSATION_ID, HISTORY, in_words, scripted
+from harness.agents.images import request_with_images
+from harness.agents.steps import Steps
+from harness.agents.toolbox import Toolbox
+from harness.core.calls import Failure, Purpose, Reply, Request, Service
+from harness.core.case import Case
+from harness.models.chat import ChatRequest, UserMessage
+from harness.plan.plan import Plan
+from harness.plan.row_templates import RowTemplate
+from harness.run.caller import RowCaller
+
+
+@dataclass
+class Conversation:
+    plan: Plan
+    agent: Agent
+    call: RowCaller
+    case: Case
+    image_urls: Mapping[str, str]
+    name: str
+    """Of this row of this run. The conversation's id follows from it, and so outlasts a resume."""
+    _turns: list[Reply] = field(default_factory=list)
+    _parts: list[Reply] = field(default_factory=list)
+    """The replies of model and tools within the turn that is going on."""
+
+    async def ask(self, said: Inputs) -> list[Reply] | Failure:
+        """All the turns so far. `said` sets input keys for this turn; a scripted case is played whole."""
+        for turn in scripted(self.plan, self.case)[len(self._turns) :] if self.case.turns else [said]:
+            if self._turns and self._turns[-1].stop == "too_many_steps":
+                break
+            if isinstance(outcome := await self._turn(turn), Failure):
+                return outcome
+            self._turns.append(outcome)
+        return list(self._turns)
+
+    @cached_property
+    def _is_dialogue(self) -> bool:
+        return bool(self.case.turns) or self.plan.leads_dialogue
+
+    async def _turn(self, said: Inputs) -> Reply | Failure:
+        try:
+            request = self._request(said)
+        except ValueError as error:  # every case was tried beforehand, so the evaluator's arguments did this
+            failure = Failure(code="REFUSED_REQUEST", message=f"the request could not be made: {error}")
+            self.call.keep("agent", failure, "", [])
+            return failure
+        if not (self._is_dialogue or self.plan.settings.agent.tools):
+            return await self.call("agent", self.agent.service, request)
+        self._parts.clear()
+        if isinstance(request, ChatRequest):
+            outcome = await (self._steps if self._is_dialogue else self._new_steps()).turn(request)
+        else:
+            outcome = await self._part("step", self.agent.service, request)
+        if isinstance(outcome, Reply):
+            outcome = self._summed(outcome, in_words(said) if self._is_dialogue else "")
+        self.call.keep_turn(outcome, request.news())
+        return outcome
+
+    def _request(self, said: Inputs) -> Request:
+        inputs, settings = self.case.input | said, self.plan.settings
+        if self._is_dialogue and not settings.agent.model:
+            inputs |= {HISTORY: self._history(), CONVERSATION_ID: str(uuid5(NAMESPACE_OID, self.name))}
+        elif self._is_dialogue:
+            return self._next_message(said)
+        return self._with_images(inputs)
+
+    def _with_images(self, inputs: Inputs) -> Request:
+        dataset = self.plan.settings.dataset
+        return request_with_images(self.agent, inputs, dataset.images if dataset else (), self.image_urls)
+
+    def _history(self) -> list[dict[str, str]]:
+        said = (pair for turn in self._turns for pair in (("user", turn.asked), ("assistant", turn.text)))
+        return [{"role": role, "content": text} for role, text in said]
+
+    def _next_message(self, said: Inputs) -> ChatRequest:
+        """The case's other input goes with the first message alone, unless `agent.user` frames each."""
+        inputs, user = self.case.input | said, self.plan.settings.agent.user
+        request = self._with_images(inputs)
+        assert isinstance(request, ChatRequest)
+        whole = request.messages[0]
+        assert isinstance(whole, UserMessage)
+        if user and RowTemplate(user).names & said.keys():
+            text = whole.text
+        elif self._turns or (not user and inputs.keys() - said.keys() <= {"id", "sample_id"}):
+            text = in_words(said)
+        else:
+            text = f"{whole.text}\n\n{in_words(said)}" if user else whole.text
+        return replace(request, messages=(UserMessage(text, () if self._turns else whole.images),))
+
+    @cached_property
+    def _steps(self) -> Steps:
+        return self._new_steps()
+
+    def _new_steps(self) -> Steps:
+        toolbox = Toolbox(self.plan, self.agent, self._part, self.case.input)
+        return Steps(self._part, self.agent.service, toolbox, self.plan.settings.agent.max_steps)
+
+    async def _part(self, purpose: Purpose, service: Service, request: Request) -> Reply | Failure:
+        outcome = await self.call(purpose, service, request)
+        if isinstance(outcome, Reply):
+            self._parts.append(outcome if purpose == "step" else Reply(seconds=outcome.seconds, cost=0))
+        return outcome
+
+    def _summed(self, turn: Reply, asked: str) -> Reply:
+        seconds, cost = (
+            _total([getattr(part, name) for part in self._parts]) for name in ("seconds", "cost")
+        )
+        return turn.model_copy(update={"asked": asked, "seconds": seconds, "cost": cost, "usage": None})
+
+
+def _total(values: list[float | None]) -> float | None:
+    return None if None in values else round(sum(filter(None, values)), 10)
