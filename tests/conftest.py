@@ -1,6 +1,10 @@
 import os
+import signal
 
 import pytest
+
+# A shell's background job ignores Ctrl-C and hands that on, which would hang the tests that send it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

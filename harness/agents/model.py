@@ -13,9 +13,9 @@ def model_agent(plan: Plan, service: Service) -> Agent:
     settings = plan.settings.agent
     system = plan.agent_prompt.text if plan.agent_prompt else ""
     user = RowTemplate(settings.user)
-    unsaid = tools_path(settings.tools) if isinstance(settings.tools, str) else ()
 
     def request(inputs: Inputs) -> ChatRequest:
+        unsaid = tools_path(settings.tools, inputs) if isinstance(settings.tools, str) else ()
         said = user.fill(inputs) if settings.user else _without(inputs, unsaid)
         return ChatRequest(system, (UserMessage(as_text(said)),))
 

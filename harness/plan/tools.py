@@ -55,15 +55,16 @@ def plan_tools(declared: Any) -> tuple[AgentTool, ...]:
 
 def case_tools(key: str, inputs: dict[str, Any]) -> tuple[AgentTool, ...]:
     """Raises ValueError."""
-    declared = as_value(dig(inputs, tools_path(key)))
+    declared = as_value(dig(inputs, tools_path(key, inputs)))
     if not isinstance(declared, list):
         raise ValueError(f'agent.tools names the input "{key}", which must be a list of tools, or [].')
     return _tools(declared, is_of_plan=False)
 
 
-def tools_path(key: str) -> tuple[str, ...]:
-    """A sheet of `input.tools` columns and a plan that says `input.tools` mean the key `tools`."""
-    return split_path(key.strip().removeprefix("input."))
+def tools_path(key: str, inputs: dict[str, Any]) -> tuple[str, ...]:
+    """`input.tools` is the key `tools`, unless the case has a key that is itself named `input`."""
+    path = split_path(key.strip())
+    return path[1:] if path[0] == "input" and "input" not in inputs else path
 
 
 def by_wire_name(tools: Sequence[AgentTool]) -> dict[str, AgentTool]:

@@ -23,6 +23,7 @@ CASE = {
     "metadata": {"source": "forum", "owner": "小李"},
     "turns": (),
     "recorded": {},
+    "images": (),
 }
 ROWS = [["system.question", "owner"], [LINE, "小李"]]
 

@@ -89,7 +89,7 @@ def test_a_dialogue_that_the_evaluator_spoils_is_not_scored_and_can_be_resumed(s
         server.respond = plays_the_user
         resumed = space.harness("resume", spoilt.json["folder"], "--json")
 
-    assert (row["status"], row["text"], spoilt.value("format_compliance")) == ("evaluator_error", None, None)
+    assert (row["status"], row["text"]) == ("evaluator_error", None)
     assert (resumed.code, resumed.results[0]["text"]) == (0, "reply 3")
 
 

@@ -230,7 +230,7 @@ def test_a_plan_alone_scores_the_berkeley_function_calling_cases(space, provider
 
     with ModelServer(respond) as server:
         agent = model(
-            server, "agent", provider, tools="input.tools", user="{{ id }}: {{ messages[0].content }}"
+            server, "agent", provider, tools="input.tools", user="{{ id }}: {{ input.messages[0].content }}"
         )
         prompt = rules(right="same_calls(ground_truth.calls, calls)")
         ran = space.run(
