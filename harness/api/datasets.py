@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness.api.arguments import Overrides, PathLike, read_plan
+from harness.authoring.datasets.next_version import next_version
 from harness.authoring.datasets.output import FORMATS, SHEETS, Converted, require_free, write_dataset
 from harness.authoring.datasets.records import Records
 from harness.core.errors import BadInput, Fault, Faults
@@ -33,9 +34,9 @@ def pack(
 
 def suggest(plan: PathLike, *, out: PathLike | None = None, overrides: Overrides = None) -> "Suggested":
     """Has the assistant model propose missing ground truth, in `out` or the dataset's next version."""
-    from harness.authoring.datasets.suggest import next_version, suggest_labels
+    from harness.authoring.datasets.suggest import suggest_labels
 
-    loaded, source, faults = _planned(plan, overrides)
+    loaded, source, faults = planned_dataset(plan, overrides)
     return suggest_labels(loaded, source, Path(out) if out else next_version(source.path), faults)
 
 
@@ -43,7 +44,7 @@ def lint(plan: PathLike, *, overrides: Overrides = None) -> "Linted":
     """Holds a plan's dataset to the plan's requirements, and says what else weakens it. Calls nothing."""
     from harness.authoring.datasets.lint import lint_dataset
 
-    return lint_dataset(*_planned(plan, overrides))
+    return lint_dataset(*planned_dataset(plan, overrides))
 
 
 def _source(dataset: PathLike, sheet: str | None, encoding: str | None) -> DatasetSource:
@@ -70,7 +71,7 @@ def _without_plan(fault: Fault) -> Fault:
     return Fault(where=fault.where, message=message)
 
 
-def _planned(plan: PathLike, overrides: Overrides) -> tuple[Plan, DatasetSource, Faults]:
+def planned_dataset(plan: PathLike, overrides: Overrides) -> tuple[Plan, DatasetSource, Faults]:
     from harness.run.preflight import dataset_source
 
     faults = Faults()

@@ -1,4 +1,4 @@
-"""`harness dataset`: the commands for labelling a dataset."""
+"""`harness dataset`: the commands for labelling and growing a dataset."""
 
 from pathlib import Path
 from typing import Annotated
@@ -12,8 +12,14 @@ In = Annotated[Path, typer.Argument(metavar="IN", help="A dataset in any format,
 Out = Annotated[Path, typer.Argument(metavar="OUT", help="A new file. It is never overwritten.")]
 Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of IN that holds the cases.")]
 Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="Of IN, if it is text and not UTF-8.")]
+NextVersion = Annotated[
+    Path | None,
+    typer.Option("--out", metavar="FILE", help="A new file. Default: the dataset's next version."),
+]
 
-commands = typer.Typer(help="Label a dataset, and check it.", no_args_is_help=True, rich_markup_mode=None)
+commands = typer.Typer(
+    help="Label a dataset, check it, and add cases.", no_args_is_help=True, rich_markup_mode=None
+)
 
 
 def register(app: typer.Typer) -> None:
@@ -27,7 +33,7 @@ def unpack(
     """Write a flat sheet to label: .xlsx, .csv or .tsv."""
     with command(as_json):
         from harness.api import datasets
-        from harness.cli.dataset_views import print_converted
+        from harness.cli.authoring_views import print_converted
 
         print_converted(datasets.unpack(dataset, out, sheet=sheet, encoding=encoding), as_json)
 
@@ -39,7 +45,7 @@ def pack(
     """Write each case as JSON in system.question: .xlsx, .csv, .tsv or .jsonl."""
     with command(as_json):
         from harness.api import datasets
-        from harness.cli.dataset_views import print_converted
+        from harness.cli.authoring_views import print_converted
 
         print_converted(datasets.pack(dataset, out, sheet=sheet, encoding=encoding), as_json)
 
@@ -47,16 +53,14 @@ def pack(
 @commands.command()
 def suggest(
     plan: PlanPath,
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A new file. Default: the dataset's next version.")
-    ] = None,
+    out: NextVersion = None,
     sets: Sets = None,
     as_json: AsJson = False,
 ) -> None:
     """Have the assistant model propose missing labels."""
     with command(as_json) as views:
         from harness.api import datasets
-        from harness.cli.dataset_views import print_suggested
+        from harness.cli.authoring_views import print_suggested
 
         suggested = datasets.suggest(plan, out=out, overrides=overrides(sets))
         views.exit_code = suggested.exit_code
@@ -68,8 +72,51 @@ def lint(plan: PlanPath, sets: Sets = None, as_json: AsJson = False) -> None:
     """Hold a dataset to its plan's requirements. Calls nothing."""
     with command(as_json) as views:
         from harness.api import datasets
-        from harness.cli.dataset_views import print_linted
+        from harness.cli.authoring_views import print_linted
 
         linted = datasets.lint(plan, overrides=overrides(sets))
         views.exit_code = linted.exit_code
         print_linted(linted, as_json)
+
+
+@commands.command()
+def add(
+    dataset: Annotated[Path, typer.Argument(metavar="DATASET", help="A plan, or a dataset's file.")],
+    source: Annotated[
+        Path, typer.Argument(metavar="SOURCE", help="A log (JSONL or a sheet), or a run for its failed rows.")
+    ],
+    out: NextVersion = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The log's sheet.")] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The log's, if it is not UTF-8.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Take a log or a run's failed rows into the next version."""
+    with command(as_json):
+        from harness.api import growing
+        from harness.cli.authoring_views import print_added
+
+        print_added(growing.add(dataset, source, out=out, sheet=sheet, encoding=encoding), as_json)
+
+
+@commands.command()
+def generate(
+    plan: PlanPath,
+    count: Annotated[int, typer.Option(metavar="N", help="The cases to write.")] = 12,
+    run: Annotated[
+        Path | None,
+        typer.Option("--run", metavar="RUN", help="Whose failures to probe. Default: the latest."),
+    ] = None,
+    out: NextVersion = None,
+    sets: Sets = None,
+    as_json: AsJson = False,
+) -> None:
+    """Have the assistant model write normal, boundary and adversarial cases."""
+    with command(as_json) as views:
+        from harness.api import growing
+        from harness.cli.authoring_views import print_generated
+
+        generated = growing.generate(plan, count=count, run=run, out=out, overrides=overrides(sets))
+        views.exit_code = generated.exit_code
+        print_generated(generated, as_json)

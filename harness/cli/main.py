@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from harness import api
-from harness.cli import datasets, drafting, measuring
+from harness.cli import datasets, drafting, improving, measuring
 from harness.cli.options import AsJson, PlanPath, RunPath, Sets, overrides
 from harness.cli.outcome import command
 
@@ -167,7 +167,7 @@ def export(plan: PlanPath, sets: Sets = None, as_json: AsJson = False) -> None:
         views.prompt(api.export(plan, overrides=overrides(sets)))
 
 
-for module in (datasets, drafting, measuring):
+for module in (datasets, drafting, improving, measuring):
     module.register(app)
 
 

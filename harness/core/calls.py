@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
@@ -137,8 +138,17 @@ class Exchange:
     verdict: tuple[Reply | Failure, ...] = ()
 
 
-async def within(seconds: float, call: Awaitable[Reply]) -> Reply:
+before_each_try: ContextVar[Callable[[], None]] = ContextVar("before_each_try", default=lambda: None)
+"""Counts what is really sent, retries too. It may raise RunStopped, and then nothing is."""
+
+
+async def within(seconds: float, call: Coroutine[Any, Any, Reply]) -> Reply:
     """Times one try, under a deadline for all of it: a reply that drips never trips a read timeout."""
+    try:
+        before_each_try.get()()
+    except BaseException:
+        call.close()
+        raise
     started = time.perf_counter()
     try:
         async with asyncio.timeout(seconds):

@@ -38,11 +38,11 @@ class Case(BaseModel, frozen=True):
 
     @property
     def is_retired(self) -> bool:
-        return "retired" in map(_plain, self.tags)
+        return "retired" in map(plain_tag, self.tags)
 
     @property
     def is_known_failure(self) -> bool:
-        return "known_failure" in map(_plain, self.tags)
+        return "known_failure" in map(plain_tag, self.tags)
 
     @property
     def evidence(self) -> dict[str, str]:
@@ -62,5 +62,5 @@ class Case(BaseModel, frozen=True):
         return list(map(as_text, marked)) if isinstance(marked, list) else []
 
 
-def _plain(tag: str) -> str:
+def plain_tag(tag: str) -> str:
     return tag.strip().casefold().replace("-", "_").replace(" ", "_")

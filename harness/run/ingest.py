@@ -30,6 +30,8 @@ class Scope:
     limit: int | None = None
     is_debug: bool = False
     answers_from: Path | None = None
+    ids: frozenset[str] | None = None
+    """Only these cases."""
 
 
 class DatasetDigest:
@@ -60,7 +62,8 @@ def ingest(plan: Plan, folder: Path, scope: Scope, faults: Faults) -> None:
         with Store(folder, database.create(unfinished)) as store:
             store.connection.execute("BEGIN")
             digest, retired = DatasetDigest(scope.limit), list[str]()
-            for case in digest.through(checked_cases(plan, faults, store.add_images, retired)):
+            cases = checked_cases(plan, faults, store.add_images, retired)
+            for case in digest.through(each for each in cases if scope.ids is None or each.id in scope.ids):
                 store.add_case(case)
             faults.raise_errors()
             store.keep_plan(plan.source)

@@ -39,6 +39,8 @@ class Job:
     on_row: OnRow = field(default=lambda status, spent: None)
     tell: Callable[[str], None] = field(default=lambda news: None)
     """Is told what a batch run waits for."""
+    spent_elsewhere: float = 0
+    """USD, of the same budget."""
 
     @property
     def roles(self) -> list[Role]:

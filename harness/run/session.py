@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, wait
 from contextlib import suppress
+from contextvars import copy_context
 from typing import Any
 
 from harness.core.errors import RunStopped
@@ -24,7 +25,7 @@ def execute(job: Job) -> RunFacts:
     """The facts as they now stand, which a full disk may have kept out of the store."""
     store, started = job.store, time.monotonic()
     facts = store.facts
-    control = Control(job.plan.settings.budget, spent(store))
+    control = Control(job.plan.settings.budget, spent(store) + job.spent_elsewhere)
     with journalling(store.connection):
         store.keep_facts(facts.model_copy(update={"stopped": _UNENDED}))
         if job.roles:
@@ -48,7 +49,7 @@ def in_thread(begin: Callable[[], Coroutine[Any, Any, None]], control: Control) 
             except BaseException as error:
                 done.set_exception(error)
 
-    threading.Thread(target=work, name="harness-run", daemon=True).start()
+    threading.Thread(target=copy_context().run, args=[work], name="harness-run", daemon=True).start()
     grace, deadline = GRACE_SECONDS, float("inf")
     while not done.done() and time.monotonic() < deadline:
         try:

@@ -58,6 +58,7 @@ class Reader:
     """Someone who follows a page. What a placeholder stands for is made when it is first needed."""
 
     PLAN, AGENT_PROMPT, NEW_PROMPT = "plans/moderation.md", "my_agent.md", "my_agent.md"
+    NEXT_PROMPT = "my_agent.v2.md"
     CASES = IN = "datasets/moderation.v1.xlsx"
     OUT, SHEET = "out.xlsx", "to_label.xlsx"
     DIR, N = "elsewhere", "2"
@@ -107,6 +108,10 @@ class Reader:
     @cached_property
     def LABELS(self):
         return self.space.sheet([["id", "human.清晰度"], [self.ID, 4]], "labels.csv")
+
+    @cached_property
+    def LOG(self):
+        return self.space.write("log.jsonl", '{"title": "周末露营", "content": "三天两夜。"}')
 
     @cached_property
     def ADDRESS(self):

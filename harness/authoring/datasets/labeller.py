@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from harness.authoring.datasets.proposals import Proposal, Wanted, read_proposal, reply_schema
 from harness.authoring.datasets.truths import roots_of
-from harness.authoring.datasets.wording import worded
+from harness.authoring.wording import worded
 from harness.core.calls import Failure
 from harness.core.case import Case
 from harness.core.errors import Fault, RunStopped

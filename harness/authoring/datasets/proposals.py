@@ -43,11 +43,11 @@ def wanted_labels(plan: Plan, truths: list[Truth]) -> list[Wanted]:
         place, schema = truth.field, _value_schema(plan, truth)
         name = ".".join(place.keys) or "ground_truth"
         if place.paired_by is not None:
-            element = _nested(place.element_keys, schema)
+            element = nested(place.element_keys, schema)
             if place.paired_by:
-                element = _joined(_nested(tuple(place.paired_by.split(".")), _SCALAR), element)
+                element = joined(nested(tuple(place.paired_by.split(".")), _SCALAR), element)
             if name in wanted and "items" in wanted[name].schema:
-                element = _joined(wanted[name].schema["items"], element)
+                element = joined(wanted[name].schema["items"], element)
             schema = {"type": "array", "items": element}
         wanted[name] = Wanted(name, truth, schema)
     return list(wanted.values())
@@ -57,7 +57,7 @@ def _value_schema(plan: Plan, truth: Truth) -> Schema:
     if truth.is_quantity:
         return {"type": "number"}
     listed = [item for each in truth.examples for item in (each if isinstance(each, list) else [each])]
-    single = _like(listed)
+    single = schema_like(listed)
     if truth.has_classes and not (listed and isinstance(listed[0], dict | list)):
         single = _class_schema(plan, truth, listed)
     is_typed_set = any(map(counts_positives, truth.metrics)) and single.get("type") != "boolean"
@@ -72,20 +72,22 @@ def _class_schema(plan: Plan, truth: Truth, examples: list[Any]) -> Schema:
         return {"type": "boolean"}
     # One known class is not the whole list, and as a choice it would decide every case.
     if not 2 <= len(names) <= _MOST_IN_AN_ENUM:
-        return _like(examples)
-    if _like(examples).get("type") == "number" and None not in map(as_number, names):
+        return schema_like(examples)
+    if schema_like(examples).get("type") == "number" and None not in map(as_number, names):
         return {"type": "number", "enum": [_number(name) for name in names]}
     return {"type": "string", "enum": names}
 
 
-def _like(examples: list[Any]) -> Schema:
+def schema_like(examples: list[Any]) -> Schema:
     if len(kinds := {_TYPES[type(each)] for each in examples if each is not None}) != 1:
         return _SCALAR
     examples = [each for each in examples if each is not None]
     if kinds == {"array"}:
-        return {"type": "array", "items": _like([item for each in examples for item in each])}
+        return {"type": "array", "items": schema_like([item for each in examples for item in each])}
     if kinds == {"object"}:
-        return _object({key: _like([e.get(key) for e in examples]) for each in examples for key in each})
+        return _object(
+            {key: schema_like([e.get(key) for e in examples]) for each in examples for key in each}
+        )
     return {"type": kinds.pop()}
 
 
@@ -94,14 +96,14 @@ def _object(properties: dict[str, Schema]) -> Schema:
     return {"type": "object", "properties": properties, **closed}
 
 
-def _nested(keys: tuple[str, ...], schema: Schema) -> Schema:
-    return _object({keys[0]: _nested(keys[1:], schema)}) if keys else schema
+def nested(keys: tuple[str, ...], schema: Schema) -> Schema:
+    return _object({keys[0]: nested(keys[1:], schema)}) if keys else schema
 
 
-def _joined(a: Schema, b: Schema) -> Schema:
+def joined(a: Schema, b: Schema) -> Schema:
     if not ("properties" in a and "properties" in b):
         return b
-    inner = {key: _joined(a["properties"].get(key, {}), part) for key, part in b["properties"].items()}
+    inner = {key: joined(a["properties"].get(key, {}), part) for key, part in b["properties"].items()}
     return _object(a["properties"] | inner)
 
 
@@ -127,10 +129,10 @@ def read_proposal(reply: Reply, wanted: list[Wanted]) -> Proposal:
     if lacking := [each.name for each in wanted if each.name not in labels]:
         raise ValueError(f'"labels" lacks {", ".join(lacking)}')
     given = [each for each in wanted if labels[each.name] not in (None, "")]
-    return Proposal({w.name: _conformed(labels[w.name], w.schema, w.name) for w in given}, reason.strip())
+    return Proposal({w.name: conformed(labels[w.name], w.schema, w.name) for w in given}, reason.strip())
 
 
-def _conformed(value: Any, schema: Schema, name: str) -> Any:
+def conformed(value: Any, schema: Schema, name: str) -> Any:
     """The value in the dataset's own type and spelling."""
     kind, shown = schema.get("type"), shorten(to_json(value), 40)
     if choices := schema.get("enum"):
@@ -139,10 +141,10 @@ def _conformed(value: Any, schema: Schema, name: str) -> Any:
                 return matches[0]
         raise ValueError(f"{name} is {shown}, which is none of {shorten(to_json(choices), 300)}")
     if kind == "array" and isinstance(value, list):
-        return [_conformed(item, schema["items"], name) for item in value]
+        return [conformed(item, schema["items"], name) for item in value]
     if kind == "object" and isinstance(value, dict) and value.keys() == schema["properties"].keys():
         return {
-            key: _conformed(value[key], part, f"{name}.{key}") for key, part in schema["properties"].items()
+            key: conformed(value[key], part, f"{name}.{key}") for key, part in schema["properties"].items()
         }
     if not isinstance(value, dict | list) and (scalar := _scalar(value, kind)) is not None:
         return scalar

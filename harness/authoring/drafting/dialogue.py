@@ -52,7 +52,7 @@ class Dialogue:
         self.calls += 1
         self.cost = None if self.cost is None or outcome.cost is None else self.cost + outcome.cost
         if outcome.stop in ("refusal", "filtered"):
-            raise RunStopped("the model refused the request. Try another with --model.")
+            raise RunStopped("the model refused the request. Try another model.")
         return outcome
 
 

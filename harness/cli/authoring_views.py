@@ -1,11 +1,11 @@
-"""What the dataset commands print. The words are in the dataset tools' templates."""
+"""What `harness dataset` and `harness improve` print. The words are in authoring's templates."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
-from harness.authoring.datasets.wording import worded
+from harness.authoring.wording import worded
 from harness.core.errors import Fault
 from harness.report.progress import print_warnings
 from harness.report.text import printable
@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from harness.authoring.datasets.lint import Linted
     from harness.authoring.datasets.output import Converted
     from harness.authoring.datasets.suggest import Suggested
+    from harness.authoring.growing.add import Added
+    from harness.authoring.growing.generate import Generated
+    from harness.authoring.improving.improvement import Improvement
 
 
 def print_converted(converted: "Converted", as_json: bool) -> None:
@@ -26,6 +29,18 @@ def print_suggested(suggested: "Suggested", as_json: bool) -> None:
 
 def print_linted(linted: "Linted", as_json: bool) -> None:
     _print("linted.txt", linted, linted.warnings, as_json)
+
+
+def print_added(added: "Added", as_json: bool) -> None:
+    _print("added.txt", added, added.warnings, as_json)
+
+
+def print_generated(generated: "Generated", as_json: bool) -> None:
+    _print("generated.txt", generated, (*generated.warnings, *generated.problems), as_json)
+
+
+def print_improvement(improvement: "Improvement", as_json: bool) -> None:
+    _print("improved.txt", improvement, improvement.warnings, as_json)
 
 
 def _print(template: str, outcome: BaseModel, warnings: Sequence[Fault], as_json: bool) -> None:

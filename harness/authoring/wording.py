@@ -1,4 +1,4 @@
-"""What the dataset tools say, to a model or to a person. The words are in templates/."""
+"""What the dataset tools and `improve` say, to a model or to a person. The words are in templates/."""
 
 from functools import cache
 
@@ -16,7 +16,7 @@ def worded(template: str, **names: object) -> str:
 @cache
 def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("harness.authoring.datasets"),
+        loader=jinja2.PackageLoader("harness.authoring"),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         auto_reload=False,

@@ -1,0 +1,110 @@
+"""The verb that rewrites an agent's prompt."""
+
+import sys
+from pathlib import Path
+
+from harness.analysis.comparison import Comparison
+from harness.api.arguments import Overrides, PathLike, read_plan
+from harness.api.comparing import compare
+from harness.authoring.datasets.output import require_free
+from harness.authoring.improving.allowance import Allowance
+from harness.authoring.improving.halves import halves_of
+from harness.authoring.improving.improvement import Improvement
+from harness.authoring.improving.search import HELD_OUT_NEW, HELD_OUT_OLD, Search, least_calls
+from harness.authoring.improving.trials import Trials, search_folder
+from harness.authoring.improving.versions import diff_of
+from harness.core.errors import BadInput, Faults, RunStopped
+from harness.plan.files import shown
+from harness.plan.plan import Plan
+from harness.plan.prompts import AgentPrompt
+from harness.run.preflight import check_readiness
+from harness.run.runner import called_roles
+from harness.store import folders
+from harness.store.database import sole_writer
+
+
+def improve(
+    plan: PathLike, *, out: PathLike, max_calls: int, overrides: Overrides = None, progress: bool = False
+) -> Improvement:
+    """Writes a new version of the agent's prompt to `out`, if it wins on cases that its writer never saw.
+
+    Raises BadInput before any call. The same call again resumes a search that stopped.
+    """
+    faults, target = Faults(), Path(out)
+    loaded = read_plan(plan, overrides, faults)
+    faults.raise_errors()
+    prompt = _improvable_prompt(loaded, faults)
+    require_free(target, (target.suffix.lower(),))
+    halves = halves_of(loaded, faults)
+    folder = search_folder(loaded, halves)
+    if not folder.exists() and max_calls < (least := least_calls(loaded, halves)):
+        raise BadInput.at("--max-calls", f"one rewrite and its test take about {least} calls. Allow as many.")
+    with sole_writer(folders.new_folder(loaded.name, folder)):
+        allowance = Allowance(folder / "calls", max_calls)
+        search = Search(
+            prompt, halves, Trials(loaded, folder), allowance, _tell if progress else lambda _: None
+        )
+        with allowance.counting():
+            comparison, stopped = _tested(search)
+    improved = bool(comparison and comparison.winner == "b" and not (comparison.regression or stopped))
+    if improved and search.best:
+        _write_new(target, search.prompt_file(search.best))
+    return Improvement(
+        improved=improved,
+        out=shown(target) if improved else None,
+        diff=diff_of(prompt.text, search.best_text, (prompt.file, shown(target))) if improved else "",
+        held_out=halves.held_out,
+        comparison=comparison,
+        detectable=comparison.rows.detectable if comparison else halves.detectable,
+        rounds=tuple(search.state.rounds),
+        ending=search.state.ending,
+        calls=allowance.used,
+        folder=shown(folder),
+        stopped=stopped,
+        warnings=tuple(faults.warnings),
+    )
+
+
+def _improvable_prompt(plan: Plan, faults: Faults) -> AgentPrompt:
+    if not (plan.settings.agent.model and plan.agent_prompt):
+        problem = "only a model's prompt can be rewritten. Give the plan agent.model and agent.prompt."
+        raise BadInput.at(plan.front.where("agent"), problem)
+    for key in ("batch", "cluster"):
+        if getattr(plan.settings, key):
+            faults.error(
+                plan.front.where(key), "`improve` counts each call as it makes it. Take this key out."
+            )
+    if plan.settings.evaluator.recorded:
+        faults.error(plan.front.where("evaluator"), "recorded verdicts cannot judge a new prompt's answers.")
+    if not plan.connection("assistant").model:
+        faults.error(plan.front.where(), "this needs a model. Add assistant.model to the plan.")
+    check_readiness(plan, [*called_roles(plan, with_agent=True), "assistant"], faults, for_run=True)
+    faults.raise_errors()
+    return plan.agent_prompt
+
+
+def _tested(search: Search) -> tuple[Comparison | None, str | None]:
+    """The held-out comparison, and why the search is unfinished."""
+    try:
+        if not search.carry_out():
+            return None, None
+    except RunStopped as stopped:
+        return None, str(stopped)
+    except OSError as error:
+        return None, f"the search cannot be stored: {error.strerror}."
+    comparison = compare(*(search.trials.folder / name for name in (HELD_OUT_OLD, HELD_OUT_NEW)))
+    return comparison, "too many held-out rows could not be measured." if comparison.incomplete else None
+
+
+def _write_new(target: Path, found: Path) -> None:
+    try:
+        with target.open("xb") as file:
+            file.write(found.read_bytes())
+    except OSError as error:
+        raise RunStopped(
+            f"{shown(target)} cannot be written: {error.strerror}. It is {shown(found)}."
+        ) from None
+
+
+def _tell(news: str) -> None:
+    print(news, file=sys.stderr, flush=True)

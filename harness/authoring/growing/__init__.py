@@ -1,0 +1,1 @@
+"""New cases for a dataset: from logs, from a run's failures, and from a model."""

@@ -1,0 +1,32 @@
+"""`harness improve`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from harness.cli.options import AsJson, PlanPath, Sets, overrides
+from harness.cli.outcome import command
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(improve)
+
+
+def improve(
+    plan: PlanPath,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="For the new prompt. It is never overwritten.")],
+    max_calls: Annotated[int, typer.Option(metavar="N", help="Of all models together, retries included.")],
+    sets: Sets = None,
+    as_json: AsJson = False,
+) -> None:
+    """Have a model rewrite the agent's prompt, and keep only a proven gain."""
+    with command(as_json) as views:
+        from harness.api import improving
+        from harness.cli.authoring_views import print_improvement
+
+        found = improving.improve(
+            plan, out=out, max_calls=max_calls, overrides=overrides(sets), progress=True
+        )
+        views.exit_code = found.exit_code
+        print_improvement(found, as_json)
