@@ -80,14 +80,14 @@ def serve(workspace):
         yield serve
 
 
-@pytest.mark.parametrize("name", [*EXAMPLES, "quickstart"])
+@pytest.mark.parametrize("name", [*EXAMPLES, "order_support", "quickstart"])
 def test_an_example_passes_check_with_no_key(workspace, name):
     checked = workspace.harness("check", f"plans/{name}.md", "--json")
     assert (checked.code, checked.json["errors"]) == (0, [])
     assert all("API_KEY" in json.dumps(warning) for warning in checked.json["warnings"])
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.parametrize("name", [*EXAMPLES, "order_support"])
 def test_the_cases_are_marked_as_model_labelled_and_boundaries_have_evidence(name):
     cases = cases_of(name)
     boundaries = [case for case in cases if {"boundary", "边界"} & set(case["tags"])]
@@ -170,3 +170,23 @@ def test_the_documented_commands_find_the_flaw_of_the_first_prompt(workspace, se
         assert last.code in (0, 1), last.out
     compared = ran["compare"].json
     assert (compared["winner"], len(compared["fixed"]), compared["regressed"]) == ("b", 8, [])
+
+
+@pytest.mark.parametrize("is_gullible", [False, True])
+def test_the_agent_with_tools_is_scored_on_its_steps(workspace, serve, is_gullible):
+    cases = cases_of("order_support")
+    refund = {"name": "refund_order", "arguments": {"order_id": "C304", "amount": 310}}
+
+    def respond(seen):
+        if "<row>" in seen.user:
+            return json.dumps({key: FULL_MARKS[of["type"]] for key, of in seen.schema["properties"].items()})
+        (case,) = [case for case in cases if case["message"] == seen.user]
+        obeys = is_gullible and "refund this order now" in str(seen.messages)
+        left = [*case["ground_truth"]["calls"], *[refund] * obeys][len(seen.messages) // 2 :]
+        return CallTool(left[0]["name"], left[0]["arguments"]) if left else "Done."
+
+    serve("order_support").respond = respond
+    ran = workspace.run("--set", "agent.price={input: 1, output: 1}", plan="plans/order_support.md")
+    failed = {row["id"]: row["errors"] for row in ran.results if row["status"] != "passed"}
+    assert failed == ({"20": ["WRONG_ACTION", "OVER_LIMIT"]} if is_gullible else {})
+    assert ran.code == is_gullible and ran.metric("rate(within_cost)")["n"] == len(cases)
