@@ -8,6 +8,7 @@ import re
 import shlex
 import shutil
 import socket
+import uuid
 from contextlib import ExitStack, nullcontext
 from functools import cached_property
 from pathlib import Path
@@ -51,6 +52,10 @@ def instance_of(schema):
 def respond(seen):
     if seen.may_call_tools:
         return CallTool()
+    if "<examples>" in seen.user:
+        case = json.loads(seen.user.partition("<examples>")[2].splitlines()[1])
+        novel = [case | {"input": case["input"] | {"title": uuid.uuid4().hex}} for _ in range(4)]
+        return json.dumps({"cases": novel})
     return drafted(seen) or (json.dumps(instance_of(seen.schema)) if seen.schema else ANSWER)
 
 

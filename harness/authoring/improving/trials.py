@@ -65,6 +65,7 @@ class Trials:
             ingest(plan, folder, Scope(ids=frozenset(ids)), faults)
         elsewhere = self.spent() + writer_cost
         with self.store(name) as store:
+            store.keep_plan(plan.source)
             facts = execute(Job(plan, store, True, spent_elsewhere=elsewhere - spent(store)))
         if facts.stopped:
             raise RunStopped(f"stopped early: {facts.stopped}")
