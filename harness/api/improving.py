@@ -17,8 +17,8 @@ from harness.core.errors import BadInput, Faults, RunStopped
 from harness.plan.files import shown
 from harness.plan.plan import Plan
 from harness.plan.prompts import AgentPrompt
+from harness.run.job import called_roles
 from harness.run.preflight import check_readiness
-from harness.run.runner import called_roles
 from harness.store import folders
 from harness.store.database import sole_writer
 

@@ -15,11 +15,11 @@ from harness.plan.load import load_plan
 from harness.plan.plan import Plan
 from harness.report.progress import progress_bar
 from harness.report.text import printable
-from harness.run.batch_resumption import ABANDON, take_up_batches
+from harness.run.batches.resumption import ABANDON, take_up_batches
 from harness.run.ingest import Scope, ingest
+from harness.run.job import Job, called_roles
 from harness.run.preflight import check_readiness
 from harness.run.resumption import resumed_source
-from harness.run.runner import Job, called_roles
 from harness.run.session import execute
 from harness.store import folders
 from harness.store.database import FILE_NAME, sole_writer

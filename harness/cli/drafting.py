@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from harness.cli.options import AsJson, Sets, overrides
-from harness.cli.outcome import command, print_errors
+from harness.cli.outcome import command
 from harness.core.errors import Fault
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def draft(
     """Have a model draft a plan, an evaluator prompt and cases to label."""
     with command(as_json) as views:
         from harness.api.drafting import draft
-        from harness.report.progress import print_warnings
+        from harness.report.progress import print_errors, print_warnings
 
         made = draft(agent_prompt, model=model, name=name, overrides=overrides(sets), progress=True)
         views.exit_code = made.exit_code

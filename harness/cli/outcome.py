@@ -1,7 +1,6 @@
 """Turns whatever ends a command into words and an exit code."""
 
 import json
-import sys
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -43,14 +42,9 @@ def command(as_json: bool) -> Iterator["Views"]:
     raise typer.Exit(views.exit_code)
 
 
-def print_errors(faults: Sequence["Fault"]) -> None:
-    from harness.report.text import printable
-
-    for fault in faults:
-        print(f"error: {printable(str(fault))}", file=sys.stderr)
-
-
 def _fail(faults: Sequence["Fault"], exit_code: int, as_json: bool) -> NoReturn:
+    from harness.report.progress import print_errors
+
     print_errors(faults)
     if as_json:
         print(

@@ -9,8 +9,7 @@ from rich.console import Console
 from rich.text import Text
 
 from harness import api
-from harness.cli.outcome import print_errors
-from harness.report.progress import print_warnings
+from harness.report.progress import print_errors, print_warnings
 from harness.report.text import dollars, printable
 from harness.report.words import load_words
 

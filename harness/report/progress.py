@@ -1,5 +1,6 @@
 """A run's progress, on stderr."""
 
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -15,6 +16,11 @@ from harness.report.text import dollars, printable
 from harness.report.words import Words, load_words
 
 _SECONDS_BETWEEN_LINES = 15
+
+
+def print_errors(faults: Iterable[Fault]) -> None:
+    for fault in faults:
+        print(f"error: {printable(str(fault))}", file=sys.stderr)
 
 
 def print_warnings(warnings: Iterable[Fault]) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -19,36 +19,12 @@ from harness.evaluator.loop import AskAgent, Evaluator, Row
 from harness.evaluator.recorded import recorded_outcome
 from harness.evaluator.scoring import Scorer
 from harness.models.connect import open_models
-from harness.plan.plan import ROLES, Plan, Role
 from harness.run.caller import Parked, RowCaller
 from harness.run.control import Control
 from harness.run.conversation import Conversation
+from harness.run.job import Job, MakeCaller
 from harness.store.entries import Place, RowJournal
-from harness.store.store import Store, StoredCase
-
-OnRow = Callable[[Status, float], None]
-"""Is told each row's status, and the USD spent so far."""
-MakeCaller = Callable[[RowJournal], RowCaller]
-
-
-@dataclass(frozen=True)
-class Job:
-    plan: Plan
-    store: Store
-    may_call_agent: bool
-    on_row: OnRow = field(default=lambda status, spent: None)
-    tell: Callable[[str], None] = field(default=lambda news: None)
-    """Is told what a batch run waits for."""
-    spent_elsewhere: float = 0
-    """USD, of the same budget."""
-
-    @property
-    def roles(self) -> list[Role]:
-        return called_roles(self.plan, with_agent=self.may_call_agent)
-
-
-def called_roles(plan: Plan, *, with_agent: bool) -> list[Role]:
-    return [role for role in ROLES if plan.calls(role) and (role != "agent" or with_agent)]
+from harness.store.store import StoredCase
 
 
 async def fill(job: Job, control: Control) -> None:
@@ -64,7 +40,7 @@ async def fill(job: Job, control: Control) -> None:
         worker = _Worker(job, control, secrets, Scorer(plan), agent, evaluator, job.store.facts.started)
         control.has_begun = True
         if plan.settings.batch:
-            from harness.run.batch import in_passes
+            from harness.run.batches.passes import in_passes
 
             await in_passes(job, control, secrets, worker.one_pass)
         else:

@@ -12,7 +12,8 @@ from typing import Any
 from harness.core.errors import RunStopped
 from harness.core.run_facts import RunFacts
 from harness.run.control import GRACE_SECONDS, Control
-from harness.run.runner import Job, fill
+from harness.run.job import Job
+from harness.run.runner import fill
 from harness.store.database import journalling
 from harness.store.usage import spent
 

@@ -17,7 +17,7 @@ from harness.plan.load import load_plan
 from harness.plan.plan import Plan
 from harness.report.dossier import dossier_of
 from harness.run.ingest import Scope, ingest
-from harness.run.runner import Job
+from harness.run.job import Job
 from harness.run.session import execute
 from harness.store import folders
 from harness.store.database import FILE_NAME

@@ -9,7 +9,7 @@ from harness.models.wires.wire import Form
 from harness.plan.files import shown
 from harness.plan.plan import Role
 from harness.run.control import Control
-from harness.run.runner import Job
+from harness.run.job import Job
 from harness.store.batches import Item, Ledger
 from harness.store.entries import Place
 

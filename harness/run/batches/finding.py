@@ -8,8 +8,8 @@ from harness.core.errors import RunStopped
 from harness.models.batches.api import Remote
 from harness.models.batches.desk import Desk, pauses
 from harness.models.batches.provider import LONGEST_CALL
-from harness.run.batch_resumption import how_to_abandon
-from harness.run.batch_state import BatchState
+from harness.run.batches.resumption import how_to_abandon
+from harness.run.batches.state import BatchState
 from harness.store.batches import Batch
 
 SECONDS_TO_APPEAR = 20

@@ -1,0 +1,1 @@
+"""A run whose calls go through the providers' batch APIs."""

@@ -1,0 +1,34 @@
+"""What a run is given."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from harness.core.result import Status
+from harness.plan.plan import ROLES, Plan, Role
+from harness.run.caller import RowCaller
+from harness.store.entries import RowJournal
+from harness.store.store import Store
+
+OnRow = Callable[[Status, float], None]
+"""Is told each row's status, and the USD spent so far."""
+MakeCaller = Callable[[RowJournal], RowCaller]
+
+
+@dataclass(frozen=True)
+class Job:
+    plan: Plan
+    store: Store
+    may_call_agent: bool
+    on_row: OnRow = field(default=lambda status, spent: None)
+    tell: Callable[[str], None] = field(default=lambda news: None)
+    """Is told what a batch run waits for."""
+    spent_elsewhere: float = 0
+    """USD, of the same budget."""
+
+    @property
+    def roles(self) -> list[Role]:
+        return called_roles(self.plan, with_agent=self.may_call_agent)
+
+
+def called_roles(plan: Plan, *, with_agent: bool) -> list[Role]:
+    return [role for role in ROLES if plan.calls(role) and (role != "agent" or with_agent)]
