@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from harness.api.arguments import PathLike
-from harness.api.reporting import stored_summaries
 from harness.core.errors import BadInput
 from harness.plan.files import shown
 from harness.report.jsonl import record
 from harness.report.row import Row
+from harness.report.stored import stored_summaries
 from harness.report.summary import Summary
 from harness.report.words import load_words
 from harness.store.folders import locate

@@ -2,7 +2,8 @@
 
 import json
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,12 +20,13 @@ from harness.plan.plan import Plan
 from harness.report.dossier import dossier_of
 from harness.report.extras import Extras
 from harness.report.model import Report
+from harness.report.stored import stored_summaries
 from harness.report.summary import Summary
 from harness.report.words import load_words
-from harness.report.write import write_reports
+from harness.report.write import Reports
 from harness.run.rescoring import rescoring_plans
 from harness.store.database import sole_writer
-from harness.store.folders import locate, runs_of
+from harness.store.folders import locate
 from harness.store.results import Results, stored_plan
 from harness.store.store import Store
 from harness.store.usage import facts_with_usage
@@ -109,28 +111,43 @@ def _as_it_is_today(plan: Plan) -> Plan:
 
 
 def written(store: Store, facts: RunFacts, own: Plan, under: Plan | None = None) -> Report:
-    plan, results = under or own, Results(store, own, under)
-    extras = Extras(
-        earlier=[s for s in stored_summaries(own.name)[-_RUNS_IN_A_TREND:] if s.started < facts.started],
-        template=_OWN_TEMPLATE if os.path.lexists(_OWN_TEMPLATE) else None,
-        image=store.image,
-        evaluator=evaluator_record(store, plan),
-        explanations=kept_explanations(store),
-    )
+    with _told_plainly(store):
+        return Reporter(store, own, under).finish(facts)
+
+
+class Reporter:
+    """Takes a run's rows from its store, some of them while the run goes on."""
+
+    def __init__(self, store: Store, own: Plan, under: Plan | None = None) -> None:
+        plan, started = under or own, store.facts.started
+        extras = Extras(
+            earlier=lambda: [
+                s for s in stored_summaries(own.name)[-_RUNS_IN_A_TREND:] if s.started < started
+            ],
+            template=_OWN_TEMPLATE if os.path.lexists(_OWN_TEMPLATE) else None,
+            image=store.image,
+            evaluator=evaluator_record(store, plan),
+            explanations=kept_explanations(store),
+        )
+        self._store, self._results = store, iter(Results(store, own, under))
+        self._reports = Reports(store.folder.absolute(), plan, extras)
+        self.rows_taken = 0
+
+    def take_a_row(self) -> None:
+        self._reports.add(next(self._results))
+        self.rows_taken += 1
+
+    def finish(self, facts: RunFacts) -> Report:
+        with _told_plainly(self._store):
+            return self._reports.finish(self._results, facts_with_usage(self._store, facts))
+
+
+@contextmanager
+def _told_plainly(store: Store) -> Iterator[None]:
     try:
-        return write_reports(store.folder.absolute(), plan, facts_with_usage(store, facts), results, extras)
+        yield
     except OSError as error:
         raise RunStopped(
             f"the reports cannot be written: {error.strerror}. What was answered is kept. "
             f"Put that right, then: harness resume {shown(store.folder)}"
         ) from None
-
-
-def stored_summaries(plan_name: str | None) -> list[Summary]:
-    """Oldest first, without debug runs."""
-    summaries = []
-    for folder in runs_of(plan_name, with_debug=False):
-        with suppress(OSError, ValueError, BadInput):  # a run that was killed has none yet
-            summary = Summary.model_validate_json((folder / "summary.json").read_bytes())
-            summaries.append(summary.model_copy(update={"folder": str(folder.absolute())}))
-    return summaries

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from harness import api
 from harness.api.arguments import Overrides, PathLike, read_plan
-from harness.api.reporting import Run, written
+from harness.api.following import Follower
 from harness.api.versions import check_versions
 from harness.core.errors import BadInput, Faults
 from harness.plan.load import load_plan
@@ -24,6 +25,9 @@ from harness.run.session import execute
 from harness.store import folders
 from harness.store.database import FILE_NAME, sole_writer
 from harness.store.store import Store
+
+if TYPE_CHECKING:
+    from harness.api.reporting import Run
 
 DEBUG_CASES = 2
 
@@ -42,7 +46,7 @@ def run(
     batch: bool = False,
     cluster: str | None = None,
     progress: bool = False,
-) -> Run:
+) -> "Run":
     """Raises BadInput before any call. A run that stops early returns, with the outcome `incomplete`."""
     faults = Faults()
     keys = {"concurrency": concurrency, "repeats": repeats, "batch": batch or None, "cluster": cluster}
@@ -57,11 +61,13 @@ def run(
     check_readiness(loaded, roles, faults, for_run=True)
     check_versions(loaded, faults)
     with _new_run(loaded, Path(out) if out else None, scope, faults) as store:
-        finished = _carry_out(Job(loaded, store, may_call_agent=not answers_from), faults, progress)
+        finished = _carry_out(
+            Job(loaded, store, may_call_agent=not answers_from), faults, progress, is_new=True
+        )
     return replace(finished, comparison=api.compare(against, finished.folder)) if against else finished
 
 
-def resume(run: PathLike, *, overrides: Overrides = None, progress: bool = False) -> Run:
+def resume(run: PathLike, *, overrides: Overrides = None, progress: bool = False) -> "Run":
     """Finishes an interrupted run, and tries its unmeasured rows again."""
     folder, faults = folders.locate(Path(run)), Faults()
     keys = dict(overrides or {})
@@ -72,7 +78,7 @@ def resume(run: PathLike, *, overrides: Overrides = None, progress: bool = False
         check_readiness(plan, called_roles(plan, with_agent=needs_agent), faults, for_run=True)
         take_up_batches(store, plan, abandoned, faults)
         store.keep_plan(plan.source)
-        return _carry_out(Job(plan, store, may_call_agent=needs_agent), faults, progress)
+        return _carry_out(Job(plan, store, may_call_agent=needs_agent), faults, progress, is_new=False)
 
 
 def _earlier_run(named: PathLike | None) -> Path | None:
@@ -99,11 +105,14 @@ def _new_run(plan: Plan, out: Path | None, scope: Scope, faults: Faults) -> Iter
         raise
 
 
-def _carry_out(job: Job, faults: Faults, progress: bool) -> Run:
-    rows = job.store.facts.cases * job.plan.settings.repeats
+def _carry_out(job: Job, faults: Faults, progress: bool, *, is_new: bool) -> "Run":
+    """An older run may have labels and audits, which are read against all of its answers at once."""
+    rows, follower = job.store.facts.cases * job.plan.settings.repeats, Follower(job.store, job.plan)
+    job = replace(job, tell=_tell if progress else job.tell, meanwhile=follower.step if is_new else None)
     with progress_bar(rows, job.plan.language, faults.warnings, is_shown=progress) as on_row:
-        facts = execute(replace(job, on_row=on_row, tell=_tell if progress else job.tell))
-    return Run(written(job.store, facts, job.plan), tuple(faults.warnings))
+        facts = execute(replace(job, on_row=on_row))
+    report = follower.report(facts)
+    return api.Run(report, tuple(faults.warnings))
 
 
 def _tell(news: str) -> None:

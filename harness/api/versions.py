@@ -2,10 +2,10 @@
 
 from pathlib import PurePosixPath
 
-from harness.api.reporting import stored_summaries
 from harness.core.errors import Faults
 from harness.plan.files import normal_name, shown
 from harness.plan.plan import Plan
+from harness.report.stored import stored_summaries
 
 
 def check_versions(plan: Plan, faults: Faults) -> None:

@@ -8,7 +8,6 @@ import typer
 
 from harness.cli.options import AsJson, Sets, overrides
 from harness.cli.outcome import command
-from harness.core.errors import Fault
 
 if TYPE_CHECKING:
     from harness.api.drafting import Draft
@@ -34,6 +33,7 @@ def draft(
     """Have a model draft a plan, an evaluator prompt and cases to label."""
     with command(as_json) as views:
         from harness.api.drafting import draft
+        from harness.core.errors import Fault
         from harness.report.progress import print_errors, print_warnings
 
         made = draft(agent_prompt, model=model, name=name, overrides=overrides(sets), progress=True)

@@ -1,9 +1,13 @@
 """What a call cost, in USD. An unknown price is None, never 0."""
 
 import os
+import re
 
 from harness.core.calls import Usage
 from harness.plan.settings import Connection, Price
+
+# A server on this computer is on no price list, which is slow to load.
+_LOOPBACK = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])[:/]")
 
 
 def cost_of(connection: Connection, usage: Usage | None) -> float | None:
@@ -33,7 +37,8 @@ def _at(price: Price, usage: Usage) -> float:
 
 
 def _at_list_price(connection: Connection, usage: Usage) -> float | None:
-    if not connection.model:
+    address = os.path.expandvars(connection.base_url or "")
+    if not connection.model or (connection.provider == "compatible" and _LOOPBACK.match(address)):
         return None
     from genai_prices import Usage as Counts
     from genai_prices import calc_price
@@ -46,7 +51,6 @@ def _at_list_price(connection: Connection, usage: Usage) -> float | None:
             output_tokens=usage.output_tokens,
         )
         if connection.provider == "compatible":  # many servers offer one model, each at its own price
-            address = os.path.expandvars(connection.base_url or "")
             price = calc_price(counts, connection.model_name, provider_api_url=address)
         else:
             price = calc_price(counts, connection.model_name, provider_id=connection.provider)

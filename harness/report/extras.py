@@ -11,7 +11,7 @@ from harness.report.summary import Summary
 
 @dataclass(frozen=True)
 class Extras:
-    earlier: Sequence[Summary] = ()
+    earlier: Callable[[], Sequence[Summary]] = tuple
     """The plan's earlier runs, which give the page its trend."""
     template: Path | None = None
     """The workspace's own template for report.md."""

@@ -75,7 +75,7 @@ class Gatherer:
             plan=plan,
             facts=facts,
             words=words,
-            earlier=self._extras.earlier,
+            earlier=self._extras.earlier(),
             headline=narrative.headline(plan, summary, words),
             execution=list(narrative.execution(summary, words)),
             metrics=metrics,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 from harness.core.result import Result
@@ -17,6 +18,7 @@ from harness.report.layout import BUILT_IN, laid_out, template_fault
 from harness.report.markdown import sections
 from harness.report.model import Report, Sink
 from harness.report.page import PageWriter
+from harness.report.page.document import compile_page
 from harness.report.row import Row
 from harness.report.words import load_words
 from harness.report.workbook import WorkbookWriter
@@ -25,27 +27,46 @@ from harness.report.workbook import WorkbookWriter
 def write_reports(
     folder: Path, plan: Plan, facts: RunFacts, results: Iterable[Result], extras: Extras
 ) -> Report:
-    """`results` come in dataset order, a case's repeats together."""
-    words = load_words(plan.language)
-    gatherer, workbook = Gatherer(plan, words, extras), WorkbookWriter(folder, plan)
-    sinks: list[Sink] = [
-        JsonlWriter(folder, plan),
-        JunitWriter(folder, plan),
-        PageWriter(folder, extras.image),
-    ]
-    for result in results:
-        row = Row(result, plan, words)
-        gatherer.add(row)
-        workbook.add(row)
-        for sink in sinks:
+    return Reports(folder, plan, extras).finish(results, facts)
+
+
+class Reports:
+    """Results come in dataset order, a case's repeats together. No file appears before `finish`."""
+
+    def __init__(self, folder: Path, plan: Plan, extras: Extras) -> None:
+        self._folder, self._plan, self._template = folder, plan, extras.template
+        self._words = load_words(plan.language)
+        self._gatherer, self._workbook = Gatherer(plan, self._words, extras), WorkbookWriter(folder, plan)
+        self._sinks: list[Sink] = [
+            JsonlWriter(folder, plan),
+            JunitWriter(folder, plan),
+            PageWriter(folder, extras.image),
+        ]
+
+    def add(self, result: Result) -> None:
+        row = Row(result, self._plan, self._words)
+        self._gatherer.add(row)
+        self._workbook.add(row)
+        for sink in self._sinks:
             sink.add(row)
-    report, template = _with_template(gatherer.report(folder, facts), extras.template)
-    report = _with_workbook(report, workbook.finish(report))
-    for sink in sinks:
-        sink.finish(report)
-    write_text(folder / "report.md", [laid_out(template, sections(report))])
-    write_text(folder / "summary.json", [report.summary.model_dump_json(indent=2), "\n"])
-    return report
+
+    def finish(self, rest: Iterable[Result], facts: RunFacts) -> Report:
+        for result in rest:
+            self.add(result)
+        report, template = _with_template(self._gatherer.report(self._folder, facts), self._template)
+        report = _with_workbook(report, self._workbook.finish(report))
+        for sink in self._sinks:
+            sink.finish(report)
+        write_text(self._folder / "report.md", [laid_out(template, sections(report))])
+        write_text(self._folder / "summary.json", [report.summary.model_dump_json(indent=2), "\n"])
+        return report
+
+
+def get_ready(plan: Plan) -> None:
+    """Loads what `finish` would otherwise wait for."""
+    import_module("xlsxwriter")
+    import_module("harness.analysis.patterns.strongest")
+    compile_page(plan)
 
 
 def _with_template(report: Report, own: Path | None) -> tuple[Report, Path]:

@@ -22,6 +22,8 @@ class Job:
     on_row: OnRow = field(default=lambda status, spent: None)
     tell: Callable[[str], None] = field(default=lambda news: None)
     """Is told what a batch run waits for."""
+    meanwhile: Callable[[int], bool] | None = None
+    """Does a little work between replies, given how many leading cases are finished. False if it had none."""
     spent_elsewhere: float = 0
     """USD, of the same budget."""
 

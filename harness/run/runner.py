@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -12,7 +12,7 @@ from harness.agents.agent import Agent
 from harness.agents.connect import open_agent
 from harness.core.calls import Reply
 from harness.core.case import Case
-from harness.core.result import Status
+from harness.core.result import Result, Status
 from harness.core.secrets import Secrets
 from harness.evaluator.judgement import has_no_try_left
 from harness.evaluator.loop import AskAgent, Evaluator, Row
@@ -25,6 +25,8 @@ from harness.run.conversation import Conversation
 from harness.run.job import Job, MakeCaller
 from harness.store.entries import Place, RowJournal
 from harness.store.store import StoredCase
+
+_BETWEEN_STEPS, _BETWEEN_LOOKS = 0.001, 0.1
 
 
 async def fill(job: Job, control: Control) -> None:
@@ -43,8 +45,10 @@ async def fill(job: Job, control: Control) -> None:
             from harness.run.batches.passes import in_passes
 
             await in_passes(job, control, secrets, worker.one_pass)
-        else:
-            await worker.one_pass(partial(RowCaller, job.store, control, secrets), lambda _: True)
+            return
+        following = asyncio.create_task(worker.follow())
+        stack.callback(following.cancel)
+        await worker.one_pass(partial(RowCaller, job.store, control, secrets), lambda _: True)
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,14 @@ class _Worker:
     agent: Agent | None
     evaluator: Evaluator | None
     started: datetime
+    _positions: dict[object, int] = field(default_factory=dict)
+    """Of the case that each task has in hand, or had last. Those before the least are finished."""
+
+    async def follow(self) -> None:
+        has_more = False
+        while self.job.meanwhile:
+            await asyncio.sleep(_BETWEEN_STEPS if has_more else _BETWEEN_LOOKS)
+            has_more = self.job.meanwhile(min(self._positions.values(), default=1) - 1)
 
     async def one_pass(self, caller: MakeCaller, is_due: Callable[[Place], bool]) -> None:
         store, settings = self.job.store, self.job.plan.settings
@@ -68,15 +80,22 @@ class _Worker:
     async def _take(self, rows: Iterator[tuple[StoredCase, int]], caller: MakeCaller) -> None:
         with self.control.heeding(self.secrets):
             for stored, repeat in rows:
+                self._positions[asyncio.current_task()] = stored.position
                 await self.control.wait(0)
                 with suppress(Parked):
                     self.job.on_row(await self._finish(stored, repeat, caller), self.control.spent)
                 await asyncio.sleep(0)  # a row that calls nothing must not keep Ctrl-C waiting
+            self._positions.pop(asyncio.current_task(), None)
 
     async def _finish(self, stored: StoredCase, repeat: int, caller: MakeCaller) -> Status:
         case, store = stored.case, self.job.store
         journal = store.journal(stored.position, repeat)
-        before = self.scorer.score(case, repeat, journal.exchange)
+        is_untouched = self.agent and journal.is_empty
+        before = (
+            Result(case, repeat, "pending")
+            if is_untouched
+            else self.scorer.score(case, repeat, journal.exchange)
+        )
         if before.is_measured:
             return before.status
         call = caller(journal)

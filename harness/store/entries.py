@@ -53,6 +53,10 @@ class RowJournal:
         ]
         self._standing.append(entry)
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._standing
+
     def chain(self, purpose: Purpose) -> list[Entry]:
         return [entry for entry in self._standing if entry.purpose == purpose]
 

@@ -183,7 +183,7 @@ def test_earlier_runs_give_a_trend_in_the_order_of_time(visit, tmp_path):
 
     (report, yesterday), (_, last_week) = summary(4, 1), summary(7, 7)
     plan, results = decisions(tmp_path, 10, lambda i: i < 1)
-    write_reports(tmp_path, plan, report.facts, results, Extras(earlier=[yesterday, last_week]))
+    write_reports(tmp_path, plan, report.facts, results, Extras(earlier=lambda: [yesterday, last_week]))
     page = visit(tmp_path / "report.html")
     assert page.get_attribute(".trend svg", "aria-label") == "30% → 60% → 90%"
     assert "was 60%" in page.locator(".metrics tr", has_text="accuracy").inner_text()

@@ -26,6 +26,12 @@ def page_words(plan: Plan) -> Words:
     return load_words(plan.language, _HERE / "words")
 
 
+def compile_page(plan: Plan) -> None:
+    page_words(plan)
+    for name in set(_environment().list_templates()) - {"comparison.html"}:
+        _environment().get_template(name)
+
+
 def write_page(path: Path, template: str, plan: Plan, records: Records, **facts: Any) -> None:
     words = page_words(plan)
     script = _static(_SCRIPTS)

@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 
 MOST_IDS = 20
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 class _Counting(Formatter):
@@ -48,7 +49,7 @@ def load_words(language: str, *folders: Path) -> Words:
     """Each further folder's `<language>.yaml` adds its phrases."""
     phrases: dict[str, str] = {}
     for folder in (Path(__file__).parent, *folders):
-        phrases.update(_flat(yaml.safe_load((folder / f"{language}.yaml").read_text(encoding="utf-8"))))
+        phrases.update(_flat(yaml.load((folder / f"{language}.yaml").read_bytes(), _LOADER)))
     return Words(phrases)
 
 
