@@ -7,7 +7,8 @@ import pytest
 from harness.core.errors import RunStopped
 from harness.models import client
 from tests.models.calling import KEY, TOOL, asking, at, call
-from tests.support.model_server import CallTool, Raw, Say, error
+from tests.support.model_server import PROVIDERS, CallTool, ModelServer, Raw, Say, error
+from tests.support.workspace import Workspace, model
 
 
 @pytest.fixture
@@ -95,3 +96,19 @@ def test_no_sdk_or_price_list_is_imported_before_it_is_used():
     code = "import sys, harness.models.connect, harness.models.readiness; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"openai", "anthropic", "genai_prices", "aiohttp", "xllamacpp"} & set(loaded.split())
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+@pytest.mark.parametrize("is_own_address", [False, True])
+def test_later_requests_carry_what_the_sdk_put_in_the_first(tmp_path, monkeypatch, provider, is_own_address):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TEST_KEY", KEY)
+    space = Workspace(tmp_path)
+    space.cases([{"text": "a"}, {"text": "a longer one, 更长"}])
+    with ModelServer(lambda _: "{}") as server:
+        agent = model(server, "agent", provider)
+        if provider != "compatible" and not is_own_address:
+            monkeypatch.setenv(f"{provider.upper()}_BASE_URL", agent.pop("base_url"))
+        assert space.run(plan=space.plan(agent=agent, concurrency=1)).code == 0
+    first, later = ({**seen.headers, "content-length": 0} for seen in server.requests)
+    assert first == later and KEY in str(later) and "更长" in server.requests[1].user
