@@ -77,7 +77,9 @@ def _improvable_prompt(plan: Plan, faults: Faults) -> AgentPrompt:
     if plan.settings.evaluator.recorded:
         faults.error(plan.front.where("evaluator"), "recorded verdicts cannot judge a new prompt's answers.")
     if not plan.connection("assistant").model:
-        faults.error(plan.front.where(), "this needs a model. Add assistant.model to the plan.")
+        faults.error(
+            plan.front.where(), "this needs a model. Add assistant.model to the plan, such as `judge`."
+        )
     check_readiness(plan, [*called_roles(plan, with_agent=True), "assistant"], faults, for_run=True)
     faults.raise_errors()
     return plan.agent_prompt

@@ -112,7 +112,7 @@ def generate(
     sets: Sets = None,
     as_json: AsJson = False,
 ) -> None:
-    """Have the assistant model write normal, boundary and adversarial cases."""
+    """Have a model write normal, boundary and adversarial cases."""
     with command(as_json) as views:
         from harness.api import growing
         from harness.cli.authoring_views import print_generated

@@ -30,7 +30,7 @@ def draft(
     sets: Sets = None,
     as_json: AsJson = False,
 ) -> None:
-    """Have a model draft a plan, an evaluator prompt and cases to label."""
+    """Have a model draft a plan, an evaluator prompt and cases."""
     with command(as_json) as views:
         from harness.api.drafting import draft
         from harness.core.errors import Fault

@@ -20,7 +20,7 @@ def improve(
     sets: Sets = None,
     as_json: AsJson = False,
 ) -> None:
-    """Have a model rewrite the agent's prompt, and keep only a proven gain."""
+    """Rewrite the agent's prompt, and keep only a proven gain."""
     with command(as_json) as views:
         from harness.api import improving
         from harness.cli.authoring_views import print_improvement

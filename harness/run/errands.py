@@ -53,7 +53,9 @@ def run_errand(plan: Plan, role: Role, store: Store | None, work: Callable[[Erra
     """Raises BadInput before any call, and RunStopped. With a store, nothing is paid for twice."""
     faults, secrets, outcome = Faults(), Secrets(), []
     if not plan.connection(role).model:
-        faults.error(plan.front.where(), f"this needs a model. Add {role}.model to the plan.")
+        faults.error(
+            plan.front.where(), f"this needs a model. Add {role}.model to the plan, such as `judge`."
+        )
     check_model(plan, role, faults, for_run=True)
     faults.raise_errors()
     control = Control(plan.settings.budget, 0)

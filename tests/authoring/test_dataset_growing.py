@@ -36,10 +36,12 @@ def test_a_log_adds_its_new_inputs_and_nothing_else_reaches_the_agent(space, nam
         {"text": " 退款\n"},
         {"text": "=1+1"},
         {"event": "heartbeat"},
+        {"text": None},
+        {"text": " "},
     ]
     ran = add(space, name, log(space, *lines))
 
-    assert [ran.json[key] for key in ("ids", "duplicates", "skipped", "cases")] == [["8", "r9"], 2, 1, 5]
+    assert [ran.json[key] for key in ("ids", "duplicates", "skipped", "cases")] == [["8", "r9"], 2, 3, 5]
     assert "log.jsonl" in ran.err and "event" in ran.err
     assert ran.json["out"] == name.replace("v1", "v2") and Path(name).read_bytes() == before
     assert written(ran).sound()[:3] == read(Path(name)).sound()

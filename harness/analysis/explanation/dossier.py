@@ -58,6 +58,8 @@ def described(result: Result) -> dict[str, Any]:
         "input": {key: value for key, value in case.input.items() if key not in _ID_KEYS} or None,
         "ground_truth": case.ground_truth,
         "evidence": case.evidence or None,
+        "turns": list(case.turns) or None,
+        "calls": (result.answer and result.answer.calls) or None,
         "answer": result.answer and result.answer.text,
         "verdict": result.verdict and result.verdict.fields,
     }

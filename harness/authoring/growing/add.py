@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from harness.authoring.datasets.records import Records, bare
 from harness.authoring.growing.extension import SOURCE, Extension, Newcomer, asked, is_id
 from harness.core.errors import BadInput, Fault, Faults
+from harness.core.strict_json import as_text
 from harness.core.text import fold, shorten
 from harness.dataset.cases import DatasetSource
 from harness.dataset.names import tidy
@@ -72,9 +73,7 @@ def add_cases(extension: Extension, newcomers: Iterable[Newcomer], label: str, f
     lacking, skipped, first_skipped = Counter[str](), 0, None
     for newcomer in newcomers:
         values = _fitted(newcomer, inputs)
-        if not any(
-            route.part in ("input", "turns", "recorded") and bare(v) != "" for route, v in values.items()
-        ):
+        if not _asks_anything(values):
             skipped, first_skipped = skipped + 1, first_skipped or newcomer
             continue
         try:
@@ -121,6 +120,11 @@ def _fitted(newcomer: Newcomer, inputs: dict[str, str]) -> dict[Route, Any]:
         values[_OWN_SOURCE] = values.pop(SOURCE)
     has_input = any(route.part == "input" for route in values)
     return ({} if has_input else inner) | values | {SOURCE: newcomer.where}
+
+
+def _asks_anything(values: dict[Route, Any]) -> bool:
+    given = (bare(value) for route, value in values.items() if route.part in ("input", "turns", "recorded"))
+    return any(value is not None and as_text(value).strip() for value in given)
 
 
 def _tell_of_skipped(first: Newcomer, skipped: int, extension: Extension, faults: Faults) -> None:
