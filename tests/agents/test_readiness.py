@@ -3,6 +3,7 @@ import sys
 import pytest
 
 from harness.agents.readiness import check_agent, input_checker
+from harness.core.case import Case
 from harness.core.errors import Faults
 from tests.agents.calling import plan_for
 
@@ -71,10 +72,10 @@ def test_a_key_written_in_the_plan_is_warned_of_but_not_repeated(tmp_path):
 )
 def test_a_case_that_cannot_fill_a_template_is_told_why(tmp_path, agent):
     problem = input_checker(plan_for(tmp_path, agent))
-    assert problem({"title": "a"}) is None
-    assert "'title' is undefined" in problem({"titel": "a"})
+    assert problem(Case(id="1", input={"title": "a"})) is None
+    assert "'title' is undefined" in problem(Case(id="1", input={"titel": "a"}))
 
 
 def test_a_case_cannot_add_a_header(tmp_path):
     problem = input_checker(plan_for(tmp_path, {"http": {"url": URL, "headers": {"X-User": "{{ user }}"}}}))
-    assert "on one line" in problem({"user": "a\r\nX-Admin: 1"})
+    assert "on one line" in problem(Case(id="1", input={"user": "a\r\nX-Admin: 1"}))

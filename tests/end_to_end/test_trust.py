@@ -285,7 +285,8 @@ def test_a_run_stored_in_format_1_opens_whole(space):
     expected = json.loads((stored / "expected.json").read_text(encoding="utf-8"))
     ran = space.harness("report", "old", "--json")
     assert stable(ran) == expected["results"]
-    assert ran.json["usage"] == expected["usage"]
+    for role, usage in expected["usage"].items():
+        assert usage.items() <= ran.json["usage"][role].items()  # later versions may add fields
     assert len(space.harness("show", "old", "0", "--json").json["rows"][0]["transcript"]) == expected["said"]
     assert space.harness("calibrate", "old", "--json").json["checks"]["clarity"]["n"] == expected["labelled"]
 

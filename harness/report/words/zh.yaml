@@ -230,7 +230,7 @@ note:
   limit: "本次只运行了前 {n:,} 个用例。"
   retired: "{n:,} 条用例带有 retired 标签，没有运行。"
   known_failing: "仍然失败的已知问题（计入所有指标）：{ids}。"
-  known_passing: "已知问题现在通过了：{ids}。若结果稳定，请去掉 known_failure 标签。"
+  known_passing: "{n} 个已知问题现在通过了：{ids}。若结果稳定，请去掉 known_failure 标签。"
   answers_from: "输入未变的用例沿用了 {run} 的回答。"
   same_model: "被测 Agent 与评测 Agent 用的是同一个模型（{model}），模型往往偏爱自己的回答。"
   skipped_tool: "有 {n:,} 条用例中评测 Agent 没有调用被测 Agent，已改为先调用、再评测（direct 模式）。"
