@@ -41,6 +41,8 @@ def test_a_planted_flaw_is_mended_within_600_calls_by_a_writer_that_sees_no_held
     assert ran.json["calls"] == len(server.requests) <= 600
     assert Path("agent.v2.md").read_text() == f"---\nversion: 2\n---\n{PROMPT}\n{FIX}\n"
     assert f"\n+{FIX}" in ran.json["diff"]
+    briefs = [seen.user for seen in server.requests if seen.model == "writer"]
+    assert "tried already" in briefs[2] and "Be kind." in briefs[3]
     held = {int(each[1:]) for each in ran.json["held_out"]}
     told = " ".join(str(seen.body) for seen in server.requests if seen.model == "writer")
     seen_by_writer = {n for n in range(80) if f"ticket-{n}-" in told or f'"t{n}"' in told}

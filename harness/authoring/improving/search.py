@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from math import ceil
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -13,7 +13,7 @@ from harness.authoring.improving.allowance import Allowance
 from harness.authoring.improving.halves import Halves
 from harness.authoring.improving.trials import Trials
 from harness.authoring.improving.versions import diff_of, next_file
-from harness.authoring.improving.writer import rewrite
+from harness.authoring.improving.writer import Brief, rewrite
 from harness.core.errors import RunStopped
 from harness.core.text import well_formed
 from harness.plan.plan import Plan
@@ -144,19 +144,26 @@ class Search:
         if number > 1:  # so that the writer does not meet the same rows each time
             random.Random(number).shuffle(failed)
         if (
-            plan.settings.budget is not None
-            and self.trials.spent() + self.state.writer_cost >= plan.settings.budget
-        ):
-            raise RunStopped(f"the budget of ${plan.settings.budget:g} is spent. Raise `budget` in the plan.")
-        shown = failed[: _SHOWN_EMBEDDED if plan.connection("assistant").provider == "local" else _SHOWN]
-        diffs = [diff_of(self.best_text, text, context=0) for text in self.state.texts[self.best :] if text]
+            budget := plan.settings.budget
+        ) is not None and self.trials.spent() + self.state.writer_cost >= budget:
+            raise RunStopped(f"the budget of ${budget:g} is spent. Raise `budget` in the plan.")
         with self.trials.store(ORIGINAL) as journal:
-            written = rewrite(plan, journal, number, self.best_text, shown, list(filter(None, diffs)))
+            written = rewrite(plan, journal, number, self._brief(failed))
         text = well_formed(written.text or "")
         if not text or text in (self.prompt.text.strip(), *self.state.texts):
             return text, written.cost, Round(fate="repeated" if text else "no_prompt")
         write_text(self.prompt_file(number), [next_file(self.prompt, text)])
         return text, written.cost, self._tried(number, tuple(row["id"] for row in failed[:_SCREENED]))
+
+    def _brief(self, failed: list[dict[str, Any]]) -> Brief:
+        is_embedded = self.trials.plan.connection("assistant").provider == "local"
+        diffs = (diff_of(self.best_text, text, context=0) for text in self.state.texts[self.best :] if text)
+        return Brief(
+            prompt=self.best_text,
+            rows=failed[: _SHOWN_EMBEDDED if is_embedded else _SHOWN],
+            tried=list(dict.fromkeys(filter(None, diffs))),
+            was_repeated=any(last.fate == "repeated" for last in self.state.rounds[-1:]),
+        )
 
     def _tried(self, number: int, failed: tuple[str, ...]) -> Round:
         """A few failed cases first, which is all that most rewrites get to cost."""

@@ -24,12 +24,19 @@ class Rewrite:
     cost: float
 
 
-def rewrite(
-    plan: Plan, journal: Store, number: int, prompt: str, rows: Sequence[dict[str, Any]], tried: Sequence[str]
-) -> Rewrite:
-    """`tried` holds the diffs that did not help. Raises RunStopped."""
-    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", prompt))])
-    task = worded("rewrite.md", prompt=prompt, rows=rows, tried=tried, fence=fence)
+@dataclass(frozen=True)
+class Brief:
+    prompt: str
+    rows: Sequence[dict[str, Any]]
+    tried: Sequence[str]
+    """The diffs that did not help."""
+    was_repeated: bool
+
+
+def rewrite(plan: Plan, journal: Store, number: int, brief: Brief) -> Rewrite:
+    """Raises RunStopped."""
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", brief.prompt))])
+    task = worded("rewrite.md", fence=fence, **vars(brief))
     request = ChatRequest(worded("rewriter.md", plan=plan), (UserMessage(task),))
 
     async def ask(errand: Errand) -> Reply | Failure:
