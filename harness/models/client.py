@@ -3,8 +3,8 @@
 import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any, cast
 from urllib.parse import parse_qsl, urlsplit
 
@@ -15,6 +15,7 @@ from harness.core.calls import CallError
 from harness.core.errors import RunStopped
 from harness.models.endpoint import Endpoint
 from harness.models.http_errors import causes, is_untrusted
+from harness.models.pattern import Pattern
 from harness.models.wires import wire_for
 
 CONNECT_TIMEOUT = 10
@@ -27,42 +28,19 @@ _NEEDED_HEADERS = frozenset(
 _NOT_CONNECTED = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError)
 
 
-class Pattern:
-    """The last chat request that the SDK made, with its address, credential and version headers.
-
-    The SDK spends much CPU on building one, and the next differs only in its content.
-    """
-
-    def __init__(self) -> None:
-        self._request: httpx2.Request | None = None
-        self._headers = httpx2.Headers()
-
-    def learn(self, request: httpx2.Request) -> None:
-        self._request, self._headers = request, request.headers.copy()
-        self._headers.pop("content-length", None)
-
-    def request_with(self, content: bytes) -> httpx2.Request | None:
-        if not (like := self._request):
-            return None
-        return httpx2.Request(
-            like.method, like.url, headers=self._headers, content=content, extensions=like.extensions
-        )
-
-
 @dataclass(frozen=True)
 class Client:
     endpoint: Endpoint
     sdk: Any
     """The module: openai or anthropic."""
     sdk_client: Any
-    http: httpx2.AsyncClient
-    """The SDK's."""
+    pattern: Pattern
     chat_url: str
     """Whole, as the SDKs take longer to join a path to their base than to send the request."""
-    _pattern: Pattern = field(default_factory=Pattern)
 
     def post(self, content: bytes) -> AbstractAsyncContextManager[httpx2.Response]:
-        return self._closing(self._chat_response(content))
+        by_sdk = partial(self._response, "post", self.chat_url, {"content": content})
+        return self._closing(self.pattern.send(content, by_sdk))
 
     def call(self, method: str, path: str, **given: Any) -> AbstractAsyncContextManager[httpx2.Response]:
         return self._closing(self._response(method, path, given))
@@ -78,13 +56,6 @@ class Client:
                 await response.aclose()
         except (self.sdk.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError, ssl.SSLError) as error:
             raise self._explained(error) from None
-
-    async def _chat_response(self, content: bytes) -> httpx2.Response:
-        if request := self._pattern.request_with(content):
-            return await self.http.send(request, stream=True)
-        response = await self._response("post", self.chat_url, {"content": content})
-        self._pattern.learn(response.request)
-        return response
 
     async def _response(self, method: str, path: str, given: dict[str, Any]) -> httpx2.Response:
         send = getattr(self.sdk_client, method)
@@ -137,7 +108,7 @@ async def open_client(endpoint: Endpoint) -> AsyncIterator[Client]:
     async with sdk.DefaultAioHttpClient(**_transport_options(endpoint)) as http:
         base_url = f"{url.scheme}://{url.netloc}{root}"
         client = make(base_url=base_url, http_client=http, **options)
-        yield Client(endpoint, sdk, client, http, base_url + wire_for(provider).path)
+        yield Client(endpoint, sdk, client, Pattern(http), base_url + wire_for(provider).path)
 
 
 def _transport_options(endpoint: Endpoint) -> dict[str, Any]:
