@@ -146,7 +146,15 @@ class Scorer:
         reason = fields.get("reason")
         facts = {"reason": reason if isinstance(reason, str) else ""}
         codes = _codes(fields.get(self._shape.errors_field))
-        return [Finding(code, "evaluator_code", facts) for code in codes if code not in result.errors]
+        new = (code for code in codes if code not in result.errors and not self._is_disproved(code, result))
+        return [Finding(code, "evaluator_code", facts) for code in new]
+
+    def _is_disproved(self, code: str, result: Result) -> bool:
+        """Whether the code is that of Checks alone, all of which this row passed."""
+        rules = [rule for rule in self._plan.prompt.rules if fold(rule.error) == fold(code)]
+        return bool(rules) and all(
+            rule.check and rule.name in result.marks and result.marks[rule.name].passed for rule in rules
+        )
 
 
 def is_answer_whole(plan: Plan, case: Case, exchange: Exchange) -> bool:

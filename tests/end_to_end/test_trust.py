@@ -300,3 +300,14 @@ def test_a_newer_format_or_another_file_is_refused(space):
     assert refused.code == 2 and "Upgrade" in refused.err
     space.write("out/run.db", "not a database, " * 100)
     assert space.harness("resume", "out").code == 2
+
+
+def test_the_evaluator_cannot_give_the_code_of_a_check_that_passed(space):
+    rules = "## Hard rules\n| Rule | Requirement | Check | Error |\n|-|-|-|-|\n"
+    rules += "| short | Short. | `len(text) < 99` | TOO_LONG |\n| kind | Kind. | | RUDE |\n"
+    verdict = {"kind": False, "reason": "Curt.", "errors": ["TOO_LONG", "too_long", "OFF_TOPIC"]}
+    space.cases([{"id": 1}], answer=["{}"], verdict=[json.dumps(verdict)])
+    ran = space.run(
+        plan=space.plan(agent={"recorded": "answer"}, evaluator={"recorded": "verdict"}, prompt=rules)
+    )
+    assert ran.json["errors"] == {"RUDE": 1, "OFF_TOPIC": 1}
