@@ -5,6 +5,7 @@ from difflib import get_close_matches
 
 from pydantic import BaseModel
 
+_MOST_CHOICES = 30
 MOST_FAULTS = 100
 
 
@@ -74,4 +75,6 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     by_folded = {choice.casefold(): choice for choice in choices}
     if close := get_close_matches(word.casefold(), by_folded, n=1):
         return f' Did you mean "{by_folded[close[0]]}"?'
-    return f" There are: {', '.join(list(by_folded.values())[:20])}." if by_folded else ""
+    names = list(by_folded.values())
+    more = f", and {len(names) - _MOST_CHOICES} more" if len(names) > _MOST_CHOICES else ""
+    return f" There are: {', '.join(names[:_MOST_CHOICES])}{more}." if names else ""

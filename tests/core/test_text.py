@@ -49,3 +49,4 @@ def test_faults_are_listed_once_each_and_the_overflow_is_counted():
 def test_a_suggestion_is_the_nearest_choice_or_else_the_choices():
     assert suggestion("RECAL", ["recall", "f1"]) == ' Did you mean "recall"?'
     assert suggestion("xyz", ["recall", "f1"]) == " There are: recall, f1."
+    assert suggestion("xyz", map(str, range(32))).endswith(", 29, and 2 more.")
