@@ -64,7 +64,7 @@ def case_tools(key: str, inputs: dict[str, Any]) -> tuple[AgentTool, ...]:
 def tools_path(key: str, inputs: dict[str, Any]) -> tuple[str, ...]:
     """`input.tools` is the key `tools`, unless the case has a key that is itself named `input`."""
     path = split_path(key.strip())
-    return path[1:] if path[0] == "input" and "input" not in inputs else path
+    return path[1:] if path[:1] == ("input",) and "input" not in inputs else path
 
 
 def by_wire_name(tools: Sequence[AgentTool]) -> dict[str, AgentTool]:

@@ -141,6 +141,7 @@ def test_a_cases_own_result_is_no_template(space):
         ([{"name": "lookup", "python": "gone.py:f"}], "cannot be read"),
         (LOOKUP, "must be a list"),
         ("ask", "must be a list of tools"),
+        (".", "must be a list of tools"),
         ("programs", "a dataset cannot name a function"),
     ],
 )
