@@ -14,12 +14,12 @@ from harness.agents.http_request import HttpTemplates, expanded, new_call_id, se
 from harness.core.calls import CallError, FailureCode, Reply, within
 from harness.core.errors import BadInput, RunStopped
 from harness.core.secrets import Secrets
+from harness.models.endpoint import LOOPBACK
 from harness.models.http_errors import causes, is_untrusted, may_pass, retry_after
 from harness.plan.plan import Plan
 from harness.plan.settings import HttpSettings
 
 _MOST_ERROR_BYTES = 8000
-_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 _FIXES = {401: "Check the key in agent.http.headers.", 402: "Top up the account."}
 
 
@@ -68,7 +68,7 @@ def _client(plan: Plan, http: HttpSettings, url: httpx2.URL) -> httpx2.AsyncClie
         # A session cookie from one case would carry its conversation into the next.
         cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
         verify=_trusted(plan),
-        trust_env=url.host not in _THIS_MACHINE,
+        trust_env=url.host not in LOOPBACK,
         timeout=None,
         limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
     )

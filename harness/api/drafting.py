@@ -1,6 +1,5 @@
 """A first evaluation, drafted by a model."""
 
-import sys
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -17,7 +16,7 @@ from harness.core.text import shorten
 from harness.dataset.cases import read_cases
 from harness.plan.files import shown
 from harness.plan.plan import Plan
-from harness.report.text import printable
+from harness.report.progress import print_news
 from harness.run.errands import run_errand
 from harness.run.preflight import check_readiness, dataset_source
 
@@ -66,7 +65,7 @@ def draft(
     samples = _samples(plan, faults) if outline.has_own_dataset else []
     faults.raise_errors()
     dialogue = Dialogue(is_embedded=plan.connection("assistant").provider == "local")
-    tell = _tell if progress else lambda _: None
+    tell = print_news if progress else lambda _: None
     drafter = Drafter(layout, outline, samples, lambda path: check(path).errors, tell, dialogue)
     stopped = _carry_out(drafter, plan)
     checked = check(layout.plan)
@@ -110,7 +109,3 @@ def _samples(plan: Plan, faults: Faults) -> list[str]:
             shown_keys = {"ground_truth": case.ground_truth, "input": case.input}
             samples.append(shorten(to_json(shown_keys), _LONGEST_SAMPLE))
     return samples
-
-
-def _tell(step: str) -> None:
-    print(printable(step), file=sys.stderr)

@@ -1,6 +1,5 @@
 """The verb that rewrites an agent's prompt."""
 
-import sys
 from pathlib import Path
 
 from harness.analysis.comparison import Comparison
@@ -14,9 +13,11 @@ from harness.authoring.improving.search import HELD_OUT_NEW, HELD_OUT_OLD, Searc
 from harness.authoring.improving.trials import Trials, search_folder
 from harness.authoring.improving.versions import diff_of
 from harness.core.errors import BadInput, Faults, RunStopped
+from harness.models.readiness import require_model
 from harness.plan.files import shown
 from harness.plan.plan import Plan
 from harness.plan.prompts import AgentPrompt
+from harness.report.progress import print_news
 from harness.run.job import called_roles
 from harness.run.preflight import check_readiness
 from harness.store import folders
@@ -42,7 +43,7 @@ def improve(
     with sole_writer(folders.new_folder(loaded.name, folder)):
         allowance = Allowance(folder / "calls", max_calls)
         search = Search(
-            prompt, halves, Trials(loaded, folder), allowance, _tell if progress else lambda _: None
+            prompt, halves, Trials(loaded, folder), allowance, print_news if progress else lambda _: None
         )
         with allowance.counting():
             comparison, stopped = _tested(search)
@@ -76,11 +77,8 @@ def _improvable_prompt(plan: Plan, faults: Faults) -> AgentPrompt:
             )
     if plan.settings.evaluator.recorded:
         faults.error(plan.front.where("evaluator"), "recorded verdicts cannot judge a new prompt's answers.")
-    if not plan.connection("assistant").model:
-        faults.error(
-            plan.front.where(), "this needs a model. Add assistant.model to the plan, such as `judge`."
-        )
-    check_readiness(plan, [*called_roles(plan, with_agent=True), "assistant"], faults, for_run=True)
+    check_readiness(plan, called_roles(plan, with_agent=True), faults, for_run=True)
+    require_model(plan, "assistant", faults)
     faults.raise_errors()
     return plan.agent_prompt
 
@@ -106,7 +104,3 @@ def _write_new(target: Path, found: Path) -> None:
         raise RunStopped(
             f"{shown(target)} cannot be written: {error.strerror}. It is {shown(found)}."
         ) from None
-
-
-def _tell(news: str) -> None:
-    print(news, file=sys.stderr, flush=True)

@@ -1,6 +1,5 @@
 """The verbs that call the agent and the evaluator."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,8 +13,7 @@ from harness.api.versions import check_versions
 from harness.core.errors import BadInput, Faults
 from harness.plan.load import load_plan
 from harness.plan.plan import Plan
-from harness.report.progress import progress_bar
-from harness.report.text import printable
+from harness.report.progress import print_news, progress_bar
 from harness.run.batches.resumption import ABANDON, take_up_batches
 from harness.run.ingest import Scope, ingest
 from harness.run.job import Job, called_roles
@@ -108,12 +106,8 @@ def _new_run(plan: Plan, out: Path | None, scope: Scope, faults: Faults) -> Iter
 def _carry_out(job: Job, faults: Faults, progress: bool, *, is_new: bool) -> "Run":
     """An older run may have labels and audits, which are read against all of its answers at once."""
     rows, follower = job.store.facts.cases * job.plan.settings.repeats, Follower(job.store, job.plan)
-    job = replace(job, tell=_tell if progress else job.tell, meanwhile=follower.step if is_new else None)
+    job = replace(job, tell=print_news if progress else job.tell, meanwhile=follower.step if is_new else None)
     with progress_bar(rows, job.plan.language, faults.warnings, is_shown=progress) as on_row:
         facts = execute(replace(job, on_row=on_row))
     report = follower.report(facts)
     return api.Run(report, tuple(faults.warnings))
-
-
-def _tell(news: str) -> None:
-    print(printable(news), file=sys.stderr, flush=True)

@@ -13,14 +13,13 @@ import httpx2
 
 from harness.core.calls import CallError
 from harness.core.errors import RunStopped
-from harness.models.endpoint import Endpoint
+from harness.models.endpoint import LOOPBACK, Endpoint
 from harness.models.http_errors import causes, is_untrusted
 from harness.models.pattern import Pattern
 from harness.models.wires import wire_for
 
 CONNECT_TIMEOUT = 10
 MOST_ERROR_BYTES = 64 * 1024
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _NEEDED_HEADERS = frozenset(
     ("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent", "anthropic-version")
 )
@@ -114,7 +113,7 @@ async def open_client(endpoint: Endpoint) -> AsyncIterator[Client]:
 def _transport_options(endpoint: Endpoint) -> dict[str, Any]:
     return {
         "verify": endpoint.trust or _usual_trust(urlsplit(endpoint.base_url).scheme),
-        "trust_env": urlsplit(endpoint.base_url).hostname not in _LOOPBACK,
+        "trust_env": urlsplit(endpoint.base_url).hostname not in LOOPBACK,
         "follow_redirects": False,
         "limits": httpx2.Limits(max_connections=0),  # aiohttp's "no limit": `concurrency` is the limit
         "event_hooks": {

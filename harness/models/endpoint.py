@@ -11,6 +11,7 @@ from harness.plan.files import shown
 from harness.plan.plan import Plan, Role
 from harness.plan.settings import Connection
 
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _OWN_ADDRESSES = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 _HEADER_VALUE = re.compile(r"[ -~]+")
 

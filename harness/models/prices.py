@@ -1,13 +1,12 @@
 """What a call cost, in USD. An unknown price is None, never 0."""
 
 import os
-import re
+from contextlib import suppress
+from urllib.parse import urlsplit
 
 from harness.core.calls import Usage
+from harness.models.endpoint import LOOPBACK
 from harness.plan.settings import Connection, Price
-
-# A server on this computer is on no price list, which is slow to load.
-_LOOPBACK = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])[:/]")
 
 
 def cost_of(connection: Connection, usage: Usage | None) -> float | None:
@@ -38,7 +37,7 @@ def _at(price: Price, usage: Usage) -> float:
 
 def _at_list_price(connection: Connection, usage: Usage) -> float | None:
     address = os.path.expandvars(connection.base_url or "")
-    if not connection.model or (connection.provider == "compatible" and _LOOPBACK.match(address)):
+    if not connection.model or (connection.provider == "compatible" and _is_on_this_computer(address)):
         return None
     from genai_prices import Usage as Counts
     from genai_prices import calc_price
@@ -57,3 +56,10 @@ def _at_list_price(connection: Connection, usage: Usage) -> float | None:
     except (LookupError, ValueError):
         return None
     return float(price.total_price)
+
+
+def _is_on_this_computer(address: str) -> bool:
+    """Such a server is on no price list, which is slow to load."""
+    with suppress(ValueError):
+        return urlsplit(address).hostname in LOOPBACK
+    return False

@@ -18,6 +18,14 @@ _SET_ELSEWHERE = {
 }
 
 
+def require_model(plan: Plan, role: Role, faults: Faults) -> None:
+    if not plan.connection(role).model:
+        faults.error(
+            plan.front.where(), f"this needs a model. Add {role}.model to the plan, such as `judge`."
+        )
+    check_model(plan, role, faults, for_run=True)
+
+
 def check_model(plan: Plan, role: Role, faults: Faults, *, for_run: bool) -> None:
     """What this machine still lacks is a warning, unless the model is about to be called."""
     connection, where = plan.connection(role), plan.front.where

@@ -18,6 +18,10 @@ from harness.report.words import Words, load_words
 _SECONDS_BETWEEN_LINES = 15
 
 
+def print_news(news: str) -> None:
+    print(printable(news), file=sys.stderr, flush=True)
+
+
 def print_errors(faults: Iterable[Fault]) -> None:
     for fault in faults:
         print(f"error: {printable(str(fault))}", file=sys.stderr)

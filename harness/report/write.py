@@ -24,12 +24,6 @@ from harness.report.words import load_words
 from harness.report.workbook import WorkbookWriter
 
 
-def write_reports(
-    folder: Path, plan: Plan, facts: RunFacts, results: Iterable[Result], extras: Extras
-) -> Report:
-    return Reports(folder, plan, extras).finish(results, facts)
-
-
 class Reports:
     """Results come in dataset order, a case's repeats together. No file appears before `finish`."""
 

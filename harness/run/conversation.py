@@ -12,6 +12,7 @@ from harness.agents.steps import Steps
 from harness.agents.toolbox import Toolbox
 from harness.core.calls import Failure, Purpose, Reply, Request, Service
 from harness.core.case import Case
+from harness.dataset.names import ID_KEYS
 from harness.models.chat import ChatRequest, UserMessage
 from harness.plan.plan import Plan
 from harness.plan.row_templates import RowTemplate
@@ -89,7 +90,7 @@ class Conversation:
         assert isinstance(whole, UserMessage)
         if user and RowTemplate(user).names & said.keys():
             text = whole.text
-        elif self._turns or (not user and inputs.keys() - said.keys() <= {"id", "sample_id"}):
+        elif self._turns or (not user and inputs.keys() - said.keys() <= set(ID_KEYS)):
             text = in_words(said)
         else:
             text = f"{whole.text}\n\n{in_words(said)}" if user else whole.text

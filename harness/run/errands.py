@@ -11,7 +11,7 @@ from harness.core.calls import Caller, Service
 from harness.core.errors import Faults, RunStopped
 from harness.core.secrets import Secrets
 from harness.models.connect import open_models
-from harness.models.readiness import check_model
+from harness.models.readiness import require_model
 from harness.plan.plan import Plan, Role
 from harness.run.caller import RowCaller
 from harness.run.control import Control
@@ -52,11 +52,7 @@ class Errand:
 def run_errand(plan: Plan, role: Role, store: Store | None, work: Callable[[Errand], Awaitable[T]]) -> T:
     """Raises BadInput before any call, and RunStopped. With a store, nothing is paid for twice."""
     faults, secrets, outcome = Faults(), Secrets(), []
-    if not plan.connection(role).model:
-        faults.error(
-            plan.front.where(), f"this needs a model. Add {role}.model to the plan, such as `judge`."
-        )
-    check_model(plan, role, faults, for_run=True)
+    require_model(plan, role, faults)
     faults.raise_errors()
     control = Control(plan.settings.budget, 0)
     with ExitStack() as stack:

@@ -87,7 +87,7 @@ def test_a_proxy_is_used_for_all_but_a_server_on_this_machine(serve, provider, m
     monkeypatch.delenv("NO_PROXY", raising=False)
     connection = at(serve("ok"), provider)
     assert call(connection).text == "ok"
-    monkeypatch.setattr(client, "_LOOPBACK", ())
+    monkeypatch.setattr(client, "LOOPBACK", ())
     with pytest.raises(RunStopped, match="Nothing is at http://"):  # only a proxy is sent the whole address
         call(connection)
 

@@ -15,7 +15,7 @@ from harness.evaluator.scoring import Scorer
 from harness.plan.load import load_plan
 from harness.plan.source import PlanSource
 from harness.report.extras import Extras
-from harness.report.write import write_reports
+from harness.report.write import Reports
 
 DOWN = Failure(code="CALL_FAILED", message="HTTP 500: the service is down.")
 CLARITY = "---\nversion: 2\n---\n## Rubric: clarity\n- 5: Clear.\n- 1: Unclear.\n\nPass: 3\n"
@@ -62,7 +62,7 @@ def row(plan, case_id, answer, truth=None, *, verdicts=(), repeat=0, seconds=Non
 def written(folder, plan, results, extras=None, **facts):
     known = {"harness_version": "1.2", "dataset": "cases.csv", "dataset_hash": "d47a5e7", "cases": 50}
     facts = RunFacts(started=datetime(2026, 3, 4, 5, 6, tzinfo=UTC), **known | facts)
-    return write_reports(folder, plan, facts, iter(results), extras or Extras())
+    return Reports(folder, plan, extras or Extras()).finish(iter(results), facts)
 
 
 def moderation(folder, extras=None, **keys):

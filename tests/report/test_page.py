@@ -12,7 +12,7 @@ from harness.core.result import Said
 from harness.report import page as page_package
 from harness.report.extras import Extras
 from harness.report.page import records
-from harness.report.write import write_reports
+from harness.report.write import Reports
 from tests.report import pages
 from tests.report.pages import MARKUP, is_too_wide, listed
 from tests.report.runs import CLARITY, DOWN, moderation, plan_of, row, written
@@ -183,7 +183,7 @@ def test_earlier_runs_give_a_trend_in_the_order_of_time(visit, tmp_path):
 
     (report, yesterday), (_, last_week) = summary(4, 1), summary(7, 7)
     plan, results = decisions(tmp_path, 10, lambda i: i < 1)
-    write_reports(tmp_path, plan, report.facts, results, Extras(earlier=lambda: [yesterday, last_week]))
+    Reports(tmp_path, plan, Extras(earlier=lambda: [yesterday, last_week])).finish(results, report.facts)
     page = visit(tmp_path / "report.html")
     assert page.get_attribute(".trend svg", "aria-label") == "30% → 60% → 90%"
     assert "was 60%" in page.locator(".metrics tr", has_text="accuracy").inner_text()

@@ -11,7 +11,7 @@ from harness.authoring.datasets.next_version import Copy
 from harness.authoring.datasets.output import FORMATS, require_free
 from harness.authoring.datasets.proposals import Proposal, wanted_labels
 from harness.authoring.datasets.records import Record, Slot, bare
-from harness.authoring.datasets.truths import Truth, roots_of, truths_of, values_of
+from harness.authoring.datasets.truths import Truth, add_labels, truths_of
 from harness.core.case import Case
 from harness.core.errors import MOST_FAULTS, BadInput, Fault, Faults
 from harness.dataset.cases import DatasetSource, read_cases
@@ -83,8 +83,7 @@ def _surveyed(
     """The cases, and whether their one label is the whole `ground_truth`."""
     pairing, is_bare = Pairing(plan), False
     for case in read_cases(source, faults):
-        for truth in truths:
-            truth.add(value for value in values_of(pairing, truth.field, roots_of(case)) if value != "")
+        add_labels(truths, pairing, case)
         is_bare |= not isinstance(case.ground_truth, dict | None)
         try:
             images.attach(case)

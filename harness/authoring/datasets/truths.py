@@ -89,6 +89,12 @@ class Truth:
         return {name for value in sets for name in labels(value)}
 
 
+def add_labels(truths: Iterable[Truth], pairing: Pairing, case: Case) -> None:
+    """A blank label is none."""
+    for truth in truths:
+        truth.add(value for value in values_of(pairing, truth.field, roots_of(case)) if value != "")
+
+
 def truths_of(plan: Plan) -> list[Truth]:
     truths: dict[Field, Truth] = {}
     for metric in plan.metrics:

@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from pydantic import BaseModel
 
 from harness.authoring.datasets.columns import EVIDENCE, UNCONFIRMED
 from harness.authoring.datasets.lint import lint_dataset
-from harness.authoring.datasets.truths import Truth, roots_of, truths_of, values_of
+from harness.authoring.datasets.truths import Truth, add_labels, truths_of
 from harness.authoring.drafting.dialogue import Dialogue
 from harness.authoring.growing.aims import Aims, aims_of
 from harness.authoring.growing.extension import SOURCE, Extension, Newcomer
@@ -96,8 +97,7 @@ def generate_cases(
 def _sampled(plan: Plan, source: DatasetSource) -> tuple[list[Case], list[Truth]]:
     truths, pairing, sample = truths_of(plan), Pairing(plan), list[Case]()
     for case in read_cases(source, Faults()):
-        for truth in truths:
-            truth.add(value for value in values_of(pairing, truth.field, roots_of(case)) if value != "")
+        add_labels(truths, pairing, case)
         if len(sample) < _SAMPLE:
             sample.append(case)
     return sample, truths
@@ -124,7 +124,7 @@ class _Writer:
                 break
             wanted = min(most, count - before)
             request = self._request(kind, wanted, random.Random(dialogue.calls))
-            reply = await dialogue.ask(errand, system, request, _Written, self._schema())
+            reply = await dialogue.ask(errand, system, request, _Written, self._schema)
             for case in reply.cases:
                 if self.kinds.total() < before + wanted:
                     self._take(case, kind)
@@ -137,7 +137,7 @@ class _Writer:
             kind=kind,
             count=count,
             aims=self.aims,
-            schema=self._schema(),
+            schema=self._schema,
             examples=chance.sample(self.shape.examples, min(_EXAMPLES, len(self.shape.examples))),
             tags=[tag for tag in self.tags if _is_open(tag)],
             duplicates=self.extension.duplicates,
@@ -145,6 +145,7 @@ class _Writer:
             problems=[problem.message for problem in self.problems[-_EXAMPLES:]],
         )
 
+    @cached_property
     def _schema(self) -> dict[str, Any]:
         """The evidence comes before the labels, so that the model gives it before it decides."""
         parts = dict(self.shape.schema["properties"])

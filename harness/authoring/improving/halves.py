@@ -4,13 +4,10 @@ import hashlib
 from dataclasses import dataclass
 
 from harness.core.errors import BadInput, Faults
-from harness.metrics.discordance import Discordance
+from harness.metrics.discordance import FEWEST_CASES, Discordance
 from harness.plan.plan import Plan
 from harness.run.ingest import DatasetDigest
 from harness.run.preflight import checked_cases
-
-LEAST_HELD_OUT = 6
-"""With fewer, even a win on every case is within chance."""
 
 
 @dataclass(frozen=True)
@@ -30,8 +27,8 @@ def halves_of(plan: Plan, faults: Faults) -> Halves:
     digest = DatasetDigest()
     ids = [case.id for case in digest.through(checked_cases(plan, faults))]
     faults.raise_errors()
-    if len(ids) < 2 * LEAST_HELD_OUT:
-        problem = f"{len(ids)} cases cannot show a gain: it takes {2 * LEAST_HELD_OUT} at the very least."
+    if len(ids) < 2 * FEWEST_CASES:
+        problem = f"{len(ids)} cases cannot show a gain: it takes {2 * FEWEST_CASES} at the very least."
         raise BadInput.at(plan.front.where("dataset"), f"{problem} `harness dataset generate` writes more.")
     ranked = sorted(ids, key=lambda each: hashlib.sha256(each.encode(errors="replace")).digest())
     held = set(ranked[: len(ids) // 2])

@@ -108,16 +108,17 @@ class Search:
             return
         self.tell(f"Running the old prompt on {len(self.halves.working)} cases.")
         self._run(ORIGINAL, None, self.halves.working)
-        if any(each.kind == "b_incomplete" for each in self.trials.comparison(ORIGINAL, ORIGINAL).incomplete):
+        if self.trials.is_incomplete(ORIGINAL):
             show = f"harness show {(self.trials.folder / ORIGINAL).as_posix()}"
             raise RunStopped(f"too many rows could not be measured. `{show}` gives the causes.")
 
     def _search(self) -> None:
-        while self.state.is_in_a_round or not self._ends():
+        failed = self.trials.dossier(self._best_run).rows
+        while self.state.is_in_a_round or not self._ends(has_failures=bool(failed)):
             self.state.is_in_a_round = True
             self._save()
             number = len(self.state.rounds) + 1
-            text, cost, outcome = self._round(number)
+            text, cost, outcome = self._round(number, list(failed))
             self.state.rounds.append(outcome)
             self.state.texts.append(text)
             self.state.writer_cost += cost
@@ -126,26 +127,26 @@ class Search:
             self.tell(
                 f"Round {number}: {outcome.fate.replace('_', ' ')}. {self.allowance.used} calls so far."
             )
+            if outcome.fate == "best":
+                failed = self.trials.dossier(self._best_run).rows
         self._save()
 
-    def _ends(self) -> bool:
+    def _ends(self, *, has_failures: bool) -> bool:
         measured = self.trials.calls(ORIGINAL) / len(self.halves.working)
         needed = _calls_to_finish(max(measured, _calls_a_case(self.trials.plan)), self.halves)
         reasons: dict[Ending, bool] = {
-            "no_failures": not self.trials.dossier(self._best_run).rows,
+            "no_failures": not has_failures,
             "no_progress": len(self.state.rounds) - (self.best or 0) >= _MOST_BARREN_ROUNDS,
             "calls": self.allowance.left < needed,
         }
         self.state.ending = next((ending for ending, holds in reasons.items() if holds), None)
         return self.state.ending is not None
 
-    def _round(self, number: int) -> tuple[str, float, Round]:
-        plan, failed = self.trials.plan, list(self.trials.dossier(self._best_run).rows)
+    def _round(self, number: int, failed: list[dict[str, Any]]) -> tuple[str, float, Round]:
+        plan, budget = self.trials.plan, self.trials.plan.settings.budget
         if number > 1:  # so that the writer does not meet the same rows each time
             random.Random(number).shuffle(failed)
-        if (
-            budget := plan.settings.budget
-        ) is not None and self.trials.spent() + self.state.writer_cost >= budget:
+        if budget is not None and self.trials.spent() + self.state.writer_cost >= budget:
             raise RunStopped(f"the budget of ${budget:g} is spent. Raise `budget` in the plan.")
         with self.trials.store(ORIGINAL) as journal:
             written = rewrite(plan, journal, number, self._brief(failed))

@@ -1,8 +1,8 @@
 """The runs of one search. Each is a run like any other, of one prompt on some of the cases."""
 
 import hashlib
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from harness.analysis.explanation.dossier import Dossier
 from harness.authoring.improving.halves import Halves
 from harness.core.errors import Faults, RunStopped
 from harness.core.strict_json import to_json
+from harness.metrics.completeness import is_incomplete
 from harness.plan.load import load_plan
 from harness.plan.plan import Plan
 from harness.report.dossier import dossier_of
@@ -60,7 +61,6 @@ class Trials:
         if prompt:
             plan = load_plan(plan.source.overridden({"agent.prompt": prompt}), faults)
         if not (folder / FILE_NAME).exists():
-            folders.discard(folder)
             folder.mkdir(parents=True, exist_ok=True)
             ingest(plan, folder, Scope(ids=frozenset(ids)), faults)
         elsewhere = self.spent() + writer_cost
@@ -70,10 +70,13 @@ class Trials:
         if facts.stopped:
             raise RunStopped(f"stopped early: {facts.stopped}")
 
-    @contextmanager
-    def store(self, name: str) -> Iterator[Store]:
-        with Store.open(self.folder / name) as store:
-            yield store
+    def store(self, name: str) -> Store:
+        return Store.open(self.folder / name)
+
+    def is_incomplete(self, name: str) -> bool:
+        with self.store(name) as store:
+            plan = stored_plan(store)
+            return is_incomplete(plan, store.facts, Counter(each.status for each in Results(store, plan)))
 
     def comparison(self, a: str, b: str) -> Comparison:
         with self.store(a) as first, self.store(b) as second:

@@ -14,6 +14,7 @@ from harness.run.errands import Errand, run_errand
 from harness.store.store import Store
 
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})\s*([^`\s]*)\s*")
+# Only at the start: a prompt may itself speak of thinking tags.
 _THINKING = re.compile(r"\A\s*<think>.*?</think>", re.S)
 
 

@@ -115,6 +115,5 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "enumerate": lambda values: list(enumerate(values)),
     "number": number,
     "found": found,
-    **{f.__name__: f for f in (in_order, any_order, same_calls)},
-    "has_loop": has_loop,
+    **{f.__name__: f for f in (in_order, any_order, same_calls, has_loop)},
 }
