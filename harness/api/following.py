@@ -1,15 +1,22 @@
-"""Works on a new run's reports while it waits for replies, so that little is left for its end."""
+"""Works on a new run's reports as its rows finish, so that little is left for its end."""
 
+import asyncio
 import threading
 from typing import TYPE_CHECKING
 
+from harness.core.result import Result
 from harness.core.run_facts import RunFacts
 from harness.plan.plan import Plan
+from harness.run.idle import until_idle
 from harness.store.store import Store
 
 if TYPE_CHECKING:
     from harness.api.reporting import Reporter
     from harness.report.model import Report
+
+_WAVES_BEHIND = 4
+_SECONDS_FOR_FIRST_CALLS = 0.1
+_SECONDS_BETWEEN_LOOKS = 0.05
 
 
 class Follower:
@@ -19,21 +26,37 @@ class Follower:
         self._loading = threading.Thread(target=self._load, name="harness-reports", daemon=True)
         self._reporter: Reporter | None = None
         self._has_failed = False
+        self._waiting: dict[int, Result | None] = {}
+        """Finished rows, until those before them are. None for one that is left to the store."""
 
-    def step(self, finished_cases: int) -> bool:
-        """Takes one row at most. False if there was none to take."""
-        if self._loading.ident is None:
-            self._loading.start()
-        if self._loading.is_alive() or self._has_failed:
+    def take(self, index: int, result: Result) -> None:
+        if self._has_failed:
+            return
+        waves_behind = len(self._waiting) / self._plan.settings.concurrency
+        self._waiting[index] = result if waves_behind < 2 * _WAVES_BEHIND else None
+        if waves_behind >= _WAVES_BEHIND and self._step():  # the loop may never be idle
+            self._step()
+
+    async def work(self) -> None:
+        await asyncio.sleep(_SECONDS_FOR_FIRST_CALLS)
+        self._loading.start()
+        while not self._has_failed:
+            await until_idle()
+            if not self._step():
+                await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+
+    def _step(self) -> bool:
+        """Passes on the next row, if it is finished."""
+        if self._has_failed or self._loading.ident is None or self._loading.is_alive():
             return False
         try:
-            self._reporter = self._reporter or self._new_reporter()
-            if is_behind := self._reporter.rows_taken < finished_cases * self._plan.settings.repeats:
-                self._reporter.take_a_row()
+            reporter = self._reporter = self._reporter or self._new_reporter()
+            if is_due := reporter.rows_taken in self._waiting:
+                reporter.take_a_row(self._waiting.pop(reporter.rows_taken))
         except Exception:  # no reason to stop paid work: `report` starts afresh, and meets the fault there
             self._has_failed = True
             return False
-        return is_behind
+        return is_due
 
     def report(self, facts: RunFacts) -> "Report":
         if self._loading.is_alive():
@@ -41,7 +64,10 @@ class Follower:
         from harness.api.reporting import written
 
         if self._reporter and not self._has_failed and not facts.stopped:
-            return self._reporter.finish(facts)
+            return self._reporter.finish(facts, self._waiting)
+        if self._reporter:
+            self._has_failed = True  # a loop that was cut short may yet finish a row
+            self._reporter.abandon()
         return written(self._store, facts, self._plan)
 
     def _load(self) -> None:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +13,7 @@ from harness.analysis.explanation.asking import explain_failures, kept_explanati
 from harness.analysis.measuring.record import evaluator_record
 from harness.api.arguments import Overrides, PathLike, sound_plan
 from harness.core.errors import BadInput, Fault, Faults, RunStopped
+from harness.core.result import Result
 from harness.core.run_facts import RunFacts
 from harness.plan.files import shown
 from harness.plan.load import load_plan
@@ -112,11 +113,11 @@ def _as_it_is_today(plan: Plan) -> Plan:
 
 def written(store: Store, facts: RunFacts, own: Plan, under: Plan | None = None) -> Report:
     with _told_plainly(store):
-        return Reporter(store, own, under).finish(facts)
+        return Reporter(store, own, under).finish(facts, {})
 
 
 class Reporter:
-    """Takes a run's rows from its store, some of them while the run goes on."""
+    """Takes a run's rows in order, some of them while the run goes on. One not at hand is in the store."""
 
     def __init__(self, store: Store, own: Plan, under: Plan | None = None) -> None:
         plan, started = under or own, store.facts.started
@@ -129,17 +130,22 @@ class Reporter:
             evaluator=evaluator_record(store, plan),
             explanations=kept_explanations(store),
         )
-        self._store, self._results = store, iter(Results(store, own, under))
+        self._store, self._results = store, Results(store, own, under)
         self._reports = Reports(store.folder.absolute(), plan, extras)
         self.rows_taken = 0
 
-    def take_a_row(self) -> None:
-        self._reports.add(next(self._results))
+    def take_a_row(self, at_hand: Result | None) -> None:
+        self._reports.add(at_hand or self._results.at(self.rows_taken))
         self.rows_taken += 1
 
-    def finish(self, facts: RunFacts) -> Report:
+    def finish(self, facts: RunFacts, at_hand: Mapping[int, Result | None]) -> Report:
+        indexes = range(self.rows_taken, len(self._results))
+        rest = (at_hand.get(index) or self._results.at(index) for index in indexes)
         with _told_plainly(self._store):
-            return self._reports.finish(self._results, facts_with_usage(self._store, facts))
+            return self._reports.finish(rest, facts_with_usage(self._store, facts))
+
+    def abandon(self) -> None:
+        self._reports.abandon()
 
 
 @contextmanager

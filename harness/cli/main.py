@@ -1,9 +1,5 @@
 """The `harness` command. Each verb is imported when it runs, so that `--help` is quick."""
 
-import gc
-import io
-import signal
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +9,7 @@ from harness import api
 from harness.cli import datasets, drafting, improving, measuring
 from harness.cli.options import AsJson, PlanPath, RunPath, Sets, overrides
 from harness.cli.outcome import command
+from harness.cli.process import own_process
 
 app = typer.Typer(
     help="Evaluate an agent from a Markdown plan, an Excel sheet and an evaluator prompt.",
@@ -172,13 +169,5 @@ for module in (datasets, drafting, improving, measuring):
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # CI cancels a job with it
-    # Imports make most of this process's objects, and none of its garbage.
-    gc.set_threshold(200_000, 20, 100)
-    try:
+    with own_process():
         app(prog_name="harness")
-    finally:
-        gc.freeze()  # spares the last collection, at exit

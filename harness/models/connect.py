@@ -4,6 +4,8 @@ import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, urlsplit
 
 from harness.core.calls import Pace, Reply, Service
@@ -16,6 +18,9 @@ from harness.models.local.server import LocalServer, serve
 from harness.models.pacing import Pacer
 from harness.models.retry import DEFAULT_RETRIES
 from harness.plan.plan import Plan, Role
+
+if TYPE_CHECKING:
+    from harness.models.client import Client
 
 LOCAL_PARAMS = {"max_tokens": 512, "temperature": 0}
 LOCAL_TIMEOUT = 900
@@ -40,6 +45,7 @@ class _Models:
         self._paces: dict[str, Pace] = defaultdict(Pace)
         self._pacers: dict[tuple[str, str], Pacer] = defaultdict(Pacer)
         self._servers: dict[str, LocalServer] = {}
+        self._clients: dict[tuple[str | None, ...], Client] = {}
         self._cores = asyncio.Lock()
 
     async def open(self, role: Role) -> Service:
@@ -64,20 +70,28 @@ class _Models:
         return connection.base_url or connection.model_name
 
     async def _sender(self, role: Role) -> Callable[[ChatRequest], Awaitable[Reply]]:
-        from harness.models.client import open_client
         from harness.models.model import Model
 
         is_local = self._plan.connection(role).provider == "local"
         endpoint = self._local(role) if is_local else Endpoint.of(self._plan, role)
         self._keep_secret(endpoint)
-        client = await self._stack.enter_async_context(open_client(endpoint))
-        model = Model(endpoint, client, self._secrets)
+        model = Model(endpoint, await self._client(endpoint), self._secrets)
 
         async def send_in_turn(request: ChatRequest) -> Reply:
             async with self._cores:
                 return await model.send(request)
 
         return send_in_turn if is_local else model.send
+
+    async def _client(self, endpoint: Endpoint) -> "Client":
+        """Roles that reach a server in the same way share their connections to it."""
+        from harness.models.client import open_client
+
+        given = endpoint.connection
+        way = (given.provider, given.base_url, given.ca_file, endpoint.base_url, endpoint.key)
+        if way not in self._clients:
+            self._clients[way] = await self._stack.enter_async_context(open_client(endpoint))
+        return replace(self._clients[way], endpoint=endpoint)
 
     def _local(self, role: Role) -> Endpoint:
         model, connection = model_id(self._plan, role), self._plan.connection(role)

@@ -1,6 +1,7 @@
 """One pass over a run's results writes all of its reports."""
 
 from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -44,11 +45,15 @@ class Reports:
         for sink in self._sinks:
             sink.add(row)
 
+    def abandon(self) -> None:
+        self._workbook.close()
+
     def finish(self, rest: Iterable[Result], facts: RunFacts) -> Report:
-        for result in rest:
-            self.add(result)
-        report, template = _with_template(self._gatherer.report(self._folder, facts), self._template)
-        report = _with_workbook(report, self._workbook.finish(report))
+        with closing(self._workbook):
+            for result in rest:
+                self.add(result)
+            report, template = _with_template(self._gatherer.report(self._folder, facts), self._template)
+            report = _with_workbook(report, self._workbook.finish(report))
         for sink in self._sinks:
             sink.finish(report)
         write_text(self._folder / "report.md", [laid_out(template, sections(report))])

@@ -62,8 +62,7 @@ class RowCaller:
         self._steps[purpose] += 1
         sent = self._without_secrets(news)
         entry = Entry(purpose, step, self.journal.attempts(purpose, step), fingerprint, sent, outcome)
-        self.store.append(self.journal.place, entry)
-        self.journal.add(entry)
+        self.journal.add(self.store.append(self.journal.place, entry))
 
     def _without_secrets(self, news: list[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
         return tuple((role, self.secrets.hide(text)) for role, text in news)

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Protocol
 
-from harness.core.result import Status
+from harness.core.result import Result, Status
 from harness.plan.plan import ROLES, Plan, Role
 from harness.run.caller import RowCaller
 from harness.store.entries import RowJournal
@@ -14,6 +15,16 @@ OnRow = Callable[[Status, float], None]
 MakeCaller = Callable[[RowJournal], RowCaller]
 
 
+class Following(Protocol):
+    """Works on the finished rows while others wait for replies."""
+
+    async def work(self) -> None:
+        """Until it is cancelled."""
+
+    def take(self, index: int, result: Result) -> None:
+        """Rows come once each, in any order. `index` counts them from 0, a case's repeats together."""
+
+
 @dataclass(frozen=True)
 class Job:
     plan: Plan
@@ -22,8 +33,7 @@ class Job:
     on_row: OnRow = field(default=lambda status, spent: None)
     tell: Callable[[str], None] = field(default=lambda news: None)
     """Is told what a batch run waits for."""
-    meanwhile: Callable[[int], bool] | None = None
-    """Does a little work between replies, given how many leading cases are finished. False if it had none."""
+    follower: Following | None = None
     spent_elsewhere: float = 0
     """USD, of the same budget."""
 

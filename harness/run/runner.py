@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -12,7 +12,7 @@ from harness.agents.agent import Agent
 from harness.agents.connect import open_agent
 from harness.core.calls import Reply
 from harness.core.case import Case
-from harness.core.result import Result, Status
+from harness.core.result import Result
 from harness.core.secrets import Secrets
 from harness.evaluator.judgement import has_no_try_left
 from harness.evaluator.loop import AskAgent, Evaluator, Row
@@ -22,11 +22,11 @@ from harness.models.connect import open_models
 from harness.run.caller import Parked, RowCaller
 from harness.run.control import Control
 from harness.run.conversation import Conversation
+from harness.run.idle import until_idle
 from harness.run.job import Job, MakeCaller
 from harness.store.entries import Place, RowJournal
+from harness.store.results import result_of
 from harness.store.store import StoredCase
-
-_BETWEEN_STEPS, _BETWEEN_LOOKS = 0.001, 0.1
 
 
 async def fill(job: Job, control: Control) -> None:
@@ -46,8 +46,8 @@ async def fill(job: Job, control: Control) -> None:
 
             await in_passes(job, control, secrets, worker.one_pass)
             return
-        following = asyncio.create_task(worker.follow())
-        stack.callback(following.cancel)
+        if job.follower:
+            stack.callback(asyncio.create_task(job.follower.work()).cancel)
         await worker.one_pass(partial(RowCaller, job.store, control, secrets), lambda _: True)
 
 
@@ -60,14 +60,6 @@ class _Worker:
     agent: Agent | None
     evaluator: Evaluator | None
     started: datetime
-    _positions: dict[object, int] = field(default_factory=dict)
-    """Of the case that each task has in hand, or had last. Those before the least are finished."""
-
-    async def follow(self) -> None:
-        has_more = False
-        while self.job.meanwhile:
-            await asyncio.sleep(_BETWEEN_STEPS if has_more else _BETWEEN_LOOKS)
-            has_more = self.job.meanwhile(min(self._positions.values(), default=1) - 1)
 
     async def one_pass(self, caller: MakeCaller, is_due: Callable[[Place], bool]) -> None:
         store, settings = self.job.store, self.job.plan.settings
@@ -76,28 +68,29 @@ class _Worker:
         async with asyncio.TaskGroup() as group:
             for _ in range(min(settings.concurrency, store.facts.cases * settings.repeats)):
                 group.create_task(self._take(rows, caller))
+                # Rows that start together wait for each other at every call, which would count as latency.
+                await until_idle()
 
     async def _take(self, rows: Iterator[tuple[StoredCase, int]], caller: MakeCaller) -> None:
         with self.control.heeding(self.secrets):
             for stored, repeat in rows:
-                self._positions[asyncio.current_task()] = stored.position
                 await self.control.wait(0)
                 with suppress(Parked):
-                    self.job.on_row(await self._finish(stored, repeat, caller), self.control.spent)
+                    self._pass_on(stored.position, await self._finish(stored, repeat, caller))
                 await asyncio.sleep(0)  # a row that calls nothing must not keep Ctrl-C waiting
-            self._positions.pop(asyncio.current_task(), None)
 
-    async def _finish(self, stored: StoredCase, repeat: int, caller: MakeCaller) -> Status:
+    def _pass_on(self, position: int, result: Result) -> None:
+        self.job.on_row(result.status, self.control.spent)
+        if self.job.follower:
+            self.job.follower.take((position - 1) * self.job.plan.settings.repeats + result.repeat, result)
+
+    async def _finish(self, stored: StoredCase, repeat: int, caller: MakeCaller) -> Result:
         case, store = stored.case, self.job.store
         journal = store.journal(stored.position, repeat)
         is_untouched = self.agent and journal.is_empty
-        before = (
-            Result(case, repeat, "pending")
-            if is_untouched
-            else self.scorer.score(case, repeat, journal.exchange)
-        )
+        before = Result(case, repeat, "pending") if is_untouched else result_of(self.scorer, case, journal)
         if before.is_measured:
-            return before.status
+            return before
         call = caller(journal)
         if (verdicts := journal.exchange.verdict) and has_no_try_left(verdicts):
             call.afresh = "verdict" if before.answer else "tool_turn"
@@ -108,14 +101,14 @@ class _Worker:
             name = f"{self.started} {stored.position} {repeat}"
             ask = Conversation(self.job.plan, self.agent, call, case, urls, name).ask
         else:
-            return before.status
+            return before
         if not self.evaluator:
             await ask({})
         elif failure := await self.evaluator.evaluate(
             Row(case, call, ask, bool(fixed or case.turns), tuple(urls.values()))
         ):
             call.keep("verdict", failure, "", [])
-        return self.scorer.score(case, repeat, journal.exchange).status
+        return result_of(self.scorer, case, journal)
 
     def _fixed_turns(self, case: Case, journal: RowJournal) -> list[Reply]:
         reused = [entry.outcome for entry in journal.chain("agent") if entry.is_reused]

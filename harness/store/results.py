@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from harness.core.case import Case
 from harness.core.errors import Faults
 from harness.core.result import Result
 from harness.evaluator.scoring import Scorer
 from harness.plan.load import load_plan
 from harness.plan.plan import Plan
+from harness.store.entries import RowJournal
 from harness.store.store import Store, StoredCase
 
 
@@ -29,10 +31,20 @@ class Results:
         for stored in self._store.cases():
             yield from self.of(stored)
 
+    def __len__(self) -> int:
+        return self._store.facts.cases * self._repeats
+
+    def at(self, index: int) -> Result:
+        cases_before, repeat = divmod(index, self._repeats)
+        return self._one(self._store.case_at(cases_before + 1), repeat)
+
     def of(self, stored: StoredCase) -> list[Result]:
-        results = []
-        for repeat in range(self._repeats):
-            journal = self._store.journal(stored.position, repeat)
-            result = self._scorer.score(stored.case, repeat, journal.exchange)
-            results.append(replace(result, transcript=journal.transcript()))
-        return results
+        return [self._one(stored, repeat) for repeat in range(self._repeats)]
+
+    def _one(self, stored: StoredCase, repeat: int) -> Result:
+        return result_of(self._scorer, stored.case, self._store.journal(stored.position, repeat))
+
+
+def result_of(scorer: Scorer, case: Case, journal: RowJournal) -> Result:
+    result = scorer.score(case, journal.place.repeat, journal.exchange)
+    return replace(result, transcript=journal.transcript())

@@ -83,11 +83,15 @@ class Store:
         position = 0
         while page := self.connection.execute(query, (position, _PAGE)).fetchall():
             for position, text in page:
-                yield StoredCase(position, Case.model_validate(json.loads(text)))
+                yield _stored_case(position, text)
 
     def case(self, case_id: str) -> StoredCase | None:
         row = self.connection.execute("SELECT position, json FROM cases WHERE id = ?", (case_id,)).fetchone()
-        return StoredCase(row[0], Case.model_validate(json.loads(row[1]))) if row else None
+        return _stored_case(*row) if row else None
+
+    def case_at(self, position: int) -> StoredCase:
+        (text,) = self.connection.execute("SELECT json FROM cases WHERE position = ?", (position,)).fetchone()
+        return _stored_case(position, text)
 
     def journal(self, position: int, repeat: int, variant: str = "") -> RowJournal:
         place = Place(position, repeat, variant)
@@ -103,15 +107,18 @@ class Store:
         query = "SELECT count(*) FROM journal WHERE is_reused AND step = 0"
         return bool(self.connection.execute(query).fetchone()[0] < self.facts.cases * repeats)
 
-    def append(self, place: Place, entry: Entry) -> None:
+    def append(self, place: Place, entry: Entry) -> Entry:
+        """Gives the entry as it will be read, so that a run scores what a later report does."""
         outcome = _json(entry.outcome.model_dump(exclude_defaults=True))
         reply, failure = (outcome, None) if isinstance(entry.outcome, Reply) else (None, outcome)
         call = (entry.purpose, entry.step, entry.attempt, entry.request_hash, _json(entry.sent))
+        row = (*call, reply, failure, entry.is_reused)
         self._write(
             "INSERT INTO journal (position, repeat, variant, purpose, step, attempt, request_hash, sent,"
             " reply, failure, is_reused) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (*place, *call, reply, failure, entry.is_reused),
+            (*place, *row),
         )
+        return _entry(row)
 
     def note(self, name: str) -> Any:
         """What a later command found out about the run, or None."""
@@ -138,6 +145,10 @@ class Store:
 
 def _json(value: Any) -> str:
     return well_formed(to_json(value))
+
+
+def _stored_case(position: int, text: str) -> StoredCase:
+    return StoredCase(position, Case.model_validate(json.loads(text)))
 
 
 def _entry(row: tuple[Any, ...]) -> Entry:

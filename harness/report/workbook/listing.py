@@ -1,13 +1,15 @@
-"""A sheet that is one list, with a frozen header and filters. Its columns are known only at the end."""
+"""A sheet that is one list, with a frozen header and filters. Any line may bring a new column."""
 
+from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from harness.report.files import Spool
 from harness.report.tables import Tone
-from harness.report.workbook.cells import HEADER, LINE_HEIGHT, RULED, Pen, Plain, lines_of, toned, width_of
+from harness.report.workbook.cells import HEADER, LINE_HEIGHT, RULED, Plain, lines_of, toned, width_of
+from harness.report.workbook.draft import Draft
 
 ROWS_ON_A_SHEET = 1_048_575
 _SAMPLE = 200
@@ -38,63 +40,101 @@ class Listing:
         self._name, self._frozen_columns = name, frozen_columns
         self._columns: dict[Column, int] = {}
         self._lines: Spool[Line] = Spool(folder)
+        self._widths: dict[int, int] = {}
+        self._measured: Counter[int] = Counter()
+        self._sheets: _Sheets | None = None
+
+    def __len__(self) -> int:
+        return len(self._lines)
+
+    @property
+    def is_written(self) -> bool:
+        """Whether the draft has every line so far."""
+        return self._sheets is not None
 
     def add(self, entries: Iterator[Entry]) -> None:
-        columns = self._columns
-        self._lines.append(
-            {columns.setdefault(column, len(columns)): (value, tone) for column, value, tone in entries}
-        )
+        line = {self._key(column): (value, tone) for column, value, tone in entries}
+        self._lines.append(line)
+        for key, (value, _) in line.items() if len(self._lines) <= _SIZED_ROWS else ():
+            if value and self._measured[key] < _SAMPLE:
+                self._measured[key] += 1
+                self._widths[key] = max(self._widths[key], min(width_of(value) + 5, _WIDEST))
+        if self._sheets:
+            self._sheets.add(line)
 
-    def write(self, book: Any, pen: Pen) -> None:
-        titles = {
-            self._columns[column]: column.title for column in sorted(self._columns, key=lambda c: c.order)
-        }
-        widths = self._widths(titles)
-        lines = iter(self._lines)
-        for part, start in enumerate(range(0, len(self._lines), ROWS_ON_A_SHEET), 1):
-            sheet = book.add_worksheet(self._name if part == 1 else f"{self._name} {part}")
-            length = min(ROWS_ON_A_SHEET, len(self._lines) - start)
-            self._lay_out(sheet, pen, titles, widths, length)
-            for number, line in enumerate(islice(lines, length), 1):
-                _write_line(sheet, pen, number, line, widths)
+    def write_into(self, draft: Draft) -> None:
+        """The lines so far, and those to come, until one brings a new column."""
+        in_order = sorted(self._columns, key=lambda column: column.order)
+        titles = {self._columns[column]: column.title for column in in_order}
+        self._sheets = _Sheets(draft, self._name, titles, self._widths, self._frozen_columns)
+        for line in self._lines:
+            self._sheets.add(line)
 
-    def _widths(self, titles: dict[int, str]) -> dict[int, int]:
-        widths = {key: _header_width(title) for key, title in titles.items()}
-        seen = dict.fromkeys(titles, 0)
-        for line in islice(self._lines, _SIZED_ROWS):
-            for key, (value, _) in line.items():
-                if value and seen[key] < _SAMPLE:
-                    seen[key] += 1
-                    widths[key] = max(widths[key], min(width_of(value) + 5, _WIDEST))
-        return widths
+    def finish(self) -> None:
+        if self._sheets:
+            self._sheets.finish_sheet()
 
-    def _lay_out(
-        self, sheet: Any, pen: Pen, titles: dict[int, str], widths: dict[int, int], length: int
-    ) -> None:
-        if length > _SIZED_ROWS:
+    def _key(self, column: Column) -> int:
+        if (key := self._columns.get(column)) is None:
+            key = self._columns[column] = len(self._columns)
+            self._widths[key], self._sheets = _header_width(column.title), None
+        return key
+
+
+@dataclass
+class _Sheets:
+    """Lines that one sheet cannot hold go on the next."""
+
+    draft: Draft
+    name: str
+    titles: dict[int, str]
+    widths: dict[int, int]
+    """They may yet grow, but already fit each line that has come."""
+    frozen_columns: int
+    _sheet: Any = None
+    _part: int = 0
+    _length: int = 0
+
+    def add(self, line: Line) -> None:
+        if not self._sheet or self._length == ROWS_ON_A_SHEET:
+            self.finish_sheet()
+            self._begin_sheet()
+        self._length += 1
+        sheet, write, number = self._sheet, self.draft.pen.write, self._length
+        if number <= _SIZED_ROWS:
+            lines = max(lines_of(value, self.widths[key]) for key, (value, _) in line.items())
+            sheet.set_row(number, LINE_HEIGHT * min(lines, _MOST_LINES) + 3)
+        elif number == _SIZED_ROWS + 1:
             sheet.set_default_row(LINE_HEIGHT * 2)
-        header_lines = max(lines_of(title, widths[key] - _FILTER_BUTTON + 2) for key, title in titles.items())
-        sheet.set_row(0, LINE_HEIGHT * min(header_lines, _MOST_LINES) + 8)
-        for position, (key, title) in enumerate(titles.items()):
-            sheet.set_column(position, position, widths[key])
-            pen.write(sheet, (0, position), title, HEADER | RULED)
-        sheet.freeze_panes(1, self._frozen_columns)
-        sheet.autofilter(0, 0, length, len(titles) - 1)
+        for position, key in enumerate(self.titles):
+            value, tone = line.get(key, (None, None))
+            write(sheet, (number, position), value, RULED | toned(tone) if tone else RULED)
+
+    def finish_sheet(self) -> None:
+        if not (sheet := self._sheet):
+            return
+        for position, key in enumerate(self.titles):
+            sheet.set_column(position, position, self.widths[key])
+        sheet.freeze_panes(1, self.frozen_columns)
+        sheet.autofilter(0, 0, self._length, len(self.titles) - 1)
         sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
         sheet.set_landscape()
         sheet.repeat_rows(0)
+
+    def _begin_sheet(self) -> None:
+        self._part, self._length = self._part + 1, 0
+        self._sheet = self.draft.book.add_worksheet(
+            f"{self.name} {self._part}" if self._part > 1 else self.name
+        )
+        lines = max(
+            lines_of(title, self.widths[key] - _FILTER_BUTTON + 2) for key, title in self.titles.items()
+        )
+        self._sheet.set_row(0, LINE_HEIGHT * min(lines, _MOST_LINES) + 8)
+        for position, title in enumerate(self.titles.values()):
+            self.draft.pen.write(self._sheet, (0, position), title, HEADER | RULED)
 
 
 def _header_width(title: str) -> int:
     """A long title wraps, but between its words."""
     longest_word = max(map(width_of, title.split()), default=0)
     return min(max(min(width_of(title), _WIDEST_HEADER), longest_word) + _FILTER_BUTTON, _WIDEST)
-
-
-def _write_line(sheet: Any, pen: Pen, number: int, line: Line, widths: dict[int, int]) -> None:
-    if number <= _SIZED_ROWS:
-        lines = max(lines_of(value, widths[key]) for key, (value, _) in line.items())
-        sheet.set_row(number, LINE_HEIGHT * min(lines, _MOST_LINES) + 3)
-    for position, key in enumerate(widths):
-        value, tone = line.get(key, (None, None))
-        pen.write(sheet, (number, position), value, RULED | toned(tone) if tone else RULED)

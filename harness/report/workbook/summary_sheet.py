@@ -25,9 +25,9 @@ _REMARK: Style = {"font_color": "#59636E"}
 _MOST_LINES = 26  # a row is at most 409 points high
 
 
-def write_summary(book: Any, pen: Pen, report: Report) -> None:
+def write_summary(sheet: Any, pen: Pen, report: Report) -> None:
     words, summary = report.words, report.summary
-    page = _Page(book.add_worksheet(words("sheet.summary")), pen, report)
+    page = _Page(sheet, pen, report)
     page.text(report.plan.title, {"bold": True, "font_size": 16}, line_height=26)
     outcome = words("labelled", label=words(f"outcome.{summary.outcome}"), text=report.headline)
     page.text(
