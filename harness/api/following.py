@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from harness.core.result import Result
 from harness.core.run_facts import RunFacts
-from harness.plan.plan import Plan
+from harness.models.prices import load_prices
+from harness.plan.plan import ROLES, Plan
 from harness.run.idle import until_idle
 from harness.store.store import Store
 
@@ -20,17 +21,18 @@ _SECONDS_BETWEEN_LOOKS = 0.05
 
 
 class Follower:
-    def __init__(self, store: Store, plan: Plan) -> None:
+    def __init__(self, store: Store, plan: Plan, *, follows: bool) -> None:
+        """One that does not follow still loads what the end of the run will need."""
         self._store, self._plan = store, plan
         # On the run's own loop, slow imports would count toward the latency of the calls in flight.
         self._loading = threading.Thread(target=self._load, name="harness-reports", daemon=True)
         self._reporter: Reporter | None = None
-        self._has_failed = False
+        self._is_following = follows
         self._waiting: dict[int, Result | None] = {}
         """Finished rows, until those before them are. None for one that is left to the store."""
 
     def take(self, index: int, result: Result) -> None:
-        if self._has_failed:
+        if not self._is_following:
             return
         waves_behind = len(self._waiting) / self._plan.settings.concurrency
         self._waiting[index] = result if waves_behind < 2 * _WAVES_BEHIND else None
@@ -40,21 +42,21 @@ class Follower:
     async def work(self) -> None:
         await asyncio.sleep(_SECONDS_FOR_FIRST_CALLS)
         self._loading.start()
-        while not self._has_failed:
+        while self._is_following:
             await until_idle()
             if not self._step():
                 await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
 
     def _step(self) -> bool:
         """Passes on the next row, if it is finished."""
-        if self._has_failed or self._loading.ident is None or self._loading.is_alive():
+        if not self._is_following or self._loading.ident is None or self._loading.is_alive():
             return False
         try:
             reporter = self._reporter = self._reporter or self._new_reporter()
             if is_due := reporter.rows_taken in self._waiting:
                 reporter.take_a_row(self._waiting.pop(reporter.rows_taken))
         except Exception:  # no reason to stop paid work: `report` starts afresh, and meets the fault there
-            self._has_failed = True
+            self._is_following = False
             return False
         return is_due
 
@@ -63,14 +65,16 @@ class Follower:
             self._loading.join()
         from harness.api.reporting import written
 
-        if self._reporter and not self._has_failed and not facts.stopped:
+        if self._reporter and self._is_following and not facts.stopped:
             return self._reporter.finish(facts, self._waiting)
         if self._reporter:
-            self._has_failed = True  # a loop that was cut short may yet finish a row
+            self._is_following = False  # a loop that was cut short may yet finish a row
             self._reporter.abandon()
         return written(self._store, facts, self._plan)
 
     def _load(self) -> None:
+        for role in filter(self._plan.calls, ROLES):
+            load_prices(self._plan.connection(role))
         from harness.api import reporting  # noqa: F401
         from harness.report.write import get_ready
 

@@ -105,9 +105,9 @@ def _new_run(plan: Plan, out: Path | None, scope: Scope, faults: Faults) -> Iter
 
 def _carry_out(job: Job, faults: Faults, progress: bool, *, is_new: bool) -> "Run":
     """An older run may have labels and audits, which are read against all of its answers at once."""
-    rows, follower = job.store.facts.cases * job.plan.settings.repeats, Follower(job.store, job.plan)
-    follows = is_new and not job.plan.settings.batch
-    job = replace(job, tell=print_news if progress else job.tell, follower=follower if follows else None)
+    rows = job.store.facts.cases * job.plan.settings.repeats
+    follower = Follower(job.store, job.plan, follows=is_new and not job.plan.settings.batch)
+    job = replace(job, tell=print_news if progress else job.tell, follower=follower)
     with progress_bar(rows, job.plan.language, faults.warnings, is_shown=progress) as on_row:
         facts = execute(replace(job, on_row=on_row))
     report = follower.report(facts)

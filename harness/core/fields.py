@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any, Literal, get_args
-
-from pydantic import BaseModel
+from typing import Any, Literal, NamedTuple, get_args
 
 Keys = tuple[str, ...]
 Root = Literal["output", "verdict", "ground_truth", "input", "metadata"]
@@ -29,7 +27,7 @@ def split_path(path: str) -> Keys:
     return tuple(key.strip() for key in _INDEX.sub(r".\1", path).split(".") if key.strip())
 
 
-class Field(BaseModel, frozen=True):
+class Field(NamedTuple):
     """`score`, `verdict.filter.predicted`, or the `score` of each of `items[id].score`."""
 
     root: Root

@@ -40,15 +40,15 @@ def read_answer(turns: Sequence[Reply], answer_format: str) -> Answer:
 
 
 def _read_json(text: str, *, forgives_fence: bool) -> tuple[Any, FormatFault | None]:
-    said = AROUND_JSON.removed_from(text)
-    fence = _FENCE.fullmatch(said.strip())
-    fault: FormatFault = "thinking" if said != text else "fenced" if fence else "untidy"
     try:
         return parse_json(text), None
     except TooDeep:
         return None, "too_deep"
     except ValueError:
         pass
+    said = AROUND_JSON.removed_from(text)
+    fence = _FENCE.fullmatch(said.strip())
+    fault: FormatFault = "thinking" if said != text else "fenced" if fence else "untidy"
     try:
         output = parse_json(fence[1] if fence else said)
     except ValueError:

@@ -21,9 +21,12 @@ class Pattern:
         if self._builder:
             await self._is_built.wait()
         if like := self._first:
+            # Given `content`, the request would work out its headers again.
+            stream = httpx2.ByteStream(content)
             request = httpx2.Request(
-                like.method, like.url, headers=self._headers, content=content, extensions=like.extensions
+                like.method, like.url, headers=self._headers, stream=stream, extensions=like.extensions
             )
+            request.read()
             return await self._http.send(request, stream=True)
         self._builder = asyncio.current_task()
         try:

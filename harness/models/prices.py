@@ -17,6 +17,11 @@ def cost_of(connection: Connection, usage: Usage | None) -> float | None:
     return _at(connection.price, usage) if connection.price else _at_list_price(connection, usage)
 
 
+def load_prices(connection: Connection) -> None:
+    """The price list takes a third of a second to load, which the first reply should not wait for."""
+    cost_of(connection, Usage())
+
+
 def saving_in(cost: float, connection: Connection, usage: Usage) -> float | None:
     """What the cache took off `cost`. It goes by proportion, so that a batch's discount carries over."""
     if not cost or not (usage.cached_tokens or usage.cache_write_tokens):

@@ -144,7 +144,7 @@ def _fields(path: str, truth_path: str | None) -> tuple[Field, Field]:
     try:
         field = Field.parse(_narrow_brackets(path), "output", ("output", "verdict"))
         if truth_path is None:
-            return field, field.model_copy(update={"root": "ground_truth"})
+            return field, field._replace(root="ground_truth")
         truth = Field.parse(
             _narrow_brackets(truth_path), "ground_truth", ("ground_truth", "verdict", "input", "metadata")
         )

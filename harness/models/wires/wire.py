@@ -50,7 +50,7 @@ def usage_in(data: Json, read: Callable[[Json], Usage]) -> Usage | None:
         usage = read(data["usage"])
     except MISSHAPEN:
         return None
-    return usage if all(0 <= count < 2**40 for _, count in usage) else None
+    return usage if all(0 <= count < 2**40 for count in vars(usage).values()) else None
 
 
 def user_turn(text: str, images: list[Any], text_type: str = "text") -> Json:
