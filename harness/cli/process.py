@@ -8,6 +8,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from harness.cli.deferring import DeferringFinder
+
 
 @contextmanager
 def own_process() -> Iterator[None]:
@@ -17,6 +19,7 @@ def own_process() -> Iterator[None]:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # CI cancels a job with it
     # Once numpy is imported, each core would spin for a tenth of a second, waiting for work.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
+    sys.meta_path.insert(0, DeferringFinder("openai.types"))
     gc.set_threshold(200_000, 20, 100)
     gc.callbacks.append(_spare_imports)
     try:
