@@ -62,8 +62,8 @@ def measure(limit, headers, keys, rows):
         space.cases([{"n": n} for n in range(rows)])
         agent = {"model": "compatible/m", "base_url": server.url_for("compatible"), **keys}
         out, _ = space.start("run", space.plan(agent=agent, concurrency=64), "--json").communicate()
-    # The first second's calls are left out: a server lets them through at once.
-    share = (len(taken) - A_SECOND - 1) / (taken[-1] - taken[A_SECOND]) / A_SECOND
+    # A second's calls are left out at each end: a server may let them through at once.
+    share = (len(taken) - 2 * A_SECOND) / (taken[-A_SECOND] - taken[A_SECOND]) / A_SECOND
     return share, len(server.requests) - len(taken), rows - json.loads(out)["rows"]["passed"]
 
 

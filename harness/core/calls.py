@@ -105,7 +105,7 @@ class Limiter(Protocol):
 
     def answered(self, turn: Any, reply: Reply) -> None: ...
 
-    def throttled(self, turn: Any) -> float:
+    def throttled(self, turn: Any, retry_after: float | None) -> float:
         """The seconds for which the turn is still to be held."""
 
     def release(self) -> None: ...

@@ -12,6 +12,8 @@ from harness.models.chat import ChatRequest, UserMessage
 # Calls reach a server less evenly than they leave, so the whole of a limit would now and then exceed it.
 SHARE_OF_LIMIT = 0.97
 KEPT_AFTER_429 = 0.8
+# That wait is a brake already, and what it lost can be made up only by many calls at once.
+KEPT_AFTER_RETRY_AFTER = 0.9
 GROWTH_A_REPLY = 0.15
 # Slow calls leave in bunches, and are refused long before the limit is reached on average.
 ROOM_ABOVE_SERVED = 1.3
@@ -69,10 +71,10 @@ class Pacer:
             self._replies += 1
             self._tokens_by_size += (used / turn.size - self._tokens_by_size) / min(self._replies, 10)
 
-    def throttled(self, turn: Turn) -> float:
+    def throttled(self, turn: Turn, retry_after: float | None) -> float:
         """A refusal comes back at once. Were its place free as soon, every waiting row would be refused."""
         self._tokens.spend(-turn.booked)
-        self._window.cut()
+        self._window.cut(KEPT_AFTER_RETRY_AFTER if retry_after else KEPT_AFTER_429)
         return min(max(self._latency / 2, SHORTEST_REST), LONGEST_REST)
 
     def release(self) -> None:
@@ -153,14 +155,12 @@ class _Window:
         self._size += max(GROWTH_A_REPLY, 1 / self._size)
         self._let_in()
 
-    def cut(self) -> None:
+    def cut(self, kept: float) -> None:
         """Refusals come far sooner than replies, so the next cut waits for a reply under this one."""
         if not self._is_cut_tried and time.monotonic() < self._cut_at + _LONGEST_BETWEEN_CUTS:
             return
         self._cut_at, self._is_cut_tried = time.monotonic(), False
-        self._size = max(
-            1, min(self._size, self._in_flight) * KEPT_AFTER_429, self._served * ROOM_ABOVE_SERVED
-        )
+        self._size = max(1, min(self._size, self._in_flight) * kept, self._served * ROOM_ABOVE_SERVED)
 
     @property
     def _has_room(self) -> bool:

@@ -52,7 +52,7 @@ async def _try(service: Service, request: Request, wait: Wait) -> Reply:
         return reply
     except CallError as error:
         if error.failure.code == "RATE_LIMITED":
-            await wait(random.uniform(0.5, 1) * limiter.throttled(turn))
+            await wait(random.uniform(0.5, 1) * limiter.throttled(turn, error.retry_after))
         raise
     finally:
         limiter.release()

@@ -100,3 +100,8 @@ def test_json_cut_at_any_character_gives_only_its_true_members():
 
 def test_endless_nesting_is_not_read():
     assert all(found.state != "whole" for found in find_json('{"a":' * 5000))
+
+
+@pytest.mark.parametrize("value", [True, False, 0, 1, -7, 10**30, 1.0, None, "1", [True, 1]], ids=repr)
+def test_a_plain_value_is_written_as_json_writes_it(value):
+    assert to_json(value) == json.dumps(value)

@@ -49,9 +49,12 @@ class Provider:
     async def send(self, request):
         return await within(self.latency + 0.1, self._answer(request))
 
+    def is_full(self, now):
+        return self._taken[int(now)] == self.a_second
+
     async def _answer(self, request):
         now = time.monotonic()
-        if request.messages[0].text == "poison" or self._taken[int(now)] == self.a_second:
+        if request.messages[0].text == "poison" or self.is_full(now):
             self.refused += 1
             raise CallError("RATE_LIMITED", "slow down", may_pass=True, retry_after=self.retry_after)
         self._taken[int(now)] += 1
@@ -125,6 +128,17 @@ def test_an_unstated_limit_is_found_and_held_and_no_row_is_lost(simulate, a_seco
     simulate(rows(provider.service(), ["row"] * count))
     assert len(provider.starts) == count
     assert provider.rate >= 0.9 * a_second
+
+
+def test_a_limit_is_held_where_each_refusal_asks_for_a_whole_seconds_wait(simulate):
+    class Sliding(Provider):
+        def is_full(self, now):
+            return len(self.starts) >= self.a_second and now - self.starts[-self.a_second] < 1
+
+    provider = Sliding(30, retry_after=1)
+    simulate(rows(provider.service(), ["row"] * 3000))
+    assert len(provider.starts) == 3000
+    assert provider.rate >= 0.9 * 30
 
 
 def test_backing_off_spares_the_server_most_refusals(simulate):

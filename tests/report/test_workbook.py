@@ -3,7 +3,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from harness.report.workbook import listing
+from harness.report.workbook import listing, writer
 from tests.report.runs import DOWN, moderation, plan_of, records, row, sheet_of, text_of, written
 
 
@@ -104,3 +104,40 @@ def test_a_workbook_that_is_open_costs_no_results(tmp_path, monkeypatch):
     assert openpyxl.load_workbook(tmp_path / report.workbook)["Results"].max_row == 51
     assert all("results are in results.2.xlsx" in text_of(tmp_path, n) for n in ("report.md", "summary.json"))
     assert not list(tmp_path.glob(".*"))
+
+
+def laid_out(folder):
+    sheet = sheet_of(folder)
+    cells = [[(cell.value, cell.fill.fgColor.rgb) for cell in line] for line in sheet.rows]
+    heights = [sheet.row_dimensions[number].height for number in range(2, sheet.max_row + 1)]
+    widths = {name: column.width for name, column in sheet.column_dimensions.items()}
+    return cells, heights, widths, sheet.auto_filter.ref, sheet.parent.sheetnames
+
+
+@pytest.mark.parametrize("late", [{}, {"remark": "a column that no earlier row has"}], ids=bool)
+def test_rows_written_as_they_come_give_the_sheet_that_is_written_at_the_end(tmp_path, monkeypatch, late):
+    plan = plan_of(tmp_path, "accuracy(x)")
+    rows = [
+        row(plan, n, {"x": "长" * (n % 170)}, {"x": ""}, metadata=late if n == 150 else {})
+        for n in range(180)
+    ]
+    written(tmp_path, plan, rows)
+    streamed = laid_out(tmp_path)
+    assert records(sheet_of(tmp_path))[150].get("remark") == late.get("remark")
+    monkeypatch.setattr(writer, "ROWS_TO_SETTLE", 1000)
+    written(tmp_path, plan, rows)
+    assert (len(streamed[0]), streamed) == (181, laid_out(tmp_path))
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_no_draft_stays_behind_after_a_kill_or_a_failure(tmp_path):
+    plan = plan_of(tmp_path)
+    (tmp_path / ".workbook.of-a-killed-run").mkdir()
+
+    def results():
+        yield from (row(plan, n, {}) for n in range(writer.ROWS_TO_SETTLE + 1))
+        raise OSError("the store is gone")
+
+    with pytest.raises(OSError, match="store"):
+        written(tmp_path, plan, results())
+    assert not list(tmp_path.iterdir())
