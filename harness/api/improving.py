@@ -42,9 +42,8 @@ def improve(
         raise BadInput.at("--max-calls", f"one rewrite and its test take about {least} calls. Allow as many.")
     with sole_writer(folders.new_folder(loaded.name, folder)):
         allowance = Allowance(folder / "calls", max_calls)
-        search = Search(
-            prompt, halves, Trials(loaded, folder), allowance, print_news if progress else lambda _: None
-        )
+        trials = Trials(loaded, folder, halves.dataset_hash)
+        search = Search(prompt, halves, trials, allowance, print_news if progress else lambda _: None)
         with allowance.counting():
             comparison, stopped = _tested(search)
     improved = bool(comparison and comparison.winner == "b" and not (comparison.regression or stopped))

@@ -1,6 +1,7 @@
 """What `harness dataset` and `harness improve` print. The words are in authoring's templates."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
@@ -40,9 +41,23 @@ def print_generated(generated: "Generated", as_json: bool) -> None:
 
 
 def print_improvement(improvement: "Improvement", as_json: bool) -> None:
-    _print("improved.txt", improvement, improvement.warnings, as_json)
+    shares = _shares_in(Path(improvement.comparison.b)) if improvement.comparison else set()
+    _print("improved.txt", improvement, improvement.warnings, as_json, shares=shares)
 
 
-def _print(template: str, outcome: BaseModel, warnings: Sequence[Fault], as_json: bool) -> None:
+def _shares_in(run: Path) -> set[str]:
+    from harness.report.metric_lines import is_share
+    from harness.store.results import stored_plan
+    from harness.store.store import Store
+
+    with Store.open(run) as store:
+        return {metric.name for metric in stored_plan(store).metrics if is_share(metric)}
+
+
+def _print(
+    template: str, outcome: BaseModel, warnings: Sequence[Fault], as_json: bool, **more: object
+) -> None:
     print_warnings(warnings)
-    print(outcome.model_dump_json(indent=2) if as_json else printable(worded(template, **dict(outcome))))
+    print(
+        outcome.model_dump_json(indent=2) if as_json else printable(worded(template, **dict(outcome), **more))
+    )

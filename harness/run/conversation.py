@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from uuid import NAMESPACE_OID, uuid5
 
 from harness.agents.agent import Agent, Inputs
@@ -88,7 +88,7 @@ class Conversation:
         assert isinstance(request, ChatRequest)
         whole = request.messages[0]
         assert isinstance(whole, UserMessage)
-        if user and RowTemplate(user).names & said.keys():
+        if user and _names_in(user) & said.keys():
             text = whole.text
         elif self._turns or (not user and inputs.keys() - said.keys() <= set(ID_KEYS)):
             text = in_words(said)
@@ -115,6 +115,11 @@ class Conversation:
             _total([getattr(part, name) for part in self._parts]) for name in ("seconds", "cost")
         )
         return turn.model_copy(update={"asked": asked, "seconds": seconds, "cost": cost, "usage": None})
+
+
+@cache
+def _names_in(template: str) -> frozenset[str]:
+    return frozenset(RowTemplate(template).names)
 
 
 def _total(values: list[float | None]) -> float | None:

@@ -32,6 +32,8 @@ class Scope:
     answers_from: Path | None = None
     ids: frozenset[str] | None = None
     """Only these cases."""
+    chosen_from: str | None = None
+    """The hash of the whole dataset when `ids` were chosen, which it must still have."""
 
 
 class DatasetDigest:
@@ -63,6 +65,7 @@ def ingest(plan: Plan, folder: Path, scope: Scope, faults: Faults) -> None:
             store.connection.execute("BEGIN")
             digest, retired = DatasetDigest(scope.limit), list[str]()
             cases = checked_cases(plan, faults, store.add_images, retired)
+            cases = _unchanged(cases, scope.chosen_from, plan) if scope.chosen_from else cases
             for case in digest.through(each for each in cases if scope.ids is None or each.id in scope.ids):
                 store.add_case(case)
             faults.raise_errors()
@@ -74,6 +77,13 @@ def ingest(plan: Plan, folder: Path, scope: Scope, faults: Faults) -> None:
     except sqlite3.OperationalError as error:
         raise BadInput.at(shown(folder), f"the run cannot be stored here: {error}.") from None
     unfinished.rename(folder / database.FILE_NAME)
+
+
+def _unchanged(cases: Iterable[Case], known_hash: str, plan: Plan) -> Iterator[Case]:
+    whole = DatasetDigest()
+    yield from whole.through(cases)
+    if whole.hash != known_hash:
+        raise BadInput.at(plan.front.where("dataset"), "the dataset has changed.")
 
 
 def _facts(plan: Plan, scope: Scope, digest: DatasetDigest, retired: int) -> RunFacts:

@@ -163,3 +163,22 @@ def test_the_prompt_is_taken_from_its_fenced_block(reply, prompt):
 )
 def test_the_version_is_raised(old, new):
     assert next_file(AgentPrompt(file="a", text="", version=old), "B") == f"---\nversion: {new}\n---\nB\n"
+
+
+@pytest.mark.parametrize("spoil", [lambda text: text.replace("billing", "sales"), lambda text: text + "{"])
+def test_a_dataset_that_is_edited_during_the_search_stops_it_until_it_is_put_back(space, spoil):
+    dataset = Path("cases.jsonl")
+
+    def edit_and_mend(_):
+        dataset.write_text(spoil(sound))
+        return MENDED
+
+    with ModelServer(models(flawed, edit_and_mend)) as server:
+        ticket_plan(space, server, tickets(40))
+        sound = dataset.read_text()
+        ran = improve(space)
+        assert (ran.code, ran.json["calls"]) == (3, 21) and "Put it back" in ran.json["stopped"]
+        dataset.write_text(sound)
+        again = space.harness(*COMMAND, 600)
+    assert (again.code, len(server.requests)) == (0, CALLS_FOR_40_CASES)
+    assert "accuracy(team): 35% → 100%" in again.out

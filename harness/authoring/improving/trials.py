@@ -11,7 +11,7 @@ from harness.analysis.compare import RunPair
 from harness.analysis.comparison import Comparison
 from harness.analysis.explanation.dossier import Dossier
 from harness.authoring.improving.halves import Halves
-from harness.core.errors import Faults, RunStopped
+from harness.core.errors import BadInput, Faults, RunStopped
 from harness.core.strict_json import to_json
 from harness.metrics.completeness import is_incomplete
 from harness.plan.load import load_plan
@@ -54,6 +54,7 @@ def _substance(keys: dict[str, Any]) -> dict[str, Any]:
 class Trials:
     plan: Plan
     folder: Path
+    dataset_hash: str
 
     def run(self, name: str, prompt: Path | None, ids: Collection[str], writer_cost: float) -> None:
         """Only calls for the rows that it has not measured yet. Raises RunStopped."""
@@ -62,7 +63,10 @@ class Trials:
             plan = load_plan(plan.source.overridden({"agent.prompt": prompt}), faults)
         if not (folder / FILE_NAME).exists():
             folder.mkdir(parents=True, exist_ok=True)
-            ingest(plan, folder, Scope(ids=frozenset(ids)), faults)
+            try:
+                ingest(plan, folder, Scope(ids=frozenset(ids), chosen_from=self.dataset_hash), faults)
+            except BadInput as bad:  # it was sound when the search began
+                raise RunStopped(f"{bad.faults[0].message} Put it back, or a new search begins.") from None
         elsewhere = self.spent() + writer_cost
         with self.store(name) as store:
             store.keep_plan(plan.source)
