@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from harness.report.model import Report
 
 _WAVES_BEHIND = 4
-_SECONDS_FOR_FIRST_CALLS = 0.1
+_SECONDS_FOR_FIRST_CALLS = 0.05
 _SECONDS_BETWEEN_LOOKS = 0.05
 
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -46,8 +46,7 @@ async def fill(job: Job, control: Control) -> None:
 
             await in_passes(job, control, secrets, worker.one_pass)
             return
-        if job.follower:
-            stack.callback(asyncio.create_task(job.follower.work()).cancel)
+        stack.callback(asyncio.create_task(worker.follow()).cancel)
         await worker.one_pass(partial(RowCaller, job.store, control, secrets), lambda _: True)
 
 
@@ -60,6 +59,12 @@ class _Worker:
     agent: Agent | None
     evaluator: Evaluator | None
     started: datetime
+    _first_rows_are_off: asyncio.Event = field(default_factory=asyncio.Event)
+
+    async def follow(self) -> None:
+        if self.job.follower:
+            await self._first_rows_are_off.wait()
+            await self.job.follower.work()
 
     async def one_pass(self, caller: MakeCaller, is_due: Callable[[Place], bool]) -> None:
         store, settings = self.job.store, self.job.plan.settings
@@ -70,6 +75,7 @@ class _Worker:
                 group.create_task(self._take(rows, caller))
                 # Rows that start together wait for each other at every call, which would count as latency.
                 await until_idle()
+            self._first_rows_are_off.set()
 
     async def _take(self, rows: Iterator[tuple[StoredCase, int]], caller: MakeCaller) -> None:
         with self.control.heeding(self.secrets):
