@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 from harness.core.result import Result
 from harness.core.run_facts import RunFacts
 from harness.models.prices import load_prices
-from harness.plan.plan import ROLES, Plan
 from harness.run.idle import until_idle
-from harness.store.store import Store
+from harness.run.job import Job
 
 if TYPE_CHECKING:
     from harness.api.reporting import Reporter
@@ -21,9 +20,9 @@ _SECONDS_BETWEEN_LOOKS = 0.05
 
 
 class Follower:
-    def __init__(self, store: Store, plan: Plan, *, follows: bool) -> None:
+    def __init__(self, job: Job, *, follows: bool) -> None:
         """One that does not follow still loads what the end of the run will need."""
-        self._store, self._plan = store, plan
+        self._store, self._plan, self._roles = job.store, job.plan, job.roles
         # On the run's own loop, slow imports would count toward the latency of the calls in flight.
         self._loading = threading.Thread(target=self._load, name="harness-reports", daemon=True)
         self._reporter: Reporter | None = None
@@ -73,7 +72,7 @@ class Follower:
         return written(self._store, facts, self._plan)
 
     def _load(self) -> None:
-        for role in filter(self._plan.calls, ROLES):
+        for role in self._roles:
             load_prices(self._plan.connection(role))
         from harness.api import reporting  # noqa: F401
         from harness.report.write import get_ready

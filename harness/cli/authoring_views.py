@@ -46,12 +46,12 @@ def print_improvement(improvement: "Improvement", as_json: bool) -> None:
 
 
 def _shares_in(run: Path) -> set[str]:
-    from harness.report.metric_lines import is_share
+    from harness.report.metric_lines import share_names
     from harness.store.results import stored_plan
     from harness.store.store import Store
 
     with Store.open(run) as store:
-        return {metric.name for metric in stored_plan(store).metrics if is_share(metric)}
+        return share_names(stored_plan(store))
 
 
 def _print(

@@ -68,7 +68,7 @@ def _is_too_deep(value: Any) -> bool:
 
 
 def to_json(value: Any) -> str:
-    if isinstance(value, bool):  # most values are these two, and the encoder is slow to start
+    if isinstance(value, bool):  # booleans and integers are common, and the encoder is slow to start
         return "true" if value else "false"
     return str(value) if type(value) is int else _ENCODER.encode(value)
 

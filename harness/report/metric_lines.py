@@ -18,6 +18,10 @@ def is_share(metric: Metric) -> bool:
     return metric.signature.is_rate or bool(metric.target and metric.target.text.endswith("%"))
 
 
+def share_names(plan: Plan) -> set[str]:
+    return {metric.name for metric in plan.metrics if is_share(metric)}
+
+
 def metric_line(plan: Plan, measured: Measurement, words: Words) -> MetricLine:
     metric, value, low, high = measured.metric, measured.value, measured.low, measured.high
     shown = _format(plan, metric, words)

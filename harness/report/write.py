@@ -26,7 +26,7 @@ from harness.report.workbook import WorkbookWriter
 
 
 class Reports:
-    """Results come in dataset order, a case's repeats together. No file appears before `finish`."""
+    """Results come in dataset order, a case's repeats together. No report appears before `finish`."""
 
     def __init__(self, folder: Path, plan: Plan, extras: Extras) -> None:
         self._folder, self._plan, self._template = folder, plan, extras.template

@@ -6,7 +6,7 @@ from pathlib import Path
 from harness.analysis.comparison import Comparison, MetricChange
 from harness.metrics.changes import LEVEL
 from harness.plan.plan import Plan
-from harness.report.metric_lines import is_share
+from harness.report.metric_lines import share_names
 from harness.report.tables import Cell, Table, Tone
 from harness.report.text import number, percent
 from harness.report.words import load_words
@@ -26,7 +26,7 @@ class ComparisonView:
         self.title = self.words("compare.title", plan=plan.title)
         gate, self.tone = _GATES[comparison.exit_code]
         self.gate = self.words(f"compare.gate.{gate}")
-        self._shares = {metric.name for metric in plan.metrics if is_share(metric)}
+        self._shares = share_names(plan)
 
     def winner(self) -> str:
         words, rows = self.words, self.comparison.rows

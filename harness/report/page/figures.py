@@ -7,7 +7,7 @@ from datetime import datetime
 from harness.analysis.comparison import MetricChange
 from harness.plan.measures import Metric
 from harness.plan.plan import Plan
-from harness.report.metric_lines import is_share
+from harness.report.metric_lines import is_share, share_names
 from harness.report.model import MetricLine
 from harness.report.summary import Summary
 from harness.report.text import number, percent
@@ -72,7 +72,7 @@ def _scale(plan: Plan, metric: Metric, known: Sequence[float]) -> tuple[float, f
 
 def change_gauges(plan: Plan, changes: Sequence[MetricChange]) -> list[Gauge | None]:
     """Changes in rates share one scale, so that they can be compared by eye."""
-    rates = {metric.name for metric in plan.metrics if is_share(metric)}
+    rates = share_names(plan)
     of_rates = _reach([change for change in changes if change.name in rates])
     return [
         _change_gauge(change, of_rates, 100)
