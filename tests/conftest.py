@@ -3,6 +3,8 @@ import signal
 
 import pytest
 
+from tests.support.workspace import KEY, Workspace
+
 # A shell's background job ignores Ctrl-C and hands that on, which would hang the tests that send it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -12,3 +14,10 @@ def no_ambient_credentials(monkeypatch):
     for name in list(os.environ):
         if name.startswith(("ANTHROPIC_", "OPENAI_")):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def space(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TEST_KEY", KEY)
+    return Workspace(tmp_path)

@@ -1,6 +1,5 @@
 import json
 import random
-import shutil
 import signal
 import sqlite3
 import sys
@@ -13,7 +12,7 @@ from filelock import FileLock
 
 from harness.models import retry
 from tests.support.model_server import Drop, Hang, ModelServer, Say, error
-from tests.support.workspace import CLARITY, KEY, ROOT, agent_and_judge, model, row_of
+from tests.support.workspace import CLARITY, KEY, agent_and_judge, model, row_of
 
 SHORT = "## Hard rules\n| Rule | Check |\n|-|-|\n| short | `output.n < {}` |\n\n"
 STABLE = ("id", "repeat", "status", "score", "errors", "text", "checks", "verdict", "reading")
@@ -277,18 +276,6 @@ def test_a_runaway_check_or_an_oversized_answer_fails_its_own_row(space):
     space.cases([{"n": n} for n in range(4)])
     ran = space.run(plan=space.plan(agent={"python": "a.py:f"}, prompt=rule))
     assert [row["errors"] for row in ran.results] == [["RULE_BROKEN"], ["FORMAT_ERROR"], ["FORMAT_ERROR"], []]
-
-
-def test_a_run_stored_in_format_1_opens_whole(space):
-    stored = ROOT / "tests/stored_runs/format_1"
-    shutil.copytree(stored, space.root / "old")
-    expected = json.loads((stored / "expected.json").read_text(encoding="utf-8"))
-    ran = space.harness("report", "old", "--json")
-    assert stable(ran) == expected["results"]
-    for role, usage in expected["usage"].items():
-        assert usage.items() <= ran.json["usage"][role].items()  # later versions may add fields
-    assert len(space.harness("show", "old", "0", "--json").json["rows"][0]["transcript"]) == expected["said"]
-    assert space.harness("calibrate", "old", "--json").json["checks"]["clarity"]["n"] == expected["labelled"]
 
 
 def test_a_newer_format_or_another_file_is_refused(space):

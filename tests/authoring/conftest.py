@@ -1,1 +1,0 @@
-from tests.end_to_end.conftest import space  # noqa: F401
