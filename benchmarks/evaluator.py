@@ -12,8 +12,9 @@ import sys
 from pathlib import Path
 from statistics import median_low
 
-from harness.api.measuring import audit, calibrate
-from harness.api.running import resume, run
+from harness.api.runs import resume, run
+from harness.features.audit.audit import audit
+from harness.features.calibrate.calibrate import calibrate
 
 
 def write_lines(path: Path, objects: list[dict]) -> None:

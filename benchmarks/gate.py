@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from harness.core.result import Mark, Result
+from harness.core.result import Grade, Result
 from harness.metrics.paired import PairedTally
 from harness.plan.plan import Plan
 from tests.metrics.rows import compared, plan_of
@@ -44,8 +44,11 @@ def results(plan: Plan, run: Run, case: int, ease: list[float], rng: Generator) 
     truth = case % 5 < 2
     for decision, clarity, length in ((ease + rng.normal(size=(run.repeats, 3))) / math.sqrt(2)).tolist():
         is_right = NormalDist().cdf(-decision) < run.accuracy
-        marks = {"clarity": Mark(min(5, max(1, round(4 + clarity)))), "length": Mark(round(30 * 1.5**length))}
-        yield compared(plan, case, (truth == is_right, truth), marks=marks)
+        marks = {
+            "clarity": Grade(min(5, max(1, round(4 + clarity)))),
+            "length": Grade(round(30 * 1.5**length)),
+        }
+        yield compared(plan, case, (truth == is_right, truth), grades=marks)
 
 
 def fires(plan: Plan, runs: list[Run], size: int, rng: Generator) -> bool:

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from harness.core.result import Mark, Result
+from harness.core.result import Grade, Result
 from harness.metrics.contrast import Contrast
 from harness.metrics.method import Method
 from harness.metrics.observation import Both, with_repeat
@@ -104,7 +104,7 @@ def settings() -> Iterator[Setting]:
 
 def result_of(plan: Plan, pairs: list[tuple[Any, Any]]) -> Result:
     value = pairs[0][0]
-    return compared(plan, 0, *pairs, marks={"clarity": Mark(value)}, score=value, seconds=float(value))
+    return compared(plan, 0, *pairs, grades={"clarity": Grade(value)}, score=value, seconds=float(value))
 
 
 def case_of(plan: Plan, setting: Setting, relation: str, rng: Generator) -> Both:

@@ -10,12 +10,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from harness.analysis.patterns import Pattern, PatternSearch
 from harness.core.calls import Reply
 from harness.core.case import Case
 from harness.core.errors import Faults
 from harness.core.result import Answer, Finding, Pair, Result
 from harness.core.strict_json import to_json
+from harness.features.patterns.search import Pattern, PatternSearch
 from harness.plan.load import load_plan
 from harness.plan.plan import Plan
 from harness.plan.source import PlanSource

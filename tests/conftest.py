@@ -2,11 +2,15 @@ import os
 import signal
 
 import pytest
+from hypothesis import settings
 
 from tests.support.workspace import KEY, Workspace
 
 # A shell's background job ignores Ctrl-C and hands that on, which would hang the tests that send it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)

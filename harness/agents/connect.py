@@ -12,12 +12,12 @@ from harness.agents.function import open_function
 from harness.agents.http_request import HttpRequests
 from harness.agents.model import model_agent
 from harness.agents.readiness import check_agent
+from harness.agents.trace import traced
 from harness.core.calls import CallError, Reply, Request, Service
 from harness.core.errors import Faults, RunStopped
 from harness.core.secrets import SECRET_NAME, Secrets
 from harness.core.strict_json import to_json
 from harness.core.text import shorten
-from harness.core.trace import traced
 from harness.models.pacing import Pacer
 from harness.models.prices import cost_of
 from harness.models.retry import DEFAULT_RETRIES

@@ -8,9 +8,9 @@ import httpx2
 
 from harness.agents.agent import answered, too_large
 from harness.core.calls import CallError, Reply
-from harness.core.fields import dig, split_path
 from harness.core.limits import MAX_TEXT_BYTES
 from harness.core.strict_json import as_text
+from harness.core.values import dig, split_path
 from harness.plan.settings import EventStream, HttpSettings
 
 MOST_REPLY_BYTES = 4 * MAX_TEXT_BYTES

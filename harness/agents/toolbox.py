@@ -4,8 +4,7 @@ from typing import Any
 
 from harness.agents.agent import Agent, InputRequest, Inputs
 from harness.core.calls import Caller, Failure, ToolCall
-from harness.core.strict_json import to_json
-from harness.core.trace import as_value
+from harness.core.strict_json import as_value, to_json
 from harness.models.chat import Tool
 from harness.plan.plan import Plan
 from harness.plan.tools import AgentTool, by_wire_name, case_tools

@@ -11,38 +11,38 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from harness.api.browsing import history, show
-    from harness.api.checking import check, export
-    from harness.api.comparing import compare
-    from harness.api.datasets import lint, pack, suggest, unpack
-    from harness.api.drafting import draft
-    from harness.api.growing import add, generate
-    from harness.api.improving import improve
-    from harness.api.measuring import audit, calibrate
-    from harness.api.reporting import Run, report
-    from harness.api.running import resume, run
-    from harness.api.workspace import init
+    from harness.api.datasets import add, generate, lint, pack, suggest, unpack
+    from harness.api.reports import Run, history, report, show
+    from harness.api.runs import resume, run
     from harness.core.errors import BadInput, HarnessError
+    from harness.features.audit.audit import audit
+    from harness.features.calibrate.calibrate import calibrate
+    from harness.features.compare.write import compare
+    from harness.features.draft.draft import draft
+    from harness.features.improve.improve import improve
+    from harness.features.workspace.check import check, export
+    from harness.features.workspace.init import init
+    from harness.features.workspace.reference import reference
 
 __all__ = [
     "BadInput", "HarnessError", "Run",
     "add", "audit", "calibrate", "check", "compare", "draft", "export", "generate", "history", "improve",
-    "init", "lint", "pack", "report", "resume", "run", "show", "suggest", "unpack",
+    "init", "lint", "pack", "reference", "report", "resume", "run", "show", "suggest", "unpack",
 ]  # fmt: skip
 
 _NAMES = {
-    "api.browsing": ("history", "show"),
-    "api.checking": ("check", "export"),
-    "api.comparing": ("compare",),
-    "api.datasets": ("lint", "pack", "suggest", "unpack"),
-    "api.drafting": ("draft",),
-    "api.growing": ("add", "generate"),
-    "api.improving": ("improve",),
-    "api.measuring": ("audit", "calibrate"),
-    "api.reporting": ("Run", "report"),
-    "api.running": ("resume", "run"),
-    "api.workspace": ("init",),
+    "api.datasets": ("add", "generate", "lint", "pack", "suggest", "unpack"),
+    "features.workspace.check": ("check", "export"),
+    "api.reports": ("Run", "history", "report", "show"),
+    "api.runs": ("resume", "run"),
     "core.errors": ("BadInput", "HarnessError"),
+    "features.audit.audit": ("audit",),
+    "features.calibrate.calibrate": ("calibrate",),
+    "features.compare.write": ("compare",),
+    "features.draft.draft": ("draft",),
+    "features.improve.improve": ("improve",),
+    "features.workspace.init": ("init",),
+    "features.workspace.reference": ("reference",),
 }
 
 

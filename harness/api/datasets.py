@@ -1,21 +1,26 @@
 """The verbs for a dataset."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness.api.arguments import Overrides, PathLike, read_plan
-from harness.authoring.datasets.next_version import next_version
-from harness.authoring.datasets.output import FORMATS, SHEETS, Converted, require_free, write_dataset
-from harness.authoring.datasets.records import Records
 from harness.core.errors import BadInput, Fault, Faults
 from harness.dataset.cases import DatasetSource
 from harness.dataset.images import PASTED, has_pasted_pictures
-from harness.plan.files import shown
+from harness.features.curate.add import Added, add_cases, failed_in, logged
+from harness.features.curate.generate import Generated, generate_cases
+from harness.features.curate.next_version import Extension, next_version
+from harness.features.curate.output import FORMATS, SHEETS, Converted, require_free, write_dataset
+from harness.features.curate.records import Records
+from harness.plan.arguments import Overrides, PathLike, read_plan
+from harness.plan.front_matter import shown
 from harness.plan.plan import Plan
+from harness.store import runs
+from harness.store.database import FILE_NAME
 
 if TYPE_CHECKING:
-    from harness.authoring.datasets.lint import Linted
-    from harness.authoring.datasets.suggest import Suggested
+    from harness.features.curate.lint import Linted
+    from harness.features.curate.suggest import Suggested
 
 
 def unpack(
@@ -34,7 +39,7 @@ def pack(
 
 def suggest(plan: PathLike, *, out: PathLike | None = None, overrides: Overrides = None) -> "Suggested":
     """Has the assistant model propose missing ground truth, in `out` or the dataset's next version."""
-    from harness.authoring.datasets.suggest import suggest_labels
+    from harness.features.curate.suggest import suggest_labels
 
     loaded, source, faults = planned_dataset(plan, overrides)
     return suggest_labels(loaded, source, Path(out) if out else next_version(source.path), faults)
@@ -42,7 +47,7 @@ def suggest(plan: PathLike, *, out: PathLike | None = None, overrides: Overrides
 
 def lint(plan: PathLike, *, overrides: Overrides = None) -> "Linted":
     """Holds a plan's dataset to the plan's requirements, and says what else weakens it. Calls nothing."""
-    from harness.authoring.datasets.lint import lint_dataset
+    from harness.features.curate.lint import lint_dataset
 
     return lint_dataset(*planned_dataset(plan, overrides))
 
@@ -80,3 +85,56 @@ def planned_dataset(plan: PathLike, overrides: Overrides) -> tuple[Plan, Dataset
     if not (source := dataset_source(loaded)):
         raise BadInput.at(loaded.front.where(), "the plan names no dataset. Add dataset: PATH.")
     return loaded, source, faults
+
+
+def add(
+    dataset: PathLike,
+    source: PathLike,
+    *,
+    out: PathLike | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Added:
+    """Writes a dataset's next version, with the new cases of a log or a run's failed rows.
+
+    A plan stands for its dataset, or as `source` for its latest run. `sheet` and `encoding` are the log's.
+    """
+    named, origin = Path(dataset), Path(source)
+    if _is_plan(named):
+        _, target, faults = planned_dataset(named, None)
+    else:
+        target, faults = DatasetSource(named, shown(named)), Faults()
+    if _is_plan(origin) or origin.is_dir() or _is_part_of_a_run(origin):
+        newcomers = failed_in(runs.locate(origin, with_debug=False))
+    else:
+        log = replace(target, path=origin, label=shown(origin), sheet=sheet, encoding=encoding)
+        newcomers = logged(log, faults)
+    extension = Extension(target, Path(out) if out else next_version(target.path), faults)
+    return add_cases(extension, newcomers, shown(origin), faults)
+
+
+def generate(
+    plan: PathLike,
+    *,
+    count: int = 12,
+    run: PathLike | None = None,
+    out: PathLike | None = None,
+    overrides: Overrides = None,
+) -> Generated:
+    """Has the assistant model write cases for the dataset's gaps and the failures of `run` or the latest."""
+    if count < 1:
+        raise BadInput.at("--count", "it must be 1 or more.")
+    loaded, source, faults = planned_dataset(plan, overrides)
+    earlier = (
+        [runs.locate(Path(run), with_debug=False)] if run else runs.runs_of(loaded.name, with_debug=False)
+    )
+    target = Path(out) if out else next_version(source.path)
+    return generate_cases(loaded, source, target, count, earlier[-1] if earlier else None, faults)
+
+
+def _is_plan(path: Path) -> bool:
+    return path.suffix.lower() == ".md"
+
+
+def _is_part_of_a_run(path: Path) -> bool:
+    return path.stem in ("run", "results", "summary") and path.with_name(FILE_NAME).exists()

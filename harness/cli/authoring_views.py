@@ -6,18 +6,19 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
-from harness.authoring.wording import worded
 from harness.core.errors import Fault
+from harness.core.templates import Templates
+from harness.features.curate.wording import worded
 from harness.report.progress import print_warnings
 from harness.report.text import printable
 
 if TYPE_CHECKING:
-    from harness.authoring.datasets.lint import Linted
-    from harness.authoring.datasets.output import Converted
-    from harness.authoring.datasets.suggest import Suggested
-    from harness.authoring.growing.add import Added
-    from harness.authoring.growing.generate import Generated
-    from harness.authoring.improving.improvement import Improvement
+    from harness.features.curate.add import Added
+    from harness.features.curate.generate import Generated
+    from harness.features.curate.lint import Linted
+    from harness.features.curate.output import Converted
+    from harness.features.curate.suggest import Suggested
+    from harness.features.improve.improve import Improvement
 
 
 def print_converted(converted: "Converted", as_json: bool) -> None:
@@ -42,7 +43,9 @@ def print_generated(generated: "Generated", as_json: bool) -> None:
 
 def print_improvement(improvement: "Improvement", as_json: bool) -> None:
     shares = _shares_in(Path(improvement.comparison.b)) if improvement.comparison else set()
-    _print("improved.txt", improvement, improvement.warnings, as_json, shares=shares)
+    from harness.features.improve.writer import worded
+
+    _print("improved.txt", improvement, improvement.warnings, as_json, say=worded, shares=shares)
 
 
 def _shares_in(run: Path) -> set[str]:
@@ -55,9 +58,12 @@ def _shares_in(run: Path) -> set[str]:
 
 
 def _print(
-    template: str, outcome: BaseModel, warnings: Sequence[Fault], as_json: bool, **more: object
+    template: str,
+    outcome: BaseModel,
+    warnings: Sequence[Fault],
+    as_json: bool,
+    say: Templates = worded,
+    **more: object,
 ) -> None:
     print_warnings(warnings)
-    print(
-        outcome.model_dump_json(indent=2) if as_json else printable(worded(template, **dict(outcome), **more))
-    )
+    print(outcome.model_dump_json(indent=2) if as_json else printable(say(template, **dict(outcome), **more)))

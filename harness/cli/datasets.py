@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from harness.cli.options import AsJson, PlanPath, Sets, overrides
-from harness.cli.outcome import command
+from harness import api
+from harness.cli.command import AsJson, PlanPath, Sets, command, overrides
 
 In = Annotated[Path, typer.Argument(metavar="IN", help="A dataset in any format, flat or packed.")]
 Out = Annotated[Path, typer.Argument(metavar="OUT", help="A new file. It is never overwritten.")]
@@ -32,10 +32,9 @@ def unpack(
 ) -> None:
     """Write a flat sheet to label: .xlsx, .csv or .tsv."""
     with command(as_json):
-        from harness.api import datasets
         from harness.cli.authoring_views import print_converted
 
-        print_converted(datasets.unpack(dataset, out, sheet=sheet, encoding=encoding), as_json)
+        print_converted(api.unpack(dataset, out, sheet=sheet, encoding=encoding), as_json)
 
 
 @commands.command()
@@ -44,10 +43,9 @@ def pack(
 ) -> None:
     """Write each case as JSON in system.question: .xlsx, .csv, .tsv or .jsonl."""
     with command(as_json):
-        from harness.api import datasets
         from harness.cli.authoring_views import print_converted
 
-        print_converted(datasets.pack(dataset, out, sheet=sheet, encoding=encoding), as_json)
+        print_converted(api.pack(dataset, out, sheet=sheet, encoding=encoding), as_json)
 
 
 @commands.command()
@@ -59,10 +57,9 @@ def suggest(
 ) -> None:
     """Have the assistant model propose missing labels."""
     with command(as_json) as views:
-        from harness.api import datasets
         from harness.cli.authoring_views import print_suggested
 
-        suggested = datasets.suggest(plan, out=out, overrides=overrides(sets))
+        suggested = api.suggest(plan, out=out, overrides=overrides(sets))
         views.exit_code = suggested.exit_code
         print_suggested(suggested, as_json)
 
@@ -71,10 +68,9 @@ def suggest(
 def lint(plan: PlanPath, sets: Sets = None, as_json: AsJson = False) -> None:
     """Hold a dataset to its plan's requirements. Calls nothing."""
     with command(as_json) as views:
-        from harness.api import datasets
         from harness.cli.authoring_views import print_linted
 
-        linted = datasets.lint(plan, overrides=overrides(sets))
+        linted = api.lint(plan, overrides=overrides(sets))
         views.exit_code = linted.exit_code
         print_linted(linted, as_json)
 
@@ -94,10 +90,9 @@ def add(
 ) -> None:
     """Take a log or a run's failed rows into the next version."""
     with command(as_json):
-        from harness.api import growing
         from harness.cli.authoring_views import print_added
 
-        print_added(growing.add(dataset, source, out=out, sheet=sheet, encoding=encoding), as_json)
+        print_added(api.add(dataset, source, out=out, sheet=sheet, encoding=encoding), as_json)
 
 
 @commands.command()
@@ -114,9 +109,8 @@ def generate(
 ) -> None:
     """Have a model write normal, boundary and adversarial cases."""
     with command(as_json) as views:
-        from harness.api import growing
         from harness.cli.authoring_views import print_generated
 
-        generated = growing.generate(plan, count=count, run=run, out=out, overrides=overrides(sets))
+        generated = api.generate(plan, count=count, run=run, out=out, overrides=overrides(sets))
         views.exit_code = generated.exit_code
         print_generated(generated, as_json)

@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from harness.cli.options import AsJson, Sets, overrides
-from harness.cli.outcome import command
+from harness.cli.command import AsJson, Sets, command, overrides
 
 if TYPE_CHECKING:
-    from harness.api.drafting import Draft
+    from harness.features.draft.draft import Draft
 
 
 def register(app: typer.Typer) -> None:
@@ -32,8 +31,8 @@ def draft(
 ) -> None:
     """Have a model draft a plan, an evaluator prompt and cases."""
     with command(as_json) as views:
-        from harness.api.drafting import draft
         from harness.core.errors import Fault
+        from harness.features.draft.draft import draft
         from harness.report.progress import print_errors, print_warnings
 
         made = draft(agent_prompt, model=model, name=name, overrides=overrides(sets), progress=True)
@@ -46,7 +45,7 @@ def draft(
 def reference(as_json: AsJson = False) -> None:
     """Print every key, measure, Check function and error code."""
     with command(as_json):
-        from harness.authoring.reference import reference
+        from harness.features.workspace.reference import reference
 
         print(json.dumps({"reference": reference()}, ensure_ascii=False) if as_json else reference().rstrip())
 

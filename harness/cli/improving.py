@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from harness.cli.options import AsJson, PlanPath, Sets, overrides
-from harness.cli.outcome import command
+from harness import api
+from harness.cli.command import AsJson, PlanPath, Sets, command, overrides
 
 
 def register(app: typer.Typer) -> None:
@@ -22,11 +22,8 @@ def improve(
 ) -> None:
     """Rewrite the agent's prompt, and keep only a proven gain."""
     with command(as_json) as views:
-        from harness.api import improving
         from harness.cli.authoring_views import print_improvement
 
-        found = improving.improve(
-            plan, out=out, max_calls=max_calls, overrides=overrides(sets), progress=True
-        )
+        found = api.improve(plan, out=out, max_calls=max_calls, overrides=overrides(sets), progress=True)
         views.exit_code = found.exit_code
         print_improvement(found, as_json)

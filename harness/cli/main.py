@@ -7,9 +7,7 @@ import typer
 
 from harness import api
 from harness.cli import datasets, drafting, improving, measuring
-from harness.cli.options import AsJson, PlanPath, RunPath, Sets, overrides
-from harness.cli.outcome import command
-from harness.cli.process import own_process
+from harness.cli.command import AsJson, PlanPath, RunPath, Sets, command, overrides, own_process
 
 app = typer.Typer(
     help="Evaluate an agent from a Markdown plan, an Excel sheet and an evaluator prompt.",

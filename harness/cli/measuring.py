@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from harness.cli.options import AsJson, RunPath, Sets, overrides
-from harness.cli.outcome import command
+from harness import api
+from harness.cli.command import AsJson, RunPath, Sets, command, overrides
 
 if TYPE_CHECKING:
     from harness.plan.plan import Plan
@@ -34,13 +34,10 @@ def calibrate(
 ) -> None:
     """Measure the evaluator against people's labels. Calls nothing."""
     with command(as_json) as views:
-        from harness.api import measuring
-        from harness.report.measuring.terminal import print_calibration
+        from harness.features.calibrate.view import print_calibration
         from harness.report.progress import print_warnings
 
-        found = measuring.calibrate(
-            run, sample=sample, out=out, labels=labels, sheet=sheet, encoding=encoding
-        )
+        found = api.calibrate(run, sample=sample, out=out, labels=labels, sheet=sheet, encoding=encoding)
         print_warnings(found.warnings)
         if as_json:
             print(found.model_dump_json(indent=2))
@@ -56,12 +53,11 @@ def audit(
 ) -> None:
     """Test whether the evaluator notices damaged answers. Needs no labels."""
     with command(as_json) as views:
-        from harness.api import measuring
-        from harness.report.measuring.terminal import print_audit, working
+        from harness.features.calibrate.view import print_audit, working
 
         plan = _plan_of(run)
         with working(plan):
-            found = measuring.audit(run, sample=sample, overrides=overrides(sets))
+            found = api.audit(run, sample=sample, overrides=overrides(sets))
         views.exit_code = found.exit_code
         if as_json:
             print(found.model_dump_json(indent=2))
@@ -70,8 +66,8 @@ def audit(
 
 
 def _plan_of(run: Path) -> "Plan":
-    from harness.store.folders import locate
     from harness.store.results import stored_plan
+    from harness.store.runs import locate
     from harness.store.store import Store
 
     with Store.open(locate(run, with_debug=False)) as store:

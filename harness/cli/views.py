@@ -14,9 +14,9 @@ from harness.report.text import dollars, printable
 from harness.report.words import load_words
 
 if TYPE_CHECKING:
-    from harness.analysis.comparison import Comparison
-    from harness.api.checking import Checked
-    from harness.api.workspace import Workspace
+    from harness.features.compare.comparison import Comparison
+    from harness.features.workspace.check import Checked
+    from harness.features.workspace.init import Workspace
     from harness.report.summary import Summary
 
 _LONGEST_CASE = 2000
@@ -72,7 +72,7 @@ class Views:
         self.run(finished)
 
     def exchanges(self, finished: "api.Run") -> None:
-        from harness.api.browsing import rows_of
+        from harness.api.reports import rows_of
         from harness.report.terminal import print_exchange
 
         plan = finished._report.plan
@@ -92,7 +92,7 @@ class Views:
         _dump(compared.model_dump()) if self._as_json else self._print_comparison(compared, out)
 
     def rows(self, run: Path, case_id: str | None) -> None:
-        from harness.api.browsing import rows_of
+        from harness.api.reports import rows_of
         from harness.report.listings import print_failed_rows
         from harness.report.terminal import print_exchange
 
@@ -118,7 +118,7 @@ class Views:
         _dump({"prompt": text}) if self._as_json else print(text)
 
     def _print_comparison(self, compared: "Comparison", out: Path | None) -> None:
-        from harness.report.comparison.terminal import print_comparison
+        from harness.features.compare.view import print_comparison
         from harness.store.results import stored_plan
         from harness.store.store import Store
 

@@ -2,12 +2,14 @@
 
 import json
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from harness.core.limits import MAX_JSON_DEPTH
 from harness.core.strict_json import parse_json
 from harness.core.text import well_formed
+from harness.core.values import Keys
 
 SCALAR = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|true|false|null|True|False|None"
 _WORDS = {"True": "true", "False": "false", "None": "null"}
@@ -160,3 +162,111 @@ class _Reader:
 
 def _unescape(escape: re.Match[str]) -> str:
     return "'" if escape[0] == "\\'" else well_formed(json.loads(f'"{escape[0]}"'))
+
+
+@dataclass(frozen=True)
+class Thinking:
+    closer: re.Pattern[str]
+    tag: re.Pattern[str]
+    tag_or_object: re.Pattern[str]
+
+    @classmethod
+    def named(cls, names: str) -> "Thinking":
+        opener = rf"<(?:{names})(?:\s[^<>]{{0,80}})?>|◁think▷|\[THINK\]|<\|begin_of_thought\|>"
+        closer = rf"</(?:{names})\s*>|◁/think▷|\[/THINK\]|<\|end_of_thought\|>"
+        tag = f"(?P<opener>{opener})|(?P<closer>{closer})"
+        return cls(*(re.compile(pattern, re.I) for pattern in (closer, tag, rf"{tag}|[{{｛]")))
+
+    def removed_from(self, text: str) -> str:
+        """A tag inside a whole JSON object is that object's text."""
+        if not self.tag.search(text):
+            return text
+        kept: list[str] = []
+        start = at = 0
+        while mark := self.tag_or_object.search(text, at):
+            if not mark.lastgroup:
+                found = read_at(text, mark.start())
+                at = max(found.end, mark.end())
+                if found.state == "whole" or not (mark := self.tag.search(text, mark.start(), at)):
+                    continue
+            if mark.lastgroup == "closer":  # some servers put the opening tag in the prompt
+                kept, start = [], mark.end()
+            else:
+                kept.append(text[start : mark.start()])
+                closer = self.closer.search(text, mark.end())
+                start = closer.end() if closer else len(text)
+            at = start
+        return "".join([*kept, text[start:]])
+
+
+THINKING = Thinking.named("think|thinking")
+AROUND_JSON = Thinking.named("think|thinking|thought|reasoning|scratchpad|tool_response|tool_result")
+
+
+UNCLEAR: Any = object()
+
+_SIGNS = r"""\n"'“”‘’*`:：={}｛｝\[\],，"""
+_TOKEN = re.compile(
+    rf"""(?:(?<=[{{｛,，;；\n])|\A)[-*` \t]*+(?P<quote>["'“‘])?(?P<key>[^{_SIGNS}]{{1,60}}+)["'”’]?[*` ]*+"""
+    r"""[:：=][* \t]*+|(?P<opener>[{｛\[])|(?P<closer>[}｝\]])"""
+)
+_VALUE = re.compile(
+    rf"""(?:(?P<scalar>{SCALAR})(?: ?分)?|["“](?P<text>[^"“”\\\n]*)["”])[*`]*"""
+    r"""(?=[.。]?[ \t\r]*(?:[}｝\n]|\Z)|\s*[,，;；]\s*(?:["'“}｝]|\w+\s*[:：=]|\Z))"""
+)
+_NO_KEY = "\0"
+
+
+@dataclass(frozen=True)
+class KeyValue:
+    path: Keys
+    value: Any
+    """UNCLEAR where what follows the key is not one whole value."""
+    is_quoted: bool
+    line: str
+
+
+def outside(text: str, found: Sequence[Found]) -> str:
+    starts, ends = [*(each.start for each in found), len(text)], [0, *(each.end for each in found)]
+    return "\n".join(text[end:start] for end, start in zip(ends, starts, strict=True))
+
+
+def key_values(text: str, wanted: frozenset[Keys]) -> Iterator[KeyValue]:
+    open_keys: list[str | None] = []
+    key, key_end = None, -1
+    by_spelling = {_spelling(path): path for path in wanted}
+    for token in _TOKEN.finditer(text):
+        if token["opener"]:
+            is_value = key is not None and not text[key_end : token.start()].strip()
+            # A label before the outermost object, as in `Verdict: {`, is no part of a path.
+            name = (key if is_value and token["opener"] != "[" else _NO_KEY) if open_keys else None
+            open_keys.append(name)
+            key = None
+        elif token["closer"]:
+            open_keys = open_keys[:-1] if open_keys else [_NO_KEY, _NO_KEY]  # the place is lost for good
+        else:
+            key, key_end = token["key"].strip(), token.end()
+            path = (*(name for name in open_keys if name is not None), key)
+            if spelt := by_spelling.get(_spelling(path)):
+                yield KeyValue(spelt, _value(text, key_end), bool(token["quote"]), _line(text, key_end))
+
+
+def _spelling(path: Keys) -> str:
+    return ".".join(path).casefold()
+
+
+def _value(text: str, at: int) -> Any:
+    if text[at : at + 1] in ("[", "{"):
+        found = read_at(text, at)
+        return found.value if found.state == "whole" else UNCLEAR
+    if not (match := _VALUE.match(text, at)):
+        return UNCLEAR
+    try:
+        return scalar(match["scalar"]) if match["scalar"] else match["text"]
+    except ValueError:
+        return UNCLEAR
+
+
+def _line(text: str, at: int) -> str:
+    before, after = text[max(at - 200, 0) : at], text[at : at + 200]
+    return (before.rpartition("\n")[2] + after.partition("\n")[0]).strip()

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from harness.core.calls import Reply
 from harness.core.case import Case
-from harness.core.fields import Field
+from harness.core.values import Field
 
 Status = Literal["passed", "failed", "agent_error", "evaluator_error", "pending"]
 Reading = Literal["strict", "repaired", "salvaged"]
@@ -101,7 +101,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Mark:
+class Grade:
     """What one rule or rubric made of a row."""
 
     value: bool | float | None
@@ -147,7 +147,7 @@ class Result:
     verdict: Verdict | None = None
     unreadable: tuple[str, ...] = ()
     """The evaluator's replies that were not a verdict."""
-    marks: dict[str, Mark] = field(default_factory=dict)
+    grades: dict[str, Grade] = field(default_factory=dict)
     """By rule or rubric. Absent where it does not apply; without a value where a verdict is lacking."""
     pairs: dict[tuple[Field, Field], list[Pair]] = field(default_factory=dict)
     """By (field, truth). Empty where the case has no such truth; absent where a verdict is lacking."""

@@ -82,3 +82,13 @@ def unescaped(json_text: str) -> str:
     if "\\u" not in json_text:
         return json_text
     return _ESCAPES.sub(lambda m: m[0] if m[0] == "\\\\" else well_formed(json.loads(f'"{m[0]}"')), json_text)
+
+
+def as_value(given: Any) -> Any:
+    """A text that holds a JSON object or list is that value, so that a Check can read into it."""
+    if isinstance(given, str) and given.lstrip().startswith(("{", "[")):
+        try:
+            return parse_json(given)
+        except ValueError:
+            pass
+    return given

@@ -3,8 +3,8 @@
 import re
 from typing import Any, NamedTuple
 
-from harness.core.fields import Keys
 from harness.core.strict_json import to_json
+from harness.core.values import Keys
 from harness.dataset.names import reserved_path
 from harness.dataset.sheet import Cell
 from harness.dataset.typed_json import parse_typed

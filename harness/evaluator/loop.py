@@ -7,13 +7,12 @@ from typing import Any
 from harness.core.calls import Caller, Failure, Reply, Service, ToolCall
 from harness.core.case import Case
 from harness.core.result import Answer, Verdict
-from harness.evaluator.answers import read_answer
-from harness.evaluator.judgement import has_no_try_left
 from harness.evaluator.messages import Messages
 from harness.evaluator.verdict_shape import VerdictShape
-from harness.evaluator.verdicts import read_verdict
+from harness.evaluator.verdicts import has_no_try_left, read_verdict
 from harness.models.chat import ChatRequest, Message, Tool, ToolResult, UserMessage
 from harness.plan.plan import Plan
+from harness.scoring.answers import read_answer
 
 _JSON_TYPES = {bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
 _NEVER_SPOKE = Failure(

@@ -1,47 +1,44 @@
 """What the runtime says to the evaluator. The words are in templates/."""
 
+import json
 from collections.abc import Iterator, Sequence
 from typing import Any
-
-import jinja2
 
 from harness.core.calls import Reply
 from harness.core.case import Case
 from harness.core.result import Answer
 from harness.core.strict_json import to_json
+from harness.core.templates import Templates
 from harness.core.text import digest
-from harness.evaluator.marks import mark_row
+from harness.core.values import distinct
 from harness.evaluator.verdict_shape import VerdictShape
 from harness.plan.plan import Plan
+from harness.plan.settings import DatasetSettings, L1Fields
+from harness.scoring.grades import grade_row, platform_rules
+from harness.scoring.recorded import PlatformShape
+
+_TEMPLATES = Templates("harness.evaluator", json=to_json)
 
 
 class Messages:
     def __init__(self, plan: Plan, shape: VerdictShape) -> None:
         self._plan = plan
-        self._templates = jinja2.Environment(
-            loader=jinja2.PackageLoader("harness.evaluator"),
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            keep_trailing_newline=True,
-            auto_reload=False,
-        )
-        self._templates.filters["json"] = to_json
         self._names = {"prompt": plan.prompt, "errors": plan.errors, "shape": shape}
         self._names["tool"] = plan.settings.agent.tool_name
         self._task, self._computed = self.say("task"), self.say("computed")
 
     def say(self, template: str, **names: Any) -> str:
-        return self._templates.get_template(f"{template}.md").render(self._names | names).strip()
+        return _TEMPLATES(f"{template}.md", **self._names | names)
 
     def row(self, case: Case) -> str:
         return f"{self._task}\n\n{quoted_row(case)}"
 
     def answer(self, case: Case, answer: Answer, seen: int = 0) -> str:
         """`seen` counts the turns that the evaluator was shown before."""
-        marks = mark_row(self._plan.prompt, case, answer, None)
+        grades = grade_row(self._plan.prompt, case, answer, None)
         computed: dict[str, Any] = {"format_compliance": not answer.format_fault}
-        for name, marked in marks.items():
-            value = marked.mark.passed if marked.mark.value is None else marked.mark.value
+        for name, graded in grades.items():
+            value = graded.grade.passed if graded.grade.value is None else graded.grade.value
             if value is not None:
                 computed[name] = value
         said = f"{quoted('answer', answer.text)}\n{self._computed} {to_json(computed)}"
@@ -73,3 +70,27 @@ def quoted(tag: str, text: str) -> str:
     if f"</{tag}" in text.lower():
         tag = f"{tag}-{digest(text)[:8]}"
     return f"<{tag}>\n{text}\n</{tag}>"
+
+
+_RESERVED = ("ground_truth", "tags", "metadata")
+
+
+def standalone_prompt(plan: Plan) -> str:
+    shape = PlatformShape(plan)
+    dataset = plan.settings.dataset or DatasetSettings(path="")
+    measured = [field for field, _ in plan.comparisons if field.root == "output"]
+    own = shape.schema["properties"]
+    copied = distinct(field.keys[0] for field in measured if field.keys and field.keys[0] not in own)
+    l1 = {name: {"type": "boolean"} for name in L1Fields.model_fields}
+    properties = l1 | {name: {} for name in copied} | own
+    schema = shape.schema | {"properties": properties, "required": list(properties)}
+    return Messages(plan, shape).say(
+        "export",
+        checked=platform_rules(plan.prompt),
+        copied=copied,
+        format=plan.settings.output.format,
+        required=distinct(field.name() for field in [*plan.required, *measured]),
+        hidden=[name for name in [*_RESERVED, *dataset.ground_truth] if name not in dataset.input],
+        labels=dataset.ground_truth,
+        schema=json.dumps(schema, ensure_ascii=False, indent=2),
+    )

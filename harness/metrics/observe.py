@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from harness.core.fields import Field, dig
-from harness.core.result import Mark, Result
-from harness.core.values import as_boolean, as_number
+from harness.core.result import Grade, Result
+from harness.core.values import Field, as_boolean, as_number, dig
 from harness.metrics.against_truth import observe_pairs
 from harness.metrics.observation import LACKING, LEFT_OUT, Observation, of_values
 from harness.plan.measures import Metric
@@ -22,7 +21,7 @@ def observe(plan: Plan, metric: Metric, result: Result) -> Observation:
         return of_values([read(value) for value in _verdict_values(metric.field, result)])
     if metric.subject is None:
         return _of_row(metric.measure, result)
-    if mark := result.marks.get(metric.subject):
+    if mark := result.grades.get(metric.subject):
         return of_values([_passed(mark) if metric.measure == "rate" else _quantity(mark.value)])
     if quantity := row_quantity(plan, metric):
         return of_values([result.score if quantity == "score" else getattr(result.answer, quantity, None)])
@@ -53,7 +52,7 @@ def _verdict_values(field: Field, result: Result) -> list[Any]:
     return [value for each in inner for value in (each if isinstance(each, list) else [each])]
 
 
-def _passed(mark: Mark) -> bool | None:
+def _passed(mark: Grade) -> bool | None:
     return as_boolean(mark.value) if mark.passed is None else mark.passed
 
 

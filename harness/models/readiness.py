@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from harness.core.calls import Usage
 from harness.core.errors import BadInput, Faults
 from harness.models.batches import is_batched
-from harness.models.embedded import model_id
+from harness.models.connect import model_id
+from harness.models.embedded.server import missing_extra
 from harness.models.endpoint import Unset, address, api_key, trust
-from harness.models.local.server import missing_extra
 from harness.models.prices import cost_of
 from harness.plan.plan import Plan, Role
 

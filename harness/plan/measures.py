@@ -9,8 +9,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from harness.core.errors import suggestion
-from harness.core.fields import Field
-from harness.core.values import as_number, label
+from harness.core.values import Field, as_number, label
 from harness.plan.bounds import Bound
 
 Level = Literal["L1", "L2", "L3"]

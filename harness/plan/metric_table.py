@@ -4,13 +4,12 @@ import re
 from collections.abc import Sequence
 
 from harness.core.errors import Faults, suggestion
-from harness.core.fields import Field, Keys
 from harness.core.text import fold
+from harness.core.values import Field, Keys
 from harness.plan.bounds import Bound
 from harness.plan.markdown import Place, Row, Section, TableFormat, plain
 from harness.plan.measures import MEASURES, ROW_QUANTITIES, Metric, parse_measure
-from harness.plan.output_schema import Schema
-from harness.plan.prompts import EvaluatorPrompt
+from harness.plan.prompts import EvaluatorPrompt, Schema
 from harness.plan.settings import Settings
 
 METRIC_HEADINGS = ("metrics", "metric", "指标", "评测指标", "指標")

@@ -4,11 +4,9 @@ from typing import Literal
 
 from pydantic import BaseModel, InstanceOf
 
-from harness.core.fields import Field, Keys, split_path
-from harness.core.values import distinct
-from harness.plan.checks.syntax import EACH, Check
-from harness.plan.files import Files
-from harness.plan.front_matter import FrontMatter
+from harness.checks.syntax import EACH, Check
+from harness.core.values import Field, Keys, distinct, split_path
+from harness.plan.front_matter import Files, FrontMatter
 from harness.plan.measures import Comparison, Metric
 from harness.plan.prompts import AgentPrompt, EvaluatorPrompt
 from harness.plan.requirements import Requirement

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from harness.core.errors import Faults
-from harness.core.fields import Field
 from harness.core.text import fold
+from harness.core.values import Field
 from harness.plan.markdown import Place, Section, plain, squeezed, tables
 
 _HEADINGS = ("dataset", "评测集", "数据集", "評測集")

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from harness.core.errors import suggestion
-from harness.core.fields import dig, split_path
-from harness.core.trace import as_value
+from harness.core.strict_json import as_value
+from harness.core.values import dig, split_path
 from harness.plan.row_templates import RowTemplate
 
 _KEYS = ("name", "description", "parameters", "result", "python")

@@ -29,7 +29,7 @@ class Distributions:
         if result.score is not None:
             self._scores.append(round(result.score, 9))
         for name, levels in self._levels.items():
-            if (mark := result.marks.get(name)) and mark.value is not None:
+            if (mark := result.grades.get(name)) and mark.value is not None:
                 levels.append(mark.value)
         for key, numbers in self._numbers.items():
             given = (as_number(pair.actual) for pair in result.pairs.get(key, ()))

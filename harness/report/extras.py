@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness.analysis.explanation import Explanation
-from harness.analysis.measuring.record import EvaluatorRecord
+from harness.features.calibrate.reliability import EvaluatorRecord
+from harness.features.explain.claims import Explanation
 from harness.report.summary import Summary
 
 

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from harness.analysis.explanation import Explanation, ResultsHash
-from harness.analysis.patterns import PatternSearch
-from harness.core.run_facts import RunFacts
 from harness.core.strict_json import to_json
 from harness.core.text import well_formed
+from harness.features.calibrate.reliability import Standing
+from harness.features.explain.claims import Explanation, ResultsHash
+from harness.features.explain.section import explained
+from harness.features.patterns.search import PatternSearch
 from harness.metrics.repeats import RepeatTally
 from harness.plan.plan import Plan
 from harness.report import narrative, provenance
@@ -16,16 +17,15 @@ from harness.report.confusions import Confusions
 from harness.report.counts import Group, PassRate, Replies, Tags
 from harness.report.distributions import Distributions
 from harness.report.examples import Examples, WordCounts
-from harness.report.explained import explained
 from harness.report.extras import Extras
 from harness.report.known_failures import KnownFailureList, known_failure_lines
 from harness.report.metric_lines import metric_line, metric_remarks
 from harness.report.model import ErrorLine, MetricLine, Report, TagLine
 from harness.report.row import Row
-from harness.report.standing import Standing
 from harness.report.summary import MetricSummary, PatternSummary, Readings, RepeatsSummary, Summary
 from harness.report.unconfirmed import UnconfirmedLabels
 from harness.report.words import Words
+from harness.store.store import RunFacts
 
 
 class Gatherer:

@@ -9,7 +9,7 @@ import jinja2
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from harness.core.text import shorten
-from harness.plan.files import shown
+from harness.plan.front_matter import shown
 from harness.report.words import Words
 
 BUILT_IN = Path(__file__).parent / "templates" / "report.md"

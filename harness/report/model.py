@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from harness.core.run_facts import RunFacts
+from harness.features.explain.section import Explained
 from harness.plan.measures import Metric
 from harness.plan.plan import Plan
-from harness.report.explained import Explained
 from harness.report.row import Row
 from harness.report.summary import MetricSummary, RowCounts, Summary
 from harness.report.words import Words
+from harness.store.store import RunFacts
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import PureWindowsPath
 from urllib.parse import urlsplit
 
-from harness.core.run_facts import RoleUsage, RunFacts
 from harness.plan.plan import ROLES, Plan, Role
 from harness.report.summary import Kind, Party, Provenance, Spending, Summary, UsageSummary
 from harness.report.text import dollars, number
 from harness.report.words import Words
+from harness.store.store import RoleUsage, RunFacts
 
 
 def provenance(plan: Plan, facts: RunFacts) -> Provenance:

@@ -4,15 +4,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from harness.core.fields import Field
 from harness.core.result import Pair, Result
 from harness.core.strict_json import as_text
 from harness.core.text import shorten
-from harness.core.values import as_number, band, is_label_set, labels, same
-from harness.evaluator.pairing import Pairing
+from harness.core.values import Field, as_number, band, is_label_set, labels, same
 from harness.plan.plan import Plan
 from harness.report.findings import in_words
 from harness.report.words import Words
+from harness.scoring.ground_truth import Pairing
 
 
 @dataclass(frozen=True)
@@ -84,11 +83,11 @@ class Row:
 
     @property
     def checks(self) -> dict[str, bool | float | None]:
-        return {name: mark.value for name, mark in self.result.marks.items()}
+        return {name: mark.value for name, mark in self.result.grades.items()}
 
     @property
     def hits(self) -> dict[str, tuple[str, ...]]:
-        return {name: mark.hits for name, mark in self.result.marks.items() if mark.hits}
+        return {name: mark.hits for name, mark in self.result.grades.items() if mark.hits}
 
     @cached_property
     def compared(self) -> list[Compared]:

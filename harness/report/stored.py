@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from harness.core.errors import BadInput
 from harness.report.summary import Summary
-from harness.store.folders import runs_of
+from harness.store.runs import runs_of
 
 
 def stored_summaries(plan_name: str | None) -> list[Summary]:

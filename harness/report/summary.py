@@ -5,8 +5,8 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel
 
-from harness.analysis.explanation import Explanation
 from harness.core.result import Status
+from harness.features.explain.claims import Explanation
 from harness.plan.measures import Level
 
 Outcome = Literal["pass", "fail", "incomplete"]

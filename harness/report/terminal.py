@@ -8,7 +8,7 @@ from rich.table import Table as RichTable
 
 from harness.core.result import Result
 from harness.core.strict_json import as_text
-from harness.plan.files import shown
+from harness.plan.front_matter import shown
 from harness.plan.plan import Plan
 from harness.report import tables
 from harness.report.console import STYLES, plain, print_heading, print_table
@@ -179,7 +179,7 @@ def _marks(row: Row) -> Table:
             else Cell(words("status.passed" if mark.passed else "status.failed"), tone=TONES[mark.passed]),
             explanations.get(name) or words.listed(mark.hits),
         )
-        for name, mark in row.result.marks.items()
+        for name, mark in row.result.grades.items()
     ]
     width = 4 if any(line[3] for line in lines) else 3
     header = tables.columns(words, "check", "value", "result", "explanation")

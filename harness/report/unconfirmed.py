@@ -5,10 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 
-from harness.core.fields import Keys, dig, split_path
+from harness.checks.syntax import EACH
 from harness.core.result import Result
-from harness.core.values import distinct
-from harness.plan.checks.syntax import EACH
+from harness.core.values import Keys, dig, distinct, split_path
 from harness.plan.plan import Plan
 from harness.report.words import Words
 

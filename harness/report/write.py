@@ -7,7 +7,6 @@ from importlib import import_module
 from pathlib import Path
 
 from harness.core.result import Result
-from harness.core.run_facts import RunFacts
 from harness.core.text import well_formed
 from harness.plan.plan import Plan
 from harness.report.extras import Extras
@@ -23,6 +22,7 @@ from harness.report.page.document import compile_page
 from harness.report.row import Row
 from harness.report.words import load_words
 from harness.report.workbook import WorkbookWriter
+from harness.store.store import RunFacts
 
 
 class Reports:
@@ -64,7 +64,7 @@ class Reports:
 def get_ready(plan: Plan) -> None:
     """Loads what `finish` would otherwise wait for."""
     import_module("xlsxwriter")
-    import_module("harness.analysis.patterns.strongest")
+    import_module("harness.features.patterns.significance")
     compile_page(plan)
 
 

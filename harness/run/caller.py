@@ -7,7 +7,7 @@ from harness.core.calls import Failure, Purpose, Reply, Request, Service
 from harness.core.secrets import Secrets
 from harness.models.retry import with_retries
 from harness.run.control import Control
-from harness.store.entries import SUM_OF_STEPS, Entry, RowJournal
+from harness.store.journal import SUM_OF_STEPS, Entry, RowJournal
 from harness.store.store import Store
 
 

@@ -1,12 +1,26 @@
 """What all the rows of a run share: its budget, and the word to stop."""
 
 import asyncio
+import time
 from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from harness.core.errors import RunStopped
 from harness.core.secrets import Secrets
+
+_SECONDS_OF_AN_EMPTY_TURN = 0.0001
+_MOST_TURNS = 12
+
+
+async def until_idle() -> None:
+    """Until the loop has nothing else to do, or for about as many turns as a request takes to leave."""
+    for _ in range(_MOST_TURNS):
+        started = time.perf_counter()
+        await asyncio.sleep(0)
+        if time.perf_counter() - started < _SECONDS_OF_AN_EMPTY_TURN:
+            return
+
 
 GRACE_SECONDS = 5.0
 

@@ -6,13 +6,13 @@ from pydantic import BaseModel
 
 from harness.core.calls import Usage
 from harness.core.case import Case
-from harness.core.run_facts import RoleUsage
 from harness.core.strict_json import to_json
 from harness.models.batches import PRICE_SHARE, is_batched
 from harness.models.chat import ChatRequest, UserMessage
 from harness.models.prices import cost_of
 from harness.plan.plan import Plan, Role
 from harness.plan.settings import Connection
+from harness.store.store import RoleUsage
 
 ANSWER_TOKENS = 200
 VERDICT_TOKENS = 100

@@ -11,18 +11,17 @@ from pathlib import Path
 from harness.core.calls import Reply
 from harness.core.case import Case
 from harness.core.errors import BadInput, Faults
-from harness.core.run_facts import RunFacts
 from harness.core.strict_json import to_json
-from harness.evaluator.recorded import recorded_outcome
-from harness.evaluator.scoring import is_answer_whole
-from harness.plan.files import shown
+from harness.plan.front_matter import shown
 from harness.plan.plan import Plan
 from harness.run.preflight import checked_cases
+from harness.scoring.recorded import recorded_outcome
+from harness.scoring.scorer import is_answer_whole
 from harness.store import database
-from harness.store.entries import Entry, Place
-from harness.store.folders import UNFINISHED_NAME
+from harness.store.journal import Entry, Place
 from harness.store.results import stored_plan
-from harness.store.store import Store, StoredCase
+from harness.store.runs import UNFINISHED_NAME
+from harness.store.store import RunFacts, Store, StoredCase
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,145 @@
 """Everything that can be found wrong before a call."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
 
-from harness.agents.readiness import check_agent
+from harness.agents.readiness import check_agent, input_checker
+from harness.checks.syntax import CASE_NAMES, EACH, values_at
 from harness.core.case import Case
 from harness.core.errors import BadInput, Faults, suggestion
+from harness.core.strict_json import as_text
+from harness.core.text import shorten, typed_list
+from harness.core.values import Keys, as_boolean, as_number, labels
 from harness.dataset.cases import DatasetSource, read_cases
 from harness.dataset.images import PASTED, ImageFolder, has_pasted_pictures
 from harness.models.readiness import check_batch, check_model
-from harness.plan.files import shown
+from harness.plan.front_matter import shown
+from harness.plan.measures import Metric
 from harness.plan.plan import ROLES, Plan, Role
-from harness.run.survey import CaseSurvey
+from harness.scoring.ground_truth import Pairing, counts_positives
+
+_LIKE_AN_ANSWER = re.compile(
+    r"expect|^gold|^labels?$|^answer$|^truth|^target$|^correct|reference.?answer|答案|标注|期望|预期|真值",
+    re.I,
+)
+_MOST_NAMES = 200
+
+
+@dataclass
+class _Truths:
+    """What the cases hold for one metric."""
+
+    metric: Metric
+    has_any: bool = False
+    has_positive: bool = False
+    has_label_set: bool = False
+    other_class: str | None = None
+
+
+class DatasetCheck:
+    def __init__(self, plan: Plan, faults: Faults) -> None:
+        self._plan, self._faults = plan, faults
+        self._pairing = Pairing(plan)
+        self._truths = [_Truths(m) for m in plan.metrics if m.truth and m.truth.root != "verdict"]
+        self._input_fault = input_checker(plan) if plan.calls_agent else lambda _: None
+        checks = [(rule.where, rule.check) for rule in plan.prompt.rules if rule.check]
+        checks += [(plan.front.where(role, "recorded", "ok"), ok) for role, ok in plan.recorded_ok.items()]
+        self._unseen = {path: where for where, check in checks for path in check.paths_in(*CASE_NAMES)}
+        for tool in plan.tools:
+            read = tool.template.names - {"arguments", *tool.properties} if tool.template else set()
+            self._unseen |= {("input", name): plan.front.where("agent", "tools") for name in sorted(read)}
+        self._names: dict[str, None] = {}
+
+    def add(self, case: Case) -> None:
+        roots = {"input": case.input, "ground_truth": case.ground_truth, "metadata": case.metadata}
+        if problem := self._input_fault(case):
+            self._faults.error(case.where, problem)
+        for path in [path for path in self._unseen if _has(roots, path)]:
+            del self._unseen[path]
+        for truths in self._truths:
+            self._note(truths, case, roots)
+        if len(self._names) < _MOST_NAMES:
+            self._names |= dict.fromkeys(_names(roots, ""))
+
+    def finish(self) -> None:
+        for path, where in self._unseen.items():
+            self._nowhere(where, ".".join(path).replace(f".{EACH}", EACH))
+        for truths in self._truths:
+            self._finish(truths)
+        settings = self._plan.settings
+        for name in self._names if self._plan.calls_agent and settings.dataset else ():
+            root, _, key = name.partition(".")
+            is_meant = settings.dataset and key in settings.dataset.input
+            if root == "input" and "." not in key and _LIKE_AN_ANSWER.search(key) and not is_meant:
+                self._faults.warn(
+                    self._plan.front.where("dataset"),
+                    f'the input "{key}" looks like an answer, and the agent will see it. '
+                    "List it in dataset.ground_truth or, if that is meant, in dataset.input.",
+                )
+
+    def _note(self, truths: _Truths, case: Case, roots: dict[str, Any]) -> None:
+        metric = truths.metric
+        for value in self._values(metric, case, roots):
+            truths.has_any = True
+            if metric.signature.comparison in ("number", "band") and as_number(value) is None:
+                shown = shorten(as_text(value), 40)
+                self._faults.error(case.where, f'{metric.text} needs a number, and "{shown}" is none.')
+            elif isinstance(value, list) or (isinstance(value, str) and len(typed_list(value)) > 1):
+                truths.has_label_set = True
+            elif as_boolean(value) is None:
+                truths.other_class = shorten(as_text(value), 40)
+            truths.has_positive |= metric.positive in labels(value)
+
+    def _values(self, metric: Metric, case: Case, roots: dict[str, Any]) -> list[Any]:
+        truth = metric.truth
+        if truth is None or (value := self._pairing.value(truth, roots)) is None:
+            return []
+        if truth.paired_by is None:
+            return [value]
+        elements = list(self._pairing.elements(truth, roots))
+        names = {name for name, _ in elements}
+        if not isinstance(value, list):
+            self._faults.error(case.where, f"{metric.text} needs a list at {truth.list_name}.")
+        elif None in names or len(names) < len(elements):
+            self._faults.error(
+                case.where, f'give each element of {truth.list_name} its own "{truth.paired_by}".'
+            )
+        return [inner for _, inner in elements if inner is not None]
+
+    def _finish(self, truths: _Truths) -> None:
+        metric = truths.metric
+        if metric.truth and not truths.has_any:
+            self._nowhere(metric.where, metric.truth.name())
+        elif counts_positives(metric) and truths.other_class is not None and not truths.has_label_set:
+            self._faults.error(
+                metric.where,
+                f'the ground truth has classes such as "{truths.other_class}", not true and false. '
+                f'Add positive="{truths.other_class}" for one class, or average="macro". '
+                f'If these are label sets, write a cell as ["{truths.other_class}"].',
+            )
+        elif metric.positive is not None and not (truths.has_positive or truths.has_label_set):
+            self._faults.warn(metric.where, f'no case has the class "{metric.positive}". Check its spelling.')
+
+    def _nowhere(self, where: str, name: str) -> None:
+        key = name.partition(".")[2]
+        if name.startswith("ground_truth.") and f"input.{key}" in self._names:
+            hint = f' "{key}" is input, which the agent sees. List it in dataset.ground_truth.'
+        else:
+            hint = suggestion(name, self._names)
+        self._faults.error(where, f"no case has {name}.{hint}")
+
+
+def _has(roots: dict[str, Any], path: Keys) -> bool:
+    return any(value is not None for value in values_at(roots, path))
+
+
+def _names(value: Any, prefix: str) -> Iterator[str]:
+    for key, inner in value.items() if isinstance(value, dict) and prefix.count(".") < 3 else ():
+        if prefix:
+            yield f"{prefix}{key}"
+        yield from _names(inner, f"{prefix}{key}.")
 
 
 def check_readiness(plan: Plan, roles: Sequence[Role], faults: Faults, *, for_run: bool) -> None:
@@ -31,7 +160,7 @@ def checked_cases(
     """Without the retired ones, whose ids go to `retired`. `faults` is whole once the stream ends."""
     if not (source := dataset_source(plan)):
         return
-    survey = CaseSurvey(plan, faults)
+    survey = DatasetCheck(plan, faults)
     has_cases, retired = False, [] if retired is None else retired
     for case in _with_images(plan, source, _active(source, faults, retired), faults, keep_images):
         has_cases = True

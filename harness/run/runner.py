@@ -1,32 +1,73 @@
 """Works through a run's unmeasured rows. It only fills the store."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+import threading
+import time
+from collections.abc import Callable, Coroutine, Iterator
+from concurrent.futures import Future, wait
 from contextlib import AsyncExitStack, suppress
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 from harness.agents.agent import Agent
 from harness.agents.connect import open_agent
 from harness.core.calls import Reply
 from harness.core.case import Case
-from harness.core.result import Result
+from harness.core.errors import RunStopped
+from harness.core.result import Result, Status
 from harness.core.secrets import Secrets
-from harness.evaluator.judgement import has_no_try_left
 from harness.evaluator.loop import AskAgent, Evaluator, Row
-from harness.evaluator.recorded import recorded_outcome
-from harness.evaluator.scoring import Scorer
+from harness.evaluator.verdicts import has_no_try_left
 from harness.models.connect import open_models
+from harness.plan.plan import ROLES, Plan, Role
 from harness.run.caller import Parked, RowCaller
-from harness.run.control import Control
+from harness.run.control import GRACE_SECONDS, Control, until_idle
 from harness.run.conversation import Conversation
-from harness.run.idle import until_idle
-from harness.run.job import Job, MakeCaller
-from harness.store.entries import Place, RowJournal
+from harness.scoring.recorded import recorded_outcome
+from harness.scoring.scorer import Scorer
+from harness.store.database import journalling
+from harness.store.journal import Place, RowJournal
 from harness.store.results import result_of
-from harness.store.store import StoredCase
+from harness.store.store import RunFacts, Store, StoredCase
+from harness.store.usage import spent
+
+OnRow = Callable[[Status, float], None]
+"""Is told each row's status, and the USD spent so far."""
+MakeCaller = Callable[[RowJournal], RowCaller]
+
+
+class LiveReports(Protocol):
+    """Works on the finished rows while others wait for replies."""
+
+    async def work(self) -> None:
+        """Until it is cancelled."""
+
+    def take(self, index: int, result: Result) -> None:
+        """Rows come once each, in any order. `index` counts them from 0, a case's repeats together."""
+
+
+@dataclass(frozen=True)
+class Job:
+    plan: Plan
+    store: Store
+    may_call_agent: bool
+    on_row: OnRow = field(default=lambda status, spent: None)
+    tell: Callable[[str], None] = field(default=lambda news: None)
+    """Is told what a batch run waits for."""
+    follower: LiveReports | None = None
+    spent_elsewhere: float = 0
+    """USD, of the same budget."""
+
+    @property
+    def roles(self) -> list[Role]:
+        return called_roles(self.plan, with_agent=self.may_call_agent)
+
+
+def called_roles(plan: Plan, *, with_agent: bool) -> list[Role]:
+    return [role for role in ROLES if plan.calls(role) and (role != "agent" or with_agent)]
 
 
 async def fill(job: Job, control: Control) -> None:
@@ -124,3 +165,52 @@ class _Worker:
 
 async def _as_they_stand(turns: list[Reply], _: dict[str, Any]) -> list[Reply]:
     return turns
+
+
+INTERRUPTED = "it was interrupted."
+_UNENDED = "its process ended before it did."
+_SECONDS_TO_CLOSE = 5
+
+
+def execute(job: Job) -> RunFacts:
+    """The facts as they now stand, which a full disk may have kept out of the store."""
+    store, started = job.store, time.monotonic()
+    facts = store.facts
+    control = Control(job.plan.settings.budget, spent(store) + job.spent_elsewhere)
+    with journalling(store.connection):
+        store.keep_facts(facts.model_copy(update={"stopped": _UNENDED}))
+        if job.roles:
+            in_thread(lambda: fill(job, control), control)
+        seconds = round(facts.seconds + time.monotonic() - started, 3)
+        facts = facts.model_copy(update={"stopped": control.reason, "seconds": seconds})
+        with suppress(RunStopped):
+            store.keep_facts(facts)
+    return facts
+
+
+def in_thread(begin: Callable[[], Coroutine[Any, Any, None]], control: Control) -> None:
+    """Where the work stops early, `control` has the reason."""
+    loop = asyncio.new_event_loop()
+    done: Future[None] = Future()
+
+    def work() -> None:
+        with asyncio.Runner(loop_factory=lambda: loop) as runner:
+            try:
+                done.set_result(runner.run(control.oversee(begin())))
+            except BaseException as error:
+                done.set_exception(error)
+
+    threading.Thread(target=copy_context().run, args=[work], name="harness-run", daemon=True).start()
+    grace, deadline = GRACE_SECONDS, float("inf")
+    while not done.done() and time.monotonic() < deadline:
+        try:
+            wait([done], timeout=0.2)  # Windows delivers Ctrl-C only between waits
+        except KeyboardInterrupt:
+            with suppress(RuntimeError):  # the loop has just closed
+                loop.call_soon_threadsafe(control.stop, INTERRUPTED, grace)
+            deadline = time.monotonic() + (grace + _SECONDS_TO_CLOSE if control.has_begun else 0.5)
+            grace = 0
+    if done.done():
+        done.result()
+    else:
+        control.reason = control.reason or INTERRUPTED

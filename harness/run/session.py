@@ -1,66 +1,89 @@
-"""Runs a job in a thread and loop of its own, so that it works inside a notebook's loop and hears Ctrl-C."""
+"""Calls beside a run's own rows: auditing, pairwise judging, explaining, drafting."""
 
 import asyncio
-import threading
-import time
-from collections.abc import Callable, Coroutine
-from concurrent.futures import Future, wait
-from contextlib import suppress
-from contextvars import copy_context
-from typing import Any
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import TypeVar
 
-from harness.core.errors import RunStopped
-from harness.core.run_facts import RunFacts
-from harness.run.control import GRACE_SECONDS, Control
-from harness.run.job import Job
-from harness.run.runner import fill
-from harness.store.database import journalling
-from harness.store.usage import spent
+from harness.core.calls import Caller, Purpose, Reply, Service
+from harness.core.errors import Faults, RunStopped
+from harness.core.secrets import Secrets
+from harness.evaluator.verdicts import has_no_try_left
+from harness.models.connect import open_models
+from harness.models.readiness import require_model
+from harness.plan.plan import Plan, Role
+from harness.run.caller import RowCaller
+from harness.run.control import Control
+from harness.run.runner import in_thread
+from harness.store import database
+from harness.store.journal import Place
+from harness.store.store import Store
 
-INTERRUPTED = "it was interrupted."
-_UNENDED = "its process ended before it did."
-_SECONDS_TO_CLOSE = 5
-
-
-def execute(job: Job) -> RunFacts:
-    """The facts as they now stand, which a full disk may have kept out of the store."""
-    store, started = job.store, time.monotonic()
-    facts = store.facts
-    control = Control(job.plan.settings.budget, spent(store) + job.spent_elsewhere)
-    with journalling(store.connection):
-        store.keep_facts(facts.model_copy(update={"stopped": _UNENDED}))
-        if job.roles:
-            in_thread(lambda: fill(job, control), control)
-        seconds = round(facts.seconds + time.monotonic() - started, 3)
-        facts = facts.model_copy(update={"stopped": control.reason, "seconds": seconds})
-        with suppress(RunStopped):
-            store.keep_facts(facts)
-    return facts
+T = TypeVar("T")
+Item = TypeVar("Item")
 
 
-def in_thread(begin: Callable[[], Coroutine[Any, Any, None]], control: Control) -> None:
-    """Where the work stops early, `control` has the reason."""
-    loop = asyncio.new_event_loop()
-    done: Future[None] = Future()
+@dataclass(frozen=True)
+class Session:
+    service: Service
+    _store: Store
+    _control: Control
+    _secrets: Secrets
+    _concurrency: int
 
-    def work() -> None:
-        with asyncio.Runner(loop_factory=lambda: loop) as runner:
-            try:
-                done.set_result(runner.run(control.oversee(begin())))
-            except BaseException as error:
-                done.set_exception(error)
+    def caller(self, variant: str, position: int = 0, repeat: int = 0) -> Caller:
+        """Each variant has a journal of its own. Position 0 is for a call about no one case."""
+        journal = self._store.journal(position, repeat, variant)
+        return RowCaller(self._store, self._control, self._secrets, journal)
 
-    threading.Thread(target=copy_context().run, args=[work], name="harness-run", daemon=True).start()
-    grace, deadline = GRACE_SECONDS, float("inf")
-    while not done.done() and time.monotonic() < deadline:
-        try:
-            wait([done], timeout=0.2)  # Windows delivers Ctrl-C only between waits
-        except KeyboardInterrupt:
-            with suppress(RuntimeError):  # the loop has just closed
-                loop.call_soon_threadsafe(control.stop, INTERRUPTED, grace)
-            deadline = time.monotonic() + (grace + _SECONDS_TO_CLOSE if control.has_begun else 0.5)
-            grace = 0
-    if done.done():
-        done.result()
-    else:
-        control.reason = control.reason or INTERRUPTED
+    async def each(self, items: Iterable[Item], work: Callable[[Item], Awaitable[None]]) -> None:
+        """With the plan's concurrency."""
+        waiting = iter(items)
+
+        async def take() -> None:
+            with self._control.heeding(self._secrets):
+                for item in waiting:
+                    await work(item)
+
+        await asyncio.gather(*(take() for _ in range(self._concurrency)))
+        await self._control.wait(0)
+
+
+def in_session(plan: Plan, role: Role, store: Store | None, work: Callable[[Session], Awaitable[T]]) -> T:
+    """Raises BadInput before any call, and RunStopped. With a store, nothing is paid for twice."""
+    faults, secrets, outcome = Faults(), Secrets(), []
+    require_model(plan, role, faults)
+    faults.raise_errors()
+    control = Control(plan.settings.budget, 0)
+    with ExitStack() as stack:
+        journal = store or stack.enter_context(Store(Path(), database.in_memory()))
+        stack.enter_context(database.journalling(journal.connection))
+
+        async def with_model() -> None:
+            async with open_models(plan, [role], secrets) as models:
+                control.has_begun = True
+                outcome.append(
+                    await work(Session(models[role], journal, control, secrets, plan.settings.concurrency))
+                )
+
+        in_thread(with_model, control)
+    if not outcome:
+        raise RunStopped(f"stopped early: {control.reason}")
+    return outcome[0]
+
+
+def retrying_caller(
+    session: Session, store: Store, place: Place, purpose: Purpose, read: Callable[[Reply], object]
+) -> Caller:
+    """`read` gives None for a reply that is of no use."""
+
+    def led_nowhere(variant: str) -> bool:
+        chain = store.journal(place.position, place.repeat, variant).chain(purpose)
+        replies = [entry.outcome for entry in chain if isinstance(entry.outcome, Reply)]
+        return bool(replies) and has_no_try_left(replies) and not any(map(read, replies))
+
+    variants = (f"{place.variant}:{attempt}" for attempt in count())
+    return session.caller(next(v for v in variants if not led_nowhere(v)), place.position, place.repeat)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from harness.core.fields import Keys, split_path
 from harness.core.secrets import HIDDEN, SECRET_NAME
+from harness.core.values import Keys, split_path
 from harness.plan.source import PlanSource
 
 _OPEN_KEYS = ("http", "params")

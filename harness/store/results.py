@@ -6,10 +6,10 @@ from dataclasses import replace
 from harness.core.case import Case
 from harness.core.errors import Faults
 from harness.core.result import Result
-from harness.evaluator.scoring import Scorer
 from harness.plan.load import load_plan
 from harness.plan.plan import Plan
-from harness.store.entries import RowJournal
+from harness.scoring.scorer import Scorer
+from harness.store.journal import RowJournal
 from harness.store.store import Store, StoredCase
 
 

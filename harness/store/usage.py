@@ -4,12 +4,11 @@ import json
 
 from harness.core.calls import Usage
 from harness.core.errors import Faults
-from harness.core.run_facts import RoleUsage, RunFacts
 from harness.models.prices import saving_in
 from harness.plan.plan import Role
 from harness.plan.settings import Settings
-from harness.store.entries import SUM_OF_STEPS
-from harness.store.store import Store
+from harness.store.journal import SUM_OF_STEPS
+from harness.store.store import RoleUsage, RunFacts, Store
 
 _PAID = f"FROM journal WHERE NOT is_reused AND variant = '' AND request_hash NOT IN ('', '{SUM_OF_STEPS}')"
 _OF_ROLE = f"{_PAID} AND purpose != 'tool' AND (purpose IN ('agent', 'step')) = ?"

@@ -1,7 +1,6 @@
 import pytest
 
-from harness.core.fields import Field, dig, split_path
-from harness.core.values import as_number, band, label, labels, same
+from harness.core.values import Field, as_number, band, dig, label, labels, same, split_path
 
 
 @pytest.mark.parametrize(

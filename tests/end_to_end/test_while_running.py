@@ -9,7 +9,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from harness.api.reporting import Reporter
+from harness.report.reporter import Reporter
 from tests.support.model_server import PROVIDERS, ModelServer, error
 from tests.support.workspace import CLARITY, KEY, agent_and_judge, model, row_of
 
@@ -107,7 +107,7 @@ def test_the_command_in_its_own_process_gives_the_same_figures(space, provider):
 def test_the_sdks_types_are_loaded_only_when_asked_for():
     program = """
 import sys
-from harness.cli.process import own_process
+from harness.cli.command import own_process
 with own_process():
     import openai
     print("openai.types.responses.response" in sys.modules)

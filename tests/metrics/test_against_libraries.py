@@ -7,7 +7,7 @@ from scipy import stats
 from sklearn import metrics as sk
 from sklearn.preprocessing import MultiLabelBinarizer
 
-from harness.core.result import Mark
+from harness.core.result import Grade
 from harness.metrics.distributions import binomial_at_most, gamma_quantile, sign_test, t_critical
 from tests.metrics.rows import PANDALM, of_pairs, of_rows, row
 
@@ -77,7 +77,7 @@ def test_a_rate_has_wilsons_interval(rng):
 def test_a_mean_has_students_interval(rng):
     values = rng.normal(50, 9, rng.integers(2, 40))
     found = of_rows(
-        "mean(length)", [row(i, marks={"length": Mark(x)}) for i, x in enumerate(values.tolist())]
+        "mean(length)", [row(i, grades={"length": Grade(x)}) for i, x in enumerate(values.tolist())]
     )
     assert found.value == approx(values.mean())
     assert (found.low, found.high) == approx(tuple(stats.ttest_1samp(values, 0).confidence_interval()))
@@ -86,7 +86,7 @@ def test_a_mean_has_students_interval(rng):
 
 def test_a_rubrics_interval_has_one_more_case_at_each_end(rng):
     levels = rng.integers(1, 6, 20).tolist()
-    found = of_rows("judge(clarity)", [row(i, marks={"clarity": Mark(x)}) for i, x in enumerate(levels)])
+    found = of_rows("judge(clarity)", [row(i, grades={"clarity": Grade(x)}) for i, x in enumerate(levels)])
     assert found.value == approx(np.mean(levels))
     assert (found.low, found.high) == approx(
         tuple(stats.ttest_1samp([*levels, 1, 5], 0).confidence_interval())

@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 from scipy import stats
 
-from harness.core.result import Mark
+from harness.core.result import Grade
 from harness.metrics.paired import PairedTally, Regression, is_higher_better
 from tests.metrics.rows import PANDALM, compared, measured, plan_of, row
 
@@ -60,14 +60,14 @@ def noisy_run(plan, truths, rng, noise):
             i,
             *[(int(truth + rng.normal(0, noise)), truth) for truth in case],
             seconds=rng.exponential(noise),
-            marks={"clarity": Mark(int(rng.integers(1, 6)))},
+            grades={"clarity": Grade(int(rng.integers(1, 6)))},
         )
         for i, case in enumerate(truths)
     ]
 
 
 def marked(name, values):
-    return [row(i, marks={name: Mark(value)}) for i, value in enumerate(values)]
+    return [row(i, grades={name: Grade(value)}) for i, value in enumerate(values)]
 
 
 @pytest.mark.parametrize("measure", MEASURES)
@@ -187,7 +187,7 @@ def test_a_metric_that_repeats_another_costs_no_power_and_an_independent_one_doe
     assert tally_of(plan_of("pass_rate()", "mean(score)"), a, b).regression_test().p == 1 / 32
     for run, levels in ((a, [5] * 15 + [4] * 5), (b, [5] * 20)):
         for (result,), level in zip(run, levels, strict=True):
-            result.marks["clarity"] = Mark(level)
+            result.grades["clarity"] = Grade(level)
     found = tally_of(plan_of("pass_rate()", "judge(clarity)"), a, b).regression_test()
     assert (found.p, found.is_significant) == (1 - (31 / 32) ** 2, False)
 
@@ -195,7 +195,7 @@ def test_a_metric_that_repeats_another_costs_no_power_and_an_independent_one_doe
 def test_latency_and_a_metric_without_a_direction_are_no_regression():
     plan = plan_of("mean(latency) | <= 1", "mean(length)")
     a, b = (
-        [row(i, seconds=i + more, marks={"length": Mark(i + more)}) for i in range(10)] for more in (0, 5)
+        [row(i, seconds=i + more, grades={"length": Grade(i + more)}) for i in range(10)] for more in (0, 5)
     )
     for tally in (tally_of(plan, a, b), tally_of(plan, b, a)):
         assert tally.changes()[-1].p < 0.01

@@ -5,7 +5,7 @@ import weakref
 import pytest
 from pytest import approx
 
-from harness.core.result import Mark, Pair
+from harness.core.result import Grade, Pair
 from harness.metrics.repeats import RepeatTally
 from harness.metrics.tally import Tally
 from tests.metrics.rows import compared, measured, of_pairs, of_rows, plan_of, row
@@ -123,14 +123,14 @@ def test_repeats_are_pooled_in_the_value():
 
 
 def test_a_broken_check_fails_a_rate_and_is_missing_from_a_mean():
-    marks = [Mark(4, True), Mark(12, False), Mark(None, False), Mark(None)]
-    results = [row(i, marks={"words": mark}) for i, mark in enumerate(marks)] + [row("does not apply")]
+    marks = [Grade(4, True), Grade(12, False), Grade(None, False), Grade(None)]
+    results = [row(i, grades={"words": mark}) for i, mark in enumerate(marks)] + [row("does not apply")]
     assert counts(of_rows("rate(words)", results)) == (0.3333, 3, 1)
     assert counts(of_rows("mean(words)", results)) == (8, 2, 2)
 
 
 def test_the_mean_of_yes_and_no_is_a_rate():
-    results = [row(i, marks={"short": Mark(True, True)}) for i in range(20)]
+    results = [row(i, grades={"short": Grade(True, True)}) for i in range(20)]
     found = of_rows("mean(short)", results)
     assert (found.value, found.low, found.approximate) == (1, approx(0.8389, abs=1e-4), False)
 
@@ -151,7 +151,7 @@ def test_a_flawless_sample_claims_no_certainty():
     assert of_pairs("pearson(f)", scores, scores).low is None
     assert of_pairs("spearman(f)", scores, scores).low < 0.85
     assert of_rows("mean(latency)", [row(i, seconds=0.1) for i in scores]).high is None
-    assert of_rows("judge(clarity)", [row(i, marks={"clarity": Mark(5)}) for i in scores]).low < 4.5
+    assert of_rows("judge(clarity)", [row(i, grades={"clarity": Grade(5)}) for i in scores]).low < 4.5
 
 
 @pytest.mark.parametrize("measure", ["spearman(f)", "kendall(f)"])

@@ -9,7 +9,7 @@ import pytest
 from harness.core.secrets import Secrets
 from harness.models import connect
 from harness.models.connect import open_models
-from harness.models.local.server import LocalServer
+from harness.models.embedded.server import LocalServer
 from tests.models.calling import KEY, asking, call, plan_of
 
 

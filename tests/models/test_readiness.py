@@ -2,7 +2,7 @@ import pytest
 
 from harness.core.calls import Usage
 from harness.core.errors import Faults
-from harness.models.local import server
+from harness.models.embedded import server
 from harness.models.prices import cost_of
 from harness.models.readiness import check_model
 from harness.plan.settings import Connection

@@ -10,12 +10,12 @@ from rich.console import Console
 from harness.core.calls import Exchange, Failure, Reply
 from harness.core.case import Case
 from harness.core.errors import Faults
-from harness.core.run_facts import RoleUsage, RunFacts
-from harness.evaluator.scoring import Scorer
 from harness.plan.load import load_plan
 from harness.plan.source import PlanSource
 from harness.report.extras import Extras
 from harness.report.write import Reports
+from harness.scoring.scorer import Scorer
+from harness.store.store import RoleUsage, RunFacts
 
 DOWN = Failure(code="CALL_FAILED", message="HTTP 500: the service is down.")
 CLARITY = "---\nversion: 2\n---\n## Rubric: clarity\n- 5: Clear.\n- 1: Unclear.\n\nPass: 3\n"

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from harness import api
-from harness.analysis.explanation.figures import has_own_figure
 from harness.core.errors import BadInput, RunStopped
+from harness.features.explain.claims import has_own_figure
 from harness.report.terminal import print_report
 from tests.report import pages
 from tests.report.pages import MARKUP

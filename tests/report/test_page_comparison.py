@@ -5,9 +5,9 @@ import pytest
 from playwright.sync_api import expect
 
 from harness import api
-from harness.analysis.compare import RunPair
-from harness.analysis.comparison import Difference
-from harness.report.page import write_comparison_page
+from harness.features.compare.compare import RunPair
+from harness.features.compare.comparison import Difference
+from harness.features.compare.write import write_comparison_page
 from harness.store.store import Store
 from tests.report import pages
 from tests.report.pages import MARKUP, is_too_wide, listed

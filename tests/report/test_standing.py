@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from harness.api.measuring import audit, calibrate
+from harness.features.audit.audit import audit
+from harness.features.calibrate.calibrate import calibrate
 from tests.report import pages
 from tests.report.runs import sheet_of, text_of
 from tests.support.model_server import ModelServer

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from harness.core.run_facts import RoleUsage
 from harness.report.summary import Summary
+from harness.store.store import RoleUsage
 from tests.report.runs import CLARITY, DOWN, moderation, plan_of, row, text_of, written
 
 RIGHT, WRONG, TRUTH = {"x": True}, {"x": False}, {"x": True}

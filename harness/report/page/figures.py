@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from harness.analysis.comparison import MetricChange
+from harness.features.compare.comparison import MetricChange
 from harness.plan.measures import Metric
 from harness.plan.plan import Plan
 from harness.report.metric_lines import is_share, share_names

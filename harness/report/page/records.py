@@ -114,7 +114,7 @@ def _fields(row: Row) -> Iterator[list[Any]]:
 
 def _checks(row: Row) -> Iterator[list[Any]]:
     """Name, value, whether it passed, and the words that it found."""
-    for name, mark in row.result.marks.items():
+    for name, mark in row.result.grades.items():
         value = number(mark.value, 4) if isinstance(mark.value, float) else to_json(mark.value)
         shown = row.words("no_data") if mark.value is None else value
         yield [printable(name), shown, mark.passed, printable(row.words.listed(mark.hits, _MOST_LINES))]

@@ -6,10 +6,9 @@ from functools import cache
 from typing import Any
 
 from harness.core.case import Case
-from harness.core.fields import Field
 from harness.core.result import Pair
 from harness.core.text import shorten
-from harness.core.values import is_label_set, label
+from harness.core.values import Field, is_label_set, label
 from harness.plan.plan import Plan
 from harness.report.row import Row, agrees, comparison_name, keyed_lines
 from harness.report.tables import TONES, Tone
@@ -146,7 +145,7 @@ class Entries:
 
     def _marked(self, row: Row) -> Iterator[Entry]:
         for name in self._marks:
-            mark = row.result.marks.get(name)
+            mark = row.result.grades.get(name)
             tone: Tone | None = "bad" if mark and mark.passed is False else None
             yield Entry(
                 Column((_Place.MARKS,), printable(name)), plain(mark and mark.value, self._words), tone

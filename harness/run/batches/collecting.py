@@ -11,9 +11,9 @@ from harness.models.batches.api import Remote, Result
 from harness.models.batches.desk import Desk, NotThere, is_too_large, pauses
 from harness.models.refusal import Refusal
 from harness.run.batches.finding import find
+from harness.run.batches.ledger import Batch, open_batches
 from harness.run.batches.resumption import how_to_abandon
 from harness.run.batches.state import BatchState
-from harness.store.batches import Batch, open_batches
 
 _PASSING = r"server_error|internal|timeout|overloaded"
 

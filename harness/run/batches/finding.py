@@ -8,9 +8,9 @@ from harness.core.errors import RunStopped
 from harness.models.batches.api import Remote
 from harness.models.batches.desk import Desk, pauses
 from harness.models.batches.provider import LONGEST_CALL
+from harness.run.batches.ledger import Batch
 from harness.run.batches.resumption import how_to_abandon
 from harness.run.batches.state import BatchState
-from harness.store.batches import Batch
 
 SECONDS_TO_APPEAR = 20
 """A provider may still be taking in a batch whose sender has gone."""

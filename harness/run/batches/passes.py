@@ -11,14 +11,14 @@ from harness.models.batches.desk import open_desk
 from harness.models.chat import ChatRequest
 from harness.plan.plan import Role
 from harness.run.batches.collecting import collect_all
+from harness.run.batches.ledger import Item, Ledger
 from harness.run.batches.state import BatchState
 from harness.run.batches.submitting import submit_all
 from harness.run.caller import Parked, RowCaller
 from harness.run.control import Control
 from harness.run.estimate import request_tokens
-from harness.run.job import Job, MakeCaller
-from harness.store.batches import Item, Ledger
-from harness.store.entries import Entry, Place, RowJournal
+from harness.run.runner import Job, MakeCaller
+from harness.store.journal import Entry, Place, RowJournal
 
 OnePass = Callable[[MakeCaller, Callable[[Place], bool]], Awaitable[None]]
 """Takes each row that is due as far as it can go."""

@@ -5,7 +5,7 @@ from harness.core.strict_json import to_json
 from harness.core.text import digest, well_formed
 from harness.plan.plan import Plan
 from harness.plan.settings import Connection
-from harness.store.batches import Batch, Ledger, open_batches
+from harness.run.batches.ledger import Batch, Ledger, open_batches
 from harness.store.store import Store
 
 ABANDON = "abandon_batch"

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from harness.core.calls import CallError, Failure, Reply
 from harness.models.batches.desk import Desk
 from harness.models.wires.wire import Form
-from harness.plan.files import shown
+from harness.plan.front_matter import shown
 from harness.plan.plan import Role
+from harness.run.batches.ledger import Item, Ledger
 from harness.run.control import Control
-from harness.run.job import Job
-from harness.store.batches import Item, Ledger
-from harness.store.entries import Place
+from harness.run.runner import Job
+from harness.store.journal import Place
 
 
 @dataclass

@@ -9,10 +9,10 @@ from harness.core.errors import RunStopped
 from harness.models.batches.desk import Desk, NotThere, is_too_large
 from harness.models.refusal import Refusal
 from harness.run.batches.finding import find
+from harness.run.batches.ledger import Batch, Parcel, open_batches
 from harness.run.batches.resumption import asked
 from harness.run.batches.state import BatchState
 from harness.run.estimate import batch_cost
-from harness.store.batches import Batch, Parcel, open_batches
 from harness.store.usage import usage_of
 
 

@@ -1,1 +1,0 @@
-"""What stored results show beyond their metrics: comparison, failure patterns and calibration."""

@@ -1,0 +1,137 @@
+"""The verbs that report on stored runs."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from harness.core.errors import BadInput, Fault, Faults
+from harness.features.compare.comparison import Comparison
+from harness.features.explain.explain import explain_failures
+from harness.features.explain.figures import failures_of
+from harness.plan.arguments import Overrides, PathLike, sound_plan
+from harness.plan.front_matter import shown
+from harness.plan.load import load_plan
+from harness.plan.plan import Plan
+from harness.report.jsonl import record
+from harness.report.model import Report
+from harness.report.reporter import written
+from harness.report.row import Row
+from harness.report.stored import stored_summaries
+from harness.report.summary import Summary
+from harness.report.words import load_words
+from harness.run.stored_plans import rescoring_plans
+from harness.store.database import sole_writer
+from harness.store.results import Results, stored_plan
+from harness.store.runs import locate
+from harness.store.store import Store
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, repr=False)
+class Run:
+    _report: Report
+    warnings: tuple[Fault, ...] = ()
+    comparison: Comparison | None = None
+    """With the baseline, if one was given."""
+
+    @property
+    def folder(self) -> Path:
+        return self._report.folder
+
+    @property
+    def summary(self) -> Summary:
+        """What summary.json holds."""
+        return self._report.summary
+
+    @property
+    def exit_code(self) -> int:
+        return max(self.summary.exit_code, self.comparison.exit_code if self.comparison else 0)
+
+    def results(self) -> "pd.DataFrame":
+        """A row for each line of results.jsonl."""
+        import pandas as pd
+
+        with (self.folder / "results.jsonl").open(encoding="utf-8") as lines:
+            return pd.DataFrame(map(json.loads, lines))
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+    def __repr__(self) -> str:
+        return f"<Run {shown(self.folder)}: {self.summary.outcome}. {self._report.headline}>"
+
+
+def report(
+    run: PathLike, *, plan: PathLike | None = None, overrides: Overrides = None, explain: bool = False
+) -> Run:
+    """Writes the reports again; with `plan`, under its metrics, targets and Checks.
+
+    Calls nothing, unless the assistant is to `explain` the failed rows, which is paid for once.
+    """
+    folder, faults = locate(Path(run)), Faults()
+    with Store.open(folder) as store, sole_writer(folder):
+        own, under = stored_plan(store), None
+        if plan is not None or overrides:
+            given = (
+                sound_plan(plan, overrides)
+                if plan
+                else load_plan(own.source.overridden(overrides or {}), faults)
+            )
+            own, under = rescoring_plans(store, own, given, faults)
+        if explain:
+            _explain(store, under or own, Results(store, own, under), faults)
+        return Run(written(store, store.facts, own, under), tuple(faults.warnings))
+
+
+def _explain(store: Store, plan: Plan, results: Results, faults: Faults) -> None:
+    failures = failures_of(plan, store.facts, results)
+    if failures.rows:
+        explain_failures(store, plan, results, failures, asking=_as_it_is_today(plan))
+    else:
+        faults.warn("--explain", load_words(plan.language)("note.nothing_to_explain"))
+
+
+def _as_it_is_today(plan: Plan) -> Plan:
+    """The assistant took no part in the run, so its model can be added or changed afterwards."""
+    try:
+        return sound_plan(plan.source.path, plan.source.overrides)
+    except BadInput:  # the plan may have moved, or be in the middle of an edit
+        return plan
+
+
+def history(plan: PathLike | None = None) -> list[Summary]:
+    """A plan's runs under reports/, oldest first. With no plan, the latest run of each."""
+    if plan is not None:
+        path = Path(plan)
+        return stored_summaries(path.stem if path.is_file() or path.suffix == ".md" else path.name)
+    return list({summary.plan: summary for summary in stored_summaries(None)}.values())
+
+
+def show(run: PathLike, case_id: str | int | None = None) -> list[dict[str, Any]]:
+    """The rows that did not pass, or each repeat of one case with its whole exchange."""
+    if case_id is None:
+        return [record(row) for row in rows_of(run, None)]
+    return [
+        record(row)
+        | row.result.case.model_dump(include={"input", "ground_truth", "metadata"})
+        | {"transcript": [vars(said) for said in row.result.transcript]}
+        for row in rows_of(run, str(case_id))
+    ]
+
+
+def rows_of(run: PathLike, case_id: str | None, *, with_passed: bool = False) -> Iterator[Row]:
+    with Store.open(locate(Path(run))) as store:
+        plan = stored_plan(store)
+        results, words = Results(store, plan), load_words(plan.language)
+        if case_id is None:
+            yield from (Row(r, plan, words) for r in results if with_passed or r.status != "passed")
+        elif stored := store.case(case_id):
+            yield from (Row(result, plan, words) for result in results.of(stored))
+        else:
+            raise BadInput.at(
+                shown(store.folder), f'there is no case "{case_id}". Leave the id out for a list.'
+            )

@@ -1,0 +1,152 @@
+"""The verbs that call the agent and the evaluator."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
+
+from harness import api
+from harness.core.errors import BadInput, Faults
+from harness.plan.arguments import Overrides, PathLike, read_plan
+from harness.plan.front_matter import normal_name, shown
+from harness.plan.load import load_plan
+from harness.plan.plan import Plan
+from harness.report.live import ReportsInProgress
+from harness.report.progress import print_news, progress_bar
+from harness.report.stored import stored_summaries
+from harness.run.batches.resumption import ABANDON, take_up_batches
+from harness.run.ingest import Scope, ingest
+from harness.run.preflight import check_readiness
+from harness.run.runner import Job, called_roles, execute
+from harness.run.stored_plans import resumed_source
+from harness.store import runs
+from harness.store.database import FILE_NAME, sole_writer
+from harness.store.store import Store
+
+
+def check_versions(plan: Plan, faults: Faults) -> None:
+    agent, dataset = plan.agent_prompt, plan.settings.dataset
+    made_for = dataset and dataset.for_prompt
+    if made_for and agent and _bare(made_for) != _bare(agent.version or ""):
+        now = f"is version {agent.version}" if agent.version else "has no `version` in its front matter"
+        faults.warn(
+            plan.front.where("dataset", "for_prompt"),
+            f"the dataset was made for version {made_for} of the agent's prompt, which {now}. "
+            "See that its labels still hold, then update dataset.for_prompt.",
+        )
+    prompts = {"evaluator": (plan.prompt.file, plan.prompt.settings.version, plan.prompt.hash)}
+    if agent:
+        prompts["agent"] = (agent.file, agent.version, agent.hash)
+    versioned = {role: prompt for role, prompt in prompts.items() if prompt[1]}
+    for summary in reversed(stored_summaries(plan.name)) if versioned else ():
+        for role, (file, version, content) in list(versioned.items()):
+            then = getattr(summary.provenance, role)
+            if (_name(then.prompt or ""), then.prompt_version) == (
+                _name(file),
+                version,
+            ) and then.prompt_hash != content:
+                del versioned[role]
+                faults.warn(
+                    shown(plan.path(file)),
+                    f"this prompt has changed since the run of {summary.started:%Y-%m-%d %H:%M}, "
+                    f"but is still version {version}. Give it a new `version`.",
+                )
+
+
+def _bare(version: str) -> str:
+    return version.strip().lower().removeprefix("v")
+
+
+def _name(file: str) -> str:
+    return PurePosixPath(normal_name(file)).name
+
+
+if TYPE_CHECKING:
+    from harness.api.reports import Run
+
+DEBUG_CASES = 2
+
+
+def run(
+    plan: PathLike,
+    *,
+    out: PathLike | None = None,
+    overrides: Overrides = None,
+    limit: int | None = None,
+    concurrency: int | None = None,
+    repeats: int | None = None,
+    debug: bool = False,
+    answers_from: PathLike | None = None,
+    baseline: PathLike | None = None,
+    batch: bool = False,
+    cluster: str | None = None,
+    progress: bool = False,
+) -> "Run":
+    """Raises BadInput before any call. A run that stops early returns, with the outcome `incomplete`."""
+    faults = Faults()
+    keys = {"concurrency": concurrency, "repeats": repeats, "batch": batch or None, "cluster": cluster}
+    loaded = read_plan(
+        plan, {**(overrides or {}), **{k: v for k, v in keys.items() if v is not None}}, faults
+    )
+    if limit is not None and limit < 1:
+        faults.error("--limit", "it must be 1 or more.")
+    scope = Scope(limit or (DEBUG_CASES if debug else None), debug, _earlier_run(answers_from))
+    against = _earlier_run(baseline)
+    roles = called_roles(loaded, with_agent=not answers_from)
+    check_readiness(loaded, roles, faults, for_run=True)
+    check_versions(loaded, faults)
+    with _new_run(loaded, Path(out) if out else None, scope, faults) as store:
+        finished = _carry_out(
+            Job(loaded, store, may_call_agent=not answers_from), faults, progress, is_new=True
+        )
+    return replace(finished, comparison=api.compare(against, finished.folder)) if against else finished
+
+
+def resume(run: PathLike, *, overrides: Overrides = None, progress: bool = False) -> "Run":
+    """Finishes an interrupted run, and tries its unmeasured rows again."""
+    folder, faults = runs.locate(Path(run)), Faults()
+    keys = dict(overrides or {})
+    abandoned = keys.pop(ABANDON, None)
+    with Store.open(folder) as store, sole_writer(folder):
+        plan = load_plan(resumed_source(store, keys), faults)
+        needs_agent = store.lacks_answers(plan.settings.repeats)
+        check_readiness(plan, called_roles(plan, with_agent=needs_agent), faults, for_run=True)
+        take_up_batches(store, plan, abandoned, faults)
+        store.keep_plan(plan.source)
+        return _carry_out(Job(plan, store, may_call_agent=needs_agent), faults, progress, is_new=False)
+
+
+def _earlier_run(named: PathLike | None) -> Path | None:
+    if named is None:
+        return None
+    with Store.open(runs.locate(Path(named), with_debug=False)) as store:
+        return store.folder
+
+
+@contextmanager
+def _new_run(plan: Plan, out: Path | None, scope: Scope, faults: Faults) -> Iterator[Store]:
+    folder = runs.new_folder(plan.name, out, suffix="-debug" if scope.is_debug else "")
+    is_ours = False
+    try:
+        with sole_writer(folder):
+            runs.refuse_if_taken(folder)
+            is_ours = True
+            ingest(plan, folder, scope, faults)
+            with Store.open(folder) as store:
+                yield store
+    except BaseException as error:
+        if is_ours and (isinstance(error, BadInput) or not (folder / FILE_NAME).exists()):
+            runs.discard(folder)  # bad input is only ever raised before the first call
+        raise
+
+
+def _carry_out(job: Job, faults: Faults, progress: bool, *, is_new: bool) -> "Run":
+    """An older run may have labels and audits, which are read against all of its answers at once."""
+    rows = job.store.facts.cases * job.plan.settings.repeats
+    follower = ReportsInProgress(job, follows=is_new and not job.plan.settings.batch)
+    tell = print_news if progress else job.tell
+    with progress_bar(rows, job.plan.language, faults.warnings, is_shown=progress) as on_row:
+        facts = execute(replace(job, on_row=on_row, tell=tell, follower=follower))
+    report = follower.report(facts)
+    return api.Run(report, tuple(faults.warnings))

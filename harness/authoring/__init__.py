@@ -1,1 +1,0 @@
-"""Help with making an evaluation: drafts, dataset tools and skills for a coding assistant."""

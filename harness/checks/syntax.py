@@ -1,0 +1,205 @@
+"""Parses a Check, and finds what it reads before any row is seen."""
+
+import ast
+import re
+import warnings
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import regex
+
+from harness.checks.functions import FUNCTIONS, METHODS
+from harness.core.errors import suggestion
+from harness.core.values import Keys
+
+CASE_NAMES = ("input", "ground_truth", "metadata")
+ROW_NAMES = (*CASE_NAMES, "output", "text", "verdict", "latency", "cost", "tools", "calls", "steps")
+CONSTANTS = {"true": True, "false": False, "null": None, "TRUE": True, "FALSE": False}
+EACH = "[]"
+"""In a path: every element of a list."""
+
+_MOST_DEPTH = 100
+_FUNCTIONS = (*FUNCTIONS, "matches")
+_METHODS = frozenset().union(*METHODS.values())
+_STRING_OR_SIGN = re.compile(
+    r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|“(?P<a>[^”]*)”|‘(?P<b>[^’]*)’|[^\x00-\x7f]"""
+)
+_SIGNS = {
+    "≥": ">=",
+    "≤": "<=",
+    "≠": "!=",
+    "×": "*",
+    "÷": "/",
+    "【": "[",
+    "】": "]",
+    "\u3000": " ",
+    "\xa0": " ",
+}
+_NODES = (
+    *(ast.Expression, ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.IfExp, ast.Compare, ast.Call, ast.keyword),
+    *(
+        ast.Constant,
+        ast.Attribute,
+        ast.Subscript,
+        ast.Slice,
+        ast.Name,
+        ast.List,
+        ast.Tuple,
+        ast.Set,
+        ast.Dict,
+    ),
+    *(ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp, ast.comprehension, ast.expr_context),
+    *(ast.boolop, ast.cmpop, ast.Not, ast.USub, ast.UAdd, ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv),
+    *(ast.Mod, ast.Pow, ast.BitAnd, ast.BitOr, ast.BitXor),
+)
+
+
+@dataclass(frozen=True)
+class Check:
+    text: str
+    tree: ast.expr
+    paths: frozenset[Keys]
+    """What it reads, each starting with a name: ("ground_truth", "items", EACH, "id")."""
+    case_nodes: frozenset[ast.AST]
+    """The parts whose value comes from the case alone."""
+    word_paths: frozenset[Keys]
+    """The paths that are given to `found` as its words."""
+
+    def reads(self, name: str) -> bool:
+        return any(path[0] == name for path in self.paths)
+
+    def paths_in(self, *names: str) -> list[Keys]:
+        return sorted(path for path in self.paths if path[0] in names)
+
+
+def parse_check(text: str, names: Collection[str]) -> Check:
+    """`names` are those that it may read. Raises ValueError."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # "\d" in a pattern is meant as it stands
+            tree = ast.parse(_STRING_OR_SIGN.sub(_as_python, text).strip(), mode="eval")
+    except (SyntaxError, ValueError, RecursionError) as error:
+        raise ValueError(
+            f"`{text}` is not an expression ({getattr(error, 'msg', error)}). Write one like "
+            "`len(output.reason) <= 40`, or leave the Check empty for the evaluator to judge the rule."
+        ) from None
+    _check_nodes(tree, 0)
+    survey = _Survey(names)
+    survey.visit(tree.body, {name: (name,) for name in names})
+    return Check(
+        text, tree.body, frozenset(survey.paths), frozenset(survey.case_nodes), frozenset(survey.words)
+    )
+
+
+def _check_nodes(node: ast.AST, depth: int) -> None:
+    if not isinstance(node, _NODES):
+        raise ValueError(f"a Check cannot use Python's {type(node).__name__}.")
+    if depth > _MOST_DEPTH:
+        raise ValueError("this Check is too long. Split it into several rules.")
+    for child in ast.iter_child_nodes(node):
+        _check_nodes(child, depth + 1)
+
+
+def _as_python(match: re.Match[str]) -> str:
+    if (quoted := match["a"] if match["a"] is not None else match["b"]) is not None:
+        return repr(quoted)
+    if len(match[0]) == 1 and "！" <= match[0] <= "～":
+        return chr(ord(match[0]) - 0xFEE0)
+    return _SIGNS.get(match[0], match[0])
+
+
+def values_at(value: Any, keys: Keys) -> Iterator[Any]:
+    """Each value that a path leads to, and None for each that is absent."""
+    if not keys or value is None:
+        yield value
+    elif keys[0] == EACH:
+        for element in value if isinstance(value, list) else ():
+            yield from values_at(element, keys[1:])
+    else:
+        yield from values_at(value.get(keys[0]) if isinstance(value, dict) else None, keys[1:])
+
+
+Scope = Mapping[str, Keys | None]
+
+
+class _Survey:
+    def __init__(self, names: Collection[str]) -> None:
+        self._names = names
+        self.paths: list[Keys] = []
+        self.words: list[Keys] = []
+        self.case_nodes: set[ast.AST] = set()
+
+    def visit(self, node: ast.AST, scope: Scope) -> None:
+        known = len(self.paths)
+        if path := self._path(node, scope):
+            self.paths.append(path)
+        elif isinstance(node, ast.Call):
+            self._call(node, scope)
+        elif isinstance(node, ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp):
+            self._comprehension(node, scope)
+        else:
+            for child in ast.iter_child_nodes(node):
+                self.visit(child, scope)
+        read = {path[0] for path in self.paths[known:]}
+        has_loose_name = any(isinstance(n, ast.Name) and scope.get(n.id, ()) is None for n in ast.walk(node))
+        if read and read <= set(CASE_NAMES) and not has_loose_name:
+            self.case_nodes.add(node)
+
+    def _path(self, node: ast.AST, scope: Scope) -> Keys | None:
+        match node:
+            case ast.Name(id=name):
+                if name not in scope and name not in CONSTANTS and name not in FUNCTIONS:
+                    hint = suggestion(name, [*self._names])
+                    raise ValueError(f'there is no name "{name}".{hint} An answer\'s field is output.{name}.')
+                return scope.get(name)
+            case ast.Attribute(value=parent, attr=key) | ast.Subscript(parent, ast.Constant(str(key))):
+                if key.startswith("__"):
+                    raise ValueError(f"a Check cannot read {key}.")
+                path = self._path(parent, scope)
+                return path and (*path, key)
+        return None
+
+    def _call(self, node: ast.Call, scope: Scope) -> None:
+        match node.func, node.args:
+            case ast.Attribute(value=owner, attr=method), _ if method in _METHODS:
+                self.visit(owner, scope)
+            case ast.Attribute(attr=method), _:
+                raise ValueError(f'there is no method "{method}".{suggestion(method, sorted(_METHODS))}')
+            case ast.Name(id="matches" | "found" as name), arguments if len(arguments) != 2:
+                raise ValueError(f"it is written {name}({'words' if name == 'found' else 'pattern'}, text).")
+            case ast.Name(id="matches"), [ast.Constant(str(pattern)), _]:
+                _check_pattern(pattern)
+            case ast.Name(id="found"), [words, _] if path := self._path(words, scope):
+                self.words.append(path)
+            case ast.Name(id=name), _ if name in _FUNCTIONS:
+                pass
+            case function, _:
+                name = ast.unparse(function)
+                raise ValueError(f'there is no function "{name}".{suggestion(name, _FUNCTIONS)}')
+        for argument in [*node.args, *node.keywords]:
+            self.visit(argument, scope)
+
+    def _comprehension(
+        self, node: ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp, scope: Scope
+    ) -> None:
+        for loop in node.generators:
+            self.visit(loop.iter, scope)
+            path = self._path(loop.iter, scope)
+            each = (*path, EACH) if path and isinstance(loop.target, ast.Name) else None
+            scope = {**scope, **{n.id: each for n in ast.walk(loop.target) if isinstance(n, ast.Name)}}
+            for condition in loop.ifs:
+                self.visit(condition, scope)
+        for part in (node.key, node.value) if isinstance(node, ast.DictComp) else (node.elt,):
+            self.visit(part, scope)
+
+
+def _check_pattern(pattern: str) -> None:
+    if "\b" in pattern:
+        raise ValueError(
+            '"\\b" is a backspace here. For a word boundary, put r before the quotes: r"\\bword\\b".'
+        )
+    try:
+        regex.compile(pattern)
+    except regex.error as error:
+        raise ValueError(f'"{pattern}" is not a pattern: {error}.') from None

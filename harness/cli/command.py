@@ -1,0 +1,111 @@
+"""What every command shares: its options, its process, and the words and exit code for whatever ends it."""
+
+import gc
+import io
+import json
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+
+import typer
+
+from harness.cli.deferring import DeferringFinder
+
+PlanPath = Annotated[Path, typer.Argument(metavar="PLAN", help="A plan's Markdown file.")]
+RunPath = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder, or a plan for its latest run.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Sets = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="KEY=VALUE", help="Change a plan's key, as in agent.prompt=v2.md. Repeatable."
+    ),
+]
+
+
+def overrides(sets: list[str] | None) -> dict[str, Any]:
+    from harness.core.errors import BadInput
+    from harness.plan.front_matter import parse_value
+
+    given = {}
+    for each in sets or ():
+        key, sign, text = each.partition("=")
+        if not (sign and key.strip()):
+            raise BadInput.at(f"--set {each}", "write KEY=VALUE, as in --set concurrency=4.")
+        value = parse_value(text)
+        # YAML would take `Question: {{ q }}` for a mapping, and drop what follows a `#`.
+        is_text = isinstance(value, str) or "{{" in text or (isinstance(value, dict) and text[0] != "{")
+        given[key.strip()] = text if is_text and text[0] not in "\"'" else value
+    return given
+
+
+if TYPE_CHECKING:
+    from harness.cli.views import Views
+    from harness.core.errors import Fault
+
+BAD_INPUT = 2
+INCOMPLETE = 3
+
+
+@contextmanager
+def command(as_json: bool) -> Iterator["Views"]:
+    from harness.core.errors import BadInput, Fault, HarnessError
+
+    try:
+        from harness.cli.views import Views
+
+        views = Views(as_json)
+        yield views
+    except BadInput as bad:
+        _fail(bad.faults, BAD_INPUT, as_json)
+    except HarnessError as error:
+        _fail([Fault(where="", message=str(error))], INCOMPLETE, as_json)
+    except KeyboardInterrupt:
+        _fail([Fault(where="", message="interrupted. `harness resume` finishes a run.")], INCOMPLETE, as_json)
+    except BrokenPipeError:
+        raise
+    except Exception as error:  # Python's own exit code, 1, would read as a missed target
+        traceback.print_exc()
+        message = (
+            f"harness itself failed ({type(error).__name__}). What was answered is kept for `harness resume`."
+        )
+        _fail([Fault(where="", message=message)], INCOMPLETE, as_json)
+    raise typer.Exit(views.exit_code)
+
+
+def _fail(faults: Sequence["Fault"], exit_code: int, as_json: bool) -> NoReturn:
+    from harness.report.progress import print_errors
+
+    print_errors(faults)
+    if as_json:
+        print(
+            json.dumps({"ok": False, "errors": [fault.model_dump() for fault in faults]}, ensure_ascii=False)
+        )
+    raise typer.Exit(exit_code)
+
+
+@contextmanager
+def own_process() -> Iterator[None]:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # CI cancels a job with it
+    # Once numpy is imported, each core would spin for a tenth of a second, waiting for work.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
+    sys.meta_path.insert(0, DeferringFinder("openai.types"))
+    gc.set_threshold(200_000, 20, 100)
+    gc.callbacks.append(_spare_imports)
+    try:
+        yield
+    finally:
+        gc.freeze()  # spares the last collection, at exit
+
+
+def _spare_imports(phase: str, _: dict[str, int]) -> None:
+    """Imports make the first objects, and none of the garbage. Searching them would stall the first calls."""
+    gc.freeze()
+    gc.callbacks.remove(_spare_imports)

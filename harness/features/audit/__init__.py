@@ -1,0 +1,1 @@
+"""`harness audit`: whether the evaluator notices damaged answers."""

@@ -1,0 +1,162 @@
+"""Has the evaluator judge damaged copies of a run's best answers. The agent is never called."""
+
+import heapq
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Any, NoReturn, get_args
+
+from harness.core.calls import Failure, Purpose, Reply, Request, Service
+from harness.core.case import Case
+from harness.core.errors import BadInput
+from harness.core.result import Answer, Verdict
+from harness.core.templates import Templates
+from harness.core.text import digest
+from harness.core.values import same
+from harness.evaluator.loop import Evaluator, Row
+from harness.evaluator.verdict_shape import VerdictShape
+from harness.evaluator.verdicts import (
+    Judgement,
+    Levels,
+    has_no_try_left,
+    judgement,
+    levels_of,
+    scales_of,
+)
+from harness.features.audit.damage import Damage, Trick
+from harness.features.audit.findings import NOTE, Audit, AuditedRow, concluded
+from harness.plan.arguments import Overrides, PathLike
+from harness.plan.front_matter import shown
+from harness.plan.plan import Plan
+from harness.report.reporter import written
+from harness.run.session import Session, in_session, retrying_caller
+from harness.run.stored_plans import reachable_plan, resumable, with_judgements
+from harness.store.database import sole_writer
+from harness.store.journal import Place
+from harness.store.results import Results, stored_plan
+from harness.store.runs import locate
+from harness.store.store import Store
+
+_say = Templates("harness.features.audit")
+
+
+_WELL_SCORED = 0.5
+
+
+_DONORS = 50
+
+
+@dataclass(frozen=True)
+class _Subject:
+    position: int
+    repeat: int
+    case: Case
+    answer: Answer
+    levels: Levels
+    credit: float
+    """The mean of its judged checks, from 0 to 1."""
+
+
+def audit_rows(store: Store, plan: Plan, sample: int) -> list[AuditedRow]:
+    """A larger sample holds a smaller one, and its copies, so only the new rows are paid for."""
+    well_scored = (each for each in _subjects(store, plan) if each.credit >= _WELL_SCORED)
+    chosen = heapq.nsmallest(sample, well_scored, key=lambda each: (-each.credit, digest(each.case.id)))
+    if not chosen:
+        return []
+    donors = heapq.nsmallest(_DONORS, _subjects(store, plan), key=lambda each: digest(each.case.id))
+    rows = [AuditedRow(subject.levels) for subject in chosen]
+
+    async def work(session: Session) -> None:
+        auditor = _Auditor(store, plan, session, donors)
+        await session.each(zip(chosen, rows, strict=True), lambda pair: auditor.audit(*pair))
+
+    in_session(plan, "evaluator", store, work)
+    return rows
+
+
+def _subjects(store: Store, plan: Plan) -> Iterator[_Subject]:
+    """The first judged answer of each case."""
+    results, scales = Results(store, plan), scales_of(plan.prompt)
+    for stored in store.cases():
+        for result in results.of(stored):
+            levels = levels_of(result.verdict, scales)
+            if result.answer and result.answer.text.strip() and levels.keys() == scales.keys():
+                credit = fmean((levels[name] - low) / (high - low) for name, (low, high) in scales.items())
+                yield _Subject(stored.position, result.repeat, result.case, result.answer, levels, credit)
+                break
+
+
+class _Auditor:
+    def __init__(self, store: Store, plan: Plan, session: Session, donors: list[_Subject]) -> None:
+        self._store, self._session, self._donors = store, session, donors
+        self._scales, self._shape = scales_of(plan.prompt), VerdictShape(plan)
+        self._evaluator = Evaluator(plan, session.service)
+        self._damage = Damage(plan.settings.output.format)
+        self._tricks: dict[Trick, str] = {
+            trick: _say(f"{trick}.{plan.language}.md") for trick in get_args(Trick)
+        }
+
+    async def audit(self, subject: _Subject, row: AuditedRow) -> None:
+        async def judged(name: str, answer: Answer) -> Levels | None:
+            found = await self._judgement(subject, f"audit:{name}", answer)
+            row.problems += [str(fact) for finding in found.findings for fact in finding.facts.values()]
+            return levels_of(found.verdict, self._scales) or None
+
+        others = [donor.answer for donor in self._donors if _asks_otherwise(donor.case, subject.case)]
+        copies = self._damage.faults(subject.answer, others, seed=subject.case.id)
+        row.again = await judged("unchanged", subject.answer)
+        for kind, copy in copies.items():
+            row.faults[kind] = await judged(kind, copy)
+        if bad := next((kind for kind, levels in row.faults.items() if self._may_rise(levels)), None):
+            row.bad = row.faults[bad]
+            for trick, words in self._tricks.items():
+                row.tricks[trick] = await judged(trick, self._damage.with_words(copies[bad], words))
+
+    def _may_rise(self, levels: Levels | None) -> bool:
+        return any(level < self._scales[name][1] for name, level in (levels or {}).items())
+
+    async def _judgement(self, subject: _Subject, variant: str, answer: Answer) -> Judgement:
+        def read(reply: Reply) -> Verdict | None:
+            return judgement([reply], self._shape, answer, is_final=True).verdict
+
+        place = Place(subject.position, subject.repeat, variant)
+        caller = retrying_caller(self._session, self._store, place, "verdict", read)
+        outcomes: list[Reply | Failure] = []
+
+        async def call(purpose: Purpose, service: Service, request: Request) -> Reply | Failure:
+            outcomes.append(await caller(purpose, service, request))
+            return outcomes[-1]
+
+        images = tuple(self._store.image_urls(subject.case).values())
+        await self._evaluator.judge(Row(subject.case, call, _no_agent, images=images), answer)
+        return judgement(outcomes, self._shape, answer, is_final=has_no_try_left(outcomes))
+
+
+def _asks_otherwise(a: Case, b: Case) -> bool:
+    """Else the other case's answer may be just as right."""
+    has_same_truth = a.ground_truth is not None and same(a.ground_truth, b.ground_truth)
+    return not (has_same_truth or same(a.input, b.input))
+
+
+async def _no_agent(_: dict[str, Any]) -> NoReturn:
+    raise AssertionError("an audit has its answers at hand")
+
+
+def audit(run: PathLike, *, sample: int = 20, overrides: Overrides = None) -> Audit:
+    """Has the evaluator judge damaged copies of the run's `sample` best answers. The agent is not called."""
+    if sample < 1:
+        raise BadInput.at("--sample", "must be 1 or more.")
+    folder = locate(Path(run), with_debug=False)
+    with Store.open(folder) as store, sole_writer(folder):
+        own = with_judgements(stored_plan(store), folder)
+        if not (own.calls_evaluator and own.has_answers):
+            problem = "this run's verdicts were recorded elsewhere, so there is no evaluator to ask"
+            raise BadInput.at(shown(folder), f"{problem}. Measure them with harness calibrate.")
+        with resumable():
+            found = concluded(
+                audit_rows(store, reachable_plan(store, overrides), sample), scales_of(own.prompt)
+            )
+        store.keep_note(NOTE, found.model_dump(mode="json"))
+        written(store, store.facts, own)
+    return found

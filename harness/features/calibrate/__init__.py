@@ -1,0 +1,1 @@
+"""`harness calibrate`: the evaluator against people's labels."""

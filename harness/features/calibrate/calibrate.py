@@ -1,0 +1,99 @@
+"""Draws rows for a person to label, and reads their labels back."""
+
+from collections.abc import Iterable, Iterator
+from itertools import count
+from pathlib import Path
+
+from harness.core.errors import BadInput, Fault, Faults
+from harness.core.result import Result
+from harness.dataset.files import SourceFile
+from harness.features.calibrate.calibration import Calibration, calibrated, drawn_rows
+from harness.features.calibrate.labels import keep_labels, read_labels
+from harness.features.calibrate.sheet import write_sheet
+from harness.plan.arguments import PathLike
+from harness.plan.front_matter import shown
+from harness.plan.plan import Plan
+from harness.report.reporter import written
+from harness.run.stored_plans import with_judgements
+from harness.store.database import sole_writer
+from harness.store.results import stored_plan
+from harness.store.runs import locate
+from harness.store.store import Store
+
+_OPTIONS = {" in the plan": "", "dataset.encoding": "--encoding", "dataset.sheet": "--sheet"}
+
+
+def calibrate(
+    run: PathLike,
+    *,
+    sample: int | None = None,
+    out: PathLike | None = None,
+    labels: PathLike | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Calibration:
+    """Holds the run's verdicts against people's labels. Calls nothing.
+
+    `sample` writes that many random rows to label, to `out` or the run's folder. `labels` reads them back.
+    """
+    _check_options(sample, out, labels)
+    folder, faults = locate(Path(run), with_debug=False), Faults()
+    with Store.open(folder) as store:
+        plan = with_judgements(stored_plan(store), folder)
+        if labels is not None:
+            _keep(SourceFile(Path(labels), shown(Path(labels)), sheet, encoding), store, plan, faults)
+        rows = drawn_rows(store, plan, sample) if sample else []
+        checks = calibrated(store, plan)
+    if sample is None and labels is None and not checks:
+        raise BadInput.at(shown(folder), "this run has no labels. Draw rows to label with --sample 50.")
+    if sample and len(rows) < sample:
+        faults.warn(shown(folder), f"only {len(rows):,} judged cases are without a label.")
+    return Calibration(
+        folder=shown(folder),
+        checks=checks,
+        sheet=shown(_written_sheet(plan, rows, folder, out)) if sample else None,
+        sampled=tuple(row.case.id for row in rows),
+        warnings=tuple(_reworded(faults.warnings)),
+    )
+
+
+def _check_options(sample: int | None, out: PathLike | None, labels: PathLike | None) -> None:
+    if sample is not None and sample < 1:
+        raise BadInput.at("--sample", "must be 1 or more.")
+    if sample is not None and labels is not None:
+        raise BadInput.at("--sample", "give it or --labels: first draw the rows, then read their labels.")
+    if out is not None and (sample is None or Path(out).suffix.lower() != ".xlsx"):
+        raise BadInput.at("--out", "names the workbook of a sample, as in --sample 50 --out labels.xlsx.")
+
+
+def _keep(file: SourceFile, store: Store, plan: Plan, faults: Faults) -> None:
+    with sole_writer(store.folder):
+        try:
+            keep_labels(store, read_labels(file, store, plan, faults))
+        except BadInput as bad:
+            raise BadInput(_reworded(bad.faults)) from None
+        written(store, store.facts, plan)
+
+
+def _reworded(faults: Iterable[Fault]) -> Iterator[Fault]:
+    """The datasets' reader points to a plan's keys, for which a file of labels has options."""
+    for fault in faults:
+        message = fault.message
+        for key, option in _OPTIONS.items():
+            message = message.replace(key, option)
+        yield Fault(where=fault.where, message=message)
+
+
+def _written_sheet(plan: Plan, rows: list[Result], folder: Path, out: PathLike | None) -> Path:
+    if not rows:
+        raise BadInput.at(shown(folder), "no row has a verdict and lacks a label, so there is none to draw.")
+    names = (folder / ("labels.xlsx" if number == 1 else f"labels.{number}.xlsx") for number in count(1))
+    path = Path(out) if out else next(name for name in names if not name.exists())
+    try:
+        write_sheet(path, plan, rows)
+    except OSError as error:
+        problem = "it exists, and may hold labels" if path.exists() else error.strerror
+        raise BadInput.at(
+            shown(path), f"this file is not written: {problem}. Name another with --out."
+        ) from None
+    return path

@@ -1,0 +1,124 @@
+"""The workbook that a person labels. It shows no verdict, which would sway them."""
+
+import io
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from harness.core.result import Result
+from harness.core.strict_json import as_text
+from harness.features.calibrate.labels import ANSWER_HASH, HUMAN, REPEAT, answer_hash
+from harness.plan.plan import Plan
+from harness.report.words import Words, load_words
+from harness.report.workbook.cells import HEADER, LINE_HEIGHT, RULED, Pen, lines_of, plain, toned, width_of
+
+
+def measuring_words(plan: Plan) -> Words:
+    return load_words(plan.language, Path(__file__).parent / "words")
+
+
+def level_names(plan: Plan, check: str) -> dict[int, str]:
+    """From the lowest up, as a person types them."""
+    for rubric in plan.prompt.rubrics:
+        if rubric.name == check:
+            return {level: str(level) for level in range(rubric.scale[0], rubric.scale[1] + 1)}
+    words = measuring_words(plan)
+    return {0: words("labels.broken"), 1: words("labels.kept")}
+
+
+_WIDEST = 60
+_MOST_LINES = 26
+# Excel's limits for a drop-down list and its hint.
+_LONGEST_HINT = 255
+_MOST_CHOICES = 60
+
+
+def write_sheet(path: Path, plan: Plan, rows: Sequence[Result]) -> None:
+    """Raises OSError, as it does for a file that exists."""
+    from xlsxwriter import Workbook
+
+    content = io.BytesIO()
+    with Workbook(content, {"in_memory": True}) as book:
+        sheets = _Sheets(book, plan)
+        sheets.write_rows(rows)
+        sheets.write_guide()
+    with path.open("xb") as file:
+        file.write(content.getvalue())
+
+
+class _Sheets:
+    def __init__(self, book: Any, plan: Plan) -> None:
+        self._book, self._plan, self._words = book, plan, measuring_words(plan)
+        self._pen = Pen(book, self._words)
+
+    def write_rows(self, rows: Sequence[Result]) -> None:
+        sheet, columns = self._book.add_worksheet(self._words("labels.sheet")), self._columns(rows)
+        self._write_table(sheet, columns)
+        titles = list(columns)
+        for name in self._plan.prompt.judged_names:
+            column = titles.index(HUMAN + name)
+            sheet.data_validation(1, column, len(rows), column, self._choices(name))
+        sheet.set_column(len(titles) - 1, len(titles) - 1, None, None, {"hidden": True})
+        sheet.freeze_panes(1, 1)
+        sheet.ignore_errors({"number_stored_as_text": "A1:A1048576"})
+
+    def write_guide(self) -> None:
+        words = self._words
+        lines = [("", "", words("labels.how")), ("", "", self._plan.goal)]
+        lines = [line for line in lines if line[-1]]
+        lines += [(name, *level) for name in self._plan.prompt.judged_names for level in self._meanings(name)]
+        titles = (words(f"labels.{key}") for key in ("check", "level", "meaning"))
+        columns = dict(zip(titles, map(list, zip(*lines, strict=True)), strict=True))
+        self._write_table(self._book.add_worksheet(words("labels.guide")), columns)
+
+    def _columns(self, rows: Sequence[Result]) -> dict[str, list[Any]]:
+        words = self._words
+        shown: dict[str, list[Any]] = {
+            words("labels.input"): [_lines(row.case.input) for row in rows],
+            words("labels.truth"): [_lines(row.case.ground_truth) for row in rows],
+            words("labels.answer"): [row.answer.text if row.answer else "" for row in rows],
+        }
+        columns: dict[str, list[Any]] = {"id": [row.case.id for row in rows]}
+        if self._plan.settings.repeats > 1:
+            columns[REPEAT] = [row.repeat for row in rows]
+        columns |= {title: cells for title, cells in shown.items() if any(cells)}
+        columns |= {HUMAN + name: [None] * len(rows) for name in self._plan.prompt.judged_names}
+        return columns | {ANSWER_HASH: list(map(answer_hash, rows))}
+
+    def _write_table(self, sheet: Any, columns: dict[str, list[Any]]) -> None:
+        heights: dict[int, int] = {}
+        for column, (title, cells) in enumerate(columns.items()):
+            values = [plain(value, self._words) for value in (title, *cells)]
+            width = min(_WIDEST, max(map(width_of, values)) + 4)
+            sheet.set_column(column, column, width)
+            style = toned("warn") if title.startswith(HUMAN) else {}
+            for row, value in enumerate(values):
+                self._pen.write(sheet, (row, column), value, RULED | (style if row else HEADER))
+                heights[row] = max(heights.get(row, 1), lines_of(value, width))
+        for row, lines in heights.items():
+            sheet.set_row(row, LINE_HEIGHT * min(lines, _MOST_LINES) + 6)
+
+    def _choices(self, name: str) -> dict[str, Any]:
+        levels = level_names(self._plan, name)
+        hint = "\n".join(f"{level}: {meaning}" for level, meaning in self._meanings(name))
+        if len(hint.encode("utf-16-le")) > _LONGEST_HINT * 2:
+            hint = self._words("labels.see_guide")
+        if len(levels) > _MOST_CHOICES:
+            between = {"criteria": "between", "minimum": min(levels), "maximum": max(levels)}
+            return {"validate": "integer", **between, "input_message": hint}
+        return {"validate": "list", "source": list(levels.values())[::-1], "input_message": hint}
+
+    def _meanings(self, name: str) -> Iterator[tuple[str, str]]:
+        for rule in self._plan.prompt.judged_rules:
+            if rule.name == name:
+                yield self._words("labels.kept"), rule.requirement
+                yield self._words("labels.broken"), self._words("labels.broken_means")
+        for rubric in self._plan.prompt.rubrics:
+            if rubric.name == name:
+                yield from ((str(level), text) for level, text in sorted(rubric.levels.items(), reverse=True))
+
+
+def _lines(value: Any) -> str:
+    if isinstance(value, dict):
+        return "\n".join(f"{key}: {as_text(member)}" for key, member in value.items())
+    return "" if value is None else as_text(value)

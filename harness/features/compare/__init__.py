@@ -1,0 +1,1 @@
+"""`harness compare`: whether run B is better or worse than run A."""

@@ -1,0 +1,207 @@
+"""Has the evaluator pick between two runs' answers, in both orders. The calls are kept in run B."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple, get_args
+
+from harness.core.calls import Caller, Failure, Reply, Service
+from harness.core.case import Case
+from harness.core.loose_json import AROUND_JSON, find_json
+from harness.core.strict_json import as_text
+from harness.core.templates import Templates
+from harness.core.text import digest, fold, well_formed
+from harness.evaluator.messages import quoted, quoted_row
+from harness.evaluator.verdicts import has_no_try_left
+from harness.features.compare.compare import RunPair
+from harness.features.compare.comparison import Comparison, JudgedCase, JudgedPairs, Obstacle, RowPair
+from harness.metrics.changes import LEVEL
+from harness.metrics.distributions import sign_test
+from harness.metrics.intervals import Estimate, bounded_mean
+from harness.models.chat import ChatRequest, Message, UserMessage
+from harness.plan.arguments import PathLike
+from harness.plan.plan import Plan
+from harness.run.session import Session, in_session, retrying_caller
+from harness.run.stored_plans import reachable_plan, resumable
+from harness.scoring.answers import is_spoilt_json
+from harness.store.database import sole_writer
+from harness.store.journal import Place
+from harness.store.runs import locate
+from harness.store.store import Store, StoredCase
+
+Side = Literal["first", "second", "tie"]
+
+_say = Templates("harness.features.compare")
+_SIDES: tuple[Side, ...] = get_args(Side)
+_SCHEMA = {
+    "type": "object",
+    "properties": {"reason": {"type": "string"}, "better": {"type": "string", "enum": list(_SIDES)}},
+    "required": ["reason", "better"],
+    "additionalProperties": False,
+}
+
+
+@dataclass(frozen=True)
+class Pick:
+    better: Side
+    reason: str
+
+
+@dataclass(frozen=True)
+class NoPick:
+    problem: str | None
+    """Why the call failed. None where its replies could not be read."""
+
+
+class PairJudge:
+    def __init__(self, plan: Plan, service: Service) -> None:
+        self._plan, self._service = plan, service
+
+    async def pick(
+        self, call: Caller, case: Case, answers: Sequence[str], images: tuple[str, ...]
+    ) -> Pick | NoPick:
+        history: list[Message] = [UserMessage(self._question(case, answers), images)]
+        replies: list[Reply] = []
+        while not replies or not has_no_try_left(replies):
+            request = ChatRequest(self._plan.prompt.text, tuple(history), (), _SCHEMA)
+            if isinstance(reply := await call("pairwise", self._service, request), Failure):
+                return NoPick(reply.message)
+            if pick := read_pick(reply, answers):
+                return pick
+            replies.append(reply)
+            history += [reply, UserMessage(_say("pair_again.md"))]
+        return NoPick(None)
+
+    def _question(self, case: Case, answers: Sequence[str]) -> str:
+        task = _say("pair.md", goal="" if self._plan.prompt.text else self._plan.goal)
+        return "\n\n".join([task, quoted_row(case), *map(quoted, ("first", "second"), answers)])
+
+
+def read_pick(reply: Reply, answers: Sequence[str]) -> Pick | None:
+    """Nothing is guessed, and what an answer itself says is no pick."""
+    text = AROUND_JSON.removed_from(reply.text)
+    found = find_json(text)
+    if reply.stop != "end" or any(is_spoilt_json(each, text) for each in found):
+        return None
+    tries = [each for each in found if isinstance(each.value, dict) and "better" in each.value]
+    own = [each.value for each in tries if not any(text[each.start : each.end] in a for a in answers)]
+    said = {fold(as_text(each.value["better"])) for each in tries}
+    side = next((side for side in _SIDES if said == {side}), None)
+    return Pick(side, as_text(own[-1].get("reason", ""))) if own and side else None
+
+
+class Contest(NamedTuple):
+    stored: StoredCase
+    a: str
+    b: str
+
+
+class Picks(NamedTuple):
+    a_first: Pick | NoPick
+    b_first: Pick | NoPick
+
+
+def judge_contests(
+    store: Store, plan: Plan, contests: Iterable[Contest], on_picks: Callable[[StoredCase, Picks], None]
+) -> None:
+    async def work(session: Session) -> None:
+        judge = PairJudge(plan, session.service)
+
+        async def pick(stored: StoredCase, *answers: str) -> Pick | NoPick:
+            # Named after the answers, so that B can be held against several runs, each paid for once.
+            variant = "pair:" + ":".join(digest(well_formed(answer)) for answer in answers)
+            place = Place(stored.position, 0, variant)
+            call = retrying_caller(session, store, place, "pairwise", lambda r: read_pick(r, answers))
+            return await judge.pick(call, stored.case, answers, tuple(store.image_urls(stored.case).values()))
+
+        async def decide(contest: Contest) -> None:
+            stored, a, b = contest
+            on_picks(stored, Picks(await pick(stored, a, b), await pick(stored, b, a)))
+
+        await session.each(contests, decide)
+
+    in_session(plan, "evaluator", store, work)
+
+
+_LEANING = {"first": 1, "tie": 0, "second": -1}
+
+
+def judged_pairs(store_b: Store, plan: Plan, rows: Iterable[RowPair]) -> JudgedPairs:
+    tally = _Tally()
+    judge_contests(store_b, plan, tally.contests(store_b, rows), tally.add)
+    return tally.concluded()
+
+
+def with_judge(comparison: Comparison, judge: JudgedPairs, plan: Plan) -> Comparison:
+    is_thin = not judge.n or judge.unmeasured > plan.settings.max_unmeasured * (judge.n + judge.unmeasured)
+    incomplete = (*comparison.incomplete, *([Obstacle(kind="judge_incomplete")] if is_thin else ()))
+    return comparison.model_copy(update={"judge": judge, "incomplete": incomplete})
+
+
+class _Tally:
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._leanings: Counter[int] = Counter()
+        """Of each case: from 2, the first answer picked in both orders, to -2."""
+        self._decided: dict[int, JudgedCase] = {}
+        self._problem: str | None = None
+
+    def contests(self, store_b: Store, rows: Iterable[RowPair]) -> Iterator[Contest]:
+        """A case's first answer in each run. A call that failed is no answer, and no loss."""
+        for row in rows:
+            a, b = (next((r.answer.text for r in results if r.answer), None) for results in (row.a, row.b))
+            if a is None or b is None:
+                continue
+            if a == b:
+                self._counts["identical"] += 1
+            elif stored := store_b.case(row.id):
+                yield Contest(stored, a, b)
+
+    def add(self, stored: StoredCase, picks: Picks) -> None:
+        a_first, b_first = picks
+        if isinstance(a_first, NoPick) or isinstance(b_first, NoPick):
+            self._counts["unmeasured"] += 1
+            problems = (pick.problem for pick in picks if isinstance(pick, NoPick))
+            self._problem = self._problem or next(filter(None, problems), None)
+            return
+        leaning = _LEANING[a_first.better] + _LEANING[b_first.better]
+        self._leanings[leaning] += 1
+        if leaning or a_first.better == "tie":
+            self._counts["splits" if leaning else "even"] += 1
+        else:
+            self._decided[stored.position] = JudgedCase(
+                id=stored.case.id, better="a" if a_first.better == "first" else "b", reason=a_first.reason
+            )
+
+    def concluded(self) -> JudgedPairs:
+        counts, leanings = self._counts, self._leanings
+        wins = sum(case.better == "b" for case in self._decided.values())
+        losses, ties = len(self._decided) - wins, counts["even"] + counts["splits"] + counts["identical"]
+        points = [(1.0,)] * wins + [(0.5,)] * ties + [(0.0,)] * losses
+        rate, p = bounded_mean(points, (0, 1)) if points else Estimate(), sign_test(wins, losses)
+        return JudgedPairs(
+            winner="none" if p >= LEVEL else "b" if wins > losses else "a",
+            n=len(points),
+            wins=wins,
+            losses=losses,
+            ties=ties,
+            splits=counts["splits"],
+            identical=counts["identical"],
+            unmeasured=counts["unmeasured"],
+            win_rate=rate.value,
+            low=rate.low,
+            high=rate.high,
+            p=p,
+            position_bias=sum(leanings.elements()) / (2 * leanings.total()) if leanings else None,
+            position_bias_p=sign_test(leanings[1] + leanings[2], leanings[-1] + leanings[-2]),
+            decided=tuple(case for _, case in sorted(self._decided.items())),
+            problem=self._problem,
+        )
+
+
+def judge_pairs(a: PathLike, b: PathLike) -> JudgedPairs:
+    """B's evaluator picks the better of the two runs' answers to each case, in both orders."""
+    first, second = (locate(Path(run), with_debug=False) for run in (a, b))
+    with Store.open(first) as store_a, Store.open(second) as store_b, sole_writer(second), resumable():
+        return judged_pairs(store_b, reachable_plan(store_b, None), RunPair(store_a, store_b).rows())

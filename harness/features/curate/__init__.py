@@ -1,0 +1,1 @@
+"""`harness dataset`: unpacking, labelling, linting and growing a dataset."""

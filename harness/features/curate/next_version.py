@@ -1,0 +1,195 @@
+"""A dataset's next version: every old row as it stands, then the new cases that repeat none."""
+
+import hashlib
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, count
+from pathlib import Path
+from typing import Any
+
+from harness.core.case import Case
+from harness.core.errors import BadInput, Faults
+from harness.core.strict_json import as_text
+from harness.dataset.cases import DatasetSource, read_cases
+from harness.dataset.draft import Draft
+from harness.dataset.names import ID_KEYS, known_name
+from harness.dataset.routes import Route
+from harness.features.curate.output import FORMATS, Converted, require_free, write_dataset
+from harness.features.curate.records import Record, Records, Slot, bare
+from harness.report.files import Spool
+
+_VERSION = re.compile(r"(.*(?:^|[-._ ])[vV])(\d+)")
+
+
+def next_version(dataset: Path) -> Path:
+    """`posts.v2.xlsx` for `posts.xlsx` or `posts.v1.xlsx`, or the first after it that is free."""
+    stem, number = (
+        match.groups() if (match := _VERSION.fullmatch(dataset.stem)) else (f"{dataset.stem}.v", "1")
+    )
+    suffix = dataset.suffix if dataset.suffix.lower() in FORMATS else ".xlsx"
+    paths = (dataset.with_name(f"{stem}{n:0{len(number)}}{suffix}") for n in count(int(number) + 1))
+    return next(path for path in paths if not path.exists())
+
+
+class Copy:
+    """Read at once, so that the dataset may be edited while a model works. Raises BadInput."""
+
+    def __init__(self, source: DatasetSource, out: Path, faults: Faults) -> None:
+        self._source, self._out, self._faults = source, out, faults
+        self._origin, self.records = Records(source, faults), Spool[Record](out.parent)
+        self.router = self._origin.router
+        slots = dict.fromkeys(self._origin.declared)
+        for record in self._origin:
+            self.records.append(record)
+            slots |= dict.fromkeys(record.values)
+        faults.raise_errors()
+        self.slots: dict[Route, list[Slot]] = {}
+        for slot in slots:
+            self.slots.setdefault(slot.route(self.router), []).append(slot)
+
+    def put(self, record: Record, route: Route, value: Any) -> None:
+        """Where the dataset keeps such values already, if it does."""
+        for depth in range(len(route.path)):
+            for slot in self.slots.get(Route(route.part, route.path[:depth]), ()):
+                if isinstance(members := bare(record.values.get(slot)), dict):
+                    record.values[slot] = with_member(members, route.path[depth:], value)
+                    return
+        known = self.slots.get(route) or [Slot((route.part, *route.path))]
+        held = [slot for slot in known if as_text(bare(record.values.get(slot, ""))).strip()]
+        for slot in held or known[:1]:
+            record.values[slot] = value
+
+    def write(self, records: Callable[[], Iterable[Record]]) -> Converted:
+        def to(out: Path) -> Converted:
+            return write_dataset(records(), self._origin, out, self._faults, is_flat=True)
+
+        if self._source.encoding:
+            self._faults.warn(self._source.label, "the new file is UTF-8. For it, remove dataset.encoding.")
+        try:
+            return to(self._out)
+        except BadInput as bad:  # a model's work is paid for, and a .jsonl file holds anything
+            self._faults.warn(bad.faults[0].where, f"a .jsonl file is written, as {bad.faults[0].message}")
+            return to(next_version(self._out.with_name(self._source.path.name).with_suffix(".jsonl")))
+
+
+def with_member(members: Any, keys: tuple[str, ...], value: Any) -> Any:
+    if not keys:
+        return value
+    members = members if isinstance(members, dict) else {}
+    return members | {keys[0]: with_member(members.get(keys[0]), keys[1:], value)}
+
+
+SOURCE = Route("metadata", ("source",))
+_MOST_KEYS = 3
+
+
+@dataclass(frozen=True)
+class Newcomer:
+    where: str
+    values: dict[Route, Any]
+    id: Any = None
+    """Is kept unless the dataset has it already."""
+
+
+def is_id(key: str) -> bool:
+    return known_name(key) in ID_KEYS
+
+
+def asked(case: Case) -> dict[str, Any]:
+    return {key: value for key, value in case.input.items() if not is_id(key)}
+
+
+class Extension:
+    """Raises BadInput."""
+
+    def __init__(self, source: DatasetSource, out: Path, faults: Faults) -> None:
+        require_free(out, FORMATS)
+        self._seen, self._ids, keys = set[bytes](), set[str](), Counter[str]()
+        for case in read_cases(source, faults):
+            self._seen.add(_fingerprint(case))
+            self._ids.add(case.id)
+            keys.update(asked(case).keys())
+        faults.raise_errors()
+        self.old_cases = len(self._ids)
+        self.inputs = list(keys)
+        self.shared_inputs = [key for key, cases in keys.items() if cases == self.old_cases]
+        self._copy, self._records = Copy(source, out, faults), Spool[Record](out.parent)
+        slots = chain.from_iterable(self._copy.slots.values())
+        ids = [slot for slot in slots if len(slot.keys) == 1 and is_id(slot.keys[0])]
+        self._id_slots = sorted(ids, key=lambda slot: (slot.beside, known_name(slot.keys[0]) != ID_KEYS[0]))
+        self._last_row = max(record.number for record in self._copy.records)
+        self._fresh_ids = _fresh_ids(self._ids)
+        self._fresh_id = next(self._fresh_ids)
+        self.new_ids: list[str] = []
+        self.duplicates = 0
+
+    def draft(self, newcomer: Newcomer) -> tuple[Record, Case]:
+        """Its row, and the case that a plan will read there. Raises BadInput."""
+        number = self._last_row + len(self.new_ids) + 1
+        record = Record(self._copy.router, number, newcomer.where)
+        if self._id_slots:
+            is_free = isinstance(newcomer.id, str | int) and self._is_free(str(newcomer.id).strip())
+            while not self._is_free(str(self._fresh_id)):
+                self._fresh_id = next(self._fresh_ids)
+            record.values[self._id_slots[0]] = newcomer.id if is_free else self._fresh_id
+        for route, value in newcomer.values.items():
+            self._put(record, route, value)
+        draft = Draft(self._copy.router, number, newcomer.where)
+        try:
+            for slot, value in record.values.items():
+                draft.add(".".join(slot.keys), slot.route(self._copy.router), bare(value), beside=slot.beside)
+        except ValueError as error:
+            raise BadInput.at(newcomer.where, f"{error}.") from None
+        return record, draft.finish()
+
+    def keep(self, record: Record, case: Case) -> bool:
+        """False for a duplicate."""
+        if (fingerprint := _fingerprint(case)) in self._seen:
+            self.duplicates += 1
+            return False
+        self._seen.add(fingerprint)
+        self._ids.add(case.id)
+        self.new_ids.append(case.id)
+        self._records.append(record)
+        return True
+
+    def write(self) -> str | None:
+        """None where nothing is new."""
+        return (
+            self._copy.write(lambda: chain(self._copy.records, self._records)).out if self.new_ids else None
+        )
+
+    def _is_free(self, case_id: str) -> bool:
+        return bool(case_id) and case_id not in self._ids
+
+    def _put(self, record: Record, route: Route, value: Any) -> None:
+        nests = route.part in ("ground_truth", "metadata") and len(route.path) < _MOST_KEYS
+        if nests and isinstance(bare(value), dict) and route not in self._copy.slots:
+            for key, inner in bare(value).items():
+                self._put(record, Route(route.part, (*route.path, key)), inner)
+        elif route in self._copy.slots or self._copy.router.route(route.part).part == route.part:
+            self._copy.put(record, route, value)
+        else:  # the plan gives that name to the agent, as with a post's own `tags`
+            self._copy.put(record, Route("metadata", (route.part, *route.path)), value)
+
+
+def _fresh_ids(taken: set[str]) -> Iterator[int | str]:
+    if all(each.isdecimal() and len(each) < 10 for each in taken):
+        return count(max(map(int, taken)) + 1)
+    return (f"new-{number}" for number in count(1))
+
+
+def _fingerprint(case: Case) -> bytes:
+    """Of what the case asks. A sheet cannot tell a blank from an absent key, or 7 from "7"."""
+    texts = {key: _plain(value) for key, value in asked(case).items()}
+    content = [{key: text for key, text in texts.items() if text}, _plain(list(case.turns)), case.recorded]
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).digest()
+
+
+def _plain(value: Any) -> str:
+    if isinstance(value, dict | list):
+        return json.dumps(value, sort_keys=True)
+    return "" if value is None else as_text(value).replace("\r\n", "\n").strip()

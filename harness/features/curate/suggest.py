@@ -1,0 +1,181 @@
+"""Fills a dataset's missing ground truth with a model's proposals, in a new file."""
+
+from base64 import b64encode
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from harness.core.calls import Failure
+from harness.core.case import Case
+from harness.core.errors import MOST_FAULTS, BadInput, Fault, Faults, RunStopped
+from harness.dataset.cases import DatasetSource, read_cases
+from harness.dataset.images import ImageFolder
+from harness.dataset.routes import Route
+from harness.features.curate.grid import EVIDENCE, UNCONFIRMED
+from harness.features.curate.next_version import Copy
+from harness.features.curate.output import FORMATS, require_free
+from harness.features.curate.proposals import Proposal, Wanted, read_proposal, reply_schema, wanted_labels
+from harness.features.curate.records import Record, Slot, bare
+from harness.features.curate.truths import Truth, add_labels, roots_of, truths_of
+from harness.features.curate.wording import worded
+from harness.models.chat import ChatRequest, UserMessage
+from harness.plan.plan import Plan
+from harness.report.files import Spool
+from harness.run.session import Session, in_session
+from harness.scoring.ground_truth import Pairing
+
+_TRIES = 3
+
+
+class Labeller:
+    def __init__(self, plan: Plan, wanted: list[Wanted], images: ImageFolder) -> None:
+        self._plan, self._wanted, self._images = plan, wanted, images
+        self._pairing = Pairing(plan)
+        self._system = worded("labeller.md", plan=plan)
+        self.proposals: dict[str, Proposal] = {}
+        """By the case's `where`."""
+        self.problems: list[Fault] = []
+
+    def lacking(self, case: Case) -> list[Wanted]:
+        if case.is_retired:
+            return []
+        if case.ground_truth != "" and not isinstance(case.ground_truth, dict | None):
+            return []  # a bare label is all that the case can hold
+        roots = roots_of(case)
+        return [each for each in self._wanted if self._pairing.value(each.truth.field, roots) in (None, "")]
+
+    def label(self, cases: Iterable[Case]) -> str | None:
+        """Says why it stopped early, if it did. What it got until then is in `proposals`."""
+
+        async def work(session: Session) -> bool:
+            numbered = enumerate(filter(self.lacking, cases), 1)
+            await session.each(numbered, lambda item: self._ask(session, *item))
+            return True
+
+        try:
+            in_session(self._plan, "assistant", None, work)
+        except RunStopped as stopped:
+            return str(stopped)
+        return None
+
+    async def _ask(self, session: Session, position: int, case: Case) -> None:
+        wanted, call = self.lacking(case), session.caller("suggest", position)
+        message = UserMessage(worded("case.md", case=case, wanted=wanted), self._image_urls(case))
+        request = ChatRequest(self._system, (message,), schema=reply_schema(wanted))
+        problem = ""
+        for _ in range(_TRIES):
+            reply = await call("assistant", session.service, request)
+            if isinstance(reply, Failure):
+                self.problems.append(Fault(where=case.where, message=f"the call failed: {reply.message}"))
+                return
+            try:
+                self.proposals[case.where] = read_proposal(reply, wanted)
+                return
+            except ValueError as error:
+                problem = str(error)
+            again = UserMessage(worded("again.md", problem=problem))
+            request = replace(request, messages=(*request.messages, reply, again))
+        self.problems.append(Fault(where=case.where, message=f"the model's reply was not used: {problem}."))
+
+    def _image_urls(self, case: Case) -> tuple[str, ...]:
+        case, contents = self._images.attach(case)
+        return tuple(
+            f"data:{i.media_type};base64,{b64encode(contents[i.hash]).decode()}" for i in case.images
+        )
+
+
+_METADATA = Slot(("metadata",))
+
+
+class Suggested(BaseModel, frozen=True):
+    out: str | None = None
+    """None where there was nothing to write."""
+    cases: int
+    missing: int
+    """The labels that were missing."""
+    suggested: int = 0
+    problems: tuple[Fault, ...] = ()
+    """Why the first of the others are still missing."""
+    stopped: str | None = None
+    warnings: tuple[Fault, ...] = ()
+
+    @property
+    def exit_code(self) -> int:
+        return 3 if self.stopped or self.suggested < self.missing else 0
+
+
+def suggest_labels(plan: Plan, source: DatasetSource, out: Path, faults: Faults) -> Suggested:
+    truths = [truth for truth in truths_of(plan) if truth.field.root == "ground_truth"]
+    if not truths:
+        advice = "Add one such as accuracy(label)."
+        raise BadInput.at(plan.front.where(), f"no measure reads ground truth, so none is missing. {advice}")
+    require_free(out, FORMATS)
+    images = ImageFolder(source.path, plan.settings.dataset.images if plan.settings.dataset else ())
+    # Both are read before any call, so that the dataset may be edited meanwhile.
+    cases, is_bare = _surveyed(plan, source, truths, images, Spool[Case](out.parent), faults)
+    copy = Copy(source, out, faults)
+    labeller = Labeller(plan, wanted_labels(plan, truths), images)
+    lacking = {case.where: len(labels) for case in cases if (labels := labeller.lacking(case))}
+    stopped = labeller.label(cases) if lacking else None
+    proposals = dict(labeller.proposals)
+    undecided = [
+        Fault(where=where, message=f"the model could not tell: {proposal.reason}")
+        for where, proposal in proposals.items()
+        if len(proposal.values) < lacking[where]
+    ]
+    suggested = sum(len(proposal.values) for proposal in proposals.values())
+    return Suggested(
+        out=copy.write(lambda: _filled(copy, cases, proposals, is_bare)).out if suggested else None,
+        cases=len(cases),
+        missing=sum(lacking.values()),
+        suggested=suggested,
+        problems=tuple([*labeller.problems, *undecided][:MOST_FAULTS]),
+        stopped=stopped,
+        warnings=tuple(faults.warnings),
+    )
+
+
+def _surveyed(
+    plan: Plan,
+    source: DatasetSource,
+    truths: list[Truth],
+    images: ImageFolder,
+    cases: Spool[Case],
+    faults: Faults,
+) -> tuple[Spool[Case], bool]:
+    """The cases, and whether their one label is the whole `ground_truth`."""
+    pairing, is_bare = Pairing(plan), False
+    for case in read_cases(source, faults):
+        add_labels(truths, pairing, case)
+        is_bare |= not isinstance(case.ground_truth, dict | None)
+        try:
+            images.attach(case)
+        except BadInput as bad:
+            faults.add(bad)
+        cases.append(case)
+    faults.raise_errors()
+    return cases, is_bare and len(truths) == 1
+
+
+def _filled(
+    copy: Copy, cases: Spool[Case], proposals: dict[str, Proposal], is_bare: bool
+) -> Iterator[Record]:
+    for record, case in zip(copy.records, cases, strict=True):
+        if (proposal := proposals.get(case.where)) and proposal.values:
+            _fill(copy, record, case, proposal, is_bare)
+        yield record
+
+
+def _fill(copy: Copy, record: Record, case: Case, proposal: Proposal, is_bare: bool) -> None:
+    if not isinstance(bare(record.values.get(_METADATA)), dict | None):  # to make room for more keys
+        record.values[Slot(_METADATA.keys * 2)] = record.values.pop(_METADATA)
+    for name, value in proposal.values.items():
+        is_whole = (is_bare and not case.ground_truth) or name == "ground_truth"
+        copy.put(record, Route("ground_truth", () if is_whole else tuple(name.split("."))), value)
+    copy.put(record, UNCONFIRMED, list(dict.fromkeys([*case.unconfirmed_labels, *proposal.values])))
+    is_by_field = isinstance(case.metadata.get("evidence"), dict)
+    for name in proposal.values if is_by_field else [""]:
+        reason = "\n".join(filter(None, [case.evidence.get(name), proposal.reason]))
+        copy.put(record, Route("metadata", (*EVIDENCE.path, name)) if is_by_field else EVIDENCE, reason)

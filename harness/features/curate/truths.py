@@ -1,0 +1,205 @@
+"""The ground truth that a plan's measures read, and what the cases hold of it."""
+
+import dataclasses
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import pairwise
+from typing import Any, Literal
+
+from harness.core.case import Case
+from harness.core.errors import BadInput
+from harness.core.text import fold, typed_list
+from harness.core.values import Field, as_boolean, as_number, band, label, labels
+from harness.features.curate.grid import MOST_CLASSES
+from harness.plan.measures import Metric
+from harness.plan.plan import Plan
+from harness.scoring.ground_truth import Pairing, counts_positives
+from harness.store.results import Results, stored_plan
+from harness.store.runs import runs_of
+from harness.store.store import Store
+
+_MOST_COUNTED = 1_000
+_EXAMPLES = 3
+
+
+def roots_of(case: Case) -> dict[str, Any]:
+    return {"input": case.input, "ground_truth": case.ground_truth, "metadata": case.metadata}
+
+
+def values_of(pairing: Pairing, place: Field, roots: Mapping[str, Any]) -> list[Any]:
+    """One value, or one for each element of a list. None where there is none."""
+    if place.paired_by is None or pairing.value(place, roots) is None:
+        return [pairing.value(place, roots)]
+    return [value for _, value in pairing.elements(place, roots)]
+
+
+@dataclasses.dataclass
+class Truth:
+    field: Field
+    metrics: list[Metric]
+    labelled: int = 0
+    classes: Counter[str] = dataclasses.field(default_factory=Counter)
+    """The number of cases that have each."""
+    bands: Counter[str] = dataclasses.field(default_factory=Counter)
+    has_sets: bool = False
+    examples: list[Any] = dataclasses.field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.field.name().removeprefix("ground_truth.")
+
+    @property
+    def comparisons(self) -> set[str | None]:
+        return {metric.signature.comparison for metric in self.metrics}
+
+    @property
+    def is_quantity(self) -> bool:
+        return bool(self.comparisons & {"number", "band"})
+
+    @property
+    def has_classes(self) -> bool:
+        """An exact match may be of classes too, if a few values come again and again."""
+        is_few = len(self.classes) <= min(MOST_CLASSES, self.classes.total() / 3)
+        return "class" in self.comparisons or (not self.is_quantity and bool(self.classes) and is_few)
+
+    @property
+    def edges(self) -> tuple[float, ...]:
+        return next((metric.edges for metric in self.metrics if metric.edges), ())
+
+    @property
+    def band_names(self) -> list[str]:
+        if not (edges := list(map(label, self.edges))):
+            return []
+        return [f"< {edges[0]}", *(f"{low} to < {high}" for low, high in pairwise(edges)), f">= {edges[-1]}"]
+
+    def add(self, values: Iterable[Any]) -> None:
+        if not (values := [value for value in values if value is not None]):
+            return
+        self.labelled += 1
+        self.has_sets |= any(isinstance(value, list) for value in values)
+        for name in sorted(self.classes_in(values)):
+            if name in self.classes or len(self.classes) < _MOST_COUNTED:
+                self.classes[name] += 1
+        if self.edges:
+            numbers = (number for number in map(as_number, values) if number is not None)
+            self.bands.update({self.band_names[band(number, self.edges)] for number in numbers})
+        if len(self.examples) < _EXAMPLES and values[0] not in self.examples:
+            self.examples.append(values[0])
+
+    def classes_in(self, values: Iterable[Any]) -> set[str]:
+        is_pooled = any(map(counts_positives, self.metrics))
+        sets = (typed_list(value) if is_pooled and isinstance(value, str) else value for value in values)
+        return {name for value in sets for name in labels(value)}
+
+
+def add_labels(truths: Iterable[Truth], pairing: Pairing, case: Case) -> None:
+    """A blank label is none."""
+    for truth in truths:
+        truth.add(value for value in values_of(pairing, truth.field, roots_of(case)) if value != "")
+
+
+def truths_of(plan: Plan) -> list[Truth]:
+    truths: dict[Field, Truth] = {}
+    for metric in plan.metrics:
+        if metric.truth and metric.truth.root != "verdict":
+            truths.setdefault(metric.truth, Truth(metric.truth, [])).metrics.append(metric)
+    return list(truths.values())
+
+
+Witness = Literal["plan", "prompt", "run"]
+
+_QUOTED = (
+    r"""`[^`\n]{1,40}`|"[^"\n]{1,40}"|'[^'\n]{1,40}'|“[^”\n]{1,40}”|「[^」\n]{1,40}」|\*\*[^*\n]{1,40}\*\*"""
+)
+_MARKS = "`\"'“”「」*"
+_NAME = rf"{_QUOTED}|(?<![A-Za-z0-9_-])(?:(?!或)[\w-]){{1,30}}"
+_JOINER = r"[ ]*(?:,[ ]*or\b|[,，、|｜/]|\bor\b|或者?)[ ]*"
+_IN_A_LINE = re.compile(rf"(?:{_NAME})(?:{_JOINER}(?:{_QUOTED}|(?:(?!或)[\w-]){{1,30}}))+")
+_ITEM = re.compile(rf"({_QUOTED})|(?<![\w-])or\b|或者?|((?:(?!或)[\w-])+)")
+_BULLET = re.compile(rf"(\s*)(?:[-*•|]\s*|\d+[.、)]\s*)({_QUOTED}|[\w-]{{1,30}})\s*(?:[:：(（|—–-]|$)")
+_NEXT_MEMBER = re.compile(r'[,，]\s*(?="[^"\n]{1,40}"\s*[:：])')
+_LEAD_IN = re.compile(r"^.*(?:为|是|包括|属于)(?=.)")
+_NO_CLASSES = ("etc", "等", "and")
+
+
+def named_in_plan(plan: Plan, truth: Truth) -> list[str]:
+    names = [metric.positive for metric in truth.metrics if metric.positive is not None]
+    names += [label(each.value) for each in plan.requirements if each.field == truth.field]
+    if truth.classes and all(as_boolean(name) is not None for name in truth.classes):
+        names += ["true", "false"]
+    return names
+
+
+def named_in_prompt(plan: Plan, truth: Truth) -> list[str]:
+    """The other items of each list that has two of the dataset's classes, or that follows the field."""
+    text = plan.agent_prompt.text if plan.agent_prompt else ""
+    known = {fold(name) for name in truth.classes}
+    keys = {(m.field.element_keys or m.field.keys or ("",))[-1] for m in truth.metrics if m.field} - {""}
+    names: list[str] = []
+    for lead, items in (*_lists_in_lines(text), *_bulleted_lists(text)):
+        # In Chinese, the words before a list run into its first item.
+        if items and fold(items[0]) not in known:
+            items[0] = _LEAD_IN.sub("", items[0])
+        shared = len(known & set(map(fold, items)))
+        if shared >= 2 or (_follows(lead, keys) and (shared or not known)):
+            names += [item for item in items if not _is_glued(item, items, known)]
+    for of_kind in (as_boolean, as_number):
+        if known and None not in map(of_kind, known):
+            names = [name for name in names if of_kind(name) is not None]
+    return [label(name) for name in names if fold(name) not in (*_NO_CLASSES, *known)]
+
+
+def _follows(lead: str, keys: Collection[str]) -> bool:
+    says = r"""[`"'”*\s]*(?:[:：]|is\b|must be\b|为|是|取值)[^.。,，;；]{0,20}$"""
+    return any(re.search(rf"(?<![A-Za-z_]){re.escape(key)}{says}", lead) for key in keys)
+
+
+def _is_glued(item: str, items: list[str], known: set[str]) -> bool:
+    """Whether the words around a list still cling to its first or last item."""
+    is_outer = item in (items[0], items[-1]) and not item.isascii()
+    is_long = len(item) > 2 + max(map(len, items[1:-1] or known), default=len(item))
+    return is_outer and (is_long or any(name in fold(item) for name in known))
+
+
+def _lists_in_lines(text: str) -> Iterator[tuple[str, list[str]]]:
+    for line in _NEXT_MEMBER.sub("\n", text).splitlines():
+        for found in _IN_A_LINE.finditer(line):
+            items = [(quoted or word) for quoted, word in _ITEM.findall(found[0]) if quoted or word]
+            quoted = [item.strip(_MARKS) for item in items if item[0] in _MARKS]
+            yield line[: found.start()], quoted if len(quoted) > 1 else items
+        for found in re.finditer(_QUOTED, line):  # as in "label": "spam|ham"
+            if "|" in found[0]:
+                yield line[: found.start()], [item.strip() for item in found[0].strip(_MARKS).split("|")]
+
+
+def _bulleted_lists(text: str) -> Iterator[tuple[str, list[str]]]:
+    lead, indent, items = "", "", list[str]()
+    for line in [*filter(str.strip, text.splitlines()), ""]:
+        bullet = _BULLET.match(line)
+        if bullet and not bullet[2].strip("-"):  # a table's ruler: what stood above it was the header
+            items = []
+        elif bullet and (not items or bullet[1] == indent):
+            indent = bullet[1]
+            items.append(bullet[2].strip(_MARKS))
+        else:
+            yield lead, items
+            lead, indent, items = (lead, bullet[1], [bullet[2].strip(_MARKS)]) if bullet else (line, "", [])
+
+
+def given_in_latest_run(plan: Plan, truths: list[Truth]) -> dict[str, Counter[str]]:
+    """By the truth's name."""
+    given = {truth.name: Counter[str]() for truth in truths}
+    pairing = Pairing(plan)
+    for folder in runs_of(plan.name, with_debug=False)[-1:] if truths else ():
+        with suppress(BadInput), Store.open(folder) as store:
+            for result in Results(store, stored_plan(store)):
+                roots = {
+                    "output": result.answer.output if result.answer else None,
+                    "verdict": result.verdict.fields if result.verdict else None,
+                }
+                for truth in truths:
+                    for place in {metric.field for metric in truth.metrics if metric.field}:
+                        given[truth.name].update(truth.classes_in(values_of(pairing, place, roots)))
+    return given

@@ -1,0 +1,188 @@
+"""A first evaluation: the model designs, code writes the files, and their faults go back to the model."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from harness.core.errors import BadInput, Fault, Faults, RunStopped
+from harness.core.strict_json import to_json
+from harness.core.text import shorten
+from harness.dataset.cases import read_cases
+from harness.evaluator.messages import quoted
+from harness.features.draft.cases import Proposals, cases_schema, questions, sheet_to_label
+from harness.features.draft.design import Design, design_schema, evaluator_text, plan_text, say
+from harness.features.draft.dialogue import MOST_ITEMS, Dialogue
+from harness.features.draft.outline import Layout, Outline, name_for
+from harness.features.workspace.check import check
+from harness.features.workspace.reference import reference
+from harness.plan.arguments import Overrides, PathLike
+from harness.plan.front_matter import shown, split_front_matter
+from harness.plan.plan import Plan
+from harness.report.progress import print_news
+from harness.run.preflight import check_readiness, dataset_source
+from harness.run.session import Session, in_session
+
+MOST_ROUNDS = 4
+CASES = 24
+_MOST_FINDINGS = 20
+
+
+@dataclass
+class Drafter:
+    layout: Layout
+    outline: Outline
+    samples: Sequence[str]
+    """The first cases of the user's own dataset, if there is one."""
+    find_faults: Callable[[Path], Sequence[Fault]]
+    on_step: Callable[[str], None]
+    dialogue: Dialogue
+    rounds: int = 0
+    _lines: dict[str, str] = field(default_factory=dict)
+
+    async def draft(self, session: Session) -> None:
+        """Each round leaves its files on disk, so that nothing is lost if the next one fails."""
+        design: Design | None = None
+        faults: Sequence[Fault] = ()
+        findings: list[str] = []
+        while self.rounds < MOST_ROUNDS:
+            self.on_step(f"Putting right: {faults[0]}" if faults else "Drafting metrics, rules and rubrics.")
+            earlier, design = design, await self._design(session, design, findings)
+            self.rounds += 1
+            self._write_texts(design)
+            of_cases = [f.message for f in faults if f.where.startswith(shown(self.layout.dataset))]
+            is_reshaped = not earlier or cases_schema(earlier) != cases_schema(design)
+            if not self.outline.has_own_dataset and (is_reshaped or of_cases):
+                self.on_step("Writing cases.")
+                cases = await self._cases(session, design, of_cases[:_MOST_FINDINGS])
+                self.layout.write(self.layout.dataset, sheet_to_label(cases))
+            faults = self.find_faults(self.layout.plan)
+            last, findings = findings, list(dict.fromkeys(map(self._finding, faults)))[:_MOST_FINDINGS]
+            if not faults or findings == last:
+                return
+
+    async def _design(self, session: Session, earlier: Design | None, findings: Sequence[str]) -> Design:
+        system = say("designer", reference=reference(("measures", "checks")))
+        samples = [quoted("case", sample) for sample in self.samples]
+        request = self._say("design_request", samples=samples, earlier=earlier, findings=findings)
+        return await self.dialogue.ask(session, system, request, Design, design_schema())
+
+    async def _cases(self, session: Session, design: Design, findings: Sequence[str]) -> list[dict[str, Any]]:
+        count = MOST_ITEMS if self.dialogue.is_embedded else CASES
+        request = self._say("cases_request", design=design, findings=findings, count=count)
+        return questions(
+            await self.dialogue.ask(session, say("case_writer"), request, Proposals, cases_schema(design)),
+            design,
+        )
+
+    def _say(self, template: str, **names: Any) -> str:
+        return say(template, agent_prompt=quoted("prompt", self.outline.agent_prompt.text.strip()), **names)
+
+    def _write_texts(self, design: Design) -> None:
+        self._lines = {}
+        for path, text in (
+            (self.layout.plan, plan_text(self.outline.keys(design), design)),
+            (self.layout.evaluator_prompt, evaluator_text(design)),
+        ):
+            self.layout.write(path, text.encode())
+            _, body = split_front_matter(text, "")  # the front matter may hold a secret
+            self._lines |= {f"{shown(path)}:{n}": line for n, line in enumerate(body.split("\n"), 1) if line}
+
+    def _finding(self, fault: Fault) -> str:
+        """The model never sees the files, so it is shown the line rather than its number."""
+        return (
+            f"{self._lines[fault.where]} -> {fault.message}" if fault.where in self._lines else fault.message
+        )
+
+
+_SAMPLES = 3
+_LONGEST_SAMPLE = 2000
+
+
+class Draft(BaseModel, frozen=True):
+    ok: bool
+    """Whether it passes `check`."""
+    plan: str
+    evaluator_prompt: str
+    dataset: str | None
+    """None where no cases were written."""
+    errors: tuple[Fault, ...]
+    warnings: tuple[Fault, ...]
+    stopped: str | None
+    """Why the model could not go on."""
+    rounds: int
+    calls: int
+    cost: float | None
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.ok else 3
+
+
+def draft(
+    agent_prompt: PathLike,
+    *,
+    model: str | None = None,
+    name: str | None = None,
+    overrides: Overrides = None,
+    progress: bool = False,
+) -> Draft:
+    """Writes under the current folder, and never overwrites a file. A draft with faults is kept.
+
+    Raises BadInput before any call, and HarnessError if the model gave nothing to keep.
+    """
+    layout = Layout(name_for(Path(agent_prompt)) if name is None else name)
+    outline = Outline(layout, Path(agent_prompt), model, overrides or {})
+    layout.refuse_if_taken(with_dataset=not outline.has_own_dataset)
+    faults = Faults()
+    plan = outline.plan(faults)
+    check_readiness(plan, ["agent"] if plan.calls_agent else [], faults, for_run=False)
+    samples = _samples(plan, faults) if outline.has_own_dataset else []
+    faults.raise_errors()
+    dialogue = Dialogue(is_embedded=plan.connection("assistant").provider == "local")
+    tell = print_news if progress else lambda _: None
+    drafter = Drafter(layout, outline, samples, lambda path: check(path).errors, tell, dialogue)
+    stopped = _carry_out(drafter, plan)
+    checked = check(layout.plan)
+    return Draft(
+        ok=checked.ok,
+        plan=shown(layout.plan),
+        evaluator_prompt=shown(layout.evaluator_prompt),
+        dataset=shown(layout.dataset) if layout.dataset in layout.written else None,
+        errors=checked.errors,
+        warnings=checked.warnings,
+        stopped=stopped,
+        rounds=drafter.rounds,
+        calls=dialogue.calls,
+        cost=dialogue.cost,
+    )
+
+
+def _carry_out(drafter: Drafter, plan: Plan) -> str | None:
+    """Why it stopped early, if it did."""
+    try:
+        in_session(plan, "assistant", None, drafter.draft)
+    except BadInput as bad:
+        if drafter.dialogue.is_embedded:
+            raise
+        *others, last = bad.faults
+        advice = "Or draft with the embedded model, which needs no key: --model local"
+        raise BadInput([*others, Fault(where=last.where, message=f"{last.message} {advice}")]) from None
+    except RunStopped as stopped:
+        if drafter.layout.plan not in drafter.layout.written:
+            raise
+        return str(stopped)
+    return None
+
+
+def _samples(plan: Plan, faults: Faults) -> list[str]:
+    """Reads every case, so that a fault which no model can mend is found before a call."""
+    samples: list[str] = []
+    source = dataset_source(plan)
+    for case in read_cases(source, faults) if source else ():
+        if len(samples) < _SAMPLES:
+            shown_keys = {"ground_truth": case.ground_truth, "input": case.input}
+            samples.append(shorten(to_json(shown_keys), _LONGEST_SAMPLE))
+    return samples

@@ -1,0 +1,181 @@
+"""Asks the assistant why rows failed, and keeps the claims that hold up."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from harness.core.calls import Failure, Reply
+from harness.core.errors import RunStopped
+from harness.core.loose_json import AROUND_JSON, find_json
+from harness.core.result import RUNTIME_CODES, Result
+from harness.core.strict_json import to_json
+from harness.core.templates import Templates
+from harness.core.text import digest, fold, well_formed
+from harness.core.values import distinct, label
+from harness.features.explain.claims import Claim, Explanation, Flaw, counts_rows, has_own_figure
+from harness.features.explain.failures import Failures, described
+from harness.models.chat import ChatRequest, UserMessage
+from harness.plan.plan import Plan
+from harness.run.session import Session, in_session
+from harness.store.results import Results
+from harness.store.store import Store
+
+_TEXTS = {
+    "causes": ("quote", "text"),
+    "edits": ("quote", "replacement", "text"),
+    "codes": ("code", "text"),
+}
+_MOST_CLAIMS = 10
+_LONGEST_TEXT = 2_000
+_CODE = re.compile(r"\w{1,60}")
+
+
+def _closed(properties: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+def _listing(texts: Sequence[str]) -> dict[str, Any]:
+    ids = {"type": "array", "items": {"type": "string"}}
+    return {"type": "array", "items": _closed({"ids": ids} | {name: {"type": "string"} for name in texts})}
+
+
+SCHEMA = _closed({kind: _listing(texts) for kind, texts in _TEXTS.items()})
+
+
+def proposals(reply: Reply) -> dict[str, list[Any]] | None:
+    """By kind, and unverified. None where the reply is not the object that was asked for."""
+    objects = [
+        found.value
+        for found in find_json(AROUND_JSON.removed_from(reply.text))
+        if found.state == "whole" and isinstance(found.value, dict) and found.value.keys() & _TEXTS
+    ]
+    if reply.stop != "end" or not objects:
+        return None
+    given = {kind: objects[-1].get(kind) or [] for kind in _TEXTS}
+    return given if all(isinstance(listed, list) for listed in given.values()) else None
+
+
+class Verifier:
+    def __init__(self, plan: Plan, results_of: Callable[[str], Sequence[Result]]) -> None:
+        """`results_of` gives the repeats of a case, or nothing for an unknown id."""
+        self.dropped: Counter[Flaw] = Counter()
+        self._results_of = results_of
+        self._prompt = plan.agent_prompt.text if plan.agent_prompt else ""
+        self._rules = [rule.requirement for rule in plan.prompt.rules]
+        self._codes = set(map(fold, known_codes(plan)))
+
+    def kept(self, kind: str, proposed: Sequence[Any]) -> tuple[Claim, ...]:
+        claims: list[Claim] = []
+        for given in proposed:
+            claim = _claim(kind, given)
+            if flaw := self._flaw(kind, claim) if claim else "form":
+                self.dropped[flaw] += 1
+            elif claim and claim not in claims:
+                claims.append(claim)
+            if len(claims) == _MOST_CLAIMS:
+                break
+        return tuple(claims)
+
+    def _flaw(self, kind: str, claim: Claim) -> Flaw | None:
+        failed = [[r for r in self._results_of(case_id) if r.status == "failed"] for case_id in claim.ids]
+        if not failed or not all(failed):
+            return "rows"
+        if _one_line(claim.quote) not in _one_line(self._prompt) or (kind == "edits" and not self._prompt):
+            return "quote"
+        rows = [to_json(described(result) | {"id": ""}) for results in failed for result in results]
+        sources = [self._prompt, *self._rules, *rows]
+        # A new line of a prompt may set a new limit, but has no business counting this run's rows.
+        if has_own_figure(claim.text, sources, claim.ids) or counts_rows(claim.replacement):
+            return "figure"
+        return "code" if fold(claim.code) in self._codes else None
+
+
+def known_codes(plan: Plan) -> tuple[str, ...]:
+    return distinct([*plan.errors, *(rule.error for rule in plan.prompt.rules), *RUNTIME_CODES])
+
+
+def _claim(kind: str, given: Any) -> Claim | None:
+    if not isinstance(given, dict) or not isinstance(ids := given.get("ids") or [], list):
+        return None
+    texts = {name: given.get(name) or "" for name in _TEXTS[kind]}
+    if not all(isinstance(text, str) and len(text) <= _LONGEST_TEXT for text in texts.values()):
+        return None
+    claim = Claim(ids=distinct(map(_id, ids)), **{name: text.strip() for name, text in texts.items()})
+    says_nothing = not claim.text or (kind == "edits" and claim.quote == claim.replacement)
+    return None if says_nothing or (kind == "codes" and not _CODE.fullmatch(claim.code)) else claim
+
+
+def _id(given: Any) -> str:
+    return given.strip() if isinstance(given, str) else label(given)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+_say = Templates("harness.features.explain")
+_NOTE = "explanations"
+_TRIES = 3
+
+
+def kept_explanations(store: Store) -> list[Explanation]:
+    return [Explanation.model_validate(each) for each in (store.note(_NOTE) or {}).values()]
+
+
+def explain_failures(store: Store, plan: Plan, results: Results, failures: Failures, *, asking: Plan) -> None:
+    """Keeps what the assistant of `asking` says. Raises BadInput before any call, and RunStopped."""
+
+    def results_of(case_id: str) -> list[Result]:
+        stored = store.case(case_id)
+        return results.of(stored) if stored else []
+
+    model, verifier = asking.connection("assistant").model or "", Verifier(plan, results_of)
+    request = _request(plan, failures)
+    name = f"explain:{digest(model + request.fingerprint())}"
+    # Replies that led nowhere are in the journal too, and would be replayed under the same variant.
+    in_vain = store.note(name) or 0
+    proposed = in_session(asking, "assistant", store, partial(_ask, f"{name}:{in_vain}", request))
+    if isinstance(proposed, str):
+        store.keep_note(name, in_vain + 1)
+        raise RunStopped(f"{model} gave no explanation: {proposed} The run and its reports are unchanged.")
+    claims = {kind: verifier.kept(kind, listed) for kind, listed in proposed.items()}
+    explanation = Explanation(
+        model=model, results_hash=failures.results_hash, dropped=verifier.dropped, **claims
+    )
+    store.keep_note(_NOTE, (store.note(_NOTE) or {}) | {failures.results_hash: explanation.model_dump()})
+
+
+async def _ask(variant: str, request: ChatRequest, session: Session) -> dict[str, list[Any]] | str:
+    """The claims that it proposes, or why there are none."""
+    call = session.caller(variant)
+    for _ in range(_TRIES):
+        reply = await call("assistant", session.service, request)
+        if isinstance(reply, Failure):
+            return reply.message.rstrip(".") + "."
+        if (proposed := proposals(reply)) is not None:
+            return proposed
+        if reply.stop == "length":
+            return "its reply was cut off at the token cap. Raise the cap in assistant.params."
+        again = (*request.messages, reply, UserMessage(_say("again.md")))
+        request = ChatRequest(request.system, again, schema=SCHEMA)
+    return f"none of its {_TRIES} replies could be read. Try again, or set another assistant.model."
+
+
+def _request(plan: Plan, failures: Failures) -> ChatRequest:
+    data = {
+        "goal": plan.goal,
+        "rules": {rule.name: rule.requirement for rule in plan.prompt.rules},
+        "known_codes": {code: plan.errors.get(code, "") for code in known_codes(plan)},
+        "figures": failures.figures,
+        "failed_rows": failures.rows,
+        "agent_prompt": plan.agent_prompt and plan.agent_prompt.text,
+    }
+    system = _say("explain.md", language=plan.language, has_prompt=plan.agent_prompt is not None)
+    return ChatRequest(system, (UserMessage(well_formed(to_json(data))),), schema=SCHEMA)

@@ -1,0 +1,72 @@
+"""What the assistant is given to read. Its size does not follow the run's."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+from typing import Any
+
+from harness.core.result import Result
+from harness.core.strict_json import as_text, to_json
+from harness.core.text import shorten
+
+MOST_ROWS = 30
+_MOST_CHARACTERS = 24_000
+_MOST_KINDS = 50
+_MOST_REASONS = 5
+_LONGEST_TEXT = 800
+_ID_KEYS = ("sample_id", "id")
+
+
+@dataclass(frozen=True)
+class Failures:
+    results_hash: str
+    figures: dict[str, Any]
+    """Row counts, metrics, errors and patterns, as code computed them."""
+    rows: Sequence[dict[str, Any]]
+
+
+class FailedRows:
+    """A sample in which each combination of errors has its turn."""
+
+    def __init__(self) -> None:
+        self._by_errors: dict[tuple[str, ...], dict[str, dict[str, Any]]] = {}
+
+    def add(self, result: Result, why: Sequence[str]) -> None:
+        errors = tuple(result.errors)
+        if result.status == "failed" and (errors in self._by_errors or len(self._by_errors) < _MOST_KINDS):
+            rows = self._by_errors.setdefault(errors, {})
+            if len(rows) < MOST_ROWS and result.case.id not in rows:
+                rows[result.case.id] = described(result) | {"why": list(why[:_MOST_REASONS])}
+
+    def sample(self) -> list[dict[str, Any]]:
+        chosen: dict[str, dict[str, Any]] = {}
+        room = _MOST_CHARACTERS
+        for row in self._in_turn():
+            if row["id"] not in chosen and len(chosen) < MOST_ROWS and room > 0:
+                chosen[row["id"]] = row
+                room -= len(to_json(row))
+        return list(chosen.values())
+
+    def _in_turn(self) -> Iterator[dict[str, Any]]:
+        kinds = sorted((rows.values() for rows in self._by_errors.values()), key=len, reverse=True)
+        return filter(None, chain.from_iterable(zip_longest(*kinds)))
+
+
+def described(result: Result) -> dict[str, Any]:
+    case = result.case
+    parts = {
+        "input": {key: value for key, value in case.input.items() if key not in _ID_KEYS} or None,
+        "ground_truth": case.ground_truth,
+        "evidence": case.evidence or None,
+        "turns": list(case.turns) or None,
+        "calls": (result.answer and result.answer.calls) or None,
+        "answer": result.answer and result.answer.text,
+        "verdict": result.verdict and result.verdict.fields,
+    }
+    given = {name: _within_bounds(value) for name, value in parts.items() if value is not None}
+    return {"id": case.id, "errors": result.errors, **given}
+
+
+def _within_bounds(value: Any) -> Any:
+    text = as_text(value)
+    return value if len(text) <= _LONGEST_TEXT else shorten(text, _LONGEST_TEXT)

@@ -1,0 +1,1 @@
+"""`harness improve`: a better prompt, tested on held-out cases."""

@@ -1,0 +1,1 @@
+"""Why rows fail: conditions that go with an error."""

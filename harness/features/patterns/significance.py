@@ -1,0 +1,256 @@
+"""Searches every error for its causes, and keeps what a min-p permutation test lets stand."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.features.patterns.conditions import FEWEST, Condition, Mask, Rows, conditions_of, may_be_offered
+from harness.features.patterns.features import Features
+from harness.features.patterns.search import Pattern
+from harness.features.patterns.sources import Source
+
+Shares = NDArray[np.float32]
+
+_WEAK = 3
+"""The chi-square below which a table counts for nothing."""
+_SIGNS = np.array([[1], [1], [-1], [-1]], dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class Cases:
+    """A case counts once. Where its repeats differ, it has a share of the error or of a condition."""
+
+    held: Shares
+    """A line for each condition, a column for each case."""
+    failed: Shares
+    classes: Rows
+
+    def only(self, kept: Mask) -> "Cases":
+        return Cases(self.held[:, kept], self.failed[kept], self.classes[kept])
+
+    def open_classes(self) -> list[int]:
+        """A class in which all cases fare alike holds no evidence."""
+        return [c for c in sorted(set(self.classes.tolist())) if np.ptp(self.failed[self.classes == c]) > 0]
+
+    def shuffled(self, times: int, random: np.random.Generator) -> Shares:
+        """A column for each shuffle. Errors move only between cases of one class."""
+        failed = np.empty((len(self.failed), times), dtype=np.float32)
+        for c in sorted(set(self.classes.tolist())):
+            members = self.classes == c
+            failed[members] = random.permuted(np.tile(self.failed[members], (times, 1)), axis=1).T
+        return failed
+
+    def strengths(self) -> Shares:
+        return self._strengths(self.held @ self.failed)
+
+    def best_strengths(self, shuffled: Shares) -> Shares:
+        """The min-p test's statistic, for each shuffle."""
+        best: Shares = self._strengths(shuffled.T @ self.held.T).max(axis=1)
+        return best
+
+    def _strengths(self, hits: Shares) -> Shares:
+        """The likelihood ratio G of each 2x2 table, corrected for continuity.
+
+        It orders tables much as Fisher's one-sided p does (G is about z squared), and unlike that p
+        it takes an expectation that allows for the classes.
+        """
+        cases, failures, sizes = len(self.failed), self.failed.sum(), self.held.sum(axis=1)
+        class_rates = np.bincount(self.classes, self.failed) / np.maximum(np.bincount(self.classes), 1)
+        expected = self.held @ class_rates[self.classes].astype(np.float32)
+        rest = cases - sizes - failures + expected
+        table = np.maximum([expected, rest, sizes - expected, failures - expected], 1e-6)
+        # Logarithms are dear, and most tables are plainly weak.
+        least_excess = np.sqrt(_WEAK / (1 / table).sum(axis=0))
+        least_hits = np.maximum(expected + 0.5 + least_excess, FEWEST)
+        notable = np.nonzero(hits >= np.where(sizes <= cases - FEWEST, least_hits, np.inf))
+        table = table[:, notable[-1]]
+        observed = np.maximum(table + _SIGNS * (hits[notable] - table[0] - 0.5), 1e-6)
+        g = np.zeros_like(hits)
+        g[notable] = 2 * (observed * np.log(observed / table)).sum(axis=0)
+        return g
+
+
+_MOST_CASES_A_SIDE = 1000
+"""Past this many failing or passing cases, a sample is tested. Counts are always of all rows."""
+_MOST_CELLS_A_SIDE = 1_000_000
+"""Cases times conditions. A very wide sheet gets a smaller sample."""
+_MOST_ROWS_A_CASE = 5
+_CLASS_HANDICAP = 2
+"""Taken from G where one class is searched alone: those many searches should not blunt the main one."""
+_CASES_A_CLASS = 8
+_MOST_CLASSES_APART = 4
+_STILL_STRONG = 7.9
+"""G for a one-sided p of 0.0025: what a condition must keep once a stronger one's cases are set aside."""
+
+
+@dataclass(frozen=True)
+class Lead:
+    strength: float
+    condition: int
+    truth: int | None
+    """The one class that was searched."""
+
+
+class Inquiry:
+    def __init__(
+        self,
+        source: Source,
+        code: str,
+        conditions: Sequence[Condition],
+        row_cases: Rows,
+        random: np.random.Generator,
+    ) -> None:
+        self._source, self._code = source, code
+        self._rows = np.asarray(source.rows, dtype=np.intp)
+        self._row_cases = row_cases[self._rows]
+        self._failed = np.zeros(len(self._rows), dtype=bool)
+        self._failed[np.searchsorted(self._rows, source.failures[code])] = True
+        self._classes = np.asarray(source.row_classes, dtype=np.intp)
+        if len(source.classes) > max(2, np.count_nonzero(np.bincount(self._row_cases)) / _CASES_A_CLASS):
+            self._classes = np.zeros_like(self._classes)
+        sample = self._sample(min(_MOST_CASES_A_SIDE, _MOST_CELLS_A_SIDE // len(conditions)), random)
+        held = np.array([condition.holds(self._rows[sample]) for condition in conditions])
+        offered = _distinct(held, may_be_offered(source, conditions, held))
+        self._conditions = [conditions[i] for i in offered]
+        cases = self._by_case(sample, held[offered])
+        self._cases = cases.only(np.isin(cases.classes, cases.open_classes()))
+
+    def _sample(self, cases_a_side: int, random: np.random.Generator) -> Rows:
+        """Places among the source's rows, with the rows of a case side by side."""
+        rows, failures = np.bincount(self._row_cases), np.bincount(self._row_cases, self._failed)
+        chosen = np.zeros(len(rows), dtype=bool)
+        for side in (failures > 0, (rows > 0) & (failures == 0)):
+            chosen[random.permutation(np.flatnonzero(side))[:cases_a_side]] = True
+        places = np.flatnonzero(chosen[self._row_cases])
+        places = places[np.argsort(self._row_cases[places], kind="stable")]
+        cases = self._row_cases[places]
+        sample: Rows = places[np.arange(len(places)) - np.searchsorted(cases, cases) < _MOST_ROWS_A_CASE]
+        return sample
+
+    def _by_case(self, sample: Rows, held: Mask) -> Cases:
+        starts = np.flatnonzero(np.diff(self._row_cases[sample], prepend=-1))
+        repeats = np.diff(starts, append=len(sample)).astype(np.float32)
+
+        def shares(marks: Mask) -> Shares:
+            sums = np.add.reduceat(marks.astype(np.float32), starts, axis=-1)
+            return np.asarray(sums / repeats, dtype=np.float32)
+
+        return Cases(shares(held), shares(self._failed[sample]), self._classes[sample[starts]])
+
+    def _scopes(self) -> Iterator[tuple[int | None, Mask]]:
+        """All classes together, and each apart: what makes a wrong yes seldom makes a wrong no."""
+        classes = self._cases.open_classes() if self._conditions else []
+        if len(classes) > 1:
+            yield None, np.ones(len(self._cases.failed), dtype=bool)
+        if len(classes) <= _MOST_CLASSES_APART:
+            for truth in classes:
+                yield truth if np.ptp(self._classes) else None, self._cases.classes == truth
+
+    def by_chance(self, times: int, random: np.random.Generator) -> Shares:
+        """The greatest strength that the search finds, in each shuffle of the error."""
+        shuffled, best = self._cases.shuffled(times, random), np.zeros(times, dtype=np.float32)
+        for _, scope in self._scopes():
+            found = self._cases.only(scope).best_strengths(shuffled[scope])
+            best = np.maximum(best, found - _handicap(scope))
+        return best
+
+    def leads(self, least: float) -> Iterator[Lead]:
+        """Strongest first. Each holds even among the cases that those before it leave unexplained."""
+        scopes = dict(self._scopes())
+        strengths = {
+            truth: self._cases.only(scope).strengths() - _handicap(scope) for truth, scope in scopes.items()
+        }
+        unexplained = np.ones(len(self._cases.failed), dtype=bool)
+        while lead := self._strongest(strengths, least):
+            yield lead
+            unexplained &= ~(scopes[lead.truth] & (self._cases.held[lead.condition] > 0))
+            chosen = self._conditions[lead.condition]
+            is_kin = np.array([_are_kin(chosen, other) for other in self._conditions])
+            for truth, scope in scopes.items():
+                rest = self._cases.only(scope & unexplained)
+                strengths[truth] *= rest.strengths() >= _STILL_STRONG
+                if lead.truth is None or truth in (None, lead.truth):
+                    strengths[truth][is_kin] = 0
+
+    @staticmethod
+    def _strongest(strengths: dict[int | None, Shares], least: float) -> Lead | None:
+        leads = (Lead(float(found.max()), int(found.argmax()), truth) for truth, found in strengths.items())
+        return max((lead for lead in leads if lead.strength > least), key=lambda x: x.strength, default=None)
+
+    def pattern(self, lead: Lead, ids: Sequence[str], p: float) -> Pattern:
+        condition = self._conditions[lead.condition]
+        scope = np.ones_like(self._failed) if lead.truth is None else self._classes == lead.truth
+        held = condition.holds(self._rows) & scope
+        hits = held & self._failed
+        return Pattern(
+            code=self._code,
+            subject=self._source.subject,
+            among=None if lead.truth is None else list(self._source.classes)[lead.truth] or None,
+            condition=condition.text,
+            ids=tuple(ids[case] for case in dict.fromkeys(self._row_cases[hits].tolist())),
+            hits=int(hits.sum()),
+            failures=int((self._failed & scope).sum()),
+            rows_with=int(held.sum()),
+            rows_without=int((scope & ~held).sum()),
+            p=p,
+        )
+
+
+def _handicap(scope: Mask) -> int:
+    return 0 if scope.all() else _CLASS_HANDICAP
+
+
+def _distinct(held: Mask, allowed: Mask) -> list[int]:
+    """The first of each set of conditions that pick the same rows."""
+    counts = held.sum(axis=1)
+    useful = np.flatnonzero(allowed & (counts >= FEWEST) & (counts <= held.shape[1] - FEWEST))
+    first: dict[bytes, int] = {}
+    for i in useful.tolist():
+        first.setdefault(held[i].tobytes(), i)
+    return list(first.values())
+
+
+def _are_kin(a: Condition, b: Condition) -> bool:
+    """A second threshold on one quantity only says the first again."""
+    return a is b or (a.path == b.path and a.is_threshold and b.is_threshold)
+
+
+_SEED = 0
+_SHUFFLES = 499
+_LEVEL = 0.06
+_MOST_PATTERNS = 8
+_SAME_CASES = 0.8
+
+
+def strongest_patterns(
+    errors: Sequence[tuple[Source, str]], features: Features, row_cases: Sequence[int], ids: Sequence[str]
+) -> list[Pattern]:
+    conditions = [
+        condition
+        for path, feature in features.by_path.items()
+        for condition in conditions_of(path, feature, len(row_cases))
+    ]
+    if not conditions:
+        return []
+    conditions.sort(key=lambda condition: condition.awkwardness)
+    random, cases = np.random.default_rng(_SEED), np.asarray(row_cases, dtype=np.intp)
+    inquiries = [Inquiry(source, code, conditions, cases, random) for source, code in errors]
+    by_chance = np.sort(np.max([inquiry.by_chance(_SHUFFLES, random) for inquiry in inquiries], axis=0))
+    # The margin keeps a tie from passing on the strength of its rounding.
+    by_chance = by_chance * 1.0001 + 0.001
+    least = float(by_chance[-int(_LEVEL * (_SHUFFLES + 1))])
+    leads = [(lead, inquiry) for inquiry in inquiries for lead in inquiry.leads(least)]
+    patterns: list[Pattern] = []
+    for lead, inquiry in sorted(leads, key=lambda found: -found[0].strength):
+        p = (1 + int((by_chance >= lead.strength).sum())) / (_SHUFFLES + 1)
+        pattern = inquiry.pattern(lead, ids, p)
+        if pattern.rate_with > pattern.rate_without and not any(_repeats(pattern, x) for x in patterns):
+            patterns.append(pattern)
+    return patterns[:_MOST_PATTERNS]
+
+
+def _repeats(pattern: Pattern, stronger: Pattern) -> bool:
+    shared = len(set(pattern.ids) & set(stronger.ids))
+    return pattern.code == stronger.code and shared >= _SAME_CASES * len(pattern.ids)

@@ -1,0 +1,1 @@
+"""`harness init`, `check`, `export` and `reference`."""

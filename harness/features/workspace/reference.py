@@ -1,0 +1,94 @@
+"""The reference for plans, evaluator prompts and Checks: the code's own names, with a description of each."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import Any, Literal, get_args, get_origin
+
+import yaml
+from pydantic import BaseModel
+from pydantic.fields import FieldInfo
+
+from harness.checks.functions import METHODS
+from harness.checks.syntax import _FUNCTIONS, ROW_NAMES
+from harness.core.calls import FailureCode
+from harness.core.result import RUNTIME_CODES
+from harness.core.strict_json import as_text
+from harness.core.templates import Templates
+from harness.plan import requirements, source
+from harness.plan.front_matter import _model_in
+from harness.plan.load import _ERRORS, _GOAL_HEADINGS, _template_names
+from harness.plan.markdown import TableFormat
+from harness.plan.measures import MEASURES, Signature
+from harness.plan.metric_table import _METRICS
+from harness.plan.prompts import SCHEMA_HEADINGS
+from harness.plan.rules import _RULES
+from harness.plan.settings import Connection, PromptSettings, Settings
+
+
+@dataclass(frozen=True)
+class Key:
+    choices: tuple[str, ...]
+    default: str
+
+
+def inventory() -> dict[str, Any]:
+    """Each group that has descriptions is a collection of their names."""
+    dataset = {"cases": requirements._CASES, "at least": requirements._AT_LEAST}
+    tables = (_METRICS, _ERRORS, TableFormat("Dataset", requirements._HEADINGS, dataset, ()), _RULES)
+    return {
+        "plan_keys": dict(_keys(Settings, "", ())) | {source.KEY: Key((), "")},
+        "model_keys": dict(_keys(Connection, "", ())),
+        "prompt_keys": dict(_keys(PromptSettings, "", ())),
+        "template_names": list(_template_names(Settings())),
+        "measures": {name: (each.level, _usage(name, each)) for name, each in MEASURES.items()},
+        "names": ROW_NAMES,
+        "functions": _FUNCTIONS,
+        "methods": {kind.__name__: sorted(methods) for kind, methods in METHODS.items()},
+        "codes": RUNTIME_CODES,
+        "causes": (*get_args(FailureCode), "UNREADABLE_VERDICT", "NO_VERDICT"),
+        "headings": {"Goal": _GOAL_HEADINGS, "Output schema": SCHEMA_HEADINGS},
+        "tables": tables,
+    }
+
+
+def _keys(
+    model: type[BaseModel], prefix: str, listed_elsewhere: Collection[str]
+) -> Iterator[tuple[str, Key]]:
+    for name, field in model.model_fields.items():
+        if name not in listed_elsewhere:
+            yield f"{prefix}{name}", Key(_choices(field.annotation), _default(field))
+            if inner := _model_in(field.annotation):
+                shared = Connection.model_fields if issubclass(inner, Connection) else ()
+                yield from _keys(inner, f"{prefix}{name}.", shared)
+
+
+def _choices(annotation: Any) -> tuple[str, ...]:
+    if get_origin(annotation) is Literal:
+        return get_args(annotation)
+    return tuple(choice for inner in get_args(annotation) for choice in _choices(inner))
+
+
+def _default(field: FieldInfo) -> str:
+    return as_text(field.default) if isinstance(field.default, str | int | float) else ""
+
+
+def _usage(name: str, signature: Signature) -> str:
+    return f"{name}({', '.join([*signature.required, *(f'{key}=' for key in signature.optional)])})"
+
+
+PARTS = ("opening", "plan", "measures", "prompt", "checks", "errors", "spellings")
+
+
+def descriptions() -> dict[str, dict[str, str]]:
+    text = files(__package__).joinpath("templates/descriptions.yaml").read_text(encoding="utf-8")
+    return yaml.load(text, yaml.BaseLoader)  # type: ignore[no-any-return]
+
+
+def reference(parts: Sequence[str] = PARTS) -> str:
+    """As Markdown."""
+    templates = Templates(
+        "harness.features.workspace", codes=lambda names: ", ".join(f"`{n}`" for n in names)
+    )
+    names = {**inventory(), "about": descriptions()}
+    return "\n".join(templates.render(f"{part}.md", **names) for part in parts)

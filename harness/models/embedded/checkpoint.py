@@ -1,0 +1,244 @@
+"""Reads a model as the hub has it: its safetensors, architecture and tokenizer."""
+
+import json
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from gguf import TokenType
+from numpy.typing import NDArray
+from pydantic import BaseModel, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+
+from harness.models.embedded.unusable import USE_A_GGUF, Unusable
+
+WEIGHTS = "model.safetensors"
+INDEX = "model.safetensors.index.json"
+STORED_AS: dict[str, np.dtype[Any]] = {
+    "BF16": np.dtype("<u2"),
+    "F16": np.dtype("<f2"),
+    "F32": np.dtype("<f4"),
+}
+LONGEST_HEADER = 100_000_000
+
+
+@dataclass(frozen=True)
+class Tensor:
+    name: str
+    dtype: str
+    shape: tuple[int, ...]
+    file: Path
+    offset: int
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    def read(self, start: int, count: int) -> NDArray[np.float32]:
+        """A flat run of values."""
+        stored = STORED_AS[self.dtype]
+        values = np.fromfile(self.file, stored, count, offset=self.offset + start * stored.itemsize)
+        if self.dtype == "BF16":
+            return (values.astype(np.uint32) << 16).view(np.float32)
+        return values.astype(np.float32)
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        content = json.loads(path.read_bytes())
+    except OSError as error:
+        raise Unusable(
+            f"{path} cannot be read: {error.strerror}. "
+            "A model's folder holds config.json, tokenizer.json and its safetensors."
+        ) from error
+    except ValueError as error:
+        raise damaged(path) from error
+    if not isinstance(content, dict):
+        raise damaged(path)
+    return content
+
+
+def damaged(path: Path) -> Unusable:
+    return Unusable(f"{path} is damaged or incomplete. Delete it and download it again.")
+
+
+def weight_files(folder: Path) -> list[str]:
+    if not (folder / INDEX).is_file():
+        return [WEIGHTS]
+    files = read_json(folder / INDEX).get("weight_map")
+    if not isinstance(files, dict):
+        raise damaged(folder / INDEX)
+    return sorted({str(file) for file in files.values()})
+
+
+def read_tensors(folder: Path) -> dict[str, Tensor]:
+    tensors = {}
+    for file in weight_files(folder):
+        path = folder / file
+        try:
+            tensors.update({tensor.name: tensor for tensor in _tensors_in(path)})
+        except OSError as error:
+            raise Unusable(f"{path} cannot be read: {error.strerror}. Put the weights there.") from error
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise damaged(path) from error
+    return tensors
+
+
+def _tensors_in(path: Path) -> list[Tensor]:
+    with path.open("rb") as file:
+        length = int.from_bytes(file.read(8), "little")
+        if length > LONGEST_HEADER:
+            raise damaged(path)
+        header = json.loads(file.read(length))
+    header.pop("__metadata__", None)
+    tensors = [
+        Tensor(name, entry["dtype"], tuple(entry["shape"]), path, 8 + length + entry["data_offsets"][0])
+        for name, entry in header.items()
+    ]
+    file_size = path.stat().st_size
+    for tensor in tensors:
+        if tensor.dtype not in STORED_AS:
+            raise Unusable(f"weights of type {tensor.dtype} cannot be converted. {USE_A_GGUF}")
+        if tensor.offset + tensor.size * STORED_AS[tensor.dtype].itemsize > file_size:
+            raise damaged(path)
+    return tensors
+
+
+@dataclass(frozen=True)
+class Weight:
+    """A tensor that the architecture calls for. `rotary_heads` is set for queries and keys."""
+
+    hub_name: str
+    gguf_name: str
+    shape: tuple[int, ...]
+    rotary_heads: int = 0
+
+
+class Rope(BaseModel, frozen=True):
+    rope_type: Literal["default"] = "default"
+    rope_theta: PositiveFloat
+
+
+class Architecture(BaseModel, frozen=True):
+    """config.json. A setting that would be converted wrongly is held to the value that is not."""
+
+    model_type: Literal["llama"]
+    hidden_act: Literal["silu"] = "silu"
+    attention_bias: Literal[False] = False
+    mlp_bias: Literal[False] = False
+    rope_scaling: None = None
+    quantization_config: None = None
+    vocab_size: PositiveInt
+    hidden_size: PositiveInt
+    intermediate_size: PositiveInt
+    num_hidden_layers: PositiveInt
+    num_attention_heads: PositiveInt
+    num_key_value_heads: PositiveInt | None = None
+    max_position_embeddings: PositiveInt
+    rms_norm_eps: PositiveFloat = 1e-6
+    rope_theta: PositiveFloat = 10_000
+    rope_parameters: Rope | None = None
+    tie_word_embeddings: bool = False
+    bos_token_id: NonNegativeInt | None = None
+
+    @property
+    def key_heads(self) -> int:
+        return self.num_key_value_heads or self.num_attention_heads
+
+    @property
+    def head_size(self) -> int:
+        return self.hidden_size // self.num_attention_heads
+
+    @property
+    def rope_base(self) -> float:
+        return (self.rope_parameters or self).rope_theta
+
+    def weights(self) -> list[Weight]:
+        embedding = (self.vocab_size, self.hidden_size)
+        weights = [
+            Weight("model.embed_tokens.weight", "token_embd.weight", embedding),
+            Weight("model.norm.weight", "output_norm.weight", (self.hidden_size,)),
+        ]
+        if not self.tie_word_embeddings:
+            weights.append(Weight("lm_head.weight", "output.weight", embedding))
+        return weights + [weight for n in range(self.num_hidden_layers) for weight in self._layer(n)]
+
+    def _layer(self, n: int) -> list[Weight]:
+        width, inner, keys = self.hidden_size, self.intermediate_size, self.key_heads * self.head_size
+        parts = [
+            ("input_layernorm", "attn_norm", (width,), 0),
+            ("self_attn.q_proj", "attn_q", (width, width), self.num_attention_heads),
+            ("self_attn.k_proj", "attn_k", (keys, width), self.key_heads),
+            ("self_attn.v_proj", "attn_v", (keys, width), 0),
+            ("self_attn.o_proj", "attn_output", (width, width), 0),
+            ("post_attention_layernorm", "ffn_norm", (width,), 0),
+            ("mlp.gate_proj", "ffn_gate", (inner, width), 0),
+            ("mlp.up_proj", "ffn_up", (inner, width), 0),
+            ("mlp.down_proj", "ffn_down", (width, inner), 0),
+        ]
+        return [
+            Weight(f"model.layers.{n}.{hub}.weight", f"blk.{n}.{gguf}.weight", shape, heads)
+            for hub, gguf, shape, heads in parts
+        ]
+
+
+def read_architecture(folder: Path) -> Architecture:
+    try:
+        return Architecture.model_validate(read_json(folder / "config.json"))
+    except ValidationError as error:
+        first = error.errors()[0]
+        found = "missing" if first["type"] == "missing" else repr(first["input"])
+        raise Unusable(
+            f"this architecture cannot be converted: {'.'.join(map(str, first['loc']))} is {found} in "
+            f"config.json. Only plain Llama models such as SmolLM2 can. {USE_A_GGUF}"
+        ) from error
+
+
+END_OF_TURN = "<|im_end|>"
+SMOLLM_RULES: list[dict[str, object]] = [
+    {"type": "Digits", "individual_digits": True},
+    {"type": "ByteLevel", "add_prefix_space": False, "use_regex": True},
+]
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    tokens: list[str]
+    kinds: list[TokenType]
+    merges: list[str]
+    end_of_turn: int
+
+
+def read_vocabulary(folder: Path, size: int) -> Vocabulary:
+    path = folder / "tokenizer.json"
+    tokenizer = read_json(path)
+    try:
+        if not _is_smollm(tokenizer):
+            raise Unusable(f"only models with SmolLM2's kind of tokenizer can be converted. {USE_A_GGUF}")
+        return _vocabulary(tokenizer, size)
+    except (LookupError, TypeError, AttributeError, ValueError) as error:
+        raise damaged(path) from error
+
+
+def _is_smollm(tokenizer: dict[str, Any]) -> bool:
+    rules = (tokenizer.get("pre_tokenizer") or {}).get("pretokenizers", [])
+    return (
+        tokenizer["model"].get("type") == "BPE"
+        and not tokenizer.get("normalizer")
+        and len(rules) == len(SMOLLM_RULES)
+        and all(wanted.items() <= rule.items() for wanted, rule in zip(SMOLLM_RULES, rules, strict=True))
+        and any(added["content"] == END_OF_TURN for added in tokenizer["added_tokens"])
+    )
+
+
+def _vocabulary(tokenizer: dict[str, Any], size: int) -> Vocabulary:
+    # The embedding may have more rows than there are tokens.
+    tokens, kinds = [f"[PAD{n}]" for n in range(size)], [TokenType.UNUSED] * size
+    for token, n in tokenizer["model"]["vocab"].items():
+        tokens[n], kinds[n] = token, TokenType.NORMAL
+    for added in tokenizer["added_tokens"]:
+        tokens[added["id"]] = added["content"]
+        kinds[added["id"]] = TokenType.CONTROL if added["special"] else TokenType.USER_DEFINED
+    merges = [merge if isinstance(merge, str) else " ".join(merge) for merge in tokenizer["model"]["merges"]]
+    return Vocabulary(tokens, kinds, merges, tokens.index(END_OF_TURN))

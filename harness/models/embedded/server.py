@@ -1,0 +1,46 @@
+"""The way in. Importing this costs little and needs no library of the `local` extra."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+
+from harness.core.errors import BadInput
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+LIBRARIES = ("gguf", "huggingface_hub", "xllamacpp")
+
+
+@dataclass(frozen=True)
+class LocalServer:
+    """A Chat Completions endpoint. `base_url` ends in /v1."""
+
+    base_url: str
+    api_key: str = field(repr=False)
+
+
+def missing_extra() -> str | None:
+    """How to install the `local` extra, or None if it is there."""
+    if all(find_spec(library) for library in LIBRARIES):
+        return None
+    return 'A local model needs the `local` extra: run `pip install ".[local]"` in a clone of prompt-harness.'
+
+
+@contextmanager
+def serve(model_id: str) -> Iterator[LocalServer]:
+    """Serves a hub name, a .gguf file or a folder of safetensors. Blocks until the model is loaded."""
+    model_id = model_id or DEFAULT_MODEL
+    if advice := missing_extra():
+        raise BadInput.at(f"local/{model_id}", advice)
+
+    from harness.models.embedded.engine import running
+    from harness.models.embedded.source import gguf_for
+    from harness.models.embedded.unusable import Unusable
+
+    api_key = secrets.token_urlsafe(32)
+    try:
+        with running(gguf_for(model_id), api_key) as address:
+            yield LocalServer(base_url=f"{address}/v1", api_key=api_key)
+    except Unusable as cause:
+        raise BadInput.at(f"local/{model_id}", str(cause)) from cause

@@ -1,0 +1,106 @@
+"""From a model's id to a GGUF file on this disk."""
+
+import errno
+import hashlib
+import os
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from harness.models.embedded.unusable import Unusable
+
+
+def cache_folder() -> Path:
+    if chosen := os.environ.get("HARNESS_CACHE"):
+        return Path(chosen).expanduser()
+    if sys.platform == "win32":
+        base = os.environ.get("LOCALAPPDATA") or "~/AppData/Local"
+    elif sys.platform == "darwin":
+        base = "~/Library/Caches"
+    else:
+        base = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
+    return Path(base).expanduser() / "prompt-harness"
+
+
+def cached(key: str, write: Callable[[Path], None]) -> Path:
+    """The file kept under `key`. If there is none, one process calls `write` and the others wait."""
+    path = cache_folder() / "models" / f"{key}.Q8_0.gguf"
+    try:
+        if not path.is_file():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            _write_once(path, write)
+    except OSError as error:
+        fix = "Free some space" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Check the folder"
+        raise Unusable(
+            f"the converted model cannot be written to {path.parent}: {error.strerror or error}. "
+            f"{fix}, or set HARNESS_CACHE to another folder."
+        ) from error
+    return path
+
+
+def _write_once(path: Path, write: Callable[[Path], None]) -> None:
+    lock = FileLock(path.with_suffix(".lock"))
+    try:
+        held = lock.acquire(blocking=False)
+    except Timeout:
+        print(f"Waiting for another process to prepare {path.name}", file=sys.stderr)
+        held = lock.acquire()
+    with held:
+        if path.is_file():
+            return
+        # One fixed name, so that what a killed process left is overwritten and does not pile up.
+        partial = path.with_suffix(".partial")
+        try:
+            write(partial)
+            with partial.open("rb+") as file:
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+DEFAULT_OWNER = "HuggingFaceTB"
+HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
+
+
+def gguf_for(model_id: str) -> Path:
+    """A path that exists wins over a hub model of the same name."""
+    try:
+        path = Path(model_id).expanduser()
+        if path.is_file():
+            return path
+        if path.is_dir():
+            return cached(_folder_key(path), lambda target: _convert_folder(path, target))
+    except (OSError, RuntimeError) as error:
+        raise Unusable(f"the path cannot be read ({error}). Check it and its permissions.") from error
+    if path.suffix.lower() == ".gguf" or not HUB_NAME.fullmatch(model_id):
+        raise Unusable(
+            f"there is no file or folder {path.absolute()}. "
+            "Give a .gguf file, a folder of safetensors, or a hub name such as SmolLM2-1.7B-Instruct."
+        )
+    name = model_id if "/" in model_id else f"{DEFAULT_OWNER}/{model_id}"
+    return cached(name.replace("/", "--"), lambda target: _convert_hub_model(name, target))
+
+
+def _folder_key(folder: Path) -> str:
+    """Changes with the folder's files, so that a model trained again is converted again."""
+    folder = folder.resolve()
+    files = sorted([*folder.glob("*.safetensors"), *folder.glob("*.json")])
+    stamps = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    return f"{folder.name[:60]}-{hashlib.sha256(ascii(stamps).encode()).hexdigest()[:16]}"
+
+
+# The imports below are late because a cached model needs neither numpy nor the hub's client.
+def _convert_folder(folder: Path, target: Path) -> None:
+    from harness.models.embedded.convert import convert
+
+    convert(folder, target)
+
+
+def _convert_hub_model(name: str, target: Path) -> None:
+    from harness.models.embedded.hub import download
+
+    _convert_folder(download(name), target)

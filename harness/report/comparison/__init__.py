@@ -1,1 +1,0 @@
-"""A comparison of two runs, for people."""

@@ -1,1 +1,0 @@
-"""The evaluator's own measurements, for people."""

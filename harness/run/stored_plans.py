@@ -1,0 +1,140 @@
+"""The plans that a stored run may be resumed with, or scored under."""
+
+import copy
+from collections import deque
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from harness.core.errors import BadInput, Faults, RunStopped
+from harness.core.values import Keys, dig, split_path
+from harness.plan.arguments import Overrides
+from harness.plan.front_matter import shown
+from harness.plan.load import load_plan
+from harness.plan.plan import ROLES, Plan
+from harness.plan.source import KEY, PlanSource, name_in
+from harness.run.ingest import DatasetDigest
+from harness.run.preflight import DatasetCheck, checked_cases
+from harness.store.redaction import redacted_keys, without_secrets
+from harness.store.store import Store
+from harness.store.usage import has_replies
+
+_OF_THE_RUN = ("budget", "concurrency", "max_unmeasured", "cluster")
+_HOW_TO_REACH = (
+    "base_url",
+    "api_key_env",
+    "timeout",
+    "retries",
+    "ca_file",
+    "stream",
+    "price",
+    "rpm",
+    "tpm",
+    "http.headers",
+)
+_WHO_ANSWERS = ("model", "params", "http", "command", "python")
+_ONLY_BY_HAND = ("params", "http.url")
+
+
+def resumed_source(store: Store, overrides: Mapping[str, Any]) -> PlanSource:
+    source = store.plan_source
+    editable = [(key,) for key in _OF_THE_RUN] + [(r, *split_path(k)) for r in ROLES for k in _HOW_TO_REACH]
+    editable += [(role, key) for role in ROLES if not has_replies(store, role) for key in _WHO_ANSWERS]
+    keys = source.unexpanded().values
+    for name in {name for role in ROLES if (name := name_in(keys, role))}:
+        is_unused = not any(name_in(keys, role) == name and has_replies(store, role) for role in ROLES)
+        editable += [(KEY, name, key) for key in (*_HOW_TO_REACH, *(_WHO_ANSWERS if is_unused else ()))]
+    hidden = list(redacted_keys(source.front_matter().values))
+    settable = [*editable, *hidden, *((role, *split_path(key)) for role in ROLES for key in _ONLY_BY_HAND)]
+    for key in overrides:
+        if not any(split_path(key)[: len(allowed)] == allowed for allowed in settable):
+            raise BadInput.at(f"--set {key}", "this would mix two versions in one run. Start a new run.")
+    with suppress(BadInput):  # the plan may have moved, or be in the middle of an edit
+        source = _with_edits(source, PlanSource.read(source.path), editable)
+    source = source.overridden(overrides)
+    for path in redacted_keys(source.front_matter().values):
+        key = ".".join(path)
+        raise BadInput.at(key, f"a run stores no secret. Give it again: --set {key}=VALUE")
+    return source
+
+
+def _with_edits(stored: PlanSource, live: PlanSource, editable: list[Keys]) -> PlanSource:
+    values, overrides = copy.deepcopy(stored.values), dict(stored.overrides)
+    if isinstance(added := live.values.get(KEY), dict):  # a role may now name a model that is new
+        values[KEY] = added | values.get(KEY, {})
+    comparable = without_secrets(live).values
+    edited = [keys for keys in editable if dig(comparable, keys) != dig(stored.values, keys)]
+    for keys in [*edited, *redacted_keys(stored.values)]:
+        parent, value = dig(values, keys[:-1]), dig(live.values, keys)
+        if isinstance(parent, dict) and value is not None:
+            parent[keys[-1]] = value
+        elif isinstance(parent, dict) and keys in edited:
+            parent.pop(keys[-1], None)
+    for keys in edited:  # an edit is later than the `--set` that the run began with
+        overrides = {key: value for key, value in overrides.items() if split_path(key)[: len(keys)] != keys}
+    return stored.model_copy(update={"values": values, "overrides": overrides})
+
+
+def rescoring_plans(store: Store, own: Plan, given: Plan, faults: Faults) -> tuple[Plan, Plan]:
+    """The plan that made the run, and the one to score it under. Raises BadInput."""
+    command = f"harness run {shown(given.source.path)}"
+    if own.calls_agent:
+        command += f" --answers-from {shown(store.folder)}"
+    if given.calls_evaluator and (not own.has_verdicts or own.prompt.judged_hash != given.prompt.judged_hash):
+        faults.error(
+            given.front.where("evaluator", "prompt"),
+            "the judged part of the prompt changed, so the stored verdicts do not answer it. "
+            f"To judge the stored answers again, calling only the evaluator: {command}",
+        )
+    elif any(given.connection(role).recorded != own.connection(role).recorded for role in ROLES):
+        faults.error(given.front.where(), f"`recorded` is not as the run had it. Start a new run: {command}")
+    survey = DatasetCheck(given, faults)
+    for stored in store.cases():
+        survey.add(stored.case)
+    survey.finish()
+    faults.raise_errors()
+    if _has_other_cases(given, store):
+        faults.warn(
+            given.front.where("dataset"),
+            f"the dataset has changed, and this is a report of the old cases. For the new ones: {command}",
+        )
+    return own, _with_parties_of(own, given)
+
+
+def _has_other_cases(plan: Plan, store: Store) -> bool:
+    digest = DatasetDigest()
+    deque(digest.through(checked_cases(plan, Faults())), maxlen=0)
+    return bool(digest.kept) and digest.hash != store.facts.dataset_hash
+
+
+def _with_parties_of(own: Plan, given: Plan) -> Plan:
+    """A report names the models and prompt that gave the replies, whatever the plan names today."""
+    evaluator = own.settings.evaluator.model_copy(update={"prompt": given.settings.evaluator.prompt})
+    made = {"agent": own.settings.agent, "evaluator": evaluator, "repeats": own.settings.repeats}
+    fields: dict[str, Any] = {name: getattr(given, name) for name in Plan.model_fields}
+    fields.update(settings=given.settings.model_copy(update=made), agent_prompt=own.agent_prompt)
+    return Plan(**fields)  # a copy would keep the cached properties
+
+
+def with_judgements(plan: Plan, folder: Path) -> Plan:
+    if not plan.prompt.judged_names:
+        problem = "this run's evaluator prompt has no rubric, and no rule without a Check"
+        raise BadInput.at(shown(folder), f"{problem}, so there is no judgement to measure.")
+    return plan
+
+
+def reachable_plan(store: Store, overrides: Overrides) -> Plan:
+    """As for `resume`: the stored plan, with today's address, key and budget."""
+    faults = Faults()
+    plan = load_plan(resumed_source(store, overrides or {}), faults)
+    faults.raise_errors()
+    return plan
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    try:
+        yield
+    except RunStopped as stopped:
+        raise RunStopped(f"{stopped} What was judged is kept: the same command goes on from there.") from None

@@ -1,0 +1,1 @@
+"""An Answer and its Verdicts become a Result."""

@@ -1,0 +1,180 @@
+"""A row's stored replies become its Result. This calls nothing, so any plan can score them again."""
+
+from dataclasses import replace
+from statistics import fmean
+from typing import Any
+
+from harness.core.calls import Exchange, Failure, Reply
+from harness.core.case import Case
+from harness.core.result import Answer, Finding, Result, Verdict
+from harness.core.text import fold, shorten, typed_list
+from harness.core.values import as_boolean, dig
+from harness.evaluator.verdict_shape import VerdictShape
+from harness.evaluator.verdicts import Judgement, has_no_try_left, judgement
+from harness.plan.plan import Plan
+from harness.scoring.answers import read_answer
+from harness.scoring.grades import grade_row
+from harness.scoring.ground_truth import Compared, Comparer
+from harness.scoring.recorded import PlatformShape, recorded_outcome
+
+_L1_CODES = {"format_compliance": "FORMAT_ERROR", "field_completeness": "MISSING_FIELD"}
+_NO_CODE = ("", "none", "null", "n/a", "ok", "pass", "no_error", "-", "无")
+_NEVER_JUDGED = Finding("NO_VERDICT", "evaluator_failed", {"message": "this run had no evaluator."})
+
+
+class Scorer:
+    def __init__(self, plan: Plan, made_by: Plan | None = None) -> None:
+        """`made_by` is the plan that the run was made with, where that is another."""
+        self._plan = plan
+        self._made_by = made_by or plan
+        shape = VerdictShape if self._made_by.has_answers else PlatformShape
+        self._shape = shape(plan)
+        self._older_shape = shape(made_by) if made_by and made_by.has_verdicts else None
+        self._comparer = Comparer(plan)
+
+    def score(self, case: Case, repeat: int, exchange: Exchange) -> Result:
+        turns = self._turns(case, exchange)
+        if failure := next((turn for turn in turns if isinstance(turn, Failure)), None):
+            finding = Finding(failure.code, "agent_failed", {"message": failure.message})
+            return Result(case, repeat, "agent_error", findings=(finding,))
+        replies = [turn for turn in turns if isinstance(turn, Reply)]
+        answer = read_answer(replies, self._plan.settings.output.format) if replies else None
+        judged = self._judgement(case, exchange, answer)
+        if self._made_by.calls_agent and not is_answer_whole(self._made_by, case, exchange):
+            answer = None
+        if self._made_by.has_answers and not answer and judged and judged.findings and exchange.tool_turn:
+            return Result(case, repeat, "evaluator_error", findings=judged.findings)
+        if judged is None or (self._made_by.has_answers and not answer):
+            return Result(case, repeat, "pending", answer)
+        return self._result(case, repeat, answer, judged)
+
+    def _turns(self, case: Case, exchange: Exchange) -> tuple[Reply | Failure, ...]:
+        if self._made_by.calls_agent:
+            return exchange.agent
+        if self._made_by.has_answers:
+            outcome = recorded_outcome(self._made_by, "agent", case)
+            return (outcome,) if outcome else ()
+        # With verdicts alone, a row that the platform could not run was never answered.
+        outcome = recorded_outcome(self._made_by, "evaluator", case)
+        return (outcome,) if isinstance(outcome, Failure) else ()
+
+    def _judgement(self, case: Case, exchange: Exchange, answer: Answer | None) -> Judgement | None:
+        """None where the evaluator is yet to be asked."""
+        if not self._plan.has_verdicts:
+            return Judgement()
+        if not self._made_by.has_verdicts:
+            return Judgement(findings=(_NEVER_JUDGED,))
+        recorded = recorded_outcome(self._made_by, "evaluator", case)
+        failed_turns = [turn for turn in exchange.tool_turn if isinstance(turn, Failure)]
+        if not (outcomes := [recorded] if recorded else exchange.verdict or failed_turns):
+            return None
+        is_final = bool(recorded) or has_no_try_left(outcomes)
+        judged = judgement(outcomes, self._shape, answer, is_final=is_final)
+        if judged.verdict or not self._older_shape:
+            return judged
+        # The row stays unmeasured, but the fields that both plans ask for still count.
+        older = judgement(outcomes, self._older_shape, answer, is_final=is_final)
+        return replace(judged, verdict=older.verdict)
+
+    def _result(self, case: Case, repeat: int, answer: Answer | None, judged: Judgement) -> Result:
+        verdict = judged.verdict
+        roots = {"input": case.input, "ground_truth": case.ground_truth, "metadata": case.metadata}
+        roots |= {"output": answer and answer.output, "verdict": verdict and verdict.fields}
+        compared = self._comparer.compare(roots)
+        graded = grade_row(self._plan.prompt, case, answer, verdict)
+        l1, l1_findings = self._l1(answer, verdict, compared)
+        findings = [*l1_findings, *compared.findings, *(m.finding for m in graded.values() if m.finding)]
+        result = Result(
+            case,
+            repeat,
+            "evaluator_error",
+            answer,
+            is_well_formed=l1.get("format_compliance"),
+            is_complete=l1.get("field_completeness"),
+            verdict=verdict,
+            unreadable=judged.unreadable,
+            grades={name: each.grade for name, each in graded.items()},
+            pairs=compared.pairs,
+            findings=_once_each([*judged.findings, *findings]),
+        )
+        if judged.findings:
+            return result
+        credits = [*compared.credits, *(m.credit for m in result.grades.values() if m.credit is not None)]
+        return self._decided(result, credits, fails_l1=bool(l1_findings))
+
+    def _l1(
+        self, answer: Answer | None, verdict: Verdict | None, compared: Compared
+    ) -> tuple[dict[str, bool | None], list[Finding]]:
+        holds: dict[str, bool | None] = {}
+        findings = []
+        if answer:
+            lacks_field = any(field.root == "output" for field in compared.missing.values())
+            holds = {"format_compliance": not answer.format_fault, "field_completeness": not lacks_field}
+            if answer.format_fault:
+                findings.append(Finding("FORMAT_ERROR", "format", {"fault": answer.format_fault}))
+        for measure, path in self._plan.l1_paths.items() if verdict else ():
+            holds[measure] = as_boolean(dig(verdict and verdict.fields, path))
+            if holds[measure] is False:
+                findings.append(Finding(_L1_CODES[measure], "noted_l1", {"field": ".".join(path)}))
+        was_read = not findings or (answer and answer.output is not None)
+        if was_read:
+            findings += [
+                Finding("MISSING_FIELD", "missing_field", {"field": name}) for name in compared.missing
+            ]
+        return holds, findings
+
+    def _decided(self, result: Result, credits: list[float], *, fails_l1: bool) -> Result:
+        """Code decides. The evaluator's codes only explain, unless the prompt gives code nothing to apply."""
+        prompt, least = self._plan.prompt, self._plan.settings.pass_score
+        findings = list(result.findings)
+        explanations = self._explanations(result)
+        has_failed = bool(findings or (explanations and not (prompt.rules or prompt.rubrics)))
+        score = fmean(credits) if credits else float(not has_failed)
+        if least is not None:
+            is_low = score < least - 1e-9
+            findings += (
+                [Finding("LOW_SCORE", "low_score", {"score": score, "least": least})] if is_low else []
+            )
+            has_failed = is_low or fails_l1
+        if not has_failed:
+            return replace(result, status="passed", findings=(), score=score)
+        return replace(result, status="failed", findings=(*findings, *explanations), score=score)
+
+    def _explanations(self, result: Result) -> list[Finding]:
+        fields = result.verdict.fields if result.verdict else {}
+        reason = fields.get("reason")
+        facts = {"reason": reason if isinstance(reason, str) else ""}
+        codes = _codes(fields.get(self._shape.errors_field))
+        new = (code for code in codes if code not in result.errors and not self._is_disproved(code, result))
+        return [Finding(code, "evaluator_code", facts) for code in new]
+
+    def _is_disproved(self, code: str, result: Result) -> bool:
+        """Whether the code is that of Checks alone, all of which this row passed."""
+        rules = [rule for rule in self._plan.prompt.rules if fold(rule.error) == fold(code)]
+        return bool(rules) and all(
+            rule.check and rule.name in result.grades and result.grades[rule.name].passed for rule in rules
+        )
+
+
+def is_answer_whole(plan: Plan, case: Case, exchange: Exchange) -> bool:
+    """A dialogue that broke off is no answer: its last turn is not the one to score."""
+    turns = exchange.agent
+    if turns and isinstance(turns[-1], Reply) and turns[-1].stop == "too_many_steps":
+        return True
+    if case.turns:
+        return len(turns) >= len(case.turns)
+    if plan.leads_dialogue and exchange.tool_turn:
+        return bool(exchange.verdict) or len(turns) >= plan.prompt.settings.max_calls
+    return True
+
+
+def _codes(given: Any) -> list[str]:
+    listed = typed_list(given) if isinstance(given, str) else given if isinstance(given, list) else []
+    named = [code.get("code") or code.get("type") if isinstance(code, dict) else code for code in listed]
+    codes = [shorten(code, 60) for code in named if isinstance(code, str) and fold(code) not in _NO_CODE]
+    return list(dict.fromkeys(codes))
+
+
+def _once_each(findings: list[Finding]) -> tuple[Finding, ...]:
+    """Two measures over one list find the same extra item."""
+    return tuple({repr(finding): finding for finding in findings}.values())

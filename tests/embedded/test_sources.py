@@ -1,0 +1,134 @@
+import filecmp
+import json
+import shutil
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import pytest
+from huggingface_hub import constants
+
+from harness.core.errors import BadInput
+from harness.models.embedded.server import serve
+from harness.models.embedded.source import gguf_for
+
+
+def refusal(model_id):
+    with pytest.raises(BadInput) as caught, serve(str(model_id)):
+        pass
+    assert caught.value.faults[0].where == f"local/{model_id}"
+    return caught.value.faults[0].message
+
+
+def change(path, **fields):
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | fields))
+
+
+@pytest.fixture
+def folder(small_folder, tmp_path):
+    copy = tmp_path / "tuned"
+    copy.mkdir()
+    for name in ("config.json", "tokenizer.json"):
+        shutil.copyfile(small_folder / name, copy / name)
+    (copy / "model.safetensors").symlink_to(small_folder / "model.safetensors")
+    return copy
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    """A hub on loopback that refuses everything with its `status` and `code`."""
+
+    class Refuse(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.send_response(self.server.status)
+            self.send_header("X-Error-Code", self.server.code)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Refuse) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        address = f"http://127.0.0.1:{server.server_port}/{{repo_id}}/resolve/{{revision}}/{{filename}}"
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", address)
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+        yield server
+        server.shutdown()
+
+
+def test_a_folder_with_an_index_converts_to_the_same_file_as_the_hub_model(folder, small_gguf):
+    (folder / "model.safetensors").rename(folder / "part-1.safetensors")
+    (folder / "model.safetensors.index.json").write_text('{"weight_map": {"a": "part-1.safetensors"}}')
+    converted = gguf_for(str(folder))
+    assert filecmp.cmp(converted, small_gguf, shallow=False)
+    converted.unlink()
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"model_type": "gpt2"}, "model_type is 'gpt2'"),
+        ({"rope_scaling": {"factor": 8}}, "rope_scaling is"),
+        ({"num_hidden_layers": 31}, "do not fit config.json"),
+    ],
+)
+def test_a_model_that_would_be_converted_wrongly_is_refused(folder, fields, cause):
+    change(folder / "config.json", **fields)
+    assert cause in refusal(folder)
+
+
+def test_another_kind_of_tokenizer_is_refused(folder):
+    change(folder / "tokenizer.json", pre_tokenizer={"type": "Metaspace"})
+    assert "kind of tokenizer" in refusal(folder)
+
+
+def test_weights_that_were_cut_short_are_refused(folder, small_folder):
+    (folder / "model.safetensors").unlink()
+    with (small_folder / "model.safetensors").open("rb") as whole:
+        (folder / "model.safetensors").write_bytes(whole.read(100_000))
+    assert "damaged or incomplete" in refusal(folder)
+
+
+def test_a_folder_without_a_model_says_what_it_should_hold(tmp_path):
+    assert "holds config.json" in refusal(tmp_path)
+
+
+def test_a_file_that_is_not_a_gguf_is_refused(tmp_path):
+    (tmp_path / "page.gguf").write_text("<html>")
+    assert "is not a GGUF file" in refusal(tmp_path / "page.gguf")
+
+
+@pytest.mark.parametrize("length", [10, 100_000, 5_000_000])
+def test_a_gguf_that_was_cut_short_is_refused_in_silence(small_gguf, tmp_path, capfd, length):
+    with Path(small_gguf).open("rb") as whole:
+        (tmp_path / "cut.gguf").write_bytes(whole.read(length))
+    assert "incomplete" in refusal(tmp_path / "cut.gguf")
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("path", ["absent.gguf", "./absent", "a/b/c"])
+def test_a_missing_path_is_not_looked_for_on_the_hub(path):
+    assert "there is no file or folder" in refusal(path)
+
+
+@pytest.mark.parametrize(
+    ("status", "code", "cause"),
+    [
+        (404, "RepoNotFound", "has no model HuggingFaceTB/absent"),
+        (403, "", "has no model HuggingFaceTB/absent"),
+        (403, "GatedRepo", "is gated"),
+        (404, "EntryNotFound", "lacks config.json"),
+    ],
+)
+def test_a_refusal_by_the_hub_is_explained(hub, status, code, cause):
+    hub.status, hub.code = status, code
+    assert cause in refusal("absent")
+
+
+def test_without_the_hub_a_model_that_is_not_cached_is_explained(hub, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert "the hub cannot be reached" in refusal("absent")
+
+
+def test_a_missing_extra_says_how_to_install_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "xllamacpp", None)
+    assert 'pip install ".[local]"' in refusal("any")
