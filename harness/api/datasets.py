@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING
 from harness.core.errors import BadInput, Fault, Faults
 from harness.dataset.cases import DatasetSource
 from harness.dataset.images import PASTED, has_pasted_pictures
-from harness.features.curate.add import Added, add_cases, failed_in, logged
+from harness.dataset.records import Records
 from harness.features.curate.generate import Generated, generate_cases
-from harness.features.curate.next_version import Extension, next_version
-from harness.features.curate.output import FORMATS, SHEETS, Converted, require_free, write_dataset
-from harness.features.curate.records import Records
+from harness.features.curate.versions import Added, Extension, add_cases, failed_in, logged, next_version
+from harness.features.curate.write import FORMATS, SHEETS, Converted, require_free, write_dataset
 from harness.plan.arguments import Overrides, PathLike, read_plan
 from harness.plan.front_matter import shown
 from harness.plan.plan import Plan

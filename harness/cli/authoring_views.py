@@ -13,11 +13,11 @@ from harness.report.progress import print_warnings
 from harness.report.text import printable
 
 if TYPE_CHECKING:
-    from harness.features.curate.add import Added
     from harness.features.curate.generate import Generated
     from harness.features.curate.lint import Linted
-    from harness.features.curate.output import Converted
     from harness.features.curate.suggest import Suggested
+    from harness.features.curate.versions import Added
+    from harness.features.curate.write import Converted
     from harness.features.improve.improve import Improvement
 
 

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from harness.core.case import Case
 from harness.core.errors import BadInput, Faults, suggestion
-from harness.core.text import shorten
-from harness.dataset.draft import Draft
+from harness.core.limits import MAX_JSON_DEPTH
+from harness.core.strict_json import TooDeep, as_text, to_json
+from harness.core.text import shorten, typed_list
+from harness.dataset.cells import ROUNDED, is_rounded
+from harness.dataset.columns import ID_KEYS, QUESTION, Heading, Part, Route, Router, known_name
 from harness.dataset.files import SourceFile, kind_of
-from harness.dataset.from_jsonl import jsonl_drafts
-from harness.dataset.from_table import TableDrafts
-from harness.dataset.routes import Part, Router
+from harness.dataset.rows import TableRows, jsonl_rows
+from harness.dataset.sheet import Cell
 from harness.dataset.table import read_table
 
 _PLAN_KEYS: dict[Part, str] = {
@@ -57,26 +60,26 @@ def read_cases(source: DatasetSource, faults: Faults) -> Iterator[Case]:
 def _cases(source: DatasetSource, faults: Faults) -> Iterator[Case]:
     router = source.router()
     errors_before = len(faults.errors)
-    drafts: Iterable[Draft | BadInput]
+    rows: Iterable[CaseBuilder | BadInput]
     if kind_of(source) == "jsonl":
-        drafts, unit = jsonl_drafts(source, router, Draft), "line"
+        rows, unit = jsonl_rows(source, router, CaseBuilder), "line"
     else:
         table = read_table(source, faults, source.expected_columns)
-        drafts, unit = TableDrafts(table, router, faults, Draft), "row"
+        rows, unit = TableRows(table, router, faults, CaseBuilder), "row"
     numbers: dict[str, int] = {}
-    for draft in drafts:
-        if isinstance(draft, BadInput):
-            faults.add(draft)
+    for builder in rows:
+        if isinstance(builder, BadInput):
+            faults.add(builder)
             continue
         try:
-            case = draft.finish()
+            case = builder.finish()
         except BadInput as bad:
             faults.add(bad)
             continue
-        if (first := numbers.setdefault(case.id, draft.number)) == draft.number:
+        if (first := numbers.setdefault(case.id, builder.number)) == builder.number:
             yield case
         else:
-            both = f'{unit} {first} and {unit} {draft.number} have the same id, "{shorten(case.id, 60)}"'
+            both = f'{unit} {first} and {unit} {builder.number} have the same id, "{shorten(case.id, 60)}"'
             faults.error(case.where, f"{both}. Give each case its own.")
     if numbers:
         _report_unmet(source, router, faults)
@@ -90,3 +93,120 @@ def _report_unmet(source: DatasetSource, router: Router, faults: Faults) -> None
         for name in router.unmet(part):
             hint = suggestion(name, router.names_seen())
             faults.error(source.label, f'{key}: there is no column or key "{name}".{hint}')
+
+
+class CaseBuilder:
+    def __init__(self, router: Router, number: int, where: str) -> None:
+        self.number = number
+        self.where = where
+        self._router = router
+        self._parts: dict[str, Any] = {"input": {}, "metadata": {}}
+        self._tags: list[str] = []
+        self._recorded: dict[str, str] = {}
+        self._ids: dict[tuple[bool, int], Any] = {}
+
+    def add_object(self, members: dict[str, Any], *, beside: bool = False) -> None:
+        for key, value in members.items():
+            try:
+                self.add(key, self._router.route(key, beside=beside), value, beside=beside)
+            except ValueError as error:
+                raise BadInput.at(self.where, f"{error}.") from None
+
+    def add_cell(self, heading: Heading, route: Route, value: Any, cell: Cell) -> None:
+        self.add(heading.name, route, value, beside=heading.beside)
+
+    def add(self, name: str, route: Route, value: Any, *, beside: bool = False) -> None:
+        part, path = route
+        if (known := known_name(name)) in ID_KEYS and not _is_nothing(value):
+            self._ids.setdefault((beside, ID_KEYS.index(known)), value)
+        if part == "recorded":
+            if value is not None and (as_text(value).strip() or path[0] not in self._recorded):
+                self._recorded[path[0]] = as_text(value)
+        elif path:
+            self._put((part, *path), value)
+        elif part == "tags":
+            self._tags += _tags(value)
+        elif value is None or (value == "" and part != "ground_truth"):
+            return
+        elif part == "turns" and not isinstance(value, list):
+            raise ValueError('turns must be a list, like ["Hello", "And then?"]. ' + _as_input("turns"))
+        elif part == "metadata" and not isinstance(value, dict):
+            self._put((part, part), value)
+        else:
+            self._put((part,), value)
+
+    def _put(self, path: tuple[str, ...], value: Any) -> None:
+        if len(path) > MAX_JSON_DEPTH:
+            raise TooDeep
+        for key in reversed(path[1:]):
+            value = {key: value}
+        merge(self._parts, path[0], value, path[0])
+
+    def finish(self) -> Case:
+        parts = self._parts
+        if not (parts["input"] or parts.get("turns") or self._router.named["recorded"]):
+            raise BadInput.at(self.where, "the case has no input: nothing in it is meant for the agent.")
+        if not self._router.named["recorded"]:
+            self._require_no_truth_in_input()
+        return Case(
+            id=self._id(),
+            where=self.where,
+            tags=tuple(dict.fromkeys(self._tags)),
+            recorded=self._router.recorded(self._recorded),
+            **parts,
+        )
+
+    def _require_no_truth_in_input(self) -> None:
+        for key, value in self._parts["input"].items():
+            if _holds_truth(value) and key not in self._router.named["input"]:
+                raise BadInput.at(
+                    self.where,
+                    f'"{key}" holds a ground_truth, which would reach the agent. Move it to the top of the '
+                    f"case, or if this is the whole case, name it {QUESTION}. {_as_input(key)}.",
+                )
+
+    def _id(self) -> str:
+        if not self._ids:
+            return str(self.number)
+        value = self._ids[min(self._ids)]
+        if isinstance(value, dict | list):
+            raise BadInput.at(
+                self.where, f"the id must be text or a number, not {shorten(to_json(value), 40)}."
+            )
+        if is_rounded(value):
+            raise BadInput.at(self.where, f"the id {value} {ROUNDED}")
+        return as_text(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+
+
+def _holds_truth(value: Any) -> bool:
+    if isinstance(value, dict):
+        return any(known_name(key) == "ground_truth" or _holds_truth(inner) for key, inner in value.items())
+    return isinstance(value, list) and any(map(_holds_truth, value))
+
+
+def _is_nothing(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def merge(into: dict[str, Any], key: str, value: Any, name: str) -> None:
+    if key not in into or _is_nothing(into[key]):
+        into[key] = value
+    elif isinstance(into[key], dict) and isinstance(value, dict):
+        for inner, member in value.items():
+            merge(into[key], inner, member, f"{name}.{inner}")
+    elif not _is_nothing(value) and into[key] != value:
+        first, second = (shorten(to_json(given), 40) for given in (into[key], value))
+        raise ValueError(f"{name} is given twice, as {first} and as {second}. Keep one")
+
+
+def _tags(value: Any) -> list[str]:
+    if isinstance(value, str):
+        return typed_list(value)
+    items = value if isinstance(value, list) else [value]
+    if any(isinstance(item, dict | list) for item in items):
+        raise ValueError('tags must be a list of words, like ["edge", "long"]. ' + _as_input("tags"))
+    return [as_text(item).strip() for item in items if not _is_nothing(item)]
+
+
+def _as_input(key: str) -> str:
+    return f'If it is meant for the agent, list "{key}" under dataset.input'

@@ -1,18 +1,16 @@
 """A file as a table: named columns, and the numbered rows under them."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 
 from harness.core.errors import BadInput, Faults
 from harness.core.limits import MAX_CASES
 from harness.core.text import fold
+from harness.dataset.cells import cell_text
+from harness.dataset.columns import QUESTION, known_name, tidy
 from harness.dataset.files import TOO_MANY_CASES, SourceFile
-from harness.dataset.header import Header, check_header
-from harness.dataset.locate import locate
-from harness.dataset.merges import unmerged
-from harness.dataset.names import QUESTION, known_name, tidy
-from harness.dataset.sheet import Row, Unreadable, address
-from harness.dataset.values import cell_text
+from harness.dataset.header import Header, check_header, locate
+from harness.dataset.sheet import Cell, Merge, Row, Unreadable, address, is_blank
 
 
 def read_table(file: SourceFile, faults: Faults, expected: Collection[str] = ()) -> "Table":
@@ -125,3 +123,26 @@ class Table:
             self._faults.warn(where, f"{message} The column is not read. To keep it, name it.")
         else:
             self._faults.error(where, f"{message} Name the column, or delete it.")
+
+
+def unmerged(rows: Iterable[Row], merges: Iterable[Merge], columns: list[int]) -> Iterator[Row]:
+    """A value merged downwards belongs to each of its rows. One merged across fits only the first column."""
+    waiting = sorted(merges, reverse=True)
+    active: dict[Merge, Cell] = {}
+    for row in rows:
+        while waiting and waiting[-1].top <= row.number:
+            merge = waiting.pop()
+            if merge.top == row.number and not is_blank(row.cell(merge.left)):
+                active[merge] = row.cell(merge.left)
+        active = {merge: value for merge, value in active.items() if merge.bottom >= row.number}
+        yield _filled(row, active, columns) if active else row
+
+
+def _filled(row: Row, merges: dict[Merge, Cell], columns: list[int]) -> Row:
+    cells = [*row.cells, *[""] * (max(columns, default=0) + 1 - len(row.cells))]
+    for merge, value in merges.items():
+        problem = f"is merged with {address(merge.top, merge.left)}, of another column. Unmerge them."
+        for column in columns:
+            if merge.left <= column <= merge.right:
+                cells[column] = value if column == merge.left else Unreadable("", problem)
+    return Row(row.number, cells)

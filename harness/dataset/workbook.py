@@ -1,27 +1,71 @@
 """An .xlsx, .xls or .ods file as sheets."""
 
+import io
+import posixpath
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import partial
+from itertools import product
+from pathlib import Path
+from xml.etree import ElementTree
+from xml.parsers import expat
 from zipfile import ZipFile, ZipInfo
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from harness.core.errors import BadInput
-from harness.core.limits import MAX_WORKBOOK_BYTES
+from harness.core.limits import MAX_CASES, MAX_WORKBOOK_BYTES
 from harness.dataset.files import (
     CASE_TOO_LARGE,
     LONGEST_LINE,
+    TOO_MANY_CASES,
     WORKBOOK_TOO_LARGE,
     ZIP_MARK,
     SourceFile,
     first_bytes,
 )
-from harness.dataset.ods_survey import survey_ods
-from harness.dataset.sheet import Cell, Merge, Row, Sheet, is_blank
-from harness.dataset.survey import Survey
-from harness.dataset.xls_survey import is_encrypted, survey_xls
-from harness.dataset.xlsx_survey import survey_xlsx
+from harness.dataset.sheet import Cell, Merge, Row, Sheet, Unreadable, address, column_number, is_blank
+
+# calamine allocates the whole rectangle around a sheet's values, at 32 bytes a cell.
+_HARMLESS_AREA = 4_000_000
+_LARGEST_AREA = 100_000_000
+_MOST_AREA_PER_VALUE = 50
+
+
+def is_loadable(rows: int, columns: int, values: int) -> bool:
+    return rows * columns <= min(_LARGEST_AREA, max(_HARMLESS_AREA, values * _MOST_AREA_PER_VALUE))
+
+
+@dataclass
+class Scan:
+    corrections: dict[int, dict[int, Cell]] = field(default_factory=dict)
+    """By row, then column. calamine reads these cells as blank, or as 0 or 1."""
+    merges: list[Merge] = field(default_factory=list)
+    values: int = 0
+    lowest: tuple[int, int] = (0, 0)
+    rightmost: tuple[int, int] = (0, 0)
+
+    def note_values(self, row: int, column: int, count: int = 1) -> None:
+        self.values += count
+        if row >= self.lowest[0]:
+            self.lowest = (row, column)
+        if column >= self.rightmost[1]:
+            self.rightmost = (row, column)
+
+    def correct(self, row: int, column: int, cell: Cell) -> None:
+        self.corrections.setdefault(row, {})[column] = cell
+
+    def require_loadable(self, label: str, name: str) -> None:
+        if not is_loadable(self.lowest[0], self.rightmost[1] + 1, self.values):
+            cells = " and ".join(dict.fromkeys([address(*self.lowest), address(*self.rightmost)]))
+            raise BadInput.at(
+                f"{label}, {name}",
+                f"the sheet has values as far out as {cells}, which is past the limit of what can be "
+                "loaded. Delete the stray cells, or copy the table to a new workbook.",
+            )
+
 
 _PASSWORD = "the workbook has a password. Save a copy without one."
 
@@ -32,7 +76,7 @@ class Workbook:
     def __init__(self, file: SourceFile) -> None:
         self._file = file
         self._is_zip = first_bytes(file).startswith(ZIP_MARK)
-        self._ods_surveys: list[Survey] = []
+        self._ods_scans: list[Scan] = []
         with _damage_named(file.label):
             self._inspect()
             # Given a stream, calamine goes by the content, so that an .xls named .xlsx is read too.
@@ -58,26 +102,26 @@ class Workbook:
             if "META-INF/manifest.xml" in archive.namelist():
                 if b"encryption-data" in archive.read("META-INF/manifest.xml"):
                     raise BadInput.at(label, _PASSWORD)
-                self._ods_surveys = survey_ods(archive, label)
+                self._ods_scans = scan_ods(archive, label)
 
     def sheet(self, name: str) -> Sheet:
         label = self._file.label
         with _damage_named(label):
-            survey = self._survey(name)
-            survey.require_loadable(label, name)
+            scan = self._scan(name)
+            scan.require_loadable(label, name)
             grid = self._book.get_sheet_by_name(name)
         merges = [Merge(a[0] + 1, a[1], z[0] + 1, z[1]) for a, z in grid.merged_cell_ranges or ()]
-        most_rows = grid.height + len(survey.corrections)
-        return Sheet(label, partial(_rows, label, grid, survey), most_rows, name, merges or survey.merges)
+        most_rows = grid.height + len(scan.corrections)
+        return Sheet(label, partial(_rows, label, grid, scan), most_rows, name, merges or scan.merges)
 
-    def _survey(self, name: str) -> Survey:
+    def _scan(self, name: str) -> Scan:
         index = self._book.sheet_names.index(name)
-        if self._ods_surveys:
-            return self._ods_surveys[index]
+        if self._ods_scans:
+            return self._ods_scans[index]
         if not self._is_zip:
-            return survey_xls(self._file.path, name)
+            return scan_xls(self._file.path, name)
         with ZipFile(self._file.path) as archive:
-            return survey_xlsx(archive, index)
+            return scan_xlsx(archive, index)
 
 
 def _has_vast_text(archive: ZipFile, member: ZipInfo) -> bool:
@@ -91,22 +135,22 @@ def _has_vast_text(archive: ZipFile, member: ZipInfo) -> bool:
     return run >= LONGEST_LINE
 
 
-def _rows(label: str, grid: CalamineSheet, survey: Survey) -> Iterator[Row]:
+def _rows(label: str, grid: CalamineSheet, scan: Scan) -> Iterator[Row]:
     # calamine keeps the blank rows above the values, but not the blank columns to their left.
     margin: list[Cell] = [""] * (grid.start[1] if grid.start else 0)
     number = 0
     with _damage_named(label):
         for number, values in enumerate(grid.iter_rows() if grid.start else (), 1):
-            if number in survey.corrections:
-                yield _patched(number, [*margin, *values], survey)
+            if number in scan.corrections:
+                yield _patched(number, [*margin, *values], scan)
             elif not all(map(is_blank, values)):
                 yield Row(number, [*margin, *values])
-    for below in sorted(row for row in survey.corrections if row > number):
-        yield _patched(below, [], survey)
+    for below in sorted(row for row in scan.corrections if row > number):
+        yield _patched(below, [], scan)
 
 
-def _patched(number: int, cells: list[Cell], survey: Survey) -> Row:
-    for column, cell in survey.corrections[number].items():
+def _patched(number: int, cells: list[Cell], scan: Scan) -> Row:
+    for column, cell in scan.corrections[number].items():
         cells.extend([""] * (column + 1 - len(cells)))
         cells[column] = cell
     return Row(number, cells)
@@ -125,3 +169,213 @@ def _damage_named(label: str) -> Iterator[None]:
         detail = str(error) or type(error).__name__
         message = f"the file is damaged, or is not a workbook ({detail}). Save it again as .xlsx."
         raise BadInput.at(label, message) from None
+
+
+_FORMULA_OR_ERROR = (b"<f>", b"<f ", b"<f/", b":f>", b":f ", b":f/", b'="e"', b"='e'")
+_COLUMN = re.compile(rb' r="([A-Z]+)')
+_ROW = re.compile(rb' r="[A-Z]*([0-9]{5,})"')
+_ADDRESS = re.compile(r"([A-Za-z]+)([0-9]+)")
+
+
+def scan_xlsx(archive: ZipFile, sheet_index: int) -> Scan:
+    workbook_part = next(
+        target for kind, target in _relations(archive, "").values() if kind.endswith("/officeDocument")
+    )
+    workbook = ElementTree.fromstring(archive.read(workbook_part))
+    sheet = workbook.findall("{*}sheets/{*}sheet")[sheet_index]
+    relation = next(value for key, value in sheet.items() if key.endswith("}id"))
+    _, part = _relations(archive, workbook_part)[relation]
+    if _is_plain(archive, part):
+        return Scan()
+    stale = any(mode.get("fullCalcOnLoad") in ("1", "true") for mode in workbook.findall("{*}calcPr"))
+    return _XlsxScanner(zero_is_placeholder=stale).read(archive, part)
+
+
+def _relations(archive: ZipFile, part: str) -> dict[str, tuple[str, str]]:
+    """The type and the target of each relation of a part, by id."""
+    folder, name = posixpath.split(part)
+    members = {member.replace("\\", "/").lower(): member for member in archive.namelist()}
+
+    def member(path: str) -> str:
+        return members.get(posixpath.normpath(posixpath.join(folder, path)).lstrip("/").lower(), path)
+
+    relations = ElementTree.fromstring(archive.read(member(f"_rels/{name}.rels")))
+    return {r.get("Id", ""): (r.get("Type", ""), member(r.get("Target", ""))) for r in relations}
+
+
+def _is_plain(archive: ZipFile, part: str) -> bool:
+    """Whether the bytes alone show that there is no formula, no error and no far-away cell."""
+    letters: set[bytes] = set()
+    cells, last_row, tail = 0, 9999, b""
+    with archive.open(part) as stream:
+        while fresh := stream.read(1 << 20):
+            chunk, tail = tail + fresh, fresh[-20:]
+            if any(mark in chunk for mark in _FORMULA_OR_ERROR):
+                return False
+            letters.update(_COLUMN.findall(chunk))
+            last_row = max(last_row, max(map(int, _ROW.findall(chunk)), default=0))
+            cells += chunk.count(b"v>") // 2 + chunk.count(b"is>") // 2
+    columns = [column_number(found.decode()) + 1 for found in letters]
+    return bool(columns) and is_loadable(last_row, max(columns), cells)
+
+
+class _XlsxScanner:
+    def __init__(self, *, zero_is_placeholder: bool) -> None:
+        self._zero_is_placeholder = zero_is_placeholder
+        self._scan = Scan()
+        self._row, self._column = 0, -1
+        self._type = ""
+        self._parts: dict[str, str] = {}
+        self._open: str | None = None
+
+    def read(self, archive: ZipFile, part: str) -> Scan:
+        parser = expat.ParserCreate()
+        parser.buffer_text = True
+        parser.StartElementHandler = self._start
+        parser.EndElementHandler = self._end
+        parser.CharacterDataHandler = self._text
+        with archive.open(part) as stream:
+            parser.ParseFile(stream)
+        return self._scan
+
+    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        tag = tag.rpartition(":")[2]
+        if tag == "c":
+            self._column += 1
+            if place := _ADDRESS.fullmatch(attributes.get("r", "")):
+                self._row, self._column = int(place[2]), column_number(place[1])
+            self._type, self._parts = attributes.get("t", "n"), {}
+        elif tag in ("v", "f", "is"):
+            self._open, self._parts[tag] = tag, ""
+        elif tag == "row":
+            self._row, self._column = int(attributes.get("r", self._row + 1)), -1
+
+    def _text(self, text: str) -> None:
+        if self._open and not self._parts[self._open]:
+            self._parts[self._open] = text
+
+    def _end(self, tag: str) -> None:
+        self._open = None
+        if self._parts and tag.rpartition(":")[2] == "c":
+            self._scan.note_values(self._row, self._column)
+            if self._type == "e":
+                self._note(Unreadable.error(self._parts.get("v") or "#N/A"))
+            elif "f" in self._parts and not self._is_calculated():
+                self._note(Unreadable.uncalculated(self._parts["f"]))
+
+    def _is_calculated(self) -> bool:
+        value = self._parts.get("v", self._parts.get("is"))
+        if self._type in ("str", "inlineStr"):
+            return value is not None
+        # XlsxWriter stores 0 for every formula, and asks Excel to calculate them on opening.
+        return bool(value) and not (value == "0" and self._type == "n" and self._zero_is_placeholder)
+
+    def _note(self, cell: Unreadable) -> None:
+        self._scan.correct(self._row, self._column, cell)
+
+
+_CELLS = ("table:table-cell", "table:covered-table-cell")
+
+
+def scan_ods(archive: ZipFile, label: str) -> list[Scan]:
+    reader = _OdsScanner(label)
+    parser = expat.ParserCreate()
+    parser.buffer_text = True
+    parser.StartElementHandler = reader.start
+    parser.EndElementHandler = reader.end
+    parser.CharacterDataHandler = reader.text
+    with archive.open("content.xml") as stream:
+        parser.ParseFile(stream)
+    return reader.scans
+
+
+class _OdsScanner:
+    def __init__(self, label: str) -> None:
+        self.scans: list[Scan] = []
+        self._label = label
+        self._name = ""
+        self._row, self._repeats, self._column = 1, 1, 0
+        self._cell: dict[str, str] = {}
+        self._shown = ""
+        self._has_paragraph = False
+        self._length = self._unpacked = 0
+
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        if tag in _CELLS:
+            self._cell, self._shown, self._length = attributes, "", 0
+            self._has_paragraph = False
+        elif tag == "text:p":
+            self._has_paragraph = True
+        elif tag == "table:table-row":
+            self._repeats, self._column = int(attributes.get("table:number-rows-repeated", 1)), 0
+        elif tag == "table:table":
+            self.scans.append(Scan())
+            self._name, self._row = attributes.get("table:name", ""), 1
+
+    def text(self, text: str) -> None:
+        self._shown = self._shown or text.strip()
+        self._length += len(text)
+
+    def end(self, tag: str) -> None:
+        if tag in _CELLS:
+            repeats = int(self._cell.get("table:number-columns-repeated", 1))
+            self._note(
+                range(self._row, self._row + self._repeats), range(self._column, self._column + repeats)
+            )
+            self._column += repeats
+        elif tag == "table:table-row":
+            self._row += self._repeats
+
+    def _note(self, rows: range, columns: range) -> None:
+        scan = self.scans[-1]
+        down, across = (int(self._cell.get(f"table:number-{way}-spanned", 1)) for way in ("rows", "columns"))
+        if down * across > 1:
+            scan.merges.append(Merge(rows[0], columns[0], rows[0] + down - 1, columns[0] + across - 1))
+        if "office:value-type" not in self._cell and "table:formula" not in self._cell:
+            return
+        if len(rows) > MAX_CASES:
+            raise BadInput.at(f"{self._label}, {self._name}", TOO_MANY_CASES)
+        self._unpacked += self._length * len(rows) * len(columns)
+        if self._unpacked > MAX_WORKBOOK_BYTES:
+            raise BadInput.at(self._label, WORKBOOK_TOO_LARGE)
+        scan.note_values(rows[-1], columns[-1], len(columns))
+        scan.require_loadable(self._label, self._name)
+        if (cell := self._correction()) is not None:
+            for row, column in product(rows, columns):
+                scan.correct(row, column, cell)
+
+    def _correction(self) -> Unreadable | bool | None:
+        # LibreOffice saves the TRUE of an Excel workbook as a formula whose value is the number 1.
+        if self._cell.get("table:formula") in ("of:=TRUE()", "of:=FALSE()"):
+            return self._cell["table:formula"] == "of:=TRUE()"
+        if self._cell.get("calcext:value-type") == "error":
+            return Unreadable.error(self._shown)
+        # A formula whose result is "" has no type either, but it has an empty paragraph.
+        if "office:value-type" not in self._cell and not self._has_paragraph:
+            return Unreadable.uncalculated(self._cell["table:formula"].partition("=")[2])
+        return None
+
+
+def scan_xls(path: Path, name: str) -> Scan:
+    import xlrd  # type: ignore[import-untyped]
+
+    scan = Scan()
+    with xlrd.open_workbook(path, logfile=io.StringIO(), on_demand=True, ragged_rows=True) as book:
+        sheet = book.sheet_by_name(name)
+        for row in range(sheet.nrows):
+            for column, kind in enumerate(sheet.row_types(row)):
+                if kind == xlrd.XL_CELL_ERROR:
+                    code = xlrd.error_text_from_code.get(sheet.cell_value(row, column), "#N/A")
+                    scan.correct(row + 1, column, Unreadable.error(code))
+    return scan
+
+
+def is_encrypted(path: Path) -> bool:
+    """An .xlsx with a password is wrapped in the container of an .xls, so this tells of both."""
+    import xlrd
+
+    try:
+        xlrd.open_workbook(path, logfile=io.StringIO(), on_demand=True).release_resources()
+    except xlrd.XLRDError as error:
+        return "encrypted" in str(error) or "EncryptedPackage".encode("utf-16-le") in path.read_bytes()
+    return False

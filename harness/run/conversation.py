@@ -12,7 +12,7 @@ from harness.agents.steps import Steps
 from harness.agents.toolbox import Toolbox
 from harness.core.calls import Failure, Purpose, Reply, Request, Service
 from harness.core.case import Case
-from harness.dataset.names import ID_KEYS
+from harness.dataset.columns import ID_KEYS
 from harness.models.chat import ChatRequest, UserMessage
 from harness.plan.plan import Plan
 from harness.plan.row_templates import RowTemplate

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from harness.core.case import Case
 from harness.core.strict_json import as_text, parse_json, to_json
 from harness.core.text import digest, fold
-from harness.dataset.names import ID_KEYS, known_name
+from harness.dataset.columns import ID_KEYS, known_name
 
 ALIKE = 0.7
 """The share of their four-byte pieces that two inputs have in common. Bytes need no splitting into words."""

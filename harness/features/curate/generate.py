@@ -16,13 +16,21 @@ from harness.core.strict_json import as_text, to_json
 from harness.core.text import shorten
 from harness.core.values import dig
 from harness.dataset.cases import DatasetSource, read_cases
-from harness.dataset.routes import Part, Route
-from harness.features.curate.grid import EVIDENCE, UNCONFIRMED
+from harness.dataset.columns import Part, Route
+from harness.features.curate.labels import (
+    Truth,
+    add_labels,
+    conformed,
+    joined,
+    nested,
+    schema_like,
+    truths_of,
+    wanted_labels,
+)
 from harness.features.curate.lint import Linted, lint_dataset
-from harness.features.curate.next_version import SOURCE, Extension, Newcomer, asked, with_member
-from harness.features.curate.proposals import conformed, joined, nested, schema_like, wanted_labels
-from harness.features.curate.truths import Truth, add_labels, truths_of
+from harness.features.curate.versions import SOURCE, Extension, Newcomer, asked, with_member
 from harness.features.curate.wording import worded
+from harness.features.curate.write import EVIDENCE, UNCONFIRMED
 from harness.features.draft.dialogue import Dialogue
 from harness.features.explain.figures import failures_of
 from harness.plan.plan import Plan

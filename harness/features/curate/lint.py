@@ -13,8 +13,7 @@ from harness.core.text import fold, typed_list
 from harness.core.values import Field, label, labels
 from harness.dataset.cases import DatasetSource, read_cases
 from harness.features.curate.duplicates import NearDuplicates, Twins
-from harness.features.curate.grid import MOST_CLASSES
-from harness.features.curate.truths import (
+from harness.features.curate.labels import (
     Truth,
     Witness,
     given_in_latest_run,
@@ -24,6 +23,7 @@ from harness.features.curate.truths import (
     truths_of,
     values_of,
 )
+from harness.features.curate.write import MOST_CLASSES
 from harness.metrics.method import Method
 from harness.metrics.observation import Cluster
 from harness.plan.bounds import Bound

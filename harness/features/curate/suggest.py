@@ -11,15 +11,23 @@ from harness.core.calls import Failure
 from harness.core.case import Case
 from harness.core.errors import MOST_FAULTS, BadInput, Fault, Faults, RunStopped
 from harness.dataset.cases import DatasetSource, read_cases
+from harness.dataset.columns import Route
 from harness.dataset.images import ImageFolder
-from harness.dataset.routes import Route
-from harness.features.curate.grid import EVIDENCE, UNCONFIRMED
-from harness.features.curate.next_version import Copy
-from harness.features.curate.output import FORMATS, require_free
-from harness.features.curate.proposals import Proposal, Wanted, read_proposal, reply_schema, wanted_labels
-from harness.features.curate.records import Record, Slot, bare
-from harness.features.curate.truths import Truth, add_labels, roots_of, truths_of
+from harness.dataset.records import Record, Slot, bare
+from harness.features.curate.labels import (
+    Proposal,
+    Truth,
+    Wanted,
+    add_labels,
+    read_proposal,
+    reply_schema,
+    roots_of,
+    truths_of,
+    wanted_labels,
+)
+from harness.features.curate.versions import Copy
 from harness.features.curate.wording import worded
+from harness.features.curate.write import EVIDENCE, FORMATS, UNCONFIRMED, require_free
 from harness.models.chat import ChatRequest, UserMessage
 from harness.plan.plan import Plan
 from harness.report.files import Spool

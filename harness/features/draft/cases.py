@@ -11,8 +11,8 @@ from pydantic import Field
 from harness.core.errors import BadInput, Faults, RunStopped
 from harness.core.strict_json import parse_json, to_json
 from harness.dataset.cases import DatasetSource
-from harness.features.curate.output import write_dataset
-from harness.features.curate.records import Records
+from harness.dataset.records import Records
+from harness.features.curate.write import write_dataset
 from harness.features.draft.design import CaseKey, Design, Part
 from harness.plan.prompts import Schema
 

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from harness.core.strict_json import to_json
 from harness.core.templates import Templates
-from harness.dataset.names import known_name
+from harness.dataset.columns import known_name
 from harness.plan.prompts import Schema, parse_output_schema
 
 Blankable = Annotated[str, BeforeValidator(lambda text: "" if text is None else text)]

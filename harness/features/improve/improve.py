@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from harness.core.errors import BadInput, Fault, Faults, RunStopped
 from harness.features.compare.comparison import Comparison
 from harness.features.compare.write import compare
-from harness.features.curate.output import require_free
+from harness.features.curate.write import require_free
 from harness.features.improve.search import HELD_OUT_NEW, HELD_OUT_OLD, Ending, Round, Search, least_calls
 from harness.features.improve.trials import Allowance, Trials, search_folder, split_of
 from harness.features.improve.writer import diff_of

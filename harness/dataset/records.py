@@ -7,13 +7,11 @@ from typing import Any, NamedTuple
 
 from harness.core.errors import BadInput, Faults
 from harness.core.values import Keys
-from harness.dataset.cases import DatasetSource
-from harness.dataset.draft import merge
+from harness.dataset.cases import DatasetSource, merge
+from harness.dataset.cells import is_exact, json_text
+from harness.dataset.columns import Heading, Route, Router
 from harness.dataset.files import kind_of
-from harness.dataset.from_jsonl import jsonl_drafts
-from harness.dataset.from_table import TableDrafts
-from harness.dataset.marks import Heading, is_exact, json_text
-from harness.dataset.routes import Route, Router
+from harness.dataset.rows import TableRows, jsonl_rows
 from harness.dataset.sheet import Cell, Unreadable
 from harness.dataset.table import read_table
 
@@ -118,14 +116,12 @@ class Records:
         """Every column but system.question, so that one with no values yet is kept."""
         self._source, self._faults = source, faults
         if kind_of(source) == "jsonl":
-            self._rows = jsonl_drafts(source, self.router, Record)
+            self._rows = jsonl_rows(source, self.router, Record)
             return
         table = read_table(source, faults, source.expected_columns)
-        drafts = TableDrafts(table, self.router, faults, Record)
-        self._rows, self.sheet_name = iter(drafts), table.sheet.name
-        self.declared = [
-            _slot(h, self.router.route(h.name, beside=h.beside)) for h in drafts.headings.values()
-        ]
+        rows = TableRows(table, self.router, faults, Record)
+        self._rows, self.sheet_name = iter(rows), table.sheet.name
+        self.declared = [_slot(h, self.router.route(h.name, beside=h.beside)) for h in rows.headings.values()]
 
     def __iter__(self) -> Iterator[Record]:
         is_empty = True

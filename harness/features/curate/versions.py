@@ -5,21 +5,25 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel
+
 from harness.core.case import Case
-from harness.core.errors import BadInput, Faults
+from harness.core.errors import BadInput, Fault, Faults
 from harness.core.strict_json import as_text
-from harness.dataset.cases import DatasetSource, read_cases
-from harness.dataset.draft import Draft
-from harness.dataset.names import ID_KEYS, known_name
-from harness.dataset.routes import Route
-from harness.features.curate.output import FORMATS, Converted, require_free, write_dataset
-from harness.features.curate.records import Record, Records, Slot, bare
+from harness.core.text import fold, shorten
+from harness.dataset.cases import CaseBuilder, DatasetSource, read_cases
+from harness.dataset.columns import ID_KEYS, Route, known_name, tidy
+from harness.dataset.records import Record, Records, Slot, bare
+from harness.features.curate.write import FORMATS, Converted, require_free, write_dataset
+from harness.plan.front_matter import shown
 from harness.report.files import Spool
+from harness.store.results import Results, stored_plan
+from harness.store.store import Store
 
 _VERSION = re.compile(r"(.*(?:^|[-._ ])[vV])(\d+)")
 
@@ -137,7 +141,7 @@ class Extension:
             record.values[self._id_slots[0]] = newcomer.id if is_free else self._fresh_id
         for route, value in newcomer.values.items():
             self._put(record, route, value)
-        draft = Draft(self._copy.router, number, newcomer.where)
+        draft = CaseBuilder(self._copy.router, number, newcomer.where)
         try:
             for slot, value in record.values.items():
                 draft.add(".".join(slot.keys), slot.route(self._copy.router), bare(value), beside=slot.beside)
@@ -193,3 +197,125 @@ def _plain(value: Any) -> str:
     if isinstance(value, dict | list):
         return json.dumps(value, sort_keys=True)
     return "" if value is None else as_text(value).replace("\r\n", "\n").strip()
+
+
+_OWN_SOURCE = Route("metadata", ("earlier_source",))
+
+
+class Added(BaseModel, frozen=True):
+    out: str | None
+    """None where nothing was new."""
+    cases: int
+    """Old and new."""
+    added: int
+    ids: tuple[str, ...]
+    duplicates: int
+    skipped: int
+    """Lines that hold none of the dataset's inputs."""
+    warnings: tuple[Fault, ...] = ()
+
+
+def logged(log: DatasetSource, faults: Faults) -> Iterator[Newcomer]:
+    records = Records(log, faults)
+    for record in records:
+        values, own_id = {}, None
+        for slot, value in record.values.items():
+            if len(slot.keys) == 1 and is_id(slot.keys[0]):
+                own_id = bare(value) if own_id in (None, "") else own_id
+            else:
+                values[slot.route(records.router)] = value
+        yield Newcomer(record.where, values, own_id)
+
+
+def failed_in(folder: Path) -> Iterator[Newcomer]:
+    with Store.open(folder) as store:
+        results = Results(store, stored_plan(store))
+        for stored in store.cases():
+            if not (failed := [each for each in results.of(stored) if each.status == "failed"]):
+                continue
+            case, result = stored.case, failed[0]
+            notes = {"answer": result.answer and result.answer.text, "errors": result.errors}
+            values = {
+                **{Route("input", (key,)): value for key, value in asked(case).items()},
+                Route("turns", ()): list(case.turns) or None,
+                Route("ground_truth", ()): case.ground_truth,
+                Route("tags", ()): list(case.tags) or None,
+                **{Route("metadata", (key,)): value for key, value in (case.metadata | notes).items()},
+            }
+            given = {route: value for route, value in values.items() if value is not None}
+            ids = (value for key, value in (*case.input.items(), *case.metadata.items()) if is_id(key))
+            yield Newcomer(f"{shown(folder)}, case {case.id}", given, next(ids, None))
+
+
+def add_cases(extension: Extension, newcomers: Iterable[Newcomer], label: str, faults: Faults) -> Added:
+    inputs = {_name(key): key for key in extension.inputs}
+    lacking, skipped, first_skipped = Counter[str](), 0, None
+    for newcomer in newcomers:
+        values = _fitted(newcomer, inputs)
+        if not _asks_anything(values):
+            skipped, first_skipped = skipped + 1, first_skipped or newcomer
+            continue
+        try:
+            record, case = extension.draft(replace(newcomer, values=values))
+        except BadInput as bad:
+            faults.add(bad)
+            continue
+        if extension.keep(record, case):
+            lacking.update(key for key in extension.shared_inputs if key not in case.input)
+    if first_skipped:
+        _tell_of_skipped(first_skipped, skipped, extension, faults)
+    for key, cases in lacking.items():
+        advice = "If it is a label, name the plan in place of the dataset."
+        faults.warn(
+            label, f'{cases} of the new cases lack the input "{key}", which all others have. {advice}'
+        )
+    faults.raise_errors()
+    return Added(
+        out=extension.write(),
+        cases=extension.old_cases + len(extension.new_ids),
+        added=len(extension.new_ids),
+        ids=tuple(extension.new_ids),
+        duplicates=extension.duplicates,
+        skipped=skipped,
+        warnings=tuple(faults.warnings),
+    )
+
+
+def _fitted(newcomer: Newcomer, inputs: dict[str, str]) -> dict[Route, Any]:
+    """Only the dataset's own inputs stay input: a logged answer must not reach the agent."""
+    values: dict[Route, Any] = {}
+    inner: dict[Route, Any] = {}
+    for route, value in newcomer.values.items():
+        if route.part != "input":
+            values[route] = value
+        elif key := inputs.get(_name(route.path[0])):
+            values[Route("input", (key,))] = value
+        else:
+            values[Route("metadata", route.path)] = value
+            members = bare(value) if isinstance(bare(value), dict) else {}
+            found = {Route("input", (inputs[_name(k)],)): v for k, v in members.items() if _name(k) in inputs}
+            inner = found if len(found) > len(inner) else inner
+    if SOURCE in values:
+        values[_OWN_SOURCE] = values.pop(SOURCE)
+    has_input = any(route.part == "input" for route in values)
+    return ({} if has_input else inner) | values | {SOURCE: newcomer.where}
+
+
+def _asks_anything(values: dict[Route, Any]) -> bool:
+    given = (bare(value) for route, value in values.items() if route.part in ("input", "turns", "recorded"))
+    return any(value is not None and as_text(value).strip() for value in given)
+
+
+def _tell_of_skipped(first: Newcomer, skipped: int, extension: Extension, faults: Faults) -> None:
+    theirs = shorten(", ".join(".".join(route.path) or route.part for route in first.values), 200)
+    problem = (
+        f"none of the dataset's inputs ({', '.join(extension.inputs)}) has a value here, among: {theirs}."
+    )
+    if extension.new_ids or extension.duplicates:
+        faults.warn(first.where, f"{problem} Such lines are left out: {skipped} in all.")
+    else:
+        faults.error(first.where, f"{problem} Give the log's columns or keys the dataset's names.")
+
+
+def _name(key: str) -> str:
+    return fold(tidy(key))

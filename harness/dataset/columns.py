@@ -1,10 +1,82 @@
-"""Which part of a Case each column or key goes to."""
+"""What a header or a key means, however it is typed, and which part of a Case it goes to."""
 
+import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal, NamedTuple, cast
 
 from harness.core.text import fold
-from harness.dataset.names import dotted, known_name, reserved_path, tidy
+from harness.core.values import Keys
+from harness.dataset.cells import EXACT, exact_value, is_exact
+
+QUESTION = "system.question"
+ID_KEYS = ("sample_id", "id")
+
+_INVISIBLE = re.compile("[\u200b-\u200f\u2060\ufeff]")
+_JOINERS = re.compile(r"[\s_\-‐–—.。]")
+_DOT = re.compile("[.．。]")
+_KNOWN = {
+    _JOINERS.sub("", name): name for name in (QUESTION, *ID_KEYS, "ground_truth", "tags", "metadata", "turns")
+}
+
+
+def tidy(header: str) -> str:
+    return _INVISIBLE.sub("", header).strip()
+
+
+@lru_cache(maxsize=4096)
+def known_name(name: str) -> str | None:
+    """`ground_truth` for `Ground Truth`, and so for each name with a meaning."""
+    folded = fold(tidy(name))
+    # `_id` is a database's own key, and `.id` no key of ours.
+    if folded.endswith("id") and folded.startswith(("_", ".")):
+        return None
+    return _KNOWN.get(_JOINERS.sub("", folded))
+
+
+def dotted(name: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, _DOT.split(name)))) or (name,)
+
+
+def reserved_path(name: str) -> tuple[str, ...]:
+    """`("ground_truth", "a", "b")` for `Ground Truth.a.b`. Empty for a name that is not reserved."""
+    if (known := known_name(name)) in ("ground_truth", "metadata", "tags", "turns"):
+        return (known,)
+    head, *rest = dotted(name)
+    if (known := known_name(head)) in ("ground_truth", "metadata"):
+        return (known, *rest)
+    return ()
+
+
+BESIDE = "!column "
+"""Before the header of a column that stands beside system.question in the packed sheet."""
+
+
+class Heading(NamedTuple):
+    name: str
+    inner: Keys = ()
+    beside: bool = False
+    is_literal: bool = False
+    """Whether `name` is one key, whatever dots it has."""
+
+    @classmethod
+    def parse(cls, header: str, *, beside: bool) -> "Heading":
+        """Raises ValueError."""
+        beside |= header.startswith(BESIDE)
+        header = header.removeprefix(BESIDE)
+        if not is_exact(header):
+            return cls(header, beside=beside)
+        keys = exact_value(header)
+        if not (isinstance(keys, list) and keys and all(isinstance(key, str) for key in keys)):
+            raise ValueError(f'in a header, a list of keys follows {EXACT.strip()}, like ["metadata", "a.b"]')
+        return cls(keys[0], tuple(keys[1:]), beside, is_literal=True)
+
+    @property
+    def keys(self) -> Keys:
+        if self.is_literal or self.beside:
+            return (self.name, *self.inner)
+        return reserved_path(self.name) or (self.name,)
+
 
 Part = Literal["input", "ground_truth", "metadata", "tags", "turns", "recorded"]
 

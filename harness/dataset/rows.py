@@ -1,21 +1,98 @@
-"""The rows of a table as drafts of Cases."""
+"""Hands the values of each line or row to a builder, which makes a Case or a Record of them."""
 
 import re
-from collections.abc import Iterator
-from typing import Any, Generic
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any, Generic, Protocol, TypeVar
 
 from harness.core.errors import BadInput, Fault, Faults
-from harness.core.limits import is_too_large
+from harness.core.limits import MAX_CASES, is_too_large
+from harness.core.strict_json import TooDeep, to_json
 from harness.core.text import fold, shorten
-from harness.dataset.draft import G, NewGatherer, question_object
-from harness.dataset.files import CASE_TOO_LARGE
-from harness.dataset.marks import ABSENT, Heading, exact_value, is_exact
-from harness.dataset.names import ID_KEYS, QUESTION, known_name
-from harness.dataset.routes import Route, Router
+from harness.dataset.cells import (
+    ABSENT,
+    ROUNDED,
+    cell_text,
+    cell_value,
+    exact_value,
+    is_exact,
+    is_rounded,
+    parse_typed,
+    truth_value,
+)
+from harness.dataset.columns import ID_KEYS, QUESTION, Heading, Route, Router, known_name
+from harness.dataset.files import CASE_TOO_LARGE, TOO_MANY_CASES, SourceFile, most_lines, text_lines
 from harness.dataset.sheet import Cell, Row, Unreadable, is_blank
 from harness.dataset.table import Table
-from harness.dataset.typed_json import parse_typed
-from harness.dataset.values import ROUNDED, cell_text, cell_value, is_rounded, truth_value
+
+
+def question_object(question: Any, where: str, name: str = QUESTION) -> dict[str, Any]:
+    """The object that a system.question cell or a line holds."""
+    try:
+        value = parse_typed(question) if isinstance(question, str) else question
+    except TooDeep as error:
+        raise BadInput.at(where, f"{name} cannot be read: {error}.") from None
+    except ValueError as error:
+        raise BadInput.at(where, f"{name} is not JSON: {error}.") from None
+    if not isinstance(value, dict):
+        found = shorten(to_json(value), 40)
+        raise BadInput.at(where, f'{name} must be a JSON object, like {{"title": "..."}}, not {found}.')
+    return value
+
+
+class Builder(Protocol):
+    """Takes one row's values. Its methods raise ValueError for one value, and BadInput for the row."""
+
+    where: str
+
+    def add_object(self, members: dict[str, Any], *, beside: bool = False) -> None: ...
+
+    def add_cell(self, heading: Heading, route: Route, value: Any, cell: Cell) -> None: ...
+
+
+B = TypeVar("B", bound=Builder)
+
+
+NewBuilder = Callable[[Router, int, str], B]
+"""Given the row's number and its place as messages show it."""
+
+
+def jsonl_rows(file: SourceFile, router: Router, new: NewBuilder[B]) -> Iterator[B | BadInput]:
+    if most_lines(file) > MAX_CASES and next(islice(_lines(file), MAX_CASES, None), None):
+        raise BadInput.at(file.label, TOO_MANY_CASES)
+    for index, (number, line) in enumerate(_lines(file)):
+        where = f"{file.label}:{number}"
+        if index == 0 and (line.strip() == "{" or line.lstrip().startswith("[")):
+            message = "this is a JSON list, or JSON over several lines. Write one whole object on each line."
+            raise BadInput.at(where, message)
+        try:
+            _require_small(line.rstrip(), router, where)
+            yield _build(line, new(router, number, where))
+        except BadInput as bad:
+            yield bad
+
+
+def _lines(file: SourceFile) -> Iterator[tuple[int, str]]:
+    return ((number, line) for number, line in enumerate(text_lines(file), 1) if line.strip())
+
+
+def _require_small(line: str, router: Router, where: str) -> None:
+    """A recorded answer is no part of the case: past the limit, it fails only its own row."""
+    if is_too_large(line) and router.named["recorded"]:
+        members = question_object(line, where, "the line")
+        line = to_json({key: value for key, value in members.items() if router.route(key).part != "recorded"})
+    if is_too_large(line):
+        raise BadInput.at(where, CASE_TOO_LARGE)
+
+
+def _build(line: str, builder: B) -> B:
+    members = question_object(line, builder.where, "the line")
+    wrapper = next((key for key in members if known_name(key) == QUESTION), None)
+    if wrapper is not None:
+        builder.add_object(question_object(members.pop(wrapper), builder.where))
+    builder.add_object(members, beside=wrapper is not None)
+    return builder
+
 
 _DECIMAL_COMMA = re.compile(r"[-+]?[0-9][0-9. \xa0]*,[0-9]+")
 _DRESSED_NUMBER = re.compile(r"[-+−]?[$€£¥]?(?!0\d)\d{1,12}(?:[.,' \xa0]\d+)*(?:[eE][-+]?\d+| ?[%％€])?")
@@ -23,8 +100,8 @@ TOTALS = ("total", "totals", "grand total", "sum", "average", "合计", "总计"
 _MEANT_AS_JSON = re.compile(r"""[\[{｛]\s*["“'{]""")
 
 
-class TableDrafts(Generic[G]):
-    def __init__(self, table: Table, router: Router, faults: Faults, new: NewGatherer[G]) -> None:
+class TableRows(Generic[B]):
+    def __init__(self, table: Table, router: Router, faults: Faults, new: NewBuilder[B]) -> None:
         self._table, self._sheet, self._router, self._faults = table, table.sheet, router, faults
         self._question = next((c for c, name in table.columns.items() if known_name(name) == QUESTION), None)
         self._new = new
@@ -51,24 +128,24 @@ class TableDrafts(Generic[G]):
         except ValueError as error:
             raise BadInput.at(self._table.at_header(column), f"{error}.") from None
 
-    def __iter__(self) -> Iterator[G | BadInput]:
+    def __iter__(self) -> Iterator[B | BadInput]:
         for row in self._table.rows():
             try:
-                yield self._draft(row)
+                yield self._build(row)
             except BadInput as bad:
                 yield bad
 
-    def _draft(self, row: Row) -> G:
+    def _build(self, row: Row) -> B:
         if is_too_large("".join(cell for c in self._sized if isinstance(cell := row.cell(c), str))):
             raise BadInput.at(self._sheet.at_row(row.number), CASE_TOO_LARGE)
         found: list[Fault] = []
         if self._question is None:
             self._check_flat(row)
-            draft = self._new(self._router, row.number, self._sheet.at_row(row.number))
+            builder = self._new(self._router, row.number, self._sheet.at_row(row.number))
         else:
-            draft = self._new(self._router, row.number, self._sheet.at_cell(row.number, self._question))
+            builder = self._new(self._router, row.number, self._sheet.at_cell(row.number, self._question))
             try:
-                draft.add_object(_question(row.cell(self._question), draft.where))
+                builder.add_object(_question(row.cell(self._question), builder.where))
             except BadInput as bad:
                 found += bad.faults
         for column, route in self._routes.items():
@@ -77,13 +154,13 @@ class TableDrafts(Generic[G]):
                 continue
             try:
                 value = self._value(cell, route, row.number, column)
-                draft.add_cell(self.headings[column], route, value, cell)
+                builder.add_cell(self.headings[column], route, value, cell)
             except ValueError as error:
                 message = f"{str(error).removesuffix('.')}."
                 found.append(Fault(where=self._sheet.at_cell(row.number, column), message=message))
         if found:
             raise BadInput(found)
-        return draft
+        return builder
 
     def _check_flat(self, row: Row) -> None:
         """A total or a remark under the table must not pass for a case."""
