@@ -26,7 +26,7 @@ def small_gguf(small_cache: Path) -> str:
 
 @pytest.fixture(scope="session")
 def small_folder() -> Path:
-    from harness.models.embedded.hub import download
+    from harness.models.embedded.source import download
 
     return download(f"HuggingFaceTB/{SMALL}")
 

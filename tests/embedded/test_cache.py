@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from harness.models.embedded import Unusable
 from harness.models.embedded.source import cached
-from harness.models.embedded.unusable import Unusable
 
 
 def test_two_callers_at_once_convert_once_and_both_get_the_whole_file():

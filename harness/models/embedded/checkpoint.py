@@ -11,7 +11,7 @@ from gguf import TokenType
 from numpy.typing import NDArray
 from pydantic import BaseModel, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
 
-from harness.models.embedded.unusable import USE_A_GGUF, Unusable
+from harness.models.embedded import USE_A_GGUF, Unusable
 
 WEIGHTS = "model.safetensors"
 INDEX = "model.safetensors.index.json"

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from rich.console import Console
 from rich.progress import Progress
 
+from harness.models.embedded import USE_A_GGUF, Unusable
 from harness.models.embedded.checkpoint import (
     Architecture,
     Tensor,
@@ -23,7 +24,6 @@ from harness.models.embedded.checkpoint import (
     read_tensors,
     read_vocabulary,
 )
-from harness.models.embedded.unusable import USE_A_GGUF, Unusable
 
 VALUES_AT_ONCE = 1 << 20
 

@@ -14,7 +14,7 @@ from typing import Any, BinaryIO
 
 import xllamacpp
 
-from harness.models.embedded.unusable import Unusable
+from harness.models.embedded import Unusable
 
 CONTAINER_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 

@@ -34,9 +34,9 @@ def serve(model_id: str) -> Iterator[LocalServer]:
     if advice := missing_extra():
         raise BadInput.at(f"local/{model_id}", advice)
 
+    from harness.models.embedded import Unusable
     from harness.models.embedded.engine import running
     from harness.models.embedded.source import gguf_for
-    from harness.models.embedded.unusable import Unusable
 
     api_key = secrets.token_urlsafe(32)
     try:
