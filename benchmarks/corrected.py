@@ -12,8 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from harness.metrics.corrected import corrected_mean
-from harness.metrics.intervals import bounded_mean
+from harness.metrics.intervals import bounded_mean, corrected_mean
 
 ROWS = 600
 SIZES = (20, 50, 100)

@@ -20,9 +20,8 @@ if TYPE_CHECKING:
     from harness.features.compare.write import compare
     from harness.features.draft.draft import draft
     from harness.features.improve.improve import improve
-    from harness.features.workspace.check import check, export
-    from harness.features.workspace.init import init
     from harness.features.workspace.reference import reference
+    from harness.features.workspace.workspace import check, export, init
 
 __all__ = [
     "BadInput", "HarnessError", "Run",

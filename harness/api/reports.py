@@ -10,9 +10,8 @@ from harness.core.errors import BadInput, Fault, Faults
 from harness.features.compare.comparison import Comparison
 from harness.features.explain.explain import explain_failures
 from harness.features.explain.figures import failures_of
-from harness.plan.arguments import Overrides, PathLike, sound_plan
 from harness.plan.front_matter import shown
-from harness.plan.load import load_plan
+from harness.plan.load import Overrides, PathLike, load_plan, sound_plan
 from harness.plan.plan import Plan
 from harness.report.jsonl import record
 from harness.report.model import Report

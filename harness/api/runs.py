@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING
 
 from harness import api
 from harness.core.errors import BadInput, Faults
-from harness.plan.arguments import Overrides, PathLike, read_plan
 from harness.plan.front_matter import normal_name, shown
-from harness.plan.load import load_plan
+from harness.plan.load import Overrides, PathLike, load_plan, read_plan
 from harness.plan.plan import Plan
 from harness.report.live import ReportsInProgress
 from harness.report.progress import print_news, progress_bar

@@ -15,8 +15,7 @@ from harness.report.words import load_words
 
 if TYPE_CHECKING:
     from harness.features.compare.comparison import Comparison
-    from harness.features.workspace.check import Checked
-    from harness.features.workspace.init import Workspace
+    from harness.features.workspace.workspace import Checked, Workspace
     from harness.report.summary import Summary
 
 _LONGEST_CASE = 2000

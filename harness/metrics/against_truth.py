@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from harness.core.result import Pair
 from harness.core.strict_json import to_json
 from harness.core.values import as_number, band, is_label_set, label, labels, same
+from harness.metrics.metric import Metric
 from harness.metrics.observation import Observation, of_units, of_values
-from harness.plan.measures import Metric
 
 Cell = tuple[str | None, str | None]
 """The class that was given and the class that was right."""

@@ -5,10 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from harness.metrics.changes import LEVEL, Change, Regression
-from harness.metrics.discordance import Discordance
 from harness.metrics.method import Method
 from harness.metrics.observation import Both
+from harness.metrics.paired import LEVEL, Change, Discordance, Regression
 from harness.metrics.paired_intervals import Uncertainty, from_each_run, from_jackknife
 from harness.metrics.resampling import Resampler, Swaps
 from harness.metrics.weighted import Array

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from operator import add, sub
 from statistics import fmean
 
-from harness.metrics.distributions import Z
-from harness.metrics.intervals import Estimate, effective_cases, gamma_bounds, pooled
+from harness.metrics.intervals import Estimate, Z, effective_cases, gamma_bounds, pooled
 from harness.metrics.observation import Cluster
 
 

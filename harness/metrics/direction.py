@@ -1,7 +1,6 @@
 """Which way is better."""
 
-from harness.plan.bounds import Bound
-from harness.plan.measures import Metric
+from harness.metrics.metric import Bound, Metric
 from harness.plan.plan import Plan
 
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from harness.metrics import classes, intervals
 from harness.metrics.correlation import correlation
 from harness.metrics.intervals import Estimate, Scale
+from harness.metrics.metric import Metric
 from harness.metrics.observation import Cluster
 from harness.metrics.observe import row_quantity
-from harness.plan.measures import Metric
 from harness.plan.plan import Plan
 
 CORRELATIONS = ("pearson", "spearman", "kendall")

@@ -5,8 +5,8 @@ from typing import Any
 from harness.core.result import Grade, Result
 from harness.core.values import Field, as_boolean, as_number, dig
 from harness.metrics.against_truth import observe_pairs
+from harness.metrics.metric import Metric
 from harness.metrics.observation import LACKING, LEFT_OUT, Observation, of_values
-from harness.plan.measures import Metric
 from harness.plan.plan import Plan
 
 

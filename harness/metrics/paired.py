@@ -1,25 +1,112 @@
 """Two runs' Results, streamed case by case, become the changes between them."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import reduce
 from statistics import fmean
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from harness.core.result import Result
-from harness.metrics.changes import Change, Regression, RowTest
 from harness.metrics.direction import is_higher_better
-from harness.metrics.discordance import Discordance
+from harness.metrics.intervals import Z, sign_test
 from harness.metrics.method import Method
+from harness.metrics.metric import Metric
 from harness.metrics.observation import LEFT_OUT, Both, Observation, with_repeat
 from harness.metrics.observe import observe
-from harness.plan.measures import Metric
 from harness.plan.plan import Plan
+
+LEVEL = 0.05
+
+
+@dataclass(frozen=True)
+class Change:
+    """One metric, over the cases that both runs measured. What cannot be had is None."""
+
+    metric: Metric
+    a: float | None
+    b: float | None
+    delta: float | None
+    """B less A. `low` and `high` are its 95% interval."""
+    low: float | None
+    high: float | None
+    p: float | None
+    """Two-sided, with no allowance for the plan's other metrics."""
+    n: int
+    """Cases."""
+    approximate: bool
+    detectable: float | None
+    """About the smallest change that these cases would show four times in five."""
+
+
+@dataclass(frozen=True)
+class Regression:
+    p: float
+    """One-sided, and allowing for the number of metrics."""
+    is_significant: bool
+    metrics: tuple[str, ...]
+    """The names of those at fault, the clearest first."""
+
+
+@dataclass(frozen=True)
+class RowTest:
+    """B's cases against A's, by score."""
+
+    wins: int
+    losses: int
+    ties: int
+    p: float
+    detectable: float | None
+    """About the smallest lead, as a share of the cases, that they would show four times in five."""
+
+
+FEWEST_CASES = 6
+"""With fewer, even a change in every case has a two-sided p above 5%."""
+ERRORS_TO_DETECT = Z + 0.8416
+"""The standard errors by which a change is found four times in five."""
+
+
+class Discordance(NamedTuple):
+    wins: int
+    losses: int
+    n: int
+
+    @classmethod
+    def of(cls, cases: Sequence[Both]) -> "Discordance | None":
+        """None unless each case that has units has just one in each run."""
+        rows = [(a, b) for a, b in cases if a or b]
+        if any(len(a) != 1 or len(b) != 1 for a, b in rows):
+            return None
+        return cls(sum(b > a for a, b in rows), sum(b < a for a, b in rows), len(rows))
+
+    @property
+    def p(self) -> float:
+        return sign_test(self.wins, self.losses)
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """Bonett and Price: Wald's interval, with one more win and one more loss."""
+        n = self.n + 2
+        centre = (self.wins - self.losses) / n
+        reach = Z * math.sqrt(((self.wins + self.losses + 2) / n - centre**2) / n)
+        return max(-1.0, centre - reach), min(1.0, centre + reach)
+
+    @property
+    def detectable(self) -> float | None:
+        if self.n < FEWEST_CASES:
+            return None
+        return min(1.0, detectable_in_steps(2 * min(self.wins, self.losses) / self.n**2, 1 / self.n))
+
+
+def detectable_in_steps(variance: float, step: float) -> float:
+    """For a measure that moves by whole rows, where a change brings a variance of its own: change × step."""
+    half = ERRORS_TO_DETECT**2 * step / 2
+    return half + math.sqrt(half * half + ERRORS_TO_DETECT**2 * variance)
+
 
 if TYPE_CHECKING:
     from harness.metrics.contrast import Contrast
-
-__all__ = ["Change", "PairedTally", "Regression", "RowTest", "is_higher_better"]
 
 _SAME_SCORE = 1e-9
 

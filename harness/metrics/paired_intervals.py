@@ -6,11 +6,10 @@ from statistics import fmean
 from typing import NamedTuple
 
 from harness.metrics.classes import chance_agreement
-from harness.metrics.discordance import ERRORS_TO_DETECT, FEWEST_CASES, detectable_in_steps
-from harness.metrics.distributions import Z, t_critical
-from harness.metrics.intervals import Estimate, effective_cases, pooled
+from harness.metrics.intervals import Estimate, Z, effective_cases, pooled, t_critical
 from harness.metrics.method import CORRELATIONS, Method
 from harness.metrics.observation import Both, Cluster
+from harness.metrics.paired import ERRORS_TO_DETECT, FEWEST_CASES, detectable_in_steps
 from harness.metrics.resampling import JACKKNIFE_GROUPS
 
 

@@ -1,14 +1,31 @@
 """A run's Results, streamed, become its Measurements."""
 
 from collections import Counter
+from dataclasses import dataclass
 
 from harness.core.result import Result
-from harness.metrics.measurement import Measurement
+from harness.metrics.intervals import Estimate, wilson
 from harness.metrics.method import Method
+from harness.metrics.metric import Metric
 from harness.metrics.observation import LEFT_OUT, Observation, with_repeat
 from harness.metrics.observe import observe
-from harness.plan.measures import Metric
 from harness.plan.plan import Plan
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """What one metric came to, with its 95% interval. No data is None, and so is a bound that is lacking."""
+
+    metric: Metric
+    value: float | None
+    n: int
+    missing: int
+    low: float | None
+    high: float | None
+    approximate: bool
+    """Whether the interval is of a kind that can cover less than it claims."""
+    met: bool | None
+    """None without a target."""
 
 
 class Tally:
@@ -60,3 +77,51 @@ def _measured(plan: Plan, metric: Metric, cases: list[Observation]) -> Measureme
         approximate=method.is_approximate,
         met=None if metric.target is None else value is not None and metric.target.is_met_by(value),
     )
+
+
+@dataclass(frozen=True)
+class Repeats:
+    k: int
+    n: int
+    """The cases whose k repeats were all measured. Both rates are over these."""
+    missing: int
+    pass_at_k: Estimate
+    """Passed at least once."""
+    pass_all_k: Estimate
+    """Passed every time: pass^k."""
+    flaky: tuple[str, ...]
+    """The ids of the cases that both passed and failed."""
+
+
+class RepeatTally:
+    """The repeats of a case must be added one after another."""
+
+    def __init__(self, k: int) -> None:
+        self._k = k
+        self._cases: Counter[tuple[int, int]] = Counter()
+        self._flaky: dict[str, None] = {}
+        self._case_id: str | None = None
+        self._passes = self._failures = 0
+
+    def add(self, result: Result) -> None:
+        if result.case.id == self._case_id:
+            self._cases[self._passes, self._failures] -= 1
+        else:
+            self._case_id, self._passes, self._failures = result.case.id, 0, 0
+        self._passes += result.status == "passed"
+        self._failures += result.status == "failed"
+        self._cases[self._passes, self._failures] += 1
+        if self._passes and self._failures:
+            self._flaky[result.case.id] = None
+
+    def repeats(self) -> Repeats:
+        k = self._k
+        n = sum(self._cases[passes, k - passes] for passes in range(k + 1))
+        return Repeats(
+            k=k,
+            n=n,
+            missing=self._cases.total() - n,
+            pass_at_k=wilson((n - self._cases[0, k]) / n, n) if n else Estimate(),
+            pass_all_k=wilson(self._cases[k, 0] / n, n) if n else Estimate(),
+            flaky=tuple(self._flaky),
+        )

@@ -1,15 +1,17 @@
 """A plan's source becomes a Plan. Every fault is collected on the way."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, Literal
 
 from harness.checks.syntax import EACH, Check, parse_check
 from harness.core.errors import BadInput, Faults
 from harness.core.text import fold
 from harness.core.values import Field, dig
+from harness.metrics.metric import Metric
 from harness.plan.front_matter import Files, FrontMatter
 from harness.plan.markdown import Section, TableFormat, plain, read_sections
-from harness.plan.measures import Metric
 from harness.plan.metric_table import METRIC_HEADINGS, check_verdict_path, read_metrics, resolved, with_l1
 from harness.plan.plan import ROLES, Plan, Role
 from harness.plan.prompts import AgentPrompt, EvaluatorPrompt, read_agent_prompt, read_evaluator_prompt
@@ -245,3 +247,18 @@ def _recorded_ok(front: FrontMatter, settings: Settings, faults: Faults) -> dict
         except ValueError as error:
             faults.error(front.where(role, "recorded", "ok"), str(error))
     return checks
+
+
+PathLike = str | os.PathLike[str]
+Overrides = Mapping[str, Any] | None
+
+
+def read_plan(path: PathLike, overrides: Overrides, faults: Faults) -> Plan:
+    return load_plan(PlanSource.read(Path(path)).overridden(overrides or {}), faults)
+
+
+def sound_plan(path: PathLike, overrides: Overrides) -> Plan:
+    faults = Faults()
+    plan = read_plan(path, overrides, faults)
+    faults.raise_errors()
+    return plan

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from harness.core.errors import Faults, suggestion
 from harness.core.text import fold
 from harness.core.values import Field, Keys
-from harness.plan.bounds import Bound
+from harness.metrics.metric import MEASURES, ROW_QUANTITIES, Bound, Metric, parse_measure
 from harness.plan.markdown import Place, Row, Section, TableFormat, plain
-from harness.plan.measures import MEASURES, ROW_QUANTITIES, Metric, parse_measure
 from harness.plan.prompts import EvaluatorPrompt, Schema
 from harness.plan.settings import Settings
 

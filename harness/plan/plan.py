@@ -6,8 +6,8 @@ from pydantic import BaseModel, InstanceOf
 
 from harness.checks.syntax import EACH, Check
 from harness.core.values import Field, Keys, distinct, split_path
+from harness.metrics.metric import Comparison, Metric
 from harness.plan.front_matter import Files, FrontMatter
-from harness.plan.measures import Comparison, Metric
 from harness.plan.prompts import AgentPrompt, EvaluatorPrompt
 from harness.plan.requirements import Requirement
 from harness.plan.settings import Connection, Settings

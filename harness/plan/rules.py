@@ -8,7 +8,7 @@ from pydantic import BaseModel, InstanceOf
 from harness.checks.syntax import Check, parse_check
 from harness.core.errors import Faults
 from harness.core.text import fold
-from harness.plan.bounds import Bound
+from harness.metrics.metric import Bound
 from harness.plan.markdown import Line, Place, Row, Section, TableFormat, plain, split_cells, tables
 
 RULE_HEADINGS = ("hardrules", "hardrule", "硬规则", "硬性规则", "硬規則")

@@ -10,7 +10,7 @@ from harness.features.calibrate.reliability import Standing
 from harness.features.explain.claims import Explanation, ResultsHash
 from harness.features.explain.section import explained
 from harness.features.patterns.search import PatternSearch
-from harness.metrics.repeats import RepeatTally
+from harness.metrics.tally import RepeatTally
 from harness.plan.plan import Plan
 from harness.report import narrative, provenance
 from harness.report.confusions import Confusions

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from harness.metrics.measurement import Measurement
+from harness.metrics.metric import Metric
 from harness.metrics.observe import row_quantity
-from harness.plan.measures import Metric
+from harness.metrics.tally import Measurement
 from harness.plan.plan import Plan
 from harness.report.model import MetricLine
 from harness.report.summary import MetricSummary

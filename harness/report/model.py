@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from harness.features.explain.section import Explained
-from harness.plan.measures import Metric
+from harness.metrics.metric import Metric
 from harness.plan.plan import Plan
 from harness.report.row import Row
 from harness.report.summary import MetricSummary, RowCounts, Summary

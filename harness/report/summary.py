@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from harness.core.result import Status
 from harness.features.explain.claims import Explanation
-from harness.plan.measures import Level
+from harness.metrics.metric import Level
 
 Outcome = Literal["pass", "fail", "incomplete"]
 Kind = Literal["model", "http", "command", "python", "recorded"]

@@ -14,9 +14,9 @@ from harness.core.text import shorten, typed_list
 from harness.core.values import Keys, as_boolean, as_number, labels
 from harness.dataset.cases import DatasetSource, read_cases
 from harness.dataset.images import PASTED, ImageFolder, has_pasted_pictures
+from harness.metrics.metric import Metric
 from harness.models.readiness import check_batch, check_model
 from harness.plan.front_matter import shown
-from harness.plan.measures import Metric
 from harness.plan.plan import ROLES, Plan, Role
 from harness.scoring.ground_truth import Pairing, counts_positives
 

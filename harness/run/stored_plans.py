@@ -9,9 +9,8 @@ from typing import Any
 
 from harness.core.errors import BadInput, Faults, RunStopped
 from harness.core.values import Keys, dig, split_path
-from harness.plan.arguments import Overrides
 from harness.plan.front_matter import shown
-from harness.plan.load import load_plan
+from harness.plan.load import Overrides, load_plan
 from harness.plan.plan import ROLES, Plan
 from harness.plan.source import KEY, PlanSource, name_in
 from harness.run.ingest import DatasetDigest

@@ -21,7 +21,7 @@ from harness.core.values import (
     split_path,
 )
 from harness.evaluator.verdict_shape import ABSENT, value_at
-from harness.plan.measures import Comparison, Metric
+from harness.metrics.metric import Comparison, Metric
 from harness.plan.plan import Plan
 
 Roots = Mapping[str, Any]

@@ -10,7 +10,7 @@ import openpyxl
 import pytest
 import yaml
 
-from harness.plan.measures import MEASURES
+from harness.metrics.metric import MEASURES
 from tests.support.model_server import CallTool, ModelServer
 from tests.support.workspace import ROOT, model
 

@@ -7,7 +7,7 @@ import yaml
 
 from harness.core.errors import Faults
 from harness.models.embedded.server import DEFAULT_MODEL, LocalServer
-from harness.plan.arguments import sound_plan
+from harness.plan.load import sound_plan
 from harness.run.preflight import checked_cases
 from tests.support.drafts import AGENT_PROMPT, CASES, DESIGN, asks_for, drafted
 from tests.support.model_server import PROVIDERS, CallTool, ModelServer, Say, error

@@ -7,7 +7,7 @@ from sklearn.metrics import cohen_kappa_score, confusion_matrix
 
 from benchmarks.corrected import POPULATIONS, SIZES, simulate
 from harness.metrics.agreement import confusion, spearman, weighted_kappa
-from harness.metrics.corrected import corrected_mean
+from harness.metrics.intervals import corrected_mean
 
 LEVELS = [1, 2, 3, 4, 5]
 

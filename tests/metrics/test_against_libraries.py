@@ -8,7 +8,7 @@ from sklearn import metrics as sk
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from harness.core.result import Grade
-from harness.metrics.distributions import binomial_at_most, gamma_quantile, sign_test, t_critical
+from harness.metrics.intervals import binomial_at_most, gamma_quantile, sign_test, t_critical
 from tests.metrics.rows import PANDALM, of_pairs, of_rows, row
 
 SCORES = {"precision": sk.precision_score, "recall": sk.recall_score, "f1": sk.f1_score}

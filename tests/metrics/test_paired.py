@@ -10,9 +10,8 @@ from pytest import approx
 from scipy import stats
 
 from harness.core.result import Grade
-from harness.metrics.changes import Regression
 from harness.metrics.direction import is_higher_better
-from harness.metrics.paired import PairedTally
+from harness.metrics.paired import PairedTally, Regression
 from tests.metrics.rows import PANDALM, compared, measured, plan_of, row
 
 CLASS_MEASURES = [

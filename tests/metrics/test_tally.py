@@ -6,8 +6,7 @@ import pytest
 from pytest import approx
 
 from harness.core.result import Grade, Pair
-from harness.metrics.repeats import RepeatTally
-from harness.metrics.tally import Tally
+from harness.metrics.tally import RepeatTally, Tally
 from tests.metrics.rows import compared, measured, of_pairs, of_rows, plan_of, row
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from harness.core.errors import Faults
-from harness.plan.bounds import Bound
+from harness.metrics.metric import Bound
 from harness.plan.load import load_plan
 from harness.plan.source import PlanSource
 from tests.plan.samples import PLAN, PROMPT, chinese, edited, english, with_metric

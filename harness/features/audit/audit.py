@@ -26,8 +26,8 @@ from harness.evaluator.verdicts import (
 )
 from harness.features.audit.damage import Damage, Trick
 from harness.features.audit.findings import NOTE, Audit, AuditedRow, concluded
-from harness.plan.arguments import Overrides, PathLike
 from harness.plan.front_matter import shown
+from harness.plan.load import Overrides, PathLike
 from harness.plan.plan import Plan
 from harness.report.reporter import written
 from harness.run.session import Session, in_session, retrying_caller

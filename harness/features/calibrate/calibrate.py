@@ -10,8 +10,8 @@ from harness.dataset.files import SourceFile
 from harness.features.calibrate.calibration import Calibration, calibrated, drawn_rows
 from harness.features.calibrate.labels import keep_labels, read_labels
 from harness.features.calibrate.sheet import write_sheet
-from harness.plan.arguments import PathLike
 from harness.plan.front_matter import shown
+from harness.plan.load import PathLike
 from harness.plan.plan import Plan
 from harness.report.reporter import written
 from harness.run.stored_plans import with_judgements

@@ -16,8 +16,7 @@ from harness.core.values import dig
 from harness.evaluator.verdicts import levels_of, scales_of
 from harness.features.calibrate.labels import answer_hash, stored_labels
 from harness.metrics.agreement import confusion, exact_agreement, mean_bias, spearman, weighted_kappa
-from harness.metrics.corrected import corrected_mean
-from harness.metrics.intervals import Estimate, bounded_mean
+from harness.metrics.intervals import Estimate, bounded_mean, corrected_mean
 from harness.plan.plan import Plan
 from harness.store.results import Results, stored_plan
 from harness.store.store import Store

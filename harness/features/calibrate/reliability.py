@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from harness.features.audit.damage import FaultKind
 from harness.features.audit.findings import NOTE, Audit, Trials
 from harness.features.calibrate.calibration import Agreement, calibrated
-from harness.plan.measures import Metric
+from harness.metrics.metric import Metric
 from harness.plan.plan import Plan
 from harness.report.metric_lines import interval_text
 from harness.report.summary import CheckSummary, EvaluatorSummary

@@ -22,9 +22,8 @@ from harness.features.compare.comparison import (
     PairedRows,
     RowPair,
 )
-from harness.metrics.changes import LEVEL, Change, RowTest
 from harness.metrics.direction import is_higher_better
-from harness.metrics.paired import PairedTally
+from harness.metrics.paired import LEVEL, Change, PairedTally, RowTest
 from harness.plan.front_matter import shown
 from harness.plan.plan import Plan, Role
 from harness.report.completeness import is_incomplete

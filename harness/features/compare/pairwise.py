@@ -16,11 +16,10 @@ from harness.evaluator.messages import quoted, quoted_row
 from harness.evaluator.verdicts import has_no_try_left
 from harness.features.compare.compare import RunPair
 from harness.features.compare.comparison import Comparison, JudgedCase, JudgedPairs, Obstacle, RowPair
-from harness.metrics.changes import LEVEL
-from harness.metrics.distributions import sign_test
-from harness.metrics.intervals import Estimate, bounded_mean
+from harness.metrics.intervals import Estimate, bounded_mean, sign_test
+from harness.metrics.paired import LEVEL
 from harness.models.chat import ChatRequest, Message, UserMessage
-from harness.plan.arguments import PathLike
+from harness.plan.load import PathLike
 from harness.plan.plan import Plan
 from harness.run.session import Session, in_session, retrying_caller
 from harness.run.stored_plans import reachable_plan, resumable

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.padding import Padding
 
 from harness.features.compare.comparison import Comparison, MetricChange
-from harness.metrics.changes import LEVEL
+from harness.metrics.paired import LEVEL
 from harness.plan.front_matter import shown
 from harness.plan.plan import Plan
 from harness.report.console import STYLES, plain, print_heading, print_table

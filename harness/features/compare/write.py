@@ -9,8 +9,8 @@ from harness.features.compare.compare import RunPair
 from harness.features.compare.comparison import Comparison, RowPair
 from harness.features.compare.pairwise import judge_pairs, with_judge
 from harness.features.compare.view import ComparisonView
-from harness.plan.arguments import PathLike
 from harness.plan.front_matter import shown
+from harness.plan.load import PathLike
 from harness.plan.plan import Plan
 from harness.report.files import write_text
 from harness.report.markdown_text import bullets, fenced, inline, paragraph, table

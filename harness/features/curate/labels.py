@@ -17,7 +17,7 @@ from harness.core.strict_json import as_text, parse_json, to_json
 from harness.core.text import fold, shorten, typed_list
 from harness.core.values import Field, as_boolean, as_number, band, label, labels
 from harness.features.curate.write import MOST_CLASSES
-from harness.plan.measures import Metric
+from harness.metrics.metric import Metric
 from harness.plan.plan import Plan
 from harness.scoring.ground_truth import Pairing, counts_positives
 from harness.store.results import Results, stored_plan

@@ -25,9 +25,8 @@ from harness.features.curate.labels import (
 )
 from harness.features.curate.write import MOST_CLASSES
 from harness.metrics.method import Method
+from harness.metrics.metric import Bound, Metric
 from harness.metrics.observation import Cluster
-from harness.plan.bounds import Bound
-from harness.plan.measures import Metric
 from harness.plan.plan import Plan
 from harness.plan.requirements import Requirement
 from harness.scoring.ground_truth import Pairing, counts_positives

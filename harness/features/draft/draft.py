@@ -16,10 +16,10 @@ from harness.features.draft.cases import Proposals, cases_schema, questions, she
 from harness.features.draft.design import Design, design_schema, evaluator_text, plan_text, say
 from harness.features.draft.dialogue import MOST_ITEMS, Dialogue
 from harness.features.draft.outline import Layout, Outline, name_for
-from harness.features.workspace.check import check
 from harness.features.workspace.reference import reference
-from harness.plan.arguments import Overrides, PathLike
+from harness.features.workspace.workspace import check
 from harness.plan.front_matter import shown, split_front_matter
+from harness.plan.load import Overrides, PathLike
 from harness.plan.plan import Plan
 from harness.report.progress import print_news
 from harness.run.preflight import check_readiness, dataset_source

@@ -12,8 +12,8 @@ from harness.features.improve.search import HELD_OUT_NEW, HELD_OUT_OLD, Ending, 
 from harness.features.improve.trials import Allowance, Trials, search_folder, split_of
 from harness.features.improve.writer import diff_of
 from harness.models.readiness import require_model
-from harness.plan.arguments import Overrides, PathLike, read_plan
 from harness.plan.front_matter import shown
+from harness.plan.load import Overrides, PathLike, read_plan
 from harness.plan.plan import Plan
 from harness.plan.prompts import AgentPrompt
 from harness.report.progress import print_news

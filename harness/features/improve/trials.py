@@ -15,7 +15,7 @@ from harness.features.compare.compare import RunPair
 from harness.features.compare.comparison import Comparison
 from harness.features.explain.failures import Failures
 from harness.features.explain.figures import failures_of
-from harness.metrics.discordance import FEWEST_CASES, Discordance
+from harness.metrics.paired import FEWEST_CASES, Discordance
 from harness.plan.load import load_plan
 from harness.plan.plan import Plan
 from harness.report.completeness import is_incomplete

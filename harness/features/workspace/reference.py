@@ -15,11 +15,11 @@ from harness.core.calls import FailureCode
 from harness.core.result import RUNTIME_CODES
 from harness.core.strict_json import as_text
 from harness.core.templates import Templates
+from harness.metrics.metric import MEASURES, Signature
 from harness.plan import requirements, source
 from harness.plan.front_matter import _model_in
 from harness.plan.load import _ERRORS, _GOAL_HEADINGS, _template_names
 from harness.plan.markdown import TableFormat
-from harness.plan.measures import MEASURES, Signature
 from harness.plan.metric_table import _METRICS
 from harness.plan.prompts import SCHEMA_HEADINGS
 from harness.plan.rules import _RULES

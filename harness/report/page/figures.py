@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from harness.features.compare.comparison import MetricChange
-from harness.plan.measures import Metric
+from harness.metrics.metric import Metric
 from harness.plan.plan import Plan
 from harness.report.metric_lines import is_share, share_names
 from harness.report.model import MetricLine
