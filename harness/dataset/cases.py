@@ -9,11 +9,10 @@ from harness.core.errors import BadInput, Faults, suggestion
 from harness.core.limits import MAX_JSON_DEPTH
 from harness.core.strict_json import TooDeep, as_text, to_json
 from harness.core.text import shorten, typed_list
-from harness.dataset.cells import ROUNDED, is_rounded
 from harness.dataset.columns import ID_KEYS, QUESTION, Heading, Part, Route, Router, known_name
 from harness.dataset.files import SourceFile, kind_of
 from harness.dataset.rows import TableRows, jsonl_rows
-from harness.dataset.sheet import Cell
+from harness.dataset.sheet import ROUNDED, Cell, is_rounded
 from harness.dataset.table import read_table
 
 _PLAN_KEYS: dict[Part, str] = {

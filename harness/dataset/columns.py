@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, cast
 
 from harness.core.text import fold
 from harness.core.values import Keys
-from harness.dataset.cells import EXACT, exact_value, is_exact
+from harness.dataset.sheet import EXACT, exact_value, is_exact
 
 QUESTION = "system.question"
 ID_KEYS = ("sample_id", "id")

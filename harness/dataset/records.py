@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 from harness.core.errors import BadInput, Faults
 from harness.core.values import Keys
 from harness.dataset.cases import DatasetSource, merge
-from harness.dataset.cells import is_exact, json_text
 from harness.dataset.columns import Heading, Route, Router
 from harness.dataset.files import kind_of
 from harness.dataset.rows import TableRows, jsonl_rows
-from harness.dataset.sheet import Cell, Unreadable
+from harness.dataset.sheet import Cell, Unreadable, is_exact, json_text
 from harness.dataset.table import read_table
 
 _NESTING = ("ground_truth", "metadata")

@@ -9,20 +9,23 @@ from harness.core.errors import BadInput, Fault, Faults
 from harness.core.limits import MAX_CASES, is_too_large
 from harness.core.strict_json import TooDeep, to_json
 from harness.core.text import fold, shorten
-from harness.dataset.cells import (
+from harness.dataset.columns import ID_KEYS, QUESTION, Heading, Route, Router, known_name
+from harness.dataset.files import CASE_TOO_LARGE, TOO_MANY_CASES, SourceFile, most_lines, text_lines
+from harness.dataset.sheet import (
     ABSENT,
     ROUNDED,
+    Cell,
+    Row,
+    Unreadable,
     cell_text,
     cell_value,
     exact_value,
+    is_blank,
     is_exact,
     is_rounded,
     parse_typed,
     truth_value,
 )
-from harness.dataset.columns import ID_KEYS, QUESTION, Heading, Route, Router, known_name
-from harness.dataset.files import CASE_TOO_LARGE, TOO_MANY_CASES, SourceFile, most_lines, text_lines
-from harness.dataset.sheet import Cell, Row, Unreadable, is_blank
 from harness.dataset.table import Table
 
 

@@ -4,9 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from harness.dataset.cells import cell_text
 from harness.dataset.files import SourceFile
-from harness.dataset.sheet import Merge, Unreadable, address
+from harness.dataset.sheet import Merge, Unreadable, address, cell_text
 from harness.dataset.workbook import Workbook
 from tests.support.datasets import read
 

@@ -11,11 +11,10 @@ from harness.core.result import Result
 from harness.core.strict_json import as_text
 from harness.core.text import digest, fold, shorten, well_formed
 from harness.core.values import as_number
-from harness.dataset.cells import cell_text
 from harness.dataset.columns import ID_KEYS, known_name, tidy
 from harness.dataset.files import SourceFile, kind_of, text_lines
 from harness.dataset.rows import question_object
-from harness.dataset.sheet import Unreadable
+from harness.dataset.sheet import Unreadable, cell_text
 from harness.dataset.table import read_table
 from harness.evaluator.verdicts import levels_of, scales_of
 from harness.plan.plan import Plan

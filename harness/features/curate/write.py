@@ -21,17 +21,6 @@ from harness.core.errors import BadInput, Fault, Faults
 from harness.core.strict_json import as_text, to_json
 from harness.core.text import fold, shorten
 from harness.core.values import as_boolean
-from harness.dataset.cells import (
-    ABSENT,
-    EXACT,
-    EXACT_DIGITS,
-    FRAGILE,
-    cell_value,
-    escaped,
-    exactly,
-    json_text,
-    number_in,
-)
 from harness.dataset.columns import (
     BESIDE,
     ID_KEYS,
@@ -45,6 +34,17 @@ from harness.dataset.columns import (
 )
 from harness.dataset.records import Record, Records, Slot, Verbatim, bare
 from harness.dataset.rows import TOTALS
+from harness.dataset.sheet import (
+    ABSENT,
+    EXACT,
+    EXACT_DIGITS,
+    FRAGILE,
+    cell_value,
+    escaped,
+    exactly,
+    json_text,
+    number_in,
+)
 from harness.plan.front_matter import shown
 from harness.report.files import Spool, draft_of
 from harness.report.workbook.cells import HEADER, LINE_HEIGHT, RULED, Style, lines_of
