@@ -13,12 +13,11 @@ from harness.features.explain.figures import failures_of
 from harness.plan.front_matter import shown
 from harness.plan.load import Overrides, PathLike, load_plan, sound_plan
 from harness.plan.plan import Plan
-from harness.report.jsonl import record
 from harness.report.model import Report
+from harness.report.render.jsonl import record
 from harness.report.reporter import written
 from harness.report.row import Row
-from harness.report.stored import stored_summaries
-from harness.report.summary import Summary
+from harness.report.summary import Summary, stored_summaries
 from harness.report.words import load_words
 from harness.run.stored_plans import rescoring_plans
 from harness.store.database import sole_writer

@@ -4,9 +4,16 @@ from collections.abc import Iterator, Sequence
 
 from harness.features.patterns.search import Pattern
 from harness.plan.plan import ROLES, Plan
-from harness.report.completeness import has_too_many_unmeasured, is_incomplete
 from harness.report.metric_lines import interval_text
-from harness.report.summary import MetricSummary, Outcome, RepeatsSummary, RowCounts, Summary
+from harness.report.summary import (
+    MetricSummary,
+    Outcome,
+    RepeatsSummary,
+    RowCounts,
+    Summary,
+    has_too_many_unmeasured,
+    is_incomplete,
+)
 from harness.report.text import number, percent
 from harness.report.words import MOST_IDS, Words
 from harness.store.store import RoleUsage, RunFacts

@@ -13,7 +13,7 @@ from harness.plan.front_matter import shown
 from harness.plan.plan import Plan
 from harness.report.extras import Extras
 from harness.report.model import Report
-from harness.report.stored import stored_summaries
+from harness.report.summary import stored_summaries
 from harness.report.write import Reports
 from harness.store.results import Results
 from harness.store.store import RunFacts, Store

@@ -1,13 +1,20 @@
 """What `summary.json` holds and `--json` prints."""
 
+import math
+from collections.abc import Mapping
+from contextlib import suppress
 from datetime import datetime
 from typing import Literal, get_args
 
 from pydantic import BaseModel
 
+from harness.core.errors import BadInput
 from harness.core.result import Status
 from harness.features.explain.claims import Explanation
 from harness.metrics.metric import Level
+from harness.plan.plan import Plan
+from harness.store.runs import runs_of
+from harness.store.store import RunFacts
 
 Outcome = Literal["pass", "fail", "incomplete"]
 Kind = Literal["model", "http", "command", "python", "recorded"]
@@ -200,3 +207,23 @@ class Summary(BaseModel, frozen=True):
     @property
     def exit_code(self) -> int:
         return _EXIT_CODES[self.outcome]
+
+
+def has_too_many_unmeasured(plan: Plan, rows: Mapping[Status, int]) -> bool:
+    unmeasured = rows.get("agent_error", 0) + rows.get("evaluator_error", 0)
+    allowed = plan.settings.max_unmeasured * sum(rows.values())
+    return unmeasured > allowed and not math.isclose(unmeasured, allowed)
+
+
+def is_incomplete(plan: Plan, facts: RunFacts, rows: Mapping[Status, int]) -> bool:
+    return bool(facts.stopped or rows.get("pending")) or has_too_many_unmeasured(plan, rows)
+
+
+def stored_summaries(plan_name: str | None) -> list[Summary]:
+    """Oldest first, without debug runs."""
+    summaries = []
+    for folder in runs_of(plan_name, with_debug=False):
+        with suppress(OSError, ValueError, BadInput):  # a run that was killed has none yet
+            summary = Summary.model_validate_json((folder / "summary.json").read_bytes())
+            summaries.append(summary.model_copy(update={"folder": str(folder.absolute())}))
+    return summaries

@@ -12,16 +12,14 @@ from harness.plan.plan import Plan
 from harness.report.extras import Extras
 from harness.report.files import write_text
 from harness.report.gather import Gatherer
-from harness.report.jsonl import JsonlWriter
-from harness.report.junit import JunitWriter
-from harness.report.layout import BUILT_IN, laid_out, template_fault
-from harness.report.markdown import sections
 from harness.report.model import Report, Sink
-from harness.report.page import PageWriter
-from harness.report.page.document import compile_page
+from harness.report.render.jsonl import JsonlWriter
+from harness.report.render.junit import JunitWriter
+from harness.report.render.markdown import BUILT_IN, laid_out, sections, template_fault
+from harness.report.render.page import PageWriter, compile_page
+from harness.report.render.workbook import WorkbookWriter
 from harness.report.row import Row
 from harness.report.words import load_words
-from harness.report.workbook import WorkbookWriter
 from harness.store.store import RunFacts
 
 

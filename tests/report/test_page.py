@@ -2,16 +2,13 @@ import json
 import re
 from dataclasses import replace
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
-import yaml
 from playwright.sync_api import expect
 
 from harness.core.result import Said
-from harness.report import page as page_package
 from harness.report.extras import Extras
-from harness.report.page import records
+from harness.report.render import page_rows
 from harness.report.write import Reports
 from tests.report import pages
 from tests.report.pages import MARKUP, is_too_wide, listed
@@ -121,12 +118,6 @@ def test_a_chinese_page_fits_a_phone(visit, tmp_path):
     assert not is_too_wide(page)
 
 
-def test_both_languages_have_every_word():
-    folder = Path(page_package.__file__).parent / "words"
-    english, chinese = (yaml.safe_load((folder / f"{name}.yaml").read_bytes()) for name in ("en", "zh"))
-    assert english["page"].keys() == chinese["page"].keys()
-
-
 def test_markup_is_shown_as_text_wherever_it_stands(visit, tmp_path):
     plan = plan_of(tmp_path, f"`{MARKUP}` | `accuracy(kind)` | ", prompt=CLARITY)
     plan = plan.model_copy(update={"title": MARKUP, "goal": f"![a](a.png) [b](b.html) **bold** {MARKUP}"})
@@ -201,7 +192,7 @@ def test_ten_thousand_rows_are_all_searched_and_only_a_page_is_drawn(visit, tmp_
 
 
 def test_a_full_page_keeps_the_failed_rows_and_says_what_it_lacks(visit, tmp_path, monkeypatch):
-    monkeypatch.setattr(records, "MOST_CHARACTERS", 10_000)
+    monkeypatch.setattr(page_rows, "MOST_CHARACTERS", 10_000)
     written(tmp_path, *decisions(tmp_path, 100, lambda i: i >= 95))
     page = visit(tmp_path / "report.html")
     assert listed(page)[:6] == ["95", "96", "97", "98", "99", "0"]

@@ -3,8 +3,7 @@ from pathlib import Path
 import pytest
 
 from harness.report.extras import Extras
-from harness.report.layout import BUILT_IN
-from harness.report.markdown import sections
+from harness.report.render.markdown import BUILT_IN, sections
 from tests.report.runs import moderation, plan_of, row, text_of, written
 from tests.support.workspace import ROOT
 

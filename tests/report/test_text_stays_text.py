@@ -8,7 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 from rich.console import Console
 
-from harness.report.markdown_text import bullets, inline, paragraph
+from harness.report.render.markdown import bullets, inline, paragraph
 from harness.report.terminal import print_exchange, print_report
 from tests.report.runs import CLARITY, plan_of, records, row, sheet_of, text_of, written
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from harness.report.workbook import listing, writer
+from harness.report.render import row_sheets, workbook
 from tests.report.runs import DOWN, moderation, plan_of, records, row, sheet_of, text_of, written
 
 
@@ -83,7 +83,7 @@ def test_an_answer_too_long_for_a_cell_is_marked_as_cut(tmp_path, answer):
 
 
 def test_rows_past_the_end_of_a_sheet_go_on_the_next(tmp_path, monkeypatch):
-    monkeypatch.setattr(listing, "ROWS_ON_A_SHEET", 30)
+    monkeypatch.setattr(row_sheets, "ROWS_ON_A_SHEET", 30)
     moderation(tmp_path)
     ids = [record["ID"] for name in ("Results", "Results 2") for record in records(sheet_of(tmp_path, name))]
     assert ids == [str(n) for n in range(1, 51)]
@@ -124,7 +124,7 @@ def test_rows_written_as_they_come_give_the_sheet_that_is_written_at_the_end(tmp
     written(tmp_path, plan, rows)
     streamed = laid_out(tmp_path)
     assert records(sheet_of(tmp_path))[150].get("remark") == late.get("remark")
-    monkeypatch.setattr(writer, "ROWS_TO_SETTLE", 1000)
+    monkeypatch.setattr(workbook, "ROWS_TO_SETTLE", 1000)
     written(tmp_path, plan, rows)
     assert (len(streamed[0]), streamed) == (181, laid_out(tmp_path))
     assert not list(tmp_path.glob(".*"))
@@ -135,7 +135,7 @@ def test_no_draft_stays_behind_after_a_kill_or_a_failure(tmp_path):
     (tmp_path / ".workbook.of-a-killed-run").mkdir()
 
     def results():
-        yield from (row(plan, n, {}) for n in range(writer.ROWS_TO_SETTLE + 1))
+        yield from (row(plan, n, {}) for n in range(workbook.ROWS_TO_SETTLE + 1))
         raise OSError("the store is gone")
 
     with pytest.raises(OSError, match="store"):

@@ -9,8 +9,8 @@ from harness.core.result import Result
 from harness.core.strict_json import as_text
 from harness.features.calibrate.labels import ANSWER_HASH, HUMAN, REPEAT, answer_hash
 from harness.plan.plan import Plan
+from harness.report.render.cells import HEADER, LINE_HEIGHT, RULED, Pen, lines_of, plain, toned, width_of
 from harness.report.words import Words, load_words
-from harness.report.workbook.cells import HEADER, LINE_HEIGHT, RULED, Pen, lines_of, plain, toned, width_of
 
 
 def measuring_words(plan: Plan) -> Words:

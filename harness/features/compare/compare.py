@@ -26,7 +26,7 @@ from harness.metrics.direction import is_higher_better
 from harness.metrics.paired import LEVEL, Change, PairedTally, RowTest
 from harness.plan.front_matter import shown
 from harness.plan.plan import Plan, Role
-from harness.report.completeness import is_incomplete
+from harness.report.summary import is_incomplete
 from harness.store.results import Results, stored_plan
 from harness.store.store import RunFacts, Store
 

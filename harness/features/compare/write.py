@@ -13,11 +13,11 @@ from harness.plan.front_matter import shown
 from harness.plan.load import PathLike
 from harness.plan.plan import Plan
 from harness.report.files import write_text
-from harness.report.markdown_text import bullets, fenced, inline, paragraph, table
-from harness.report.page.document import page_words, write_page
-from harness.report.page.figures import change_gauges
-from harness.report.page.records import Records
+from harness.report.render.markdown import bullets, fenced, inline, paragraph, table
+from harness.report.render.page import page_words, write_page
+from harness.report.render.page_rows import Records
 from harness.report.row import Row
+from harness.report.sections.charts import change_gauges
 from harness.report.text import clipped, printable
 from harness.report.words import Words
 from harness.store.runs import locate

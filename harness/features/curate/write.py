@@ -47,7 +47,7 @@ from harness.dataset.sheet import (
 )
 from harness.plan.front_matter import shown
 from harness.report.files import Spool, draft_of
-from harness.report.workbook.cells import HEADER, LINE_HEIGHT, RULED, Style, lines_of
+from harness.report.render.cells import HEADER, LINE_HEIGHT, RULED, Style, lines_of
 
 Role = Literal["input", "label", "evidence", "unconfirmed", "other"]
 EVIDENCE = Route("metadata", ("evidence",))

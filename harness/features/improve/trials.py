@@ -18,7 +18,7 @@ from harness.features.explain.figures import failures_of
 from harness.metrics.paired import FEWEST_CASES, Discordance
 from harness.plan.load import load_plan
 from harness.plan.plan import Plan
-from harness.report.completeness import is_incomplete
+from harness.report.summary import is_incomplete
 from harness.run.ingest import DatasetDigest, Scope, ingest
 from harness.run.preflight import checked_cases
 from harness.run.runner import Job, execute

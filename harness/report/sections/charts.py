@@ -1,4 +1,4 @@
-"""Where the marks of a figure go, in percent of its width or height."""
+"""x."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

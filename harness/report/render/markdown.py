@@ -1,15 +1,58 @@
-"""The sections of report.md, with users' text escaped."""
+"""x."""
 
+import re
 import textwrap
-from collections.abc import Iterable, Iterator
+import traceback
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 
+import jinja2
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from harness.core.text import shorten
+from harness.plan.front_matter import shown
 from harness.report import tables
 from harness.report.counts import MOST_TAGS
-from harness.report.markdown_text import bullets, fenced, inline, paragraph, table
 from harness.report.model import Report
 from harness.report.row import Row, keyed_lines
+from harness.report.tables import Cell, Table
 from harness.report.text import clipped, number, printable
-from harness.report.words import MOST_IDS
+from harness.report.words import MOST_IDS, Words
+
+_MARKUP = re.compile(r"[\\`*|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|(?<=\])[(\[:]|\$(?=.*\$)|#(?=#*$)")
+_TAG_START = re.compile(r"<(?!=? )")
+_BLOCK_START = re.compile(r"^(?=[#>+=\[-])|^\d+(?=[.)](?: |$))")
+
+
+def inline(text: str) -> str:
+    """One line, for a cell or a heading."""
+    line = " ".join(printable(text).split())
+    return _TAG_START.sub("&lt;", _MARKUP.sub(r"\\\g<0>", line))
+
+
+def paragraph(text: str) -> str:
+    return _BLOCK_START.sub(r"\g<0>\\", inline(text), count=1)
+
+
+def bullets(texts: Iterable[str]) -> str:
+    return "\n".join(f"- {paragraph(text)}" for text in texts)
+
+
+def fenced(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}text\n{printable(text)}\n{fence}"
+
+
+def table(drawn: Table) -> str:
+    """Empty where it has no rows."""
+    rule = ["--:" if drawn.is_figures(column) else "---" for column in range(len(drawn.header))]
+    lines = [list(map(inline, drawn.header)), rule, *(list(map(_cell, row)) for row in drawn.rows)]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines) if drawn.rows else ""
+
+
+def _cell(cell: Cell) -> str:
+    return f"**{inline(cell.text)}**" if cell.tone == "bad" and cell.text else inline(cell.text)
+
 
 _LONGEST_TEXT = 1_500
 _MOST_REASONS = 10
@@ -126,3 +169,49 @@ def _unreadable(report: Report) -> Iterator[str]:
     for name, reply in report.unreadable:
         yield f"{paragraph(words('row_title', id=name))}\n{fenced(clipped(reply, _LONGEST_TEXT, words))}"
     yield _more(report, "replies", report.unreadable_count - len(report.unreadable))
+
+
+BUILT_IN = Path(__file__).parent / "templates" / "report.md"
+
+# An empty section leaves a mark, which no section can hold, so that the blank lines after it can go too.
+_NOTHING = "\0"
+_GAP = re.compile(f"^{_NOTHING}$\n*|{_NOTHING}", re.M)
+_LONGEST_PROBLEM = 200
+
+
+def laid_out(template: Path, sections: Mapping[str, str]) -> str:
+    environment = ImmutableSandboxedEnvironment(
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: _NOTHING if value == "" else value,
+    )
+    text = environment.from_string(template.read_text(encoding="utf-8-sig")).render(sections)
+    return _GAP.sub("", text).strip("\n") + "\n"
+
+
+def template_fault(template: Path, sections: Mapping[str, str], words: Words) -> str | None:
+    """A note on why it cannot be used."""
+    try:
+        laid_out(template, sections)
+    except Exception as error:  # a template is a program, and can raise anything
+        where = ":".join(filter(None, (shown(template), _line(error))))
+        return words("template.broken", where=where, problem=_problem(error, sections, words))
+    return None
+
+
+def _line(error: Exception) -> str:
+    if isinstance(error, jinja2.TemplateSyntaxError):
+        return str(error.lineno)
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == "<template>"]
+    return str(frames[-1].lineno) if frames else ""
+
+
+def _problem(error: Exception, sections: Mapping[str, str], words: Words) -> str:
+    if isinstance(error, UnicodeDecodeError):
+        return words("template.not_utf8")
+    said = error.strerror if isinstance(error, OSError) else getattr(error, "message", str(error))
+    problem = shorten(said or type(error).__name__, _LONGEST_PROBLEM).rstrip(".") + words("full_stop")
+    if isinstance(error, jinja2.UndefinedError):
+        return words.sentences([problem, words("template.names", names=words.listed(sections))])
+    return problem

@@ -1,7 +1,8 @@
-"""Template, styles, script and rows become one file."""
+"""report.html and comparison.html: one file that needs no network."""
 
 import base64
 import hashlib
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,16 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from harness.plan.plan import Plan
+from harness.report import tables
+from harness.report.counts import MOST_TAGS
 from harness.report.files import write_text
-from harness.report.page.records import Records, script_json
+from harness.report.metric_lines import interval_text
+from harness.report.model import Report
+from harness.report.render.page_rows import Records, Thumbnails, script_json
+from harness.report.row import Row
+from harness.report.sections.charts import gauge, metric_trend, pass_rate_trend
 from harness.report.text import number, percent, printable
-from harness.report.words import Words, load_words
+from harness.report.words import MOST_IDS, Words, load_words
 
 _HERE = Path(__file__).parent
 _STYLES = ("base.css", "figures.css", "rows.css")
@@ -23,12 +30,12 @@ _SCRIPT_WORDS = ("page.", "column.", "status.", "heading.", "absent", "row_title
 
 
 def page_words(plan: Plan) -> Words:
-    return load_words(plan.language, _HERE / "words")
+    return load_words(plan.language)
 
 
 def compile_page(plan: Plan) -> None:
     page_words(plan)
-    for name in set(_environment().list_templates()) - {"comparison.html"}:
+    for name in set(_environment().list_templates()) - {"comparison.html", "report.md"}:
         _environment().get_template(name)
 
 
@@ -81,3 +88,34 @@ def _prose(markdown: str) -> Markup:
     """Nothing in it can be fetched or followed."""
     reader = MarkdownIt("js-default").disable(["image", "link", "autolink", "reference"])
     return Markup(reader.render(printable(markdown)))
+
+
+class PageWriter:
+    def __init__(self, folder: Path, image: Callable[[str], bytes] | None) -> None:
+        self._path = folder / "report.html"
+        self._records = Records(folder)
+        self._thumbnails = Thumbnails(image)
+
+    def add(self, row: Row) -> None:
+        is_urgent = row.result.status != "passed"
+        self._records.add([row], is_urgent=is_urgent)
+        self._thumbnails.add(row.result.case, is_urgent=is_urgent)
+
+    def finish(self, report: Report) -> None:
+        runs = [*sorted(report.earlier, key=lambda run: run.started.timestamp()), report.summary]
+        write_page(
+            self._path,
+            "run.html",
+            report.plan,
+            self._records,
+            groups=[list(map(printable, pattern.ids)) for pattern in report.summary.patterns],
+            report=report,
+            summary=report.summary,
+            metrics=[(m, gauge(report.plan, m), metric_trend(m.metric, runs)) for m in report.metrics],
+            trend=pass_rate_trend(runs),
+            tables=tables,
+            most_tags=MOST_TAGS,
+            most_ids=MOST_IDS,
+            thumbnails=self._thumbnails,
+            pass_rate_interval=interval_text(*report.summary.pass_rate_interval, percent, report.words),
+        )

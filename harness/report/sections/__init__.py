@@ -1,0 +1,1 @@
+"""What a report says. `features/reporting.py` lists the sections in their order."""

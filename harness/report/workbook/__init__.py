@@ -1,5 +1,0 @@
-"""results.xlsx"""
-
-from harness.report.workbook.writer import WorkbookWriter
-
-__all__ = ["WorkbookWriter"]
