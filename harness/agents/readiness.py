@@ -14,7 +14,7 @@ from harness.agents.function import locate_function
 from harness.agents.http_request import HttpRequests, credentials, variables
 from harness.core.case import Case
 from harness.core.errors import Faults, suggestion
-from harness.plan.front_matter import shown
+from harness.core.text import shown
 from harness.plan.plan import Plan
 from harness.plan.row_templates import VARIABLE, RowTemplate
 from harness.plan.settings import HttpSettings

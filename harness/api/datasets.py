@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness.core.errors import BadInput, Fault, Faults
+from harness.core.text import shown
 from harness.dataset.cases import DatasetSource
 from harness.dataset.images import PASTED, has_pasted_pictures
 from harness.dataset.records import Records
 from harness.features.curate.generate import Generated, generate_cases
 from harness.features.curate.versions import Added, Extension, add_cases, failed_in, logged, next_version
 from harness.features.curate.write import FORMATS, SHEETS, Converted, require_free, write_dataset
-from harness.plan.front_matter import shown
 from harness.plan.load import Overrides, PathLike, read_plan
 from harness.plan.plan import Plan
 from harness.store import runs

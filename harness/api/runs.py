@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from harness import api
 from harness.core.errors import BadInput, Faults
-from harness.plan.front_matter import normal_name, shown
+from harness.core.text import normal_name, shown
 from harness.plan.load import Overrides, PathLike, load_plan, read_plan
 from harness.plan.plan import Plan
 from harness.report.live import ReportsInProgress

@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Callable, Coroutine
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from pydantic import BaseModel
 
@@ -42,6 +42,15 @@ class ToolCall(BaseModel, frozen=True):
         return {"name": self.name, "arguments": arguments, "result": self.result}
 
 
+class Token(NamedTuple):
+    """A token of a reply. As a tuple, it is stored without its fields' names."""
+
+    text: str
+    logprob: float
+    top: tuple[tuple[str, float], ...] = ()
+    """(text, log-probability) of the likeliest tokens at this place."""
+
+
 class Reply(BaseModel, frozen=True):
     text: str = ""
     reasoning: str = ""
@@ -57,6 +66,8 @@ class Reply(BaseModel, frozen=True):
     steps: int = 1
     asked: str = ""
     """What the user said, in a dialogue."""
+    logprobs: tuple[Token, ...] = ()
+    """The tokens of `text`, where the request asked for them and the server gives them."""
 
 
 class Failure(BaseModel, frozen=True):

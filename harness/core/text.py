@@ -1,8 +1,11 @@
 """Small helpers for users' text."""
 
 import hashlib
+import os
+import posixpath
 import re
 import unicodedata
+from pathlib import Path
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LIST_SEPARATOR = re.compile(r"[,，、;；|\n]")
@@ -35,3 +38,16 @@ def typed_list(text: str) -> list[str]:
         inner = inner[1:-1]
     items = (item.strip().strip("\"'“”‘’") for item in _LIST_SEPARATOR.split(inner))
     return [item for item in items if item]
+
+
+def shown(path: Path) -> str:
+    """A path as its user would type it from the current folder."""
+    absolute = Path(os.path.abspath(path))  # noqa: PTH100 - resolve() would follow links
+    return (
+        absolute.relative_to(Path.cwd()).as_posix() if absolute.is_relative_to(Path.cwd()) else str(absolute)
+    )
+
+
+def normal_name(name: str) -> str:
+    """A plan written on Windows runs anywhere."""
+    return posixpath.normpath(name.replace("\\", "/"))

@@ -39,6 +39,8 @@ class ChatRequest:
     tools: tuple[Tool, ...] = ()
     schema: dict[str, Any] | None = None
     """Asks for JSON of this shape. The tools then stay declared, as history is append-only, but are off."""
+    top_logprobs: int = 0
+    """Asks for each token's probability, with so many alternatives. A server that has none gives none."""
 
     def fingerprint(self) -> str:
         said = [
@@ -48,7 +50,8 @@ class ChatRequest:
             for message in self.messages
         ]
         said += [digest(url) for m in self.messages if isinstance(m, UserMessage) for url in m.images]
-        return digest(to_json([self.system, said, [tool.name for tool in self.tools], self.schema]))
+        asked = [self.system, said, [tool.name for tool in self.tools], self.schema]
+        return digest(to_json([*asked, self.top_logprobs] if self.top_logprobs else asked))
 
     def news(self) -> list[tuple[str, str]]:
         news: list[tuple[str, str]] = []

@@ -11,12 +11,12 @@ from urllib.parse import parse_qsl, urlsplit
 from harness.core.calls import Pace, Reply, Service
 from harness.core.errors import BadInput
 from harness.core.secrets import SECRET_NAME, Secrets
+from harness.core.text import shown
 from harness.models.chat import ChatRequest
 from harness.models.embedded.server import LocalServer, serve
 from harness.models.endpoint import Endpoint, address
 from harness.models.pacing import Pacer
 from harness.models.retry import DEFAULT_RETRIES
-from harness.plan.front_matter import shown
 from harness.plan.plan import Plan, Role
 
 

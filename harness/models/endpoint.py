@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from harness.core.errors import BadInput
-from harness.plan.front_matter import shown
+from harness.core.text import shown
 from harness.plan.plan import Plan, Role
 from harness.plan.settings import Connection
 

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from harness.core.calls import Adaptation, CallError, Reply, Usage, within
 from harness.core.errors import RunStopped
 from harness.core.limits import is_too_large
-from harness.core.secrets import Secrets
+from harness.core.secrets import HIDDEN, Secrets
 from harness.core.strict_json import as_text, to_json
 from harness.core.text import shorten, well_formed
 from harness.models.body import TooLarge, assembled, is_event_stream, json_or_text, read_events, read_text
@@ -33,23 +34,43 @@ class Model:
         self._wire = wire_of(self._connection)
         self._forms = self._wire.forms
         self._no_tools = ""
+        self._gives_logprobs = True
         options = self._wire.defaults(stream=self._connection.stream) | self._connection.params
         self._options = {key: value for key, value in options.items() if value is not None}
 
     async def send(self, request: ChatRequest) -> Reply:
         if request.tools and self._no_tools:
             raise CallError("NO_TOOLS", self._no_tools)
-        reply = await self._in_best_form(request)
-        adaptations = reply.adaptations + self._signs_of_cutting(request, reply.usage)
-        return reply.model_copy(
-            update={"cost": cost_of(self._connection, reply.usage), "adaptations": adaptations}
-        )
+        if request.top_logprobs:
+            reply = await self._with_any_logprobs(request)
+        else:
+            reply = await self._in_best_form(request)
+        update = {
+            "cost": cost_of(self._connection, reply.usage),
+            "adaptations": reply.adaptations + self._signs_of_cutting(request, reply.usage),
+            "logprobs": reply.logprobs if request.top_logprobs else (),
+        }
+        return reply.model_copy(update=update)
+
+    async def _with_any_logprobs(self, request: ChatRequest) -> Reply:
+        """A refusal that names no cause is put down to them only once the call has worked without."""
+        if self._gives_logprobs:
+            try:
+                return await self._in_best_form(request)
+            except CallError as error:
+                if error.failure.code != "REFUSED_REQUEST":
+                    raise
+        reply = await self._in_best_form(replace(request, top_logprobs=0))
+        self._gives_logprobs = False
+        return reply
 
     @property
     def best_form(self) -> Form:
         return self._forms[0]
 
     def content(self, request: ChatRequest, form: Form) -> bytes:
+        if request.top_logprobs and not self._gives_logprobs:
+            request = replace(request, top_logprobs=0)
         return well_formed(to_json(self._body(request, form))).encode()
 
     def batched_reply(self, status: int, data: Any, form: Form | None) -> Reply | Form:
@@ -58,6 +79,9 @@ class Model:
         try:
             reply = self._reply(status, self._hidden(data), {}, is_stream=False)
         except Refusal as refusal:
+            if refusal.is_of_logprobs and "logprobs" not in to_json(self._options):
+                self._gives_logprobs = False
+                raise CallError("REFUSED_REQUEST", f"the server said {refusal}.", may_pass=True) from None
             if error := self._error(refusal, has_tools=False, has_weaker_form=len(forms) > 1):
                 raise error from None
             return forms[1]
@@ -71,6 +95,8 @@ class Model:
             try:
                 reply = await within(self._connection.timeout or DEFAULT_TIMEOUT, self._call(request, form))
             except Refusal as refusal:
+                if request.top_logprobs and refusal.is_of_logprobs:
+                    raise CallError("REFUSED_REQUEST", str(refusal)) from None
                 if error := self._error(refusal, has_tools=bool(request.tools), has_weaker_form=bool(weaker)):
                     raise error from None
                 forms = weaker
@@ -106,8 +132,11 @@ class Model:
     def _body(self, request: ChatRequest, form: Form) -> Json:
         body = {"model": self._connection.model_name, **self._options}
         for key, value in self._wire.body(request, form).items():
-            is_shared = key in ("output_config", "text") and isinstance(body.get(key), dict)
-            body[key] = body[key] | value if is_shared else value
+            if key in ("output_config", "text") and isinstance(body.get(key), dict):
+                value = body[key] | value
+            elif key == "include" and isinstance(body.get(key), list):
+                value = body[key] + [each for each in value if each not in body[key]]
+            body[key] = value
         return body | {"stream": True} if self._connection.stream else body
 
     async def _exchange(self, content: bytes) -> Reply:
@@ -130,6 +159,8 @@ class Model:
             reply = self._wire.reply(data)
         except MISSHAPEN:
             raise CallError("CALL_FAILED", self._unreadable(data, is_stream), may_pass=True) from None
+        if reply.logprobs and HIDDEN in reply.text:  # its tokens would spell the secret out
+            reply = reply.model_copy(update={"logprobs": ()})
         return Reply(stop="too_large", usage=reply.usage) if is_too_large(reply.text) else reply
 
     def _unreadable(self, data: Any, is_stream: bool) -> str:

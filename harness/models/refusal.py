@@ -65,6 +65,10 @@ class Refusal(Exception):
         )
 
     @property
+    def is_of_logprobs(self) -> bool:
+        return self.status in (*_BAD_REQUEST, 200, 403, 404, 500, 501) and self.says(r"log[_ ]?prob")
+
+    @property
     def is_bad_request(self) -> bool:
         return self.status in _BAD_REQUEST and not self.is_overflow
 

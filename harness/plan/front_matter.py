@@ -1,7 +1,6 @@
 """The texts that a plan is made of, and their YAML front matter, with the line of each key."""
 
 import copy
-import os
 import posixpath
 import re
 from dataclasses import dataclass, field
@@ -13,15 +12,8 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from harness.core.errors import BadInput, Faults, suggestion
+from harness.core.text import normal_name, shown
 from harness.core.values import Keys, dig
-
-
-def shown(path: Path) -> str:
-    """A path as its user would type it from the current folder."""
-    absolute = Path(os.path.abspath(path))  # noqa: PTH100 - resolve() would follow links
-    return (
-        absolute.relative_to(Path.cwd()).as_posix() if absolute.is_relative_to(Path.cwd()) else str(absolute)
-    )
 
 
 def read_text(path: Path, named_at: str = "") -> str:
@@ -39,11 +31,6 @@ def read_text(path: Path, named_at: str = "") -> str:
         raise BadInput.at(
             named_at, f"{shown(path)} cannot be read: {error.strerror}. Check the path."
         ) from None
-
-
-def normal_name(name: str) -> str:
-    """A plan written on Windows runs anywhere."""
-    return posixpath.normpath(name.replace("\\", "/"))
 
 
 class Files:

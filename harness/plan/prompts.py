@@ -12,8 +12,8 @@ from pydantic import BaseModel, Field
 from harness.checks.syntax import CONSTANTS, ROW_NAMES
 from harness.core.errors import BadInput, Faults
 from harness.core.loose_json import read_at
-from harness.core.text import digest, fold
-from harness.plan.front_matter import Files, FrontMatter, beside, normal_name, split_front_matter
+from harness.core.text import digest, fold, normal_name
+from harness.plan.front_matter import Files, FrontMatter, beside, split_front_matter
 from harness.plan.markdown import Place, Section, read_sections
 from harness.plan.rules import Rubric, Rule, lines_for_code, read_rubrics, read_rules
 from harness.plan.settings import PromptSettings

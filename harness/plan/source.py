@@ -9,8 +9,9 @@ from typing import Any
 from pydantic import BaseModel
 
 from harness.core.errors import BadInput, suggestion
+from harness.core.text import shown
 from harness.core.values import Keys, dig, split_path
-from harness.plan.front_matter import FrontMatter, read_keys, read_text, shown, split_front_matter
+from harness.plan.front_matter import FrontMatter, read_keys, read_text, split_front_matter
 
 FILE_NAME = "models.yaml"
 KEY = "models"

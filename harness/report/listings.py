@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from harness.plan.front_matter import shown
+from harness.core.text import shown
 from harness.report.console import plain, print_table
 from harness.report.row import Row
 from harness.report.summary import Summary

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from harness.core.errors import RunStopped
 from harness.core.result import Result
+from harness.core.text import shown
 from harness.features.calibrate.reliability import evaluator_record
 from harness.features.explain.explain import kept_explanations
-from harness.plan.front_matter import shown
 from harness.plan.plan import Plan
 from harness.report.extras import Extras
 from harness.report.model import Report

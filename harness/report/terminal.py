@@ -8,7 +8,7 @@ from rich.table import Table as RichTable
 
 from harness.core.result import Result
 from harness.core.strict_json import as_text
-from harness.plan.front_matter import shown
+from harness.core.text import shown
 from harness.plan.plan import Plan
 from harness.report import tables
 from harness.report.console import STYLES, plain, print_heading, print_table

@@ -12,7 +12,7 @@ from harness.core.calls import Reply
 from harness.core.case import Case
 from harness.core.errors import BadInput, Faults
 from harness.core.strict_json import to_json
-from harness.plan.front_matter import shown
+from harness.core.text import shown
 from harness.plan.plan import Plan
 from harness.run.preflight import checked_cases
 from harness.scoring.recorded import recorded_outcome

@@ -10,13 +10,12 @@ from harness.checks.syntax import CASE_NAMES, EACH, values_at
 from harness.core.case import Case
 from harness.core.errors import BadInput, Faults, suggestion
 from harness.core.strict_json import as_text
-from harness.core.text import shorten, typed_list
+from harness.core.text import shorten, shown, typed_list
 from harness.core.values import Keys, as_boolean, as_number, labels
 from harness.dataset.cases import DatasetSource, read_cases
 from harness.dataset.images import PASTED, ImageFolder, has_pasted_pictures
 from harness.metrics.metric import Metric
 from harness.models.readiness import check_batch, check_model
-from harness.plan.front_matter import shown
 from harness.plan.plan import ROLES, Plan, Role
 from harness.scoring.ground_truth import Pairing, counts_positives
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from harness.core.errors import BadInput, Faults, RunStopped
+from harness.core.text import shown
 from harness.core.values import Keys, dig, split_path
-from harness.plan.front_matter import shown
 from harness.plan.load import Overrides, load_plan
 from harness.plan.plan import ROLES, Plan
 from harness.plan.source import KEY, PlanSource, name_in

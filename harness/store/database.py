@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from harness.core.errors import BadInput
-from harness.plan.front_matter import shown
+from harness.core.text import shown
 
 FILE_NAME = "run.db"
 LOCK_NAME = ".lock"

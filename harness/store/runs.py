@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from harness.core.errors import BadInput
-from harness.plan.front_matter import shown
+from harness.core.text import shown
 from harness.store.database import FILE_NAME, LOCK_NAME
 from harness.store.store import Store
 

@@ -1,6 +1,7 @@
 """Each provider's form of a request and a reply, as a server sees them."""
 
 import json
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,6 +18,11 @@ class Say:
     cached_tokens: int = 0
     """A part of `input_tokens`."""
     output_tokens: int = OUTPUT_TOKENS
+    logprobs: list = field(default_factory=list)
+    """Each token of `text`: a str that is certain, or {token: probability} with the one that was said first.
+
+    They are sent only where the request asks for them, and Messages has none.
+    """
 
 
 @dataclass
@@ -78,6 +84,15 @@ def _parts(action, seen):
     return Say(None, reasoning=action.reasoning), calls
 
 
+def _logprobs(say, most):
+    def scored(token):
+        chances = {token: 1} if isinstance(token, str) else token
+        top = [{"token": text, "logprob": math.log(p), "bytes": None} for text, p in chances.items()]
+        return top[0] | {"top_logprobs": sorted(top, key=lambda each: -each["logprob"])[:most]}
+
+    return list(map(scored, say.logprobs))
+
+
 def _halves(text):
     return [text[: len(text) // 2], text[len(text) // 2 :]]
 
@@ -112,10 +127,13 @@ class ChatCompletions:
                 {"id": call[0], "type": "function", "function": function}
             )
         finish = "tool_calls" if calls else "length" if say.cut_off else "stop"
+        choice = {"index": 0, "message": message, "finish_reason": finish}
+        if seen.body.get("logprobs"):
+            choice["logprobs"] = {"content": _logprobs(say, seen.body.get("top_logprobs", 0))}
         return {
             "object": "chat.completion",
             "model": seen.model,
-            "choices": [{"index": 0, "message": message, "finish_reason": finish}],
+            "choices": [choice],
             "usage": {
                 "prompt_tokens": say.input_tokens,
                 "completion_tokens": say.output_tokens,
@@ -136,6 +154,8 @@ class ChatCompletions:
                 {"tool_calls": [{"index": index, "function": {"arguments": rest}}]},
             ]
         chunks = [{"choices": [{"index": 0, "delta": delta, "finish_reason": None}]} for delta in deltas]
+        for token in choice.get("logprobs", {}).get("content", ()):
+            chunks.append({"choices": [{"index": 0, "delta": {}, "logprobs": {"content": [token]}}]})
         chunks.append({"choices": [{"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}]})
         chunks.append({"choices": [], "usage": reply["usage"]})
         return [f"data: {json.dumps(chunk)}\n\n" for chunk in chunks] + ["data: [DONE]\n\n"]
@@ -171,6 +191,8 @@ class Responses:
             )
         if say.refusal or say.text is not None:
             part = {"type": "output_text", "text": say.text, "annotations": []}
+            if "message.output_text.logprobs" in seen.body.get("include", ()):
+                part["logprobs"] = _logprobs(say, seen.body.get("top_logprobs", 0))
             if say.refusal:
                 part = {"type": "refusal", "refusal": say.text or "I can't help with that."}
             output.append({"type": "message", "id": "msg_1", "role": "assistant", "content": [part]})

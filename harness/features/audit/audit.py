@@ -12,7 +12,7 @@ from harness.core.case import Case
 from harness.core.errors import BadInput
 from harness.core.result import Answer, Verdict
 from harness.core.templates import Templates
-from harness.core.text import digest
+from harness.core.text import digest, shown
 from harness.core.values import same
 from harness.evaluator.loop import Evaluator, Row
 from harness.evaluator.verdict_shape import VerdictShape
@@ -26,7 +26,6 @@ from harness.evaluator.verdicts import (
 )
 from harness.features.audit.damage import Damage, Trick
 from harness.features.audit.findings import NOTE, Audit, AuditedRow, concluded
-from harness.plan.front_matter import shown
 from harness.plan.load import Overrides, PathLike
 from harness.plan.plan import Plan
 from harness.report.reporter import written

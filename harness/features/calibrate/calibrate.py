@@ -6,11 +6,11 @@ from pathlib import Path
 
 from harness.core.errors import BadInput, Fault, Faults
 from harness.core.result import Result
+from harness.core.text import shown
 from harness.dataset.files import SourceFile
 from harness.features.calibrate.calibration import Calibration, calibrated, drawn_rows
 from harness.features.calibrate.labels import keep_labels, read_labels
 from harness.features.calibrate.sheet import write_sheet
-from harness.plan.front_matter import shown
 from harness.plan.load import PathLike
 from harness.plan.plan import Plan
 from harness.report.reporter import written

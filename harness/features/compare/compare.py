@@ -9,7 +9,7 @@ from typing import Any, Literal
 from harness.core.case import Case
 from harness.core.result import Result, Status
 from harness.core.strict_json import to_json
-from harness.core.text import fold
+from harness.core.text import fold, shown
 from harness.core.values import same
 from harness.features.compare.comparison import (
     Cause,
@@ -24,7 +24,6 @@ from harness.features.compare.comparison import (
 )
 from harness.metrics.direction import is_higher_better
 from harness.metrics.paired import LEVEL, Change, PairedTally, RowTest
-from harness.plan.front_matter import shown
 from harness.plan.plan import Plan, Role
 from harness.report.summary import is_incomplete
 from harness.store.results import Results, stored_plan

@@ -6,9 +6,9 @@ from pathlib import Path
 from rich.console import Console
 from rich.padding import Padding
 
+from harness.core.text import shown
 from harness.features.compare.comparison import Comparison, MetricChange
 from harness.metrics.paired import LEVEL
-from harness.plan.front_matter import shown
 from harness.plan.plan import Plan
 from harness.report.console import STYLES, plain, print_heading, print_table
 from harness.report.metric_lines import share_names

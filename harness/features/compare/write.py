@@ -5,11 +5,11 @@ from pathlib import Path
 
 from harness.core.errors import BadInput
 from harness.core.result import Result
+from harness.core.text import shown
 from harness.features.compare.compare import RunPair
 from harness.features.compare.comparison import Comparison, RowPair
 from harness.features.compare.pairwise import judge_pairs, with_judge
 from harness.features.compare.view import ComparisonView
-from harness.plan.front_matter import shown
 from harness.plan.load import PathLike
 from harness.plan.plan import Plan
 from harness.report.files import write_text

@@ -15,12 +15,11 @@ from pydantic import BaseModel
 from harness.core.case import Case
 from harness.core.errors import BadInput, Fault, Faults
 from harness.core.strict_json import as_text
-from harness.core.text import fold, shorten
+from harness.core.text import fold, shorten, shown
 from harness.dataset.cases import CaseBuilder, DatasetSource, read_cases
 from harness.dataset.columns import ID_KEYS, Route, known_name, tidy
 from harness.dataset.records import Record, Records, Slot, bare
 from harness.features.curate.write import FORMATS, Converted, require_free, write_dataset
-from harness.plan.front_matter import shown
 from harness.report.files import Spool
 from harness.store.results import Results, stored_plan
 from harness.store.store import Store

@@ -19,7 +19,7 @@ from xlsxwriter.utility import xl_range_abs
 
 from harness.core.errors import BadInput, Fault, Faults
 from harness.core.strict_json import as_text, to_json
-from harness.core.text import fold, shorten
+from harness.core.text import fold, shorten, shown
 from harness.core.values import as_boolean
 from harness.dataset.columns import (
     BESIDE,
@@ -45,7 +45,6 @@ from harness.dataset.sheet import (
     json_text,
     number_in,
 )
-from harness.plan.front_matter import shown
 from harness.report.files import Spool, draft_of
 from harness.report.render.cells import HEADER, LINE_HEIGHT, RULED, Style, lines_of
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from harness.core.errors import BadInput, Fault, Faults, RunStopped
 from harness.core.strict_json import to_json
-from harness.core.text import shorten
+from harness.core.text import shorten, shown
 from harness.dataset.cases import read_cases
 from harness.evaluator.messages import quoted
 from harness.features.draft.cases import Proposals, cases_schema, questions, sheet_to_label
@@ -18,7 +18,7 @@ from harness.features.draft.dialogue import MOST_ITEMS, Dialogue
 from harness.features.draft.outline import Layout, Outline, name_for
 from harness.features.workspace.reference import reference
 from harness.features.workspace.workspace import check
-from harness.plan.front_matter import shown, split_front_matter
+from harness.plan.front_matter import split_front_matter
 from harness.plan.load import Overrides, PathLike
 from harness.plan.plan import Plan
 from harness.report.progress import print_news

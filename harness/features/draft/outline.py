@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from harness.core.errors import BadInput, Fault, Faults, RunStopped
+from harness.core.text import shown
 from harness.core.values import dig, split_path
 from harness.features.draft.design import Design
 from harness.models.embedded.server import DEFAULT_MODEL
 from harness.plan import source
-from harness.plan.front_matter import Files, FrontMatter, shown
+from harness.plan.front_matter import Files, FrontMatter
 from harness.plan.load import load_plan
 from harness.plan.plan import Plan
 from harness.plan.prompts import read_agent_prompt

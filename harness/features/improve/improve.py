@@ -5,6 +5,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from harness.core.errors import BadInput, Fault, Faults, RunStopped
+from harness.core.text import shown
 from harness.features.compare.comparison import Comparison
 from harness.features.compare.write import compare
 from harness.features.curate.write import require_free
@@ -12,7 +13,6 @@ from harness.features.improve.search import HELD_OUT_NEW, HELD_OUT_OLD, Ending, 
 from harness.features.improve.trials import Allowance, Trials, search_folder, split_of
 from harness.features.improve.writer import diff_of
 from harness.models.readiness import require_model
-from harness.plan.front_matter import shown
 from harness.plan.load import Overrides, PathLike, read_plan
 from harness.plan.plan import Plan
 from harness.plan.prompts import AgentPrompt

@@ -10,8 +10,8 @@ from pydantic import BaseModel
 import harness
 from harness.api.runs import check_versions
 from harness.core.errors import BadInput, Fault, Faults
+from harness.core.text import shown
 from harness.evaluator.messages import standalone_prompt
-from harness.plan.front_matter import shown
 from harness.plan.load import Overrides, PathLike, read_plan, sound_plan
 from harness.plan.plan import ROLES
 from harness.plan.source import FILE_NAME as MODELS_FILE

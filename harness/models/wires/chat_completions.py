@@ -6,7 +6,7 @@ from typing import Any
 from harness.core.calls import CallError, Reply, Stop, ToolCall, Usage
 from harness.core.strict_json import as_text
 from harness.models.chat import ChatRequest, Message, ToolResult, UserMessage
-from harness.models.wires.wire import DONE, SCHEMA_NAME, Form, Json, arguments, usage_in, user_turn
+from harness.models.wires.wire import DONE, SCHEMA_NAME, Form, Json, arguments, tokens_in, usage_in, user_turn
 
 _STOPS: dict[str | None, Stop] = {
     "length": "length",
@@ -38,6 +38,8 @@ class ChatCompletions:
             body["response_format"] = {"type": form, "json_schema": schema}
         elif form == "json_object":
             body["response_format"] = {"type": form}
+        if request.top_logprobs:
+            body |= {"logprobs": True, "top_logprobs": request.top_logprobs}
         return body
 
     def reply(self, data: Json) -> Reply:
@@ -57,10 +59,12 @@ class ChatCompletions:
             stop=stop,
             usage=usage_in(data, _usage),
             raw=_to_send_back(message, calls),
+            logprobs=tokens_in(lambda: choice["logprobs"]["content"]),
         )
 
     def assemble(self, events: Iterable[Json]) -> Json | None:
         message: Json = {}
+        logprobs: Json = {}
         finish, usage, is_done = None, None, False
         for event in events:
             is_done = is_done or event is DONE
@@ -68,12 +72,16 @@ class ChatCompletions:
             for choice in event.get("choices") or ():
                 if not choice.get("index"):
                     _extend(message, choice.get("delta") or {})
+                    _extend(logprobs, choice.get("logprobs") or {})
                     finish = choice.get("finish_reason") or finish
         if not finish and not (is_done and message):
             return None
         for call in message.get("tool_calls", ()):
             call.pop("index", None)
-        return {"choices": [{"message": message, "finish_reason": finish}], "usage": usage}
+        return {
+            "choices": [{"message": message, "finish_reason": finish, "logprobs": logprobs}],
+            "usage": usage,
+        }
 
 
 def _message(message: Message) -> Any:

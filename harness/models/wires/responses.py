@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from harness.core.calls import Reply, Stop, ToolCall, Usage
 from harness.core.strict_json import as_text
 from harness.models.chat import ChatRequest, Message, ToolResult, UserMessage
-from harness.models.wires.wire import SCHEMA_NAME, Form, Json, arguments, usage_in, user_turn
+from harness.models.wires.wire import SCHEMA_NAME, Form, Json, arguments, tokens_in, usage_in, user_turn
 
 CACHE_OPTIONS = "prompt_cache_options"
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
@@ -44,6 +44,8 @@ class Responses:
             }
         elif form == "json_object":
             body["text"] = {"format": {"type": form}}
+        if request.top_logprobs:
+            body |= {"include": ["message.output_text.logprobs"], "top_logprobs": request.top_logprobs}
         return body
 
     def reply(self, data: Json) -> Reply:
@@ -54,12 +56,16 @@ class Responses:
         refusal = "".join(part["refusal"] for part in _of_type(parts, "refusal"))
         stop = "refusal" if refusal else _stop(data)
         output = [item for item in data["output"] if stop == "end" or item["type"] != "function_call"]
-        asides = _of_type(output, "reasoning") + [message for message in messages if message not in answers]
+        texts = _of_type(parts, "output_text")
+        logprobs = tokens_in(lambda: (token for part in texts for token in part["logprobs"]))
+        for part in texts if logprobs else ():
+            part["logprobs"] = []  # or `raw` would store them again, and send them back
+        thoughts = _of_type(output, "reasoning") + [message for message in messages if message not in answers]
         return Reply(
-            text="".join(part["text"] or "" for part in _of_type(parts, "output_text")) or refusal,
+            text="".join(part["text"] or "" for part in texts) or refusal,
             reasoning="\n".join(
                 part.get("text", "")
-                for item in asides
+                for item in thoughts
                 for part in item.get("summary") or item.get("content") or ()
             ),
             tool_calls=tuple(
@@ -69,6 +75,7 @@ class Responses:
             stop=stop,
             usage=usage_in(data, _usage),
             raw=output,
+            logprobs=logprobs,
         )
 
     def assemble(self, events: Iterable[Json]) -> Json | None:

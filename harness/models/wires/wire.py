@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, Protocol
 
-from harness.core.calls import Reply, Usage
+from harness.core.calls import Reply, Token, Usage
 from harness.core.strict_json import parse_json
+from harness.core.text import well_formed
 from harness.models.chat import ChatRequest
 
 Json = dict[str, Any]
@@ -13,6 +14,7 @@ Form = Literal["json_schema", "json_object", "no_schema"]
 
 DONE: Json = {"type": "[DONE]"}
 SCHEMA_NAME = "reply"
+_LEAST_LOGPROB = -9999.0  # as servers write "never"
 MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError)
 """What reading JSON of another shape raises."""
 
@@ -51,6 +53,19 @@ def usage_in(data: Json, read: Callable[[Json], Usage]) -> Usage | None:
     except MISSHAPEN:
         return None
     return usage if all(0 <= count < 2**40 for count in vars(usage).values()) else None
+
+
+def tokens_in(read: Callable[[], Iterable[Json]]) -> tuple[Token, ...]:
+    """A reply is worth keeping without its probabilities."""
+
+    def scored(token: Json) -> tuple[str, float]:
+        logprob = _LEAST_LOGPROB if token["logprob"] is None else float(token["logprob"])
+        return well_formed(token["token"]), round(min(0.0, max(_LEAST_LOGPROB, logprob)), 4)
+
+    try:
+        return tuple(Token(*scored(t), tuple(map(scored, t.get("top_logprobs") or ()))) for t in read())
+    except (*MISSHAPEN, OverflowError):
+        return ()
 
 
 def user_turn(text: str, images: list[Any], text_type: str = "text") -> Json:

@@ -9,8 +9,7 @@ from pathlib import Path
 import jinja2
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from harness.core.text import shorten
-from harness.plan.front_matter import shown
+from harness.core.text import shorten, shown
 from harness.report import tables
 from harness.report.counts import MOST_TAGS
 from harness.report.model import Report

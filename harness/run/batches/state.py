@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from harness.core.calls import CallError, Failure, Reply
+from harness.core.text import shown
 from harness.models.batches.desk import Desk
 from harness.models.wires.wire import Form
-from harness.plan.front_matter import shown
 from harness.plan.plan import Role
 from harness.run.batches.ledger import Item, Ledger
 from harness.run.control import Control
