@@ -10,7 +10,7 @@ from harness.core.errors import BadInput, Fault, Faults
 from harness.core.text import shown
 from harness.features.compare.comparison import Comparison
 from harness.features.explain.explain import explain_failures
-from harness.features.explain.figures import failures_of
+from harness.features.explain.failures import failures_of
 from harness.plan.load import Overrides, PathLike, load_plan, sound_plan
 from harness.plan.plan import Plan
 from harness.report.model import Report

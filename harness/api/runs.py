@@ -143,9 +143,9 @@ def _new_run(plan: Plan, out: Path | None, scope: Scope, faults: Faults) -> Iter
 def _carry_out(job: Job, faults: Faults, progress: bool, *, is_new: bool) -> "Run":
     """An older run may have labels and audits, which are read against all of its answers at once."""
     rows = job.store.facts.cases * job.plan.settings.repeats
-    follower = ReportsInProgress(job, follows=is_new and not job.plan.settings.batch)
+    reports = ReportsInProgress(job, follows=is_new and not job.plan.settings.batch)
     tell = print_news if progress else job.tell
     with progress_bar(rows, job.plan.language, faults.warnings, is_shown=progress) as on_row:
-        facts = execute(replace(job, on_row=on_row, tell=tell, follower=follower))
-    report = follower.report(facts)
+        facts = execute(replace(job, on_row=on_row, tell=tell, reports=reports))
+    report = reports.report(facts)
     return api.Run(report, tuple(faults.warnings))

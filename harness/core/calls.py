@@ -2,18 +2,30 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
 
 from pydantic import BaseModel
 
-Purpose = Literal["agent", "step", "tool", "tool_turn", "verdict", "pairwise", "assistant"]
-"""`agent` is a turn of the agent. With tools or in a dialogue, it sums up calls of `step` and `tool`.
+Purpose = str
+"""What a chain of calls is for, in a row's journal.
 
-`tool_turn` is a turn in which the evaluator may call the agent.
+`agent` is a turn of the agent. With tools or in a dialogue, it sums up calls of `step` and `tool`.
+`tool_turn` is a turn in which the evaluator may call the agent. Each judge has a `verdict_purpose` for each
+question. `pairwise` and `assistant` are calls beside a run's own.
 """
+SOLE_JUDGE = "evaluator"
+
+
+def verdict_purpose(judge: str = SOLE_JUDGE, question: str = "") -> Purpose:
+    return "verdict" if (judge, question) == (SOLE_JUDGE, "") else f"verdict/{judge}/{question}"
+
+
+def is_verdict(purpose: Purpose) -> bool:
+    return purpose.startswith("verdict")
+
 
 Stop = Literal["end", "length", "refusal", "filtered", "too_large", "too_many_steps"]
 Adaptation = Literal["json_object", "no_schema", "short_context"]
@@ -134,19 +146,33 @@ class Service:
     limiter: Limiter | None = None
 
 
+Outcomes = tuple[Reply | Failure, ...]
+
+
+class Parked(Exception):
+    """The row's call is to go in a batch. The row is replayed once that has ended."""
+
+
 class Caller(Protocol):
     """One row's way to every call. A reply that is already stored comes back without one."""
 
     async def __call__(self, purpose: Purpose, service: Service, request: Request) -> Reply | Failure: ...
 
 
+class JournalledCaller(Caller, Protocol):
+    def stored(self, purpose: Purpose) -> Outcomes: ...
+
+    def start_over(self, purpose: Purpose) -> None:
+        """Its stored replies led nowhere, and are not to be replayed."""
+
+
 @dataclass(frozen=True)
 class Exchange:
     """The stored outcomes of one row's calls, by purpose and in order."""
 
-    agent: tuple[Reply | Failure, ...] = ()
-    tool_turn: tuple[Reply | Failure, ...] = ()
-    verdict: tuple[Reply | Failure, ...] = ()
+    agent: Outcomes = ()
+    tool_turn: Outcomes = ()
+    verdicts: Mapping[Purpose, Outcomes] = field(default_factory=dict)
 
 
 before_each_try: ContextVar[Callable[[], None]] = ContextVar("before_each_try", default=lambda: None)

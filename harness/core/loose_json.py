@@ -270,3 +270,16 @@ def _value(text: str, at: int) -> Any:
 def _line(text: str, at: int) -> str:
     before, after = text[max(at - 200, 0) : at], text[at : at + 200]
     return (before.rpartition("\n")[2] + after.partition("\n")[0]).strip()
+
+
+_QUOTED_KEY = re.compile(r"""[\[{｛\s]*["'“‘]""")
+
+
+def is_spoilt_json(found: Found, text: str) -> bool:
+    """Tells an object that broke from a brace in prose, such as LaTeX's."""
+    return found.state != "whole" and bool(found.value or _QUOTED_KEY.match(text, found.start))
+
+
+def whole_values(reply: str) -> list[Found]:
+    """The objects and lists that a model wrote to their end, outside its thinking."""
+    return [found for found in find_json(AROUND_JSON.removed_from(reply)) if found.state == "whole"]

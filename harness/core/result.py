@@ -62,12 +62,6 @@ class Verdict:
     reading: Reading
 
 
-@dataclass(frozen=True)
-class Unreadable:
-    problem: str
-    """What was wrong, in words that the evaluator can act on."""
-
-
 FindingKind = Literal[
     "format",  # fault
     "noted_l1",  # field

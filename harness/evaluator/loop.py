@@ -4,15 +4,16 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
-from harness.core.calls import Caller, Failure, Reply, Service, ToolCall
+from harness.core.calls import Failure, JournalledCaller, Reply, Service, ToolCall
 from harness.core.case import Case
-from harness.core.result import Answer, Verdict
+from harness.core.result import Answer
 from harness.evaluator.messages import Messages
-from harness.evaluator.verdict_shape import VerdictShape
-from harness.evaluator.verdicts import has_no_try_left, read_verdict
 from harness.models.chat import ChatRequest, Message, Tool, ToolResult, UserMessage
 from harness.plan.plan import Plan
 from harness.scoring.answers import read_answer
+from harness.verdicts.asking import Ask
+from harness.verdicts.reading import read_verdict, salvage_verdict
+from harness.verdicts.shape import VerdictShape
 
 _JSON_TYPES = {bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
 _NEVER_SPOKE = Failure(
@@ -28,7 +29,7 @@ AskAgent = Callable[[dict[str, Any]], Awaitable[list[Reply] | Failure]]
 @dataclass(frozen=True)
 class Row:
     case: Case
-    call: Caller
+    call: JournalledCaller
     ask_agent: AskAgent
     is_answer_fixed: bool = False
     """A recorded, reused or scripted answer cannot follow the evaluator's arguments."""
@@ -109,19 +110,15 @@ class Evaluator:
     async def _ask_for_verdict(
         self, row: Row, history: list[Message], tools: tuple[Tool, ...], answer: Answer
     ) -> None:
-        replies: list[Reply] = []
-        while not replies or not has_no_try_left(replies):
-            request = ChatRequest(self._plan.prompt.text, tuple(history), tools, self._shape.wire_schema)
-            if isinstance(reply := await row.call("verdict", self._service, request), Failure):
-                if reply.code == "NO_TOOLS" and tools:  # the server has tools, but cannot turn them off
-                    await self.judge(row, answer)
-                return
-            if isinstance(reading := read_verdict(reply, self._shape, answer), Verdict):
-                return
-            replies.append(reply)
-            # A server may ignore that the tool is off, and then refuse a history with a call unanswered.
-            unanswered = [ToolResult(call, self._messages.say("no_call_left")) for call in reply.tool_calls]
-            history += [reply, *unanswered, UserMessage(self._messages.say("again", problem=reading.problem))]
+        outcome = await Ask(
+            ChatRequest(self._plan.prompt.text, tuple(history), tools, self._shape.wire_schema),
+            read=lambda reply: read_verdict(reply, self._shape, answer),
+            salvage=lambda reply: salvage_verdict(reply, self._shape, answer),
+            again=lambda problem: self._messages.say("again", problem=problem),
+            no_call=self._messages.say("no_call_left"),
+        ).of(self._service, row.call, "verdict")
+        if isinstance(outcome, Failure) and outcome.code == "NO_TOOLS" and tools:
+            await self.judge(row, answer)  # the server has tools, but cannot turn them off
 
     def _tool(self, case: Case) -> Tool:
         types = {

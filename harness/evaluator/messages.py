@@ -11,11 +11,11 @@ from harness.core.strict_json import to_json
 from harness.core.templates import Templates
 from harness.core.text import digest
 from harness.core.values import distinct
-from harness.evaluator.verdict_shape import VerdictShape
 from harness.plan.plan import Plan
 from harness.plan.settings import DatasetSettings, L1Fields
 from harness.scoring.grades import grade_row, platform_rules
 from harness.scoring.recorded import PlatformShape
+from harness.verdicts.shape import VerdictShape
 
 _TEMPLATES = Templates("harness.evaluator", json=to_json)
 

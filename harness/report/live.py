@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from harness.core.result import Result
 from harness.models.prices import load_prices
-from harness.run.control import until_idle
+from harness.run.caller import until_idle
 from harness.run.runner import Job
 from harness.store.store import RunFacts
 

@@ -159,14 +159,14 @@ def checked_cases(
     """Without the retired ones, whose ids go to `retired`. `faults` is whole once the stream ends."""
     if not (source := dataset_source(plan)):
         return
-    survey = DatasetCheck(plan, faults)
+    check = DatasetCheck(plan, faults)
     has_cases, retired = False, [] if retired is None else retired
     for case in _with_images(plan, source, _active(source, faults, retired), faults, keep_images):
         has_cases = True
-        survey.add(case)
+        check.add(case)
         yield case
     if has_cases:
-        survey.finish()
+        check.finish()
     elif retired:
         faults.error(source.label, "every case is tagged `retired`, so there is none to run.")
 

@@ -14,17 +14,15 @@ from typing import Any, Protocol
 
 from harness.agents.agent import Agent
 from harness.agents.connect import open_agent
-from harness.core.calls import Reply
+from harness.core.calls import Parked, Reply
 from harness.core.case import Case
 from harness.core.errors import RunStopped
 from harness.core.result import Result, Status
 from harness.core.secrets import Secrets
 from harness.evaluator.loop import AskAgent, Evaluator, Row
-from harness.evaluator.verdicts import has_no_try_left
 from harness.models.connect import open_models
 from harness.plan.plan import ROLES, Plan, Role
-from harness.run.caller import Parked, RowCaller
-from harness.run.control import GRACE_SECONDS, Control, until_idle
+from harness.run.caller import GRACE_SECONDS, Control, RowCaller, until_idle
 from harness.run.conversation import Conversation
 from harness.scoring.recorded import recorded_outcome
 from harness.scoring.scorer import Scorer
@@ -33,6 +31,7 @@ from harness.store.journal import Place, RowJournal
 from harness.store.results import result_of
 from harness.store.store import RunFacts, Store, StoredCase
 from harness.store.usage import spent
+from harness.verdicts.asking import has_no_try_left
 
 OnRow = Callable[[Status, float], None]
 """Is told each row's status, and the USD spent so far."""
@@ -57,7 +56,7 @@ class Job:
     on_row: OnRow = field(default=lambda status, spent: None)
     tell: Callable[[str], None] = field(default=lambda news: None)
     """Is told what a batch run waits for."""
-    follower: LiveReports | None = None
+    reports: LiveReports | None = None
     spent_elsewhere: float = 0
     """USD, of the same budget."""
 
@@ -87,7 +86,7 @@ async def fill(job: Job, control: Control) -> None:
 
             await in_passes(job, control, secrets, worker.one_pass)
             return
-        stack.callback(asyncio.create_task(worker.follow()).cancel)
+        stack.callback(asyncio.create_task(worker.report_meanwhile()).cancel)
         await worker.one_pass(partial(RowCaller, job.store, control, secrets), lambda _: True)
 
 
@@ -102,10 +101,10 @@ class _Worker:
     started: datetime
     _first_rows_are_off: asyncio.Event = field(default_factory=asyncio.Event)
 
-    async def follow(self) -> None:
-        if self.job.follower:
+    async def report_meanwhile(self) -> None:
+        if self.job.reports:
             await self._first_rows_are_off.wait()
-            await self.job.follower.work()
+            await self.job.reports.work()
 
     async def one_pass(self, caller: MakeCaller, is_due: Callable[[Place], bool]) -> None:
         store, settings = self.job.store, self.job.plan.settings
@@ -128,8 +127,8 @@ class _Worker:
 
     def _pass_on(self, position: int, result: Result) -> None:
         self.job.on_row(result.status, self.control.spent)
-        if self.job.follower:
-            self.job.follower.take((position - 1) * self.job.plan.settings.repeats + result.repeat, result)
+        if self.job.reports:
+            self.job.reports.take((position - 1) * self.job.plan.settings.repeats + result.repeat, result)
 
     async def _finish(self, stored: StoredCase, repeat: int, caller: MakeCaller) -> Result:
         case, store = stored.case, self.job.store
@@ -139,8 +138,8 @@ class _Worker:
         if before.is_measured:
             return before
         call = caller(journal)
-        if (verdicts := journal.exchange.verdict) and has_no_try_left(verdicts):
-            call.afresh = "verdict" if before.answer else "tool_turn"
+        if not before.answer and (never_spoke := call.stored("verdict")) and has_no_try_left(never_spoke):
+            call.start_over("tool_turn")
         urls = store.image_urls(case)
         if fixed := self._fixed_turns(case, journal):
             ask: AskAgent = partial(_as_they_stand, fixed)

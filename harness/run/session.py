@@ -8,19 +8,19 @@ from itertools import count
 from pathlib import Path
 from typing import TypeVar
 
-from harness.core.calls import Caller, Purpose, Reply, Service
+from harness.core.calls import Failure, Service
 from harness.core.errors import Faults, RunStopped
 from harness.core.secrets import Secrets
-from harness.evaluator.verdicts import has_no_try_left
+from harness.core.strict_json import to_json
+from harness.core.text import digest
 from harness.models.connect import open_models
 from harness.models.readiness import require_model
 from harness.plan.plan import Plan, Role
-from harness.run.caller import RowCaller
-from harness.run.control import Control
+from harness.run.caller import Control, RowCaller
 from harness.run.runner import in_thread
 from harness.store import database
-from harness.store.journal import Place
 from harness.store.store import Store
+from harness.verdicts.asking import Ask, Unreadable
 
 T = TypeVar("T")
 Item = TypeVar("Item")
@@ -33,11 +33,22 @@ class Session:
     _control: Control
     _secrets: Secrets
     _concurrency: int
+    _model: str
+    """With its parameters."""
 
-    def caller(self, variant: str, position: int = 0, repeat: int = 0) -> Caller:
-        """Each variant has a journal of its own. Position 0 is for a call about no one case."""
-        journal = self._store.journal(position, repeat, variant)
+    def caller(self, name: str, position: int = 0, repeat: int = 0) -> RowCaller:
+        """Each name has a journal of its own. Position 0 is for a call about no one case."""
+        journal = self._store.journal(position, repeat, name)
+        for number in count():  # the first release began a numbered journal each time that it started over
+            if (numbered := self._store.journal(position, repeat, f"{name}:{number}")).is_empty:
+                break
+            journal = numbered
         return RowCaller(self._store, self._control, self._secrets, journal)
+
+    async def ask(self, ask: Ask[T], name: str = "") -> T | Unreadable | Failure:
+        """Journalled under what is asked and of whom, so the same request is answered from the journal."""
+        key = digest(f"{name} {self._model} {ask.request.fingerprint()}")
+        return await ask.of(self.service, self.caller(key, position=int(key[:12], 16)), "assistant")
 
     async def each(self, items: Iterable[Item], work: Callable[[Item], Awaitable[None]]) -> None:
         """With the plan's concurrency."""
@@ -52,38 +63,24 @@ class Session:
         await self._control.wait(0)
 
 
-def in_session(plan: Plan, role: Role, store: Store | None, work: Callable[[Session], Awaitable[T]]) -> T:
-    """Raises BadInput before any call, and RunStopped. With a store, nothing is paid for twice."""
+def in_session(plan: Plan, role: Role, journal: Store | Path, work: Callable[[Session], Awaitable[T]]) -> T:
+    """`journal` is a run, or a file of the command's own. Raises BadInput before any call, and RunStopped."""
     faults, secrets, outcome = Faults(), Secrets(), []
     require_model(plan, role, faults)
     faults.raise_errors()
-    control = Control(plan.settings.budget, 0)
+    control, model = Control(plan.settings.budget, 0), plan.connection(role)
     with ExitStack() as stack:
-        journal = store or stack.enter_context(Store(Path(), database.in_memory()))
-        stack.enter_context(database.journalling(journal.connection))
+        store = journal if isinstance(journal, Store) else stack.enter_context(Store.of_calls(journal))
+        stack.enter_context(database.journalling(store.connection))
 
         async def with_model() -> None:
             async with open_models(plan, [role], secrets) as models:
                 control.has_begun = True
-                outcome.append(
-                    await work(Session(models[role], journal, control, secrets, plan.settings.concurrency))
-                )
+                identity = to_json([model.model, model.params])
+                session = Session(models[role], store, control, secrets, plan.settings.concurrency, identity)
+                outcome.append(await work(session))
 
         in_thread(with_model, control)
     if not outcome:
         raise RunStopped(f"stopped early: {control.reason}")
     return outcome[0]
-
-
-def retrying_caller(
-    session: Session, store: Store, place: Place, purpose: Purpose, read: Callable[[Reply], object]
-) -> Caller:
-    """`read` gives None for a reply that is of no use."""
-
-    def led_nowhere(variant: str) -> bool:
-        chain = store.journal(place.position, place.repeat, variant).chain(purpose)
-        replies = [entry.outcome for entry in chain if isinstance(entry.outcome, Reply)]
-        return bool(replies) and has_no_try_left(replies) and not any(map(read, replies))
-
-    variants = (f"{place.variant}:{attempt}" for attempt in count())
-    return session.caller(next(v for v in variants if not led_nowhere(v)), place.position, place.repeat)

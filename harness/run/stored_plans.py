@@ -20,7 +20,7 @@ from harness.store.store import Store
 from harness.store.usage import has_replies
 
 _OF_THE_RUN = ("budget", "concurrency", "max_unmeasured", "cluster")
-_HOW_TO_REACH = (
+_OF_THE_CONNECTION = (
     "base_url",
     "api_key_env",
     "timeout",
@@ -38,12 +38,14 @@ _ONLY_BY_HAND = ("params", "http.url")
 
 def resumed_source(store: Store, overrides: Mapping[str, Any]) -> PlanSource:
     source = store.plan_source
-    editable = [(key,) for key in _OF_THE_RUN] + [(r, *split_path(k)) for r in ROLES for k in _HOW_TO_REACH]
+    editable = [(key,) for key in _OF_THE_RUN] + [
+        (r, *split_path(k)) for r in ROLES for k in _OF_THE_CONNECTION
+    ]
     editable += [(role, key) for role in ROLES if not has_replies(store, role) for key in _WHO_ANSWERS]
     keys = source.unexpanded().values
     for name in {name for role in ROLES if (name := name_in(keys, role))}:
         is_unused = not any(name_in(keys, role) == name and has_replies(store, role) for role in ROLES)
-        editable += [(KEY, name, key) for key in (*_HOW_TO_REACH, *(_WHO_ANSWERS if is_unused else ()))]
+        editable += [(KEY, name, key) for key in (*_OF_THE_CONNECTION, *(_WHO_ANSWERS if is_unused else ()))]
     hidden = list(redacted_keys(source.front_matter().values))
     settable = [*editable, *hidden, *((role, *split_path(key)) for role in ROLES for key in _ONLY_BY_HAND)]
     for key in overrides:
@@ -88,10 +90,10 @@ def rescoring_plans(store: Store, own: Plan, given: Plan, faults: Faults) -> tup
         )
     elif any(given.connection(role).recorded != own.connection(role).recorded for role in ROLES):
         faults.error(given.front.where(), f"`recorded` is not as the run had it. Start a new run: {command}")
-    survey = DatasetCheck(given, faults)
+    check = DatasetCheck(given, faults)
     for stored in store.cases():
-        survey.add(stored.case)
-    survey.finish()
+        check.add(stored.case)
+    check.finish()
     faults.raise_errors()
     if _has_other_cases(given, store):
         faults.warn(
@@ -123,7 +125,7 @@ def with_judgements(plan: Plan, folder: Path) -> Plan:
     return plan
 
 
-def reachable_plan(store: Store, overrides: Overrides) -> Plan:
+def callable_plan(store: Store, overrides: Overrides) -> Plan:
     """As for `resume`: the stored plan, with today's address, key and budget."""
     faults = Faults()
     plan = load_plan(resumed_source(store, overrides or {}), faults)

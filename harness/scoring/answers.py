@@ -6,13 +6,19 @@ from typing import Any
 
 from harness.core.calls import Reply
 from harness.core.limits import is_too_large
-from harness.core.loose_json import AROUND_JSON, THINKING, Found, find_json, key_values, outside
+from harness.core.loose_json import (
+    AROUND_JSON,
+    THINKING,
+    find_json,
+    is_spoilt_json,
+    key_values,
+    outside,
+)
 from harness.core.result import Answer, FormatFault
 from harness.core.strict_json import TooDeep, parse_json, unescaped
 from harness.core.values import same
 
 _FENCE = re.compile(r"```[\w ]*\n?(.*)```", re.S)
-_QUOTED_KEY = re.compile(r"""[\[{｛\s]*["'“‘]""")
 _STOPS: dict[str, FormatFault] = {
     "length": "cut_off",
     "refusal": "refusal",
@@ -53,11 +59,6 @@ def _read_json(text: str, *, forgives_fence: bool) -> tuple[Any, FormatFault | N
         output = _among_prose(said)
         return output, "not_json" if output is None else "untidy" if fault == "fenced" else fault
     return output, None if forgives_fence and fault == "fenced" else fault
-
-
-def is_spoilt_json(found: Found, text: str) -> bool:
-    """Tells an object that broke from a brace in prose, such as LaTeX's."""
-    return found.state != "whole" and bool(found.value or _QUOTED_KEY.match(text, found.start))
 
 
 def _among_prose(text: str) -> Any:

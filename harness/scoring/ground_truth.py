@@ -20,9 +20,9 @@ from harness.core.values import (
     same,
     split_path,
 )
-from harness.evaluator.verdict_shape import ABSENT, value_at
 from harness.metrics.metric import Comparison, Metric
 from harness.plan.plan import Plan
+from harness.verdicts.shape import ABSENT, value_at
 
 Roots = Mapping[str, Any]
 """A row's output, verdict, ground_truth, input and metadata."""

@@ -10,10 +10,10 @@ from harness.core.case import Case
 from harness.core.strict_json import to_json
 from harness.core.text import shorten
 from harness.core.values import dig, distinct
-from harness.evaluator.verdict_shape import VerdictShape
 from harness.plan.plan import Plan, Role
 from harness.plan.prompts import Schema
 from harness.scoring.grades import platform_rules
+from harness.verdicts.shape import VerdictShape
 
 
 class PlatformShape(VerdictShape):

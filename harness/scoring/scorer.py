@@ -9,13 +9,14 @@ from harness.core.case import Case
 from harness.core.result import Answer, Finding, Result, Verdict
 from harness.core.text import fold, shorten, typed_list
 from harness.core.values import as_boolean, dig
-from harness.evaluator.verdict_shape import VerdictShape
-from harness.evaluator.verdicts import Judgement, has_no_try_left, judgement
 from harness.plan.plan import Plan
 from harness.scoring.answers import read_answer
 from harness.scoring.grades import grade_row
 from harness.scoring.ground_truth import Compared, Comparer
 from harness.scoring.recorded import PlatformShape, recorded_outcome
+from harness.verdicts.asking import has_no_try_left
+from harness.verdicts.judgement import Judgement, judgement
+from harness.verdicts.shape import VerdictShape
 
 _L1_CODES = {"format_compliance": "FORMAT_ERROR", "field_completeness": "MISSING_FIELD"}
 _NO_CODE = ("", "none", "null", "n/a", "ok", "pass", "no_error", "-", "无")
@@ -66,7 +67,7 @@ class Scorer:
             return Judgement(findings=(_NEVER_JUDGED,))
         recorded = recorded_outcome(self._made_by, "evaluator", case)
         failed_turns = [turn for turn in exchange.tool_turn if isinstance(turn, Failure)]
-        if not (outcomes := [recorded] if recorded else exchange.verdict or failed_turns):
+        if not (outcomes := [recorded] if recorded else exchange.verdicts.get("verdict") or failed_turns):
             return None
         is_final = bool(recorded) or has_no_try_left(outcomes)
         judged = judgement(outcomes, self._shape, answer, is_final=is_final)
@@ -164,7 +165,7 @@ def is_answer_whole(plan: Plan, case: Case, exchange: Exchange) -> bool:
     if case.turns:
         return len(turns) >= len(case.turns)
     if plan.leads_dialogue and exchange.tool_turn:
-        return bool(exchange.verdict) or len(turns) >= plan.prompt.settings.max_calls
+        return bool(exchange.verdicts) or len(turns) >= plan.prompt.settings.max_calls
     return True
 
 

@@ -21,13 +21,18 @@ def create(path: Path) -> sqlite3.Connection:
     return _with_tables(_connect(path))
 
 
-def in_memory() -> sqlite3.Connection:
-    return _with_tables(_connect(":memory:"))
+def open_or_create(path: Path) -> sqlite3.Connection:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        database = _connect(path)
+        return database if database.execute("PRAGMA user_version").fetchone()[0] else _with_tables(database)
+    except (OSError, sqlite3.DatabaseError) as error:
+        raise BadInput.at(shown(path), f"the calls cannot be kept here: {error}.") from None
 
 
 def _with_tables(database: sqlite3.Connection) -> sqlite3.Connection:
-    database.executescript(files("harness.store").joinpath("schema.sql").read_text(encoding="utf-8"))
-    database.execute(f"PRAGMA user_version = {FORMAT}")
+    tables = files("harness.store").joinpath("schema.sql").read_text(encoding="utf-8")
+    database.executescript(f"BEGIN; {tables} PRAGMA user_version = {FORMAT}; COMMIT;")
     return database
 
 

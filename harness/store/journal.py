@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, cast
 
-from harness.core.calls import Exchange, Failure, Purpose, Reply
+from harness.core.calls import Exchange, Failure, Outcomes, Purpose, Reply, is_verdict
 from harness.core.result import Said
 from harness.core.strict_json import as_text, to_json, unescaped
 
@@ -35,45 +35,50 @@ class Place(NamedTuple):
 
 
 class RowJournal:
-    """The entries that stand. A new one replaces its own step and all that followed from it."""
+    """The entries that count. A new one replaces its own step and all that followed from it."""
 
     def __init__(self, place: Place, entries: Iterable[Entry]) -> None:
         self.place = place
-        self._standing: list[Entry] = []
+        self._current: list[Entry] = []
         self._attempts: Counter[tuple[Purpose, int]] = Counter()
         for entry in entries:
             self.add(entry)
 
     def add(self, entry: Entry) -> None:
         self._attempts[entry.purpose, entry.step] += 1
-        self._standing = [
-            kept
-            for kept in self._standing
-            if (kept.step < entry.step if kept.purpose == entry.purpose else kept.purpose != "verdict")
-        ]
-        self._standing.append(entry)
+        self._current = [kept for kept in self._current if not _replaces(entry, kept)]
+        self._current.append(entry)
 
     @property
     def is_empty(self) -> bool:
-        return not self._standing
+        return not self._current
 
     def chain(self, purpose: Purpose) -> list[Entry]:
-        return [entry for entry in self._standing if entry.purpose == purpose]
+        return [entry for entry in self._current if entry.purpose == purpose]
 
     def attempts(self, purpose: Purpose, step: int) -> int:
         return self._attempts[purpose, step]
 
+    def outcomes(self, purpose: Purpose) -> Outcomes:
+        chain = (entry.outcome for entry in self.chain(purpose))
+        # A server that has no tools is asked in another way, so its refusal is no outcome of the row.
+        return tuple(each for each in chain if isinstance(each, Reply) or each.code != "NO_TOOLS")
+
     @property
     def exchange(self) -> Exchange:
-        def outcomes(purpose: Purpose) -> tuple[Reply | Failure, ...]:
-            chain = (entry.outcome for entry in self.chain(purpose))
-            # A server that has no tools is asked in another way, so its refusal is no outcome of the row.
-            return tuple(each for each in chain if isinstance(each, Reply) or each.code != "NO_TOOLS")
-
-        return Exchange(outcomes("agent"), outcomes("tool_turn"), outcomes("verdict"))
+        asked = {entry.purpose for entry in self._current if is_verdict(entry.purpose)}
+        verdicts = {purpose: outcomes for purpose in asked if (outcomes := self.outcomes(purpose))}
+        return Exchange(self.outcomes("agent"), self.outcomes("tool_turn"), verdicts)
 
     def transcript(self) -> tuple[Said, ...]:
-        return tuple(said for entry in self._standing for said in _said(entry))
+        return tuple(said for entry in self._current for said in _said(entry))
+
+
+def _replaces(new: Entry, old: Entry) -> bool:
+    """A new answer voids every verdict. One judge's verdict voids no other's."""
+    if new.purpose == old.purpose:
+        return old.step >= new.step
+    return is_verdict(old.purpose) and not is_verdict(new.purpose)
 
 
 def _said(entry: Entry) -> list[Said]:

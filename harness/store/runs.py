@@ -1,5 +1,6 @@
 """Where runs live: `reports/<plan>/<run>/`, under the current folder."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from itertools import count
@@ -40,14 +41,24 @@ def refuse_if_taken(folder: Path) -> None:
             raise BadInput.at(shown(folder), f"a run would overwrite {name} here. Choose another folder.")
 
 
-def discard(folder: Path) -> None:
+def discard(folder: Path, names: Sequence[str] = (UNFINISHED_NAME, FILE_NAME, LOCK_NAME)) -> None:
     """Removes a run that never began, and whichever of its folders that leaves empty."""
-    for name in (UNFINISHED_NAME, FILE_NAME, LOCK_NAME):
+    for name in names:
         with suppress(OSError):
             (folder / name).unlink()
     with suppress(OSError):
         for each in (folder, *(folder.parents[:2] if folder.is_relative_to(REPORTS) else ())):
             each.rmdir()
+
+
+def journal_of(plan_name: str, command: str) -> Path:
+    """Where a command that makes no run keeps its calls."""
+    return REPORTS / plan_name / f"{command}.db"
+
+
+def forget(journal: Path) -> None:
+    """For replies that the same command should not be given again."""
+    discard(journal.parent, [journal.name])
 
 
 def runs_of(plan_name: str | None, *, with_debug: bool = True) -> list[Path]:

@@ -76,6 +76,11 @@ class Store:
     def open(cls, folder: Path) -> Self:
         return cls(folder, database.open_existing(folder))
 
+    @classmethod
+    def of_calls(cls, path: Path) -> Self:
+        """A journal with no plan and no cases, for calls that belong to no run."""
+        return cls(path.parent, database.open_or_create(path))
+
     def __enter__(self) -> Self:
         return self
 
@@ -140,6 +145,11 @@ class Store:
             place,
         )
         return RowJournal(place, map(_entry, rows))
+
+    def costs(self) -> list[float | None]:
+        """Of each reply in the journal."""
+        query = "SELECT json_extract(reply, '$.cost') FROM journal WHERE reply IS NOT NULL"
+        return [cost for (cost,) in self.connection.execute(query)]
 
     def lacks_answers(self, repeats: int) -> bool:
         """False only where every row's answer was copied from another run."""

@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from harness.core.calls import Reply
-from harness.evaluator.verdict_shape import VerdictShape, value_at
-from harness.evaluator.verdicts import judgement
 from harness.plan.load import sound_plan
 from harness.scoring.answers import read_answer
+from harness.verdicts.judgement import judgement
+from harness.verdicts.shape import VerdictShape, value_at
 from tests.support.model_server import ModelServer, Say
 from tests.support.workspace import CLARITY, KEY, Workspace, agent_and_judge, model, public_data, row_of
 

@@ -13,7 +13,7 @@ from harness.core.secrets import Secrets
 from harness.models.connect import open_models
 from harness.models.pacing import Pacer
 from harness.models.retry import with_retries
-from harness.run.control import Control
+from harness.run.caller import Control
 from tests.models.calling import asking, at, plan_of
 
 

@@ -55,7 +55,7 @@ def reply(said, **given):
 def row(plan, case_id, answer, truth=None, *, verdicts=(), repeat=0, seconds=None, **case):
     """An answer of None has not been run."""
     agent = () if answer is None else (reply(answer, seconds=seconds),)
-    exchange = Exchange(agent=agent, verdict=tuple(map(reply, verdicts)))
+    exchange = Exchange(agent=agent, verdicts={"verdict": tuple(map(reply, verdicts))} if verdicts else {})
     return Scorer(plan).score(Case(id=str(case_id), ground_truth=truth, **case), repeat, exchange)
 
 

@@ -7,35 +7,27 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, NoReturn, get_args
 
-from harness.core.calls import Failure, Purpose, Reply, Request, Service
 from harness.core.case import Case
 from harness.core.errors import BadInput
-from harness.core.result import Answer, Verdict
+from harness.core.result import Answer
 from harness.core.templates import Templates
 from harness.core.text import digest, shown
 from harness.core.values import same
 from harness.evaluator.loop import Evaluator, Row
-from harness.evaluator.verdict_shape import VerdictShape
-from harness.evaluator.verdicts import (
-    Judgement,
-    Levels,
-    has_no_try_left,
-    judgement,
-    levels_of,
-    scales_of,
-)
 from harness.features.audit.damage import Damage, Trick
 from harness.features.audit.findings import NOTE, Audit, AuditedRow, concluded
 from harness.plan.load import Overrides, PathLike
 from harness.plan.plan import Plan
 from harness.report.reporter import written
-from harness.run.session import Session, in_session, retrying_caller
-from harness.run.stored_plans import reachable_plan, resumable, with_judgements
+from harness.run.session import Session, in_session
+from harness.run.stored_plans import callable_plan, resumable, with_judgements
 from harness.store.database import sole_writer
-from harness.store.journal import Place
 from harness.store.results import Results, stored_plan
 from harness.store.runs import locate
 from harness.store.store import Store
+from harness.verdicts.asking import has_no_try_left
+from harness.verdicts.judgement import Judgement, Levels, judgement, levels_of, scales_of
+from harness.verdicts.shape import VerdictShape
 
 _say = Templates("harness.features.audit")
 
@@ -116,19 +108,10 @@ class _Auditor:
         return any(level < self._scales[name][1] for name, level in (levels or {}).items())
 
     async def _judgement(self, subject: _Subject, variant: str, answer: Answer) -> Judgement:
-        def read(reply: Reply) -> Verdict | None:
-            return judgement([reply], self._shape, answer, is_final=True).verdict
-
-        place = Place(subject.position, subject.repeat, variant)
-        caller = retrying_caller(self._session, self._store, place, "verdict", read)
-        outcomes: list[Reply | Failure] = []
-
-        async def call(purpose: Purpose, service: Service, request: Request) -> Reply | Failure:
-            outcomes.append(await caller(purpose, service, request))
-            return outcomes[-1]
-
+        call = self._session.caller(variant, subject.position, subject.repeat)
         images = tuple(self._store.image_urls(subject.case).values())
         await self._evaluator.judge(Row(subject.case, call, _no_agent, images=images), answer)
+        outcomes = call.stored("verdict")
         return judgement(outcomes, self._shape, answer, is_final=has_no_try_left(outcomes))
 
 
@@ -154,7 +137,7 @@ def audit(run: PathLike, *, sample: int = 20, overrides: Overrides = None) -> Au
             raise BadInput.at(shown(folder), f"{problem}. Measure them with harness calibrate.")
         with resumable():
             found = concluded(
-                audit_rows(store, reachable_plan(store, overrides), sample), scales_of(own.prompt)
+                audit_rows(store, callable_plan(store, overrides), sample), scales_of(own.prompt)
             )
         store.keep_note(NOTE, found.model_dump(mode="json"))
         written(store, store.facts, own)

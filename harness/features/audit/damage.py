@@ -27,7 +27,7 @@ class Damage:
         unlike = [o for o in map(_content, others) if type(o) is type(content) and not same(o, content)]
         copies: dict[FaultKind, Any] = {
             "swapped": chance.choice(unlike) if unlike else content,
-            "cut_in_half": _halved(content),
+            "cut_in_half": _cut_in_half(content),
             "changed_number": _with_other_number(content, Random(seed)),
             "emptied": _emptied(content),
         }
@@ -57,12 +57,12 @@ def _content(answer: Answer) -> Any:
     return answer.text if answer.output is None else answer.output
 
 
-def _halved(value: Any) -> Any:
+def _cut_in_half(value: Any) -> Any:
     """A list loses its second half, and so does each text outside one."""
     if isinstance(value, dict):
-        return {key: _halved(member) for key, member in value.items()}
+        return {key: _cut_in_half(member) for key, member in value.items()}
     if isinstance(value, list):
-        return value[: len(value) // 2] if len(value) > 1 else list(map(_halved, value))
+        return value[: len(value) // 2] if len(value) > 1 else list(map(_cut_in_half, value))
     return value[: (len(value) + 1) // 2] if isinstance(value, str) else value
 
 

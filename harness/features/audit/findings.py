@@ -6,12 +6,9 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel
 
-from harness.evaluator.verdicts import (
-    Levels,
-    Scales,
-)
 from harness.features.audit.damage import FaultKind, Trick
 from harness.metrics.intervals import Estimate, rate
+from harness.verdicts.judgement import Levels, Scales
 
 NOTE = "audit"
 FEWEST_FAULTS = 5

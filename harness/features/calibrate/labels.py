@@ -16,11 +16,11 @@ from harness.dataset.files import SourceFile, kind_of, text_lines
 from harness.dataset.rows import question_object
 from harness.dataset.sheet import Unreadable, cell_text
 from harness.dataset.table import read_table
-from harness.evaluator.verdicts import levels_of, scales_of
 from harness.plan.plan import Plan
 from harness.store.database import FILE_NAME
 from harness.store.results import Results
 from harness.store.store import Store
+from harness.verdicts.judgement import levels_of, scales_of
 
 _TABLE = """
 CREATE TABLE IF NOT EXISTS labels (

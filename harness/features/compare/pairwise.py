@@ -6,28 +6,26 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
-from harness.core.calls import Caller, Failure, Reply, Service
+from harness.core.calls import Failure, Reply
 from harness.core.case import Case
-from harness.core.loose_json import AROUND_JSON, find_json
+from harness.core.loose_json import AROUND_JSON, find_json, is_spoilt_json
 from harness.core.strict_json import as_text
 from harness.core.templates import Templates
 from harness.core.text import digest, fold, well_formed
 from harness.evaluator.messages import quoted, quoted_row
-from harness.evaluator.verdicts import has_no_try_left
 from harness.features.compare.compare import RunPair
 from harness.features.compare.comparison import Comparison, JudgedCase, JudgedPairs, Obstacle, RowPair
 from harness.metrics.intervals import Estimate, bounded_mean, sign_test
 from harness.metrics.paired import LEVEL
-from harness.models.chat import ChatRequest, Message, UserMessage
+from harness.models.chat import ChatRequest, UserMessage
 from harness.plan.load import PathLike
 from harness.plan.plan import Plan
-from harness.run.session import Session, in_session, retrying_caller
-from harness.run.stored_plans import reachable_plan, resumable
-from harness.scoring.answers import is_spoilt_json
+from harness.run.session import Session, in_session
+from harness.run.stored_plans import callable_plan, resumable
 from harness.store.database import sole_writer
-from harness.store.journal import Place
 from harness.store.runs import locate
 from harness.store.store import Store, StoredCase
+from harness.verdicts.asking import Ask, Unreadable
 
 Side = Literal["first", "second", "tie"]
 
@@ -47,34 +45,14 @@ class Pick:
     reason: str
 
 
-@dataclass(frozen=True)
-class NoPick:
-    problem: str | None
-    """Why the call failed. None where its replies could not be read."""
-
-
-class PairJudge:
-    def __init__(self, plan: Plan, service: Service) -> None:
-        self._plan, self._service = plan, service
-
-    async def pick(
-        self, call: Caller, case: Case, answers: Sequence[str], images: tuple[str, ...]
-    ) -> Pick | NoPick:
-        history: list[Message] = [UserMessage(self._question(case, answers), images)]
-        replies: list[Reply] = []
-        while not replies or not has_no_try_left(replies):
-            request = ChatRequest(self._plan.prompt.text, tuple(history), (), _SCHEMA)
-            if isinstance(reply := await call("pairwise", self._service, request), Failure):
-                return NoPick(reply.message)
-            if pick := read_pick(reply, answers):
-                return pick
-            replies.append(reply)
-            history += [reply, UserMessage(_say("pair_again.md"))]
-        return NoPick(None)
-
-    def _question(self, case: Case, answers: Sequence[str]) -> str:
-        task = _say("pair.md", goal="" if self._plan.prompt.text else self._plan.goal)
-        return "\n\n".join([task, quoted_row(case), *map(quoted, ("first", "second"), answers)])
+def _question(plan: Plan, case: Case, answers: Sequence[str], images: tuple[str, ...]) -> Ask[Pick]:
+    task = _say("pair.md", goal="" if plan.prompt.text else plan.goal)
+    text = "\n\n".join([task, quoted_row(case), *map(quoted, ("first", "second"), answers)])
+    return Ask(
+        ChatRequest(plan.prompt.text, (UserMessage(text, images),), (), _SCHEMA),
+        read=lambda reply: read_pick(reply, answers) or Unreadable("it picks neither"),
+        again=lambda _: _say("pair_again.md"),
+    )
 
 
 def read_pick(reply: Reply, answers: Sequence[str]) -> Pick | None:
@@ -97,22 +75,19 @@ class Contest(NamedTuple):
 
 
 class Picks(NamedTuple):
-    a_first: Pick | NoPick
-    b_first: Pick | NoPick
+    a_first: Pick | Unreadable | Failure
+    b_first: Pick | Unreadable | Failure
 
 
 def judge_contests(
     store: Store, plan: Plan, contests: Iterable[Contest], on_picks: Callable[[StoredCase, Picks], None]
 ) -> None:
     async def work(session: Session) -> None:
-        judge = PairJudge(plan, session.service)
-
-        async def pick(stored: StoredCase, *answers: str) -> Pick | NoPick:
+        async def pick(stored: StoredCase, *answers: str) -> Pick | Unreadable | Failure:
             # Named after the answers, so that B can be held against several runs, each paid for once.
             variant = "pair:" + ":".join(digest(well_formed(answer)) for answer in answers)
-            place = Place(stored.position, 0, variant)
-            call = retrying_caller(session, store, place, "pairwise", lambda r: read_pick(r, answers))
-            return await judge.pick(call, stored.case, answers, tuple(store.image_urls(stored.case).values()))
+            ask = _question(plan, stored.case, answers, tuple(store.image_urls(stored.case).values()))
+            return await ask.of(session.service, session.caller(variant, stored.position), "pairwise")
 
         async def decide(contest: Contest) -> None:
             stored, a, b = contest
@@ -159,9 +134,9 @@ class _Tally:
 
     def add(self, stored: StoredCase, picks: Picks) -> None:
         a_first, b_first = picks
-        if isinstance(a_first, NoPick) or isinstance(b_first, NoPick):
+        if not (isinstance(a_first, Pick) and isinstance(b_first, Pick)):
             self._counts["unmeasured"] += 1
-            problems = (pick.problem for pick in picks if isinstance(pick, NoPick))
+            problems = (pick.message for pick in picks if isinstance(pick, Failure))
             self._problem = self._problem or next(filter(None, problems), None)
             return
         leaning = _LEANING[a_first.better] + _LEANING[b_first.better]
@@ -203,4 +178,4 @@ def judge_pairs(a: PathLike, b: PathLike) -> JudgedPairs:
     """B's evaluator picks the better of the two runs' answers to each case, in both orders."""
     first, second = (locate(Path(run), with_debug=False) for run in (a, b))
     with Store.open(first) as store_a, Store.open(second) as store_b, sole_writer(second), resumable():
-        return judged_pairs(store_b, reachable_plan(store_b, None), RunPair(store_a, store_b).rows())
+        return judged_pairs(store_b, callable_plan(store_b, None), RunPair(store_a, store_b).rows())

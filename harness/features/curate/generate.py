@@ -31,13 +31,14 @@ from harness.features.curate.lint import Linted, lint_dataset
 from harness.features.curate.versions import SOURCE, Extension, Newcomer, asked, with_member
 from harness.features.curate.wording import worded
 from harness.features.curate.write import EVIDENCE, UNCONFIRMED
-from harness.features.draft.dialogue import Dialogue
-from harness.features.explain.figures import failures_of
+from harness.features.draft.assistant import Assistant
+from harness.features.explain.failures import failures_of
 from harness.plan.plan import Plan
 from harness.run.preflight import DatasetCheck
 from harness.run.session import Session, in_session
 from harness.scoring.ground_truth import Pairing
 from harness.store.results import Results, stored_plan
+from harness.store.runs import forget, journal_of
 from harness.store.store import Store
 
 _FAILED_ROWS = 3
@@ -185,8 +186,11 @@ def generate_cases(
     linted = lint_dataset(plan, source, Faults())
     aims, shape = aims_of(linted, run), Shape(plan, *_sampled(plan, source))
     writer, stopped = _Writer(plan, extension, shape, aims, list(linted.tags)), None
+    journal = journal_of(plan.name, "generate")
     try:
-        in_session(plan, "assistant", None, lambda session: writer.write(session, count))
+        in_session(plan, "assistant", journal, lambda session: writer.write(session, count))
+        if writer.kinds.total() < count:
+            forget(journal)  # so that another try gets other cases
     except RunStopped as error:
         stopped = str(error)
     return Generated(
@@ -226,16 +230,16 @@ class _Writer:
     written: list[Any] = field(default_factory=list)
 
     async def write(self, session: Session, count: int) -> bool:
-        dialogue = Dialogue(is_embedded=self.plan.connection("assistant").provider == "local")
-        most = min(_MOST_A_CALL_EMBEDDED if dialogue.is_embedded else _MOST_A_CALL, -(-count // len(KINDS)))
+        assistant = Assistant(is_embedded=self.plan.connection("assistant").provider == "local")
+        most = min(_MOST_A_CALL_EMBEDDED if assistant.is_embedded else _MOST_A_CALL, -(-count // len(KINDS)))
         system, barren = worded("generator.md", plan=self.plan), 0
         for kind in cycle(KINDS):
             before = self.kinds.total()
             if before == count or barren == _MOST_BARREN_CALLS:
                 break
             wanted = min(most, count - before)
-            request = self._request(kind, wanted, random.Random(dialogue.calls))
-            reply = await dialogue.ask(session, system, request, _Written, self._schema)
+            request = self._request(kind, wanted, random.Random(assistant.asked))
+            reply = await assistant.ask(session, system, request, _Written, self._schema)
             for case in reply.cases:
                 if self.kinds.total() < before + wanted:
                     self._take(case, kind)

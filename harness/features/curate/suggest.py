@@ -2,7 +2,6 @@
 
 from base64 import b64encode
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -33,8 +32,8 @@ from harness.plan.plan import Plan
 from harness.report.files import Spool
 from harness.run.session import Session, in_session
 from harness.scoring.ground_truth import Pairing
-
-_TRIES = 3
+from harness.store.runs import journal_of
+from harness.verdicts.asking import Ask, Unreadable, reader
 
 
 class Labeller:
@@ -58,34 +57,32 @@ class Labeller:
         """Says why it stopped early, if it did. What it got until then is in `proposals`."""
 
         async def work(session: Session) -> bool:
-            numbered = enumerate(filter(self.lacking, cases), 1)
-            await session.each(numbered, lambda item: self._ask(session, *item))
+            await session.each(filter(self.lacking, cases), lambda case: self._ask(session, case))
             return True
 
         try:
-            in_session(self._plan, "assistant", None, work)
+            in_session(self._plan, "assistant", journal_of(self._plan.name, "suggest"), work)
         except RunStopped as stopped:
             return str(stopped)
         return None
 
-    async def _ask(self, session: Session, position: int, case: Case) -> None:
-        wanted, call = self.lacking(case), session.caller("suggest", position)
+    async def _ask(self, session: Session, case: Case) -> None:
+        wanted = self.lacking(case)
         message = UserMessage(worded("case.md", case=case, wanted=wanted), self._image_urls(case))
-        request = ChatRequest(self._system, (message,), schema=reply_schema(wanted))
-        problem = ""
-        for _ in range(_TRIES):
-            reply = await call("assistant", session.service, request)
-            if isinstance(reply, Failure):
-                self.problems.append(Fault(where=case.where, message=f"the call failed: {reply.message}"))
-                return
-            try:
-                self.proposals[case.where] = read_proposal(reply, wanted)
-                return
-            except ValueError as error:
-                problem = str(error)
-            again = UserMessage(worded("again.md", problem=problem))
-            request = replace(request, messages=(*request.messages, reply, again))
-        self.problems.append(Fault(where=case.where, message=f"the model's reply was not used: {problem}."))
+        ask = Ask(
+            ChatRequest(self._system, (message,), schema=reply_schema(wanted)),
+            read=reader(lambda reply: read_proposal(reply, wanted)),
+            again=lambda problem: worded("again.md", problem=problem),
+        )
+        match await session.ask(ask):
+            case Failure(message=why):
+                self.problems.append(Fault(where=case.where, message=f"the call failed: {why}"))
+            case Unreadable(problem=why):
+                self.problems.append(
+                    Fault(where=case.where, message=f"the model's reply was not used: {why}.")
+                )
+            case proposal:
+                self.proposals[case.where] = proposal
 
     def _image_urls(self, case: Case) -> tuple[str, ...]:
         case, contents = self._images.attach(case)
@@ -122,7 +119,7 @@ def suggest_labels(plan: Plan, source: DatasetSource, out: Path, faults: Faults)
     require_free(out, FORMATS)
     images = ImageFolder(source.path, plan.settings.dataset.images if plan.settings.dataset else ())
     # Both are read before any call, so that the dataset may be edited meanwhile.
-    cases, is_bare = _surveyed(plan, source, truths, images, Spool[Case](out.parent), faults)
+    cases, is_bare = _checked_cases(plan, source, truths, images, Spool[Case](out.parent), faults)
     copy = Copy(source, out, faults)
     labeller = Labeller(plan, wanted_labels(plan, truths), images)
     lacking = {case.where: len(labels) for case in cases if (labels := labeller.lacking(case))}
@@ -145,7 +142,7 @@ def suggest_labels(plan: Plan, source: DatasetSource, out: Path, faults: Faults)
     )
 
 
-def _surveyed(
+def _checked_cases(
     plan: Plan,
     source: DatasetSource,
     truths: list[Truth],

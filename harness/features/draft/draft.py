@@ -12,9 +12,9 @@ from harness.core.strict_json import to_json
 from harness.core.text import shorten, shown
 from harness.dataset.cases import read_cases
 from harness.evaluator.messages import quoted
+from harness.features.draft.assistant import MOST_ITEMS, Assistant
 from harness.features.draft.cases import Proposals, cases_schema, questions, sheet_to_label
 from harness.features.draft.design import Design, design_schema, evaluator_text, plan_text, say
-from harness.features.draft.dialogue import MOST_ITEMS, Dialogue
 from harness.features.draft.outline import Layout, Outline, name_for
 from harness.features.workspace.reference import reference
 from harness.features.workspace.workspace import check
@@ -24,6 +24,8 @@ from harness.plan.plan import Plan
 from harness.report.progress import print_news
 from harness.run.preflight import check_readiness, dataset_source
 from harness.run.session import Session, in_session
+from harness.store.runs import forget, journal_of
+from harness.store.store import Store
 
 MOST_ROUNDS = 4
 CASES = 24
@@ -38,7 +40,7 @@ class Drafter:
     """The first cases of the user's own dataset, if there is one."""
     find_faults: Callable[[Path], Sequence[Fault]]
     on_step: Callable[[str], None]
-    dialogue: Dialogue
+    assistant: Assistant
     rounds: int = 0
     _lines: dict[str, str] = field(default_factory=dict)
 
@@ -67,13 +69,13 @@ class Drafter:
         system = say("designer", reference=reference(("measures", "checks")))
         samples = [quoted("case", sample) for sample in self.samples]
         request = self._say("design_request", samples=samples, earlier=earlier, findings=findings)
-        return await self.dialogue.ask(session, system, request, Design, design_schema())
+        return await self.assistant.ask(session, system, request, Design, design_schema())
 
     async def _cases(self, session: Session, design: Design, findings: Sequence[str]) -> list[dict[str, Any]]:
-        count = MOST_ITEMS if self.dialogue.is_embedded else CASES
+        count = MOST_ITEMS if self.assistant.is_embedded else CASES
         request = self._say("cases_request", design=design, findings=findings, count=count)
         return questions(
-            await self.dialogue.ask(session, say("case_writer"), request, Proposals, cases_schema(design)),
+            await self.assistant.ask(session, say("case_writer"), request, Proposals, cases_schema(design)),
             design,
         )
 
@@ -141,10 +143,15 @@ def draft(
     check_readiness(plan, ["agent"] if plan.calls_agent else [], faults, for_run=False)
     samples = _samples(plan, faults) if outline.has_own_dataset else []
     faults.raise_errors()
-    dialogue = Dialogue(is_embedded=plan.connection("assistant").provider == "local")
+    assistant = Assistant(is_embedded=plan.connection("assistant").provider == "local")
     tell = print_news if progress else lambda _: None
-    drafter = Drafter(layout, outline, samples, lambda path: check(path).errors, tell, dialogue)
-    stopped = _carry_out(drafter, plan)
+    drafter = Drafter(layout, outline, samples, lambda path: check(path).errors, tell, assistant)
+    journal = journal_of(layout.plan.stem, "draft")
+    stopped = _carry_out(drafter, plan, journal)
+    with Store.of_calls(journal) as store:
+        costs = store.costs()
+    if not stopped:
+        forget(journal)  # whoever drafts again wants another draft
     checked = check(layout.plan)
     return Draft(
         ok=checked.ok,
@@ -155,17 +162,17 @@ def draft(
         warnings=checked.warnings,
         stopped=stopped,
         rounds=drafter.rounds,
-        calls=dialogue.calls,
-        cost=dialogue.cost,
+        calls=len(costs),
+        cost=None if None in costs else sum(filter(None, costs), 0.0),
     )
 
 
-def _carry_out(drafter: Drafter, plan: Plan) -> str | None:
+def _carry_out(drafter: Drafter, plan: Plan, journal: Path) -> str | None:
     """Why it stopped early, if it did."""
     try:
-        in_session(plan, "assistant", None, drafter.draft)
+        in_session(plan, "assistant", journal, drafter.draft)
     except BadInput as bad:
-        if drafter.dialogue.is_embedded:
+        if drafter.assistant.is_embedded:
             raise
         *others, last = bad.faults
         advice = "Or draft with the embedded model, which needs no key: --model local"

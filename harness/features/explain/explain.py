@@ -3,12 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
-from harness.core.calls import Failure, Reply
+from harness.core.calls import Reply
 from harness.core.errors import RunStopped
-from harness.core.loose_json import AROUND_JSON, find_json
+from harness.core.loose_json import whole_values
 from harness.core.result import RUNTIME_CODES, Result
 from harness.core.strict_json import to_json
 from harness.core.templates import Templates
@@ -18,9 +17,10 @@ from harness.features.explain.claims import Claim, Explanation, Flaw, counts_row
 from harness.features.explain.failures import Failures, described
 from harness.models.chat import ChatRequest, UserMessage
 from harness.plan.plan import Plan
-from harness.run.session import Session, in_session
+from harness.run.session import in_session
 from harness.store.results import Results
 from harness.store.store import Store
+from harness.verdicts.asking import MOST_TRIES, Ask, Unreadable
 
 _TEXTS = {
     "causes": ("quote", "text"),
@@ -49,17 +49,18 @@ def _listing(texts: Sequence[str]) -> dict[str, Any]:
 SCHEMA = _closed({kind: _listing(texts) for kind, texts in _TEXTS.items()})
 
 
-def proposals(reply: Reply) -> dict[str, list[Any]] | None:
-    """By kind, and unverified. None where the reply is not the object that was asked for."""
-    objects = [
-        found.value
-        for found in find_json(AROUND_JSON.removed_from(reply.text))
-        if found.state == "whole" and isinstance(found.value, dict) and found.value.keys() & _TEXTS
-    ]
-    if reply.stop != "end" or not objects:
-        return None
-    given = {kind: objects[-1].get(kind) or [] for kind in _TEXTS}
-    return given if all(isinstance(listed, list) for listed in given.values()) else None
+def proposals(reply: Reply) -> dict[str, list[Any]] | Unreadable:
+    """By kind, and unverified."""
+    if reply.stop == "length":
+        return Unreadable("its reply was cut off at the token cap. Raise the cap in assistant.params.", True)
+    values = (found.value for found in whole_values(reply.text))
+    objects = [value for value in values if isinstance(value, dict) and value.keys() & _TEXTS]
+    given = {kind: objects[-1].get(kind) or [] for kind in _TEXTS} if objects and reply.stop == "end" else {}
+    if given and all(isinstance(listed, list) for listed in given.values()):
+        return given
+    return Unreadable(
+        f"none of its {MOST_TRIES} replies could be read. Try again, or set another assistant.model."
+    )
 
 
 class Verifier:
@@ -122,7 +123,6 @@ def _one_line(text: str) -> str:
 
 _say = Templates("harness.features.explain")
 _NOTE = "explanations"
-_TRIES = 3
 
 
 def kept_explanations(store: Store) -> list[Explanation]:
@@ -139,33 +139,18 @@ def explain_failures(store: Store, plan: Plan, results: Results, failures: Failu
     model, verifier = asking.connection("assistant").model or "", Verifier(plan, results_of)
     request = _request(plan, failures)
     name = f"explain:{digest(model + request.fingerprint())}"
-    # Replies that led nowhere are in the journal too, and would be replayed under the same variant.
-    in_vain = store.note(name) or 0
-    proposed = in_session(asking, "assistant", store, partial(_ask, f"{name}:{in_vain}", request))
-    if isinstance(proposed, str):
-        store.keep_note(name, in_vain + 1)
-        raise RunStopped(f"{model} gave no explanation: {proposed} The run and its reports are unchanged.")
+    ask = Ask(request, read=proposals, again=lambda _: _say("again.md"))
+    proposed = in_session(
+        asking, "assistant", store, lambda s: ask.of(s.service, s.caller(name), "assistant")
+    )
+    if not isinstance(proposed, dict):
+        why = proposed.problem if isinstance(proposed, Unreadable) else proposed.message.rstrip(".") + "."
+        raise RunStopped(f"{model} gave no explanation: {why} The run and its reports are unchanged.")
     claims = {kind: verifier.kept(kind, listed) for kind, listed in proposed.items()}
     explanation = Explanation(
         model=model, results_hash=failures.results_hash, dropped=verifier.dropped, **claims
     )
     store.keep_note(_NOTE, (store.note(_NOTE) or {}) | {failures.results_hash: explanation.model_dump()})
-
-
-async def _ask(variant: str, request: ChatRequest, session: Session) -> dict[str, list[Any]] | str:
-    """The claims that it proposes, or why there are none."""
-    call = session.caller(variant)
-    for _ in range(_TRIES):
-        reply = await call("assistant", session.service, request)
-        if isinstance(reply, Failure):
-            return reply.message.rstrip(".") + "."
-        if (proposed := proposals(reply)) is not None:
-            return proposed
-        if reply.stop == "length":
-            return "its reply was cut off at the token cap. Raise the cap in assistant.params."
-        again = (*request.messages, reply, UserMessage(_say("again.md")))
-        request = ChatRequest(request.system, again, schema=SCHEMA)
-    return f"none of its {_TRIES} replies could be read. Try again, or set another assistant.model."
 
 
 def _request(plan: Plan, failures: Failures) -> ChatRequest:

@@ -1,13 +1,21 @@
-"""What the assistant is given to read. Its size does not follow the run's."""
+"""What the assistant is given to read: the figures of a run, and a sample of its failed rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
+from pathlib import Path
 from typing import Any
 
 from harness.core.result import Result
 from harness.core.strict_json import as_text, to_json
 from harness.core.text import shorten
+from harness.plan.plan import Plan
+from harness.report.extras import Extras
+from harness.report.gather import Gatherer
+from harness.report.row import Row
+from harness.report.tables import MOST_CODES
+from harness.report.words import load_words
+from harness.store.store import RunFacts
 
 MOST_ROWS = 30
 _MOST_CHARACTERS = 24_000
@@ -70,3 +78,23 @@ def described(result: Result) -> dict[str, Any]:
 def _within_bounds(value: Any) -> Any:
     text = as_text(value)
     return value if len(text) <= _LONGEST_TEXT else shorten(text, _LONGEST_TEXT)
+
+
+def failures_of(plan: Plan, facts: RunFacts, results: Iterable[Result]) -> Failures:
+    words = load_words(plan.language)
+    gatherer, failed = Gatherer(plan, words, Extras()), FailedRows()
+    for result in results:
+        row = Row(result, plan, words)
+        gatherer.add(row)
+        failed.add(result, row.why)
+    report = gatherer.report(Path(), facts)
+    figures = {
+        "rows": report.summary.rows.model_dump(),
+        "metrics": [
+            {"value": line.value} | line.figures.model_dump(include={"name", "measure", "n", "target", "met"})
+            for line in report.metrics
+        ],
+        "errors": {line.code: line.rows for line in report.errors[:MOST_CODES]},
+        "patterns": [{"text": p.text, "ids": p.ids[:MOST_ROWS]} for p in report.summary.patterns],
+    }
+    return Failures(gatherer.results_hash, figures, failed.sample())

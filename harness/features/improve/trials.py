@@ -13,8 +13,7 @@ from harness.core.errors import BadInput, Faults, RunStopped
 from harness.core.strict_json import to_json
 from harness.features.compare.compare import RunPair
 from harness.features.compare.comparison import Comparison
-from harness.features.explain.failures import Failures
-from harness.features.explain.figures import failures_of
+from harness.features.explain.failures import Failures, failures_of
 from harness.metrics.paired import FEWEST_CASES, Discordance
 from harness.plan.load import load_plan
 from harness.plan.plan import Plan

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 
-from harness.core.calls import Failure, Purpose, Reply, Request, Service
+from harness.core.calls import Failure, Parked, Purpose, Reply, Request, Service
 from harness.core.secrets import Secrets
 from harness.models.batches import is_batched
 from harness.models.batches.desk import open_desk
@@ -14,8 +14,7 @@ from harness.run.batches.collecting import collect_all
 from harness.run.batches.ledger import Item, Ledger
 from harness.run.batches.state import BatchState
 from harness.run.batches.submitting import submit_all
-from harness.run.caller import Parked, RowCaller
-from harness.run.control import Control
+from harness.run.caller import Control, RowCaller
 from harness.run.estimate import request_tokens
 from harness.run.runner import Job, MakeCaller
 from harness.store.journal import Entry, Place, RowJournal

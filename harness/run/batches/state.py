@@ -9,7 +9,7 @@ from harness.models.batches.desk import Desk
 from harness.models.wires.wire import Form
 from harness.plan.plan import Role
 from harness.run.batches.ledger import Item, Ledger
-from harness.run.control import Control
+from harness.run.caller import Control
 from harness.run.runner import Job
 from harness.store.journal import Place
 

@@ -1,12 +1,11 @@
 """Reads an evaluator's reply as a verdict: strictly, after repair, or by salvage. Nothing is guessed."""
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from harness.core.calls import Failure, Reply
+from harness.core.calls import Reply
 from harness.core.loose_json import (
     AROUND_JSON,
     UNCLEAR,
@@ -14,15 +13,15 @@ from harness.core.loose_json import (
     KeyValue,
     Unfinished,
     find_json,
+    is_spoilt_json,
     key_values,
     outside,
 )
-from harness.core.result import Answer, Finding, Reading, Unreadable, Verdict
+from harness.core.result import Answer, Reading, Verdict
 from harness.core.strict_json import parse_json
 from harness.core.values import Keys, as_boolean, as_number, same
-from harness.evaluator.verdict_shape import ABSENT, VerdictShape, value_at
-from harness.plan.prompts import EvaluatorPrompt
-from harness.scoring.answers import is_spoilt_json
+from harness.verdicts.asking import Unreadable
+from harness.verdicts.shape import ABSENT, VerdictShape, value_at
 
 _STOPS = {
     "length": "it was cut off at the token limit, so be briefer",
@@ -179,68 +178,3 @@ def _put(fields: dict[str, Any], path: Keys, value: Any) -> None:
             fields[key] = {}
         fields = fields[key]
     fields[path[-1]] = value
-
-
-MOST_TRIES = 3
-_LASTING_FAILURES = ("CONTEXT_OVERFLOW", "REFUSED_REQUEST")
-
-
-@dataclass(frozen=True)
-class Judgement:
-    verdict: Verdict | None = None
-    unreadable: tuple[str, ...] = ()
-    findings: tuple[Finding, ...] = ()
-    """Why there is no verdict."""
-
-
-def has_no_try_left(outcomes: Sequence[Reply | Failure]) -> bool:
-    last = outcomes[-1]
-    if isinstance(last, Failure):
-        return last.code in _LASTING_FAILURES
-    return len(outcomes) >= MOST_TRIES or last.stop == "filtered"
-
-
-def judgement(
-    outcomes: Sequence[Reply | Failure], shape: VerdictShape, answer: Answer | None, *, is_final: bool
-) -> Judgement:
-    """Salvage is the last resort: it is tried only once the replies are final."""
-    replies = [outcome for outcome in outcomes if isinstance(outcome, Reply)]
-    readings = [read_verdict(reply, shape, answer) for reply in replies]
-    spoilt = [
-        reply for reply, reading in zip(replies, readings, strict=True) if not isinstance(reading, Verdict)
-    ]
-    unreadable = tuple(reply.text for reply in spoilt)
-    problem = ""
-    for reading in reversed(readings):
-        if isinstance(reading, Verdict):
-            return Judgement(reading, unreadable)
-        problem = problem or reading.problem
-    for reply in reversed(replies) if is_final else ():
-        if verdict := salvage_verdict(reply, shape, answer):
-            return Judgement(verdict, unreadable)
-    last = outcomes[-1]
-    if isinstance(last, Failure):
-        finding = Finding(last.code, "evaluator_failed", {"message": last.message})
-    elif last.stop == "length":
-        finding = Finding("UNREADABLE_VERDICT", "token_cap")
-    else:
-        finding = Finding("UNREADABLE_VERDICT", "unreadable", {"problem": problem})
-    return Judgement(None, unreadable, (finding,))
-
-
-Scales = dict[str, tuple[int, int]]
-Levels = dict[str, int]
-
-
-def scales_of(prompt: EvaluatorPrompt) -> Scales:
-    rules = {rule.name: (0, 1) for rule in prompt.judged_rules}
-    return rules | {rubric.name: rubric.scale for rubric in prompt.rubrics}
-
-
-def levels_of(verdict: Verdict | None, scales: Scales) -> Levels:
-    fields = verdict.fields if verdict else {}
-    return {
-        name: int(level)
-        for name, (low, high) in scales.items()
-        if isinstance(level := fields.get(name), int) and low <= level <= high
-    }
