@@ -104,12 +104,12 @@ def add(
     else:
         target, faults = DatasetSource(named, shown(named)), Faults()
     if _is_plan(origin) or origin.is_dir() or _is_part_of_a_run(origin):
-        newcomers = failed_in(runs.locate(origin, with_debug=False))
+        new_cases = failed_in(runs.locate(origin, with_debug=False))
     else:
         log = replace(target, path=origin, label=shown(origin), sheet=sheet, encoding=encoding)
-        newcomers = logged(log, faults)
+        new_cases = logged(log, faults)
     extension = Extension(target, Path(out) if out else next_version(target.path), faults)
-    return add_cases(extension, newcomers, shown(origin), faults)
+    return add_cases(extension, new_cases, shown(origin), faults)
 
 
 def generate(

@@ -1,7 +1,8 @@
 """Reads a dataset's Cases."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from harness.core.case import Case
@@ -9,11 +10,10 @@ from harness.core.errors import BadInput, Faults, suggestion
 from harness.core.limits import MAX_JSON_DEPTH
 from harness.core.strict_json import TooDeep, as_text, to_json
 from harness.core.text import shorten, typed_list
-from harness.dataset.columns import ID_KEYS, QUESTION, Heading, Part, Route, Router, known_name
-from harness.dataset.files import SourceFile, kind_of
-from harness.dataset.rows import TableRows, jsonl_rows
+from harness.dataset.columns import ID_KEYS, QUESTION, Part, Route, Router, SheetColumn, known_name
+from harness.dataset.files import SourceFile
+from harness.dataset.rows import Rows
 from harness.dataset.sheet import ROUNDED, Cell, is_rounded
-from harness.dataset.table import read_table
 
 _PLAN_KEYS: dict[Part, str] = {
     "recorded": "recorded",
@@ -32,10 +32,6 @@ class DatasetSource(SourceFile):
     """Columns or keys that hold recorded answers or verdicts."""
     metadata: tuple[str, ...] = ()
     """Columns or keys that, if present, are metadata rather than input, under the name given here."""
-
-    @property
-    def expected_columns(self) -> tuple[str, ...]:
-        return (*self.recorded, *self.ground_truth, *self.input)
 
     def router(self) -> Router:
         return Router(
@@ -58,18 +54,10 @@ def read_cases(source: DatasetSource, faults: Faults) -> Iterator[Case]:
 
 def _cases(source: DatasetSource, faults: Faults) -> Iterator[Case]:
     router = source.router()
-    errors_before = len(faults.errors)
-    rows: Iterable[CaseBuilder | BadInput]
-    if kind_of(source) == "jsonl":
-        rows, unit = jsonl_rows(source, router, CaseBuilder), "line"
-    else:
-        table = read_table(source, faults, source.expected_columns)
-        rows, unit = TableRows(table, router, faults, CaseBuilder), "row"
+    rows = Rows(source, router, faults, partial(CaseBuilder, router))
+    unit = "row" if rows.table else "line"
     numbers: dict[str, int] = {}
     for builder in rows:
-        if isinstance(builder, BadInput):
-            faults.add(builder)
-            continue
         try:
             case = builder.finish()
         except BadInput as bad:
@@ -82,9 +70,6 @@ def _cases(source: DatasetSource, faults: Faults) -> Iterator[Case]:
             faults.error(case.where, f"{both}. Give each case its own.")
     if numbers:
         _report_unmet(source, router, faults)
-    elif len(faults.errors) == errors_before:
-        place = " under the header" if unit == "row" else ""
-        faults.error(source.label, f"there are no cases. Add one on each {unit}{place}.")
 
 
 def _report_unmet(source: DatasetSource, router: Router, faults: Faults) -> None:
@@ -95,6 +80,8 @@ def _report_unmet(source: DatasetSource, router: Router, faults: Faults) -> None
 
 
 class CaseBuilder:
+    """Gathers the values of one row into a Case."""
+
     def __init__(self, router: Router, number: int, where: str) -> None:
         self.number = number
         self.where = where
@@ -106,13 +93,10 @@ class CaseBuilder:
 
     def add_object(self, members: dict[str, Any], *, beside: bool = False) -> None:
         for key, value in members.items():
-            try:
-                self.add(key, self._router.route(key, beside=beside), value, beside=beside)
-            except ValueError as error:
-                raise BadInput.at(self.where, f"{error}.") from None
+            self.add(key, self._router.route(key, beside=beside), value, beside=beside)
 
-    def add_cell(self, heading: Heading, route: Route, value: Any, cell: Cell) -> None:
-        self.add(heading.name, route, value, beside=heading.beside)
+    def add_cell(self, column: SheetColumn, value: Any, cell: Cell) -> None:
+        self.add(column.heading.name, column.route, value, beside=column.heading.beside)
 
     def add(self, name: str, route: Route, value: Any, *, beside: bool = False) -> None:
         part, path = route
@@ -122,7 +106,7 @@ class CaseBuilder:
             if value is not None and (as_text(value).strip() or path[0] not in self._recorded):
                 self._recorded[path[0]] = as_text(value)
         elif path:
-            self._put((part, *path), value)
+            put_value(self._parts, (part, *path), value)
         elif part == "tags":
             self._tags += _tags(value)
         elif value is None or (value == "" and part != "ground_truth"):
@@ -130,16 +114,9 @@ class CaseBuilder:
         elif part == "turns" and not isinstance(value, list):
             raise ValueError('turns must be a list, like ["Hello", "And then?"]. ' + _as_input("turns"))
         elif part == "metadata" and not isinstance(value, dict):
-            self._put((part, part), value)
+            put_value(self._parts, (part, part), value)
         else:
-            self._put((part,), value)
-
-    def _put(self, path: tuple[str, ...], value: Any) -> None:
-        if len(path) > MAX_JSON_DEPTH:
-            raise TooDeep
-        for key in reversed(path[1:]):
-            value = {key: value}
-        merge(self._parts, path[0], value, path[0])
+            put_value(self._parts, (part,), value)
 
     def finish(self) -> Case:
         parts = self._parts
@@ -187,12 +164,21 @@ def _is_nothing(value: Any) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 
-def merge(into: dict[str, Any], key: str, value: Any, name: str) -> None:
+def put_value(into: dict[str, Any], keys: tuple[str, ...], value: Any) -> None:
+    """Raises ValueError where another value is there already."""
+    if len(keys) > MAX_JSON_DEPTH:
+        raise TooDeep
+    for key in reversed(keys[1:]):
+        value = {key: value}
+    _merge(into, keys[0], value, keys[0])
+
+
+def _merge(into: dict[str, Any], key: str, value: Any, name: str) -> None:
     if key not in into or _is_nothing(into[key]):
         into[key] = value
     elif isinstance(into[key], dict) and isinstance(value, dict):
         for inner, member in value.items():
-            merge(into[key], inner, member, f"{name}.{inner}")
+            _merge(into[key], inner, member, f"{name}.{inner}")
     elif not _is_nothing(value) and into[key] != value:
         first, second = (shorten(to_json(given), 40) for given in (into[key], value))
         raise ValueError(f"{name} is given twice, as {first} and as {second}. Keep one")

@@ -34,6 +34,10 @@ def known_name(name: str) -> str | None:
     return _KNOWN.get(_JOINERS.sub("", folded))
 
 
+def is_id(name: str) -> bool:
+    return known_name(name) in ID_KEYS
+
+
 def dotted(name: str) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, _DOT.split(name)))) or (name,)
 
@@ -88,6 +92,20 @@ class Route(NamedTuple):
     path: tuple[str, ...]
 
 
+class SheetColumn(NamedTuple):
+    """How the cells under one header are read."""
+
+    position: int
+    heading: Heading
+    route: Route
+    skips_blank: bool
+    is_id: bool
+
+    @property
+    def is_content(self) -> bool:
+        return self.route.part != "metadata" and not self.is_id
+
+
 class Router:
     def __init__(self, named: dict[Part, tuple[str, ...]]) -> None:
         """`named` holds the names that the plan sends to each part. Of two parts, the later one wins."""
@@ -95,6 +113,18 @@ class Router:
         self._routes = {_key(name): _named(part, name) for part, names in named.items() for name in names}
         self._used: set[str] = set()
         self._seen: dict[tuple[str, bool], Route] = {}
+
+    @property
+    def expected_columns(self) -> tuple[str, ...]:
+        return (*self.named["recorded"], *self.named["ground_truth"], *self.named["input"])
+
+    def column(self, position: int, header: str, *, beside: bool) -> SheetColumn:
+        """Raises ValueError."""
+        heading = Heading.parse(header, beside=beside)
+        route = self.route_of((heading.name, *heading.inner), beside=heading.beside)
+        return SheetColumn(
+            position, heading, route, self.skips_blank(route, heading.name), is_id(heading.name)
+        )
 
     def route(self, name: str, *, beside: bool = False) -> Route:
         """`beside` is for a column beside system.question, which is metadata unless it is more."""

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from harness.core.errors import BadInput, Faults
+from harness.core.case import Case
+from harness.core.errors import Faults
 from harness.core.values import Keys
-from harness.dataset.cases import DatasetSource, merge
-from harness.dataset.columns import Heading, Route, Router
-from harness.dataset.files import kind_of
-from harness.dataset.rows import TableRows, jsonl_rows
+from harness.dataset.cases import CaseBuilder, DatasetSource, put_value
+from harness.dataset.columns import Route, Router, SheetColumn, is_id
+from harness.dataset.rows import Rows, faults_at
 from harness.dataset.sheet import Cell, Unreadable, is_exact, json_text
-from harness.dataset.table import read_table
 
 _NESTING = ("ground_truth", "metadata")
 _MOST_KEYS = 4
@@ -23,6 +22,19 @@ class Slot(NamedTuple):
 
     keys: Keys
     beside: bool = False
+
+    @classmethod
+    def of(cls, column: SheetColumn) -> "Slot":
+        heading = column.heading
+        return (
+            cls((heading.name,), True)
+            if column.route.part == "recorded"
+            else cls(heading.keys, heading.beside)
+        )
+
+    @property
+    def is_id(self) -> bool:
+        return len(self.keys) == 1 and is_id(self.keys[0])
 
     def route(self, router: Router) -> Route:
         return router.route_of(self.keys, beside=self.beside)
@@ -41,7 +53,7 @@ def bare(value: Any) -> Any:
 
 
 class Record:
-    def __init__(self, _: Router, number: int, where: str) -> None:
+    def __init__(self, number: int, where: str) -> None:
         self.number, self.where = number, where
         self.values: dict[Slot, Any] = {}
         self.has_lost_error = False
@@ -60,8 +72,8 @@ class Record:
         else:
             raise ValueError(f"{'.'.join(slot.keys)} is given in two columns. Keep one")
 
-    def add_cell(self, heading: Heading, route: Route, value: Any, cell: Cell) -> None:
-        slot = _slot(heading, route)
+    def add_cell(self, column: SheetColumn, value: Any, cell: Cell) -> None:
+        slot = Slot.of(column)
         if isinstance(cell, Unreadable):
             # As text, an error in a recorded column would pass for an answer.
             self.has_lost_error, value = True, ""
@@ -74,16 +86,19 @@ class Record:
     def question(self) -> dict[str, Any]:
         """The object for system.question. Raises BadInput."""
         members: dict[str, Any] = {}
-        for (keys, beside), held in self.values.items():
-            value = bare(held)
-            for key in reversed(keys[1:]):
-                value = {key: value}
-            try:
-                if not beside:
-                    merge(members, keys[0], value, keys[0])
-            except ValueError as error:
-                raise BadInput.at(self.where, f"{error}.") from None
+        with faults_at(self.where):
+            for slot, held in self.values.items():
+                if not slot.beside:
+                    put_value(members, slot.keys, bare(held))
         return members
+
+    def case(self, router: Router) -> Case:
+        """What a plan will read here. Raises BadInput."""
+        builder = CaseBuilder(router, self.number, self.where)
+        with faults_at(self.where):
+            for slot, held in self.values.items():
+                builder.add(".".join(slot.keys), slot.route(router), bare(held), beside=slot.beside)
+        return builder.finish()
 
     def columns(self) -> dict[str, Any]:
         """What stands beside system.question. JSON that is spelt in its own way stays text."""
@@ -101,36 +116,18 @@ def _is_json_text(cell: Cell, value: Any) -> bool:
     return isinstance(value, dict | list) or (value == cell and cell.lstrip().startswith(("{", "[")))
 
 
-def _slot(heading: Heading, route: Route) -> Slot:
-    return Slot((heading.name,), True) if route.part == "recorded" else Slot(heading.keys, heading.beside)
-
-
 class Records:
     """Raises BadInput for a file that cannot be read. `faults` has those of the rows once they are read."""
 
     def __init__(self, source: DatasetSource, faults: Faults) -> None:
-        self.router = source.router()
-        self.sheet_name: str | None = None
-        self.declared: list[Slot] = []
+        self.router, self._faults = source.router(), faults
+        self._rows = Rows(source, self.router, faults, Record)
+        self.table = self._rows.table
+        self.declared = {column.position: Slot.of(column) for column in self._rows.columns}
         """Every column but system.question, so that one with no values yet is kept."""
-        self._source, self._faults = source, faults
-        if kind_of(source) == "jsonl":
-            self._rows = jsonl_rows(source, self.router, Record)
-            return
-        table = read_table(source, faults, source.expected_columns)
-        rows = TableRows(table, self.router, faults, Record)
-        self._rows, self.sheet_name = iter(rows), table.sheet.name
-        self.declared = [_slot(h, self.router.route(h.name, beside=h.beside)) for h in rows.headings.values()]
 
     def __iter__(self) -> Iterator[Record]:
-        is_empty = True
-        for row in self._rows:
-            if isinstance(row, BadInput):
-                self._faults.add(row)
-                continue
-            if row.has_lost_error:
-                self._faults.warn(row.where, "a cell of this row holds an error, and is written as blank.")
-            is_empty = False
-            yield row
-        if is_empty and not self._faults.errors:
-            self._faults.error(self._source.label, "there are no cases. Add one on each row.")
+        for record in self._rows:
+            if record.has_lost_error:
+                self._faults.warn(record.where, "a cell of this row holds an error, and is written as blank.")
+            yield record

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -9,8 +10,8 @@ from harness.core.errors import BadInput, Fault, Faults
 from harness.core.limits import MAX_CASES, is_too_large
 from harness.core.strict_json import TooDeep, to_json
 from harness.core.text import fold, shorten
-from harness.dataset.columns import ID_KEYS, QUESTION, Heading, Route, Router, known_name
-from harness.dataset.files import CASE_TOO_LARGE, TOO_MANY_CASES, SourceFile, most_lines, text_lines
+from harness.dataset.columns import QUESTION, Route, Router, SheetColumn, known_name
+from harness.dataset.files import CASE_TOO_LARGE, TOO_MANY_CASES, SourceFile, kind_of, most_lines, text_lines
 from harness.dataset.sheet import (
     ABSENT,
     ROUNDED,
@@ -26,7 +27,16 @@ from harness.dataset.sheet import (
     parse_typed,
     truth_value,
 )
-from harness.dataset.table import Table
+from harness.dataset.table import Table, read_table
+
+
+@contextmanager
+def faults_at(where: str) -> Iterator[None]:
+    """Gives a ValueError its place."""
+    try:
+        yield
+    except ValueError as error:
+        raise BadInput.at(where, f"{error}.") from None
 
 
 def question_object(question: Any, where: str, name: str = QUESTION) -> dict[str, Any]:
@@ -44,39 +54,71 @@ def question_object(question: Any, where: str, name: str = QUESTION) -> dict[str
 
 
 class Builder(Protocol):
-    """Takes one row's values. Its methods raise ValueError for one value, and BadInput for the row."""
+    """Takes one row's values. Its methods raise ValueError for a value that does not fit."""
 
     where: str
 
     def add_object(self, members: dict[str, Any], *, beside: bool = False) -> None: ...
 
-    def add_cell(self, heading: Heading, route: Route, value: Any, cell: Cell) -> None: ...
+    def add_cell(self, column: SheetColumn, value: Any, cell: Cell) -> None: ...
 
 
 B = TypeVar("B", bound=Builder)
 
 
-NewBuilder = Callable[[Router, int, str], B]
-"""Given the row's number and its place as messages show it."""
+class Rows(Generic[B]):
+    """Raises BadInput for a file that cannot be read. The faults of single rows go to `faults`."""
+
+    def __init__(
+        self, file: SourceFile, router: Router, faults: Faults, new: Callable[[int, str], B]
+    ) -> None:
+        """`new` is given the row's number, and its place as messages show it."""
+        self._file, self._router, self._faults, self._new = file, router, faults, new
+        self._errors_before = len(faults.errors)
+        self.table = None if kind_of(file) == "jsonl" else read_table(file, faults, router.expected_columns)
+        self._reader = _RowReader(self.table, router, faults) if self.table else None
+        self.columns = self._reader.columns if self._reader else []
+        """Every column but system.question."""
+
+    def __iter__(self) -> Iterator[B]:
+        is_empty = True
+        for row in self.table.rows() if self.table else _numbered_lines(self._file):
+            try:
+                builder = self._reader.read(row, self._new) if self._reader else self._read_line(row)
+            except BadInput as bad:
+                self._faults.add(bad)
+            else:
+                is_empty = False
+                yield builder
+        if is_empty and len(self._faults.errors) == self._errors_before:
+            place = "row under the header" if self.table else "line"
+            self._faults.error(self._file.label, f"there are no cases. Add one on each {place}.")
+
+    def _read_line(self, row: Row) -> B:
+        line, where = str(row.cells[0]), f"{self._file.label}:{row.number}"
+        _require_small(line.rstrip(), self._router, where)
+        builder, members = self._new(row.number, where), question_object(line, where, "the line")
+        wrapper = next((key for key in members if known_name(key) == QUESTION), None)
+        with faults_at(where):
+            if wrapper is not None:
+                builder.add_object(question_object(members.pop(wrapper), where))
+            builder.add_object(members, beside=wrapper is not None)
+        return builder
 
 
-def jsonl_rows(file: SourceFile, router: Router, new: NewBuilder[B]) -> Iterator[B | BadInput]:
-    if most_lines(file) > MAX_CASES and next(islice(_lines(file), MAX_CASES, None), None):
+def _numbered_lines(file: SourceFile) -> Iterator[Row]:
+    """Each line of a .jsonl file as a row of one cell."""
+
+    def lines() -> Iterator[tuple[int, str]]:
+        return ((number, line) for number, line in enumerate(text_lines(file), 1) if line.strip())
+
+    if most_lines(file) > MAX_CASES and next(islice(lines(), MAX_CASES, None), None):
         raise BadInput.at(file.label, TOO_MANY_CASES)
-    for index, (number, line) in enumerate(_lines(file)):
-        where = f"{file.label}:{number}"
+    for index, (number, line) in enumerate(lines()):
         if index == 0 and (line.strip() == "{" or line.lstrip().startswith("[")):
             message = "this is a JSON list, or JSON over several lines. Write one whole object on each line."
-            raise BadInput.at(where, message)
-        try:
-            _require_small(line.rstrip(), router, where)
-            yield _build(line, new(router, number, where))
-        except BadInput as bad:
-            yield bad
-
-
-def _lines(file: SourceFile) -> Iterator[tuple[int, str]]:
-    return ((number, line) for number, line in enumerate(text_lines(file), 1) if line.strip())
+            raise BadInput.at(f"{file.label}:{number}", message)
+        yield Row(number, [line])
 
 
 def _require_small(line: str, router: Router, where: str) -> None:
@@ -88,79 +130,52 @@ def _require_small(line: str, router: Router, where: str) -> None:
         raise BadInput.at(where, CASE_TOO_LARGE)
 
 
-def _build(line: str, builder: B) -> B:
-    members = question_object(line, builder.where, "the line")
-    wrapper = next((key for key in members if known_name(key) == QUESTION), None)
-    if wrapper is not None:
-        builder.add_object(question_object(members.pop(wrapper), builder.where))
-    builder.add_object(members, beside=wrapper is not None)
-    return builder
-
-
 _DECIMAL_COMMA = re.compile(r"[-+]?[0-9][0-9. \xa0]*,[0-9]+")
 _DRESSED_NUMBER = re.compile(r"[-+−]?[$€£¥]?(?!0\d)\d{1,12}(?:[.,' \xa0]\d+)*(?:[eE][-+]?\d+| ?[%％€])?")
-TOTALS = ("total", "totals", "grand total", "sum", "average", "合计", "总计", "小计", "平均")
+_TOTALS = ("total", "totals", "grand total", "sum", "average", "合计", "总计", "小计", "平均")
 _MEANT_AS_JSON = re.compile(r"""[\[{｛]\s*["“'{]""")
 
 
-class TableRows(Generic[B]):
-    def __init__(self, table: Table, router: Router, faults: Faults, new: NewBuilder[B]) -> None:
-        self._table, self._sheet, self._router, self._faults = table, table.sheet, router, faults
+class _RowReader:
+    def __init__(self, table: Table, router: Router, faults: Faults) -> None:
+        self._sheet, self._faults = table.sheet, faults
+        self._has_recorded = bool(router.named["recorded"])
         self._question = next((c for c, name in table.columns.items() if known_name(name) == QUESTION), None)
-        self._new = new
-        self.headings = {c: self._heading(c) for c in table.columns if c != self._question}
-        self._routes = {
-            column: router.route_of((heading.name, *heading.inner), beside=heading.beside)
-            for column, heading in self.headings.items()
-        }
-        self._optional = {
-            c for c, to in self._routes.items() if router.skips_blank(to, self.headings[c].name)
-        }
-        self._ids = [
-            column for column, heading in self.headings.items() if known_name(heading.name) in ID_KEYS
-        ]
-        self._content = [c for c, to in self._routes.items() if to.part != "metadata" and c not in self._ids]
+        self.columns: list[SheetColumn] = []
+        for position, header in table.columns.items():
+            if position != self._question:
+                with faults_at(table.at_header(position)):
+                    self.columns.append(router.column(position, header, beside=self._question is not None))
+        self._ids = [column.position for column in self.columns if column.is_id]
+        self._content = [column.position for column in self.columns if column.is_content]
         # A recorded answer past the limit fails only its own row.
-        unsized = [*self._ids, *(c for c, route in self._routes.items() if route.part == "recorded")]
-        self._sized = [column for column in table.columns if column not in unsized]
+        unsized = {c.position for c in self.columns if c.is_id or c.route.part == "recorded"}
+        self._sized = [position for position in table.columns if position not in unsized]
         self._warned: set[int] = set()
 
-    def _heading(self, column: int) -> Heading:
-        try:
-            return Heading.parse(self._table.columns[column], beside=self._question is not None)
-        except ValueError as error:
-            raise BadInput.at(self._table.at_header(column), f"{error}.") from None
-
-    def __iter__(self) -> Iterator[B | BadInput]:
-        for row in self._table.rows():
-            try:
-                yield self._build(row)
-            except BadInput as bad:
-                yield bad
-
-    def _build(self, row: Row) -> B:
+    def read(self, row: Row, new: Callable[[int, str], B]) -> B:
         if is_too_large("".join(cell for c in self._sized if isinstance(cell := row.cell(c), str))):
             raise BadInput.at(self._sheet.at_row(row.number), CASE_TOO_LARGE)
         found: list[Fault] = []
         if self._question is None:
             self._check_flat(row)
-            builder = self._new(self._router, row.number, self._sheet.at_row(row.number))
+            builder = new(row.number, self._sheet.at_row(row.number))
         else:
-            builder = self._new(self._router, row.number, self._sheet.at_cell(row.number, self._question))
+            builder = new(row.number, self._sheet.at_cell(row.number, self._question))
             try:
-                builder.add_object(_question(row.cell(self._question), builder.where))
+                with faults_at(builder.where):
+                    builder.add_object(_question(row.cell(self._question), builder.where))
             except BadInput as bad:
                 found += bad.faults
-        for column, route in self._routes.items():
-            cell = row.cell(column)
-            if cell == ABSENT or (column in self._optional and is_blank(cell)):
+        for column in self.columns:
+            cell = row.cell(column.position)
+            if cell == ABSENT or (column.skips_blank and is_blank(cell)):
                 continue
             try:
-                value = self._value(cell, route, row.number, column)
-                builder.add_cell(self.headings[column], route, value, cell)
+                builder.add_cell(column, self._value(cell, row.number, column), cell)
             except ValueError as error:
                 message = f"{str(error).removesuffix('.')}."
-                found.append(Fault(where=self._sheet.at_cell(row.number, column), message=message))
+                found.append(Fault(where=self._sheet.at_cell(row.number, column.position), message=message))
         if found:
             raise BadInput(found)
         return builder
@@ -177,16 +192,17 @@ class TableRows(Generic[B]):
         if self._ids and all(is_blank(row.cell(column)) for column in self._ids):
             self._faults.warn(where, f"the id is blank, so the row is read as case {row.number}.")
         is_empty = self._content and all(is_blank(row.cell(column)) for column in self._content)
-        if is_empty and not self._router.named["recorded"]:
+        if is_empty and not self._has_recorded:
             raise BadInput.at(where, "the row has neither input nor ground truth. Fill it in, or delete it.")
 
-    def _value(self, cell: Cell, route: Route, row: int, column: int) -> Any:
+    def _value(self, cell: Cell, row: int, column: SheetColumn) -> Any:
+        route, position = column.route, column.position
         if isinstance(cell, Unreadable):
-            if column in self._ids or route.part not in ("recorded", "metadata"):
+            if column.is_id or route.part not in ("recorded", "metadata"):
                 raise ValueError(f"this cell {cell.problem}")
             if route.part == "metadata":
                 return cell.text
-            self._faults.warn(self._sheet.at_cell(row, column), f"read as blank: this cell {cell.problem}")
+            self._faults.warn(self._sheet.at_cell(row, position), f"read as blank: this cell {cell.problem}")
             return ""
         if is_exact(cell):
             return exact_value(cell)
@@ -197,10 +213,10 @@ class TableRows(Generic[B]):
             value = (truth_value if route.part == "ground_truth" else cell_value)(cell, all_text=all_text)
         except ValueError as error:
             raise ValueError(f"the JSON in this cell cannot be read: {error}") from None
-        if is_rounded(value) and column not in self._ids:
-            self._doubt(row, column, f"{value} {ROUNDED}")
+        if is_rounded(value) and not column.is_id:
+            self._doubt(row, position, f"{value} {ROUNDED}")
         elif isinstance(value, str) and route.part in ("ground_truth", "turns"):
-            self._check_text(value, route, row, column)
+            self._check_text(value, route, row, position)
         return value
 
     def _check_text(self, text: str, route: Route, row: int, column: int) -> None:
@@ -228,10 +244,14 @@ class TableRows(Generic[B]):
             self._faults.warn(self._sheet.at_cell(row, column), f"{message} Check the whole column.")
 
 
+def says_total(text: str) -> bool:
+    return fold(text[:20]).rstrip(":") in _TOTALS
+
+
 def _is_total(row: Row) -> bool:
     cells = (cell for cell in row.cells if not is_blank(cell))
     first = next(cells, "")
-    if not isinstance(first, str) or fold(first[:20]).rstrip(":") not in TOTALS:
+    if not isinstance(first, str) or not says_total(first):
         return False
     return all(not isinstance(cell, str) or _DRESSED_NUMBER.fullmatch(cell) for cell in cells)
 

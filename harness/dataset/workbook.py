@@ -34,12 +34,14 @@ _LARGEST_AREA = 100_000_000
 _MOST_AREA_PER_VALUE = 50
 
 
-def is_loadable(rows: int, columns: int, values: int) -> bool:
+def _is_loadable(rows: int, columns: int, values: int) -> bool:
     return rows * columns <= min(_LARGEST_AREA, max(_HARMLESS_AREA, values * _MOST_AREA_PER_VALUE))
 
 
 @dataclass
 class Scan:
+    """What calamine does not tell about a worksheet, and must be known before it is asked to load one."""
+
     corrections: dict[int, dict[int, Cell]] = field(default_factory=dict)
     """By row, then column. calamine reads these cells as blank, or as 0 or 1."""
     merges: list[Merge] = field(default_factory=list)
@@ -58,7 +60,7 @@ class Scan:
         self.corrections.setdefault(row, {})[column] = cell
 
     def require_loadable(self, label: str, name: str) -> None:
-        if not is_loadable(self.lowest[0], self.rightmost[1] + 1, self.values):
+        if not _is_loadable(self.lowest[0], self.rightmost[1] + 1, self.values):
             cells = " and ".join(dict.fromkeys([address(*self.lowest), address(*self.rightmost)]))
             raise BadInput.at(
                 f"{label}, {name}",
@@ -91,7 +93,7 @@ class Workbook:
         if not self._is_zip:
             if self._file.path.stat().st_size > MAX_WORKBOOK_BYTES:
                 raise BadInput.at(label, WORKBOOK_TOO_LARGE)
-            if is_encrypted(self._file.path):
+            if _is_encrypted(self._file.path):
                 raise BadInput.at(label, _PASSWORD)
             return
         with ZipFile(self._file.path) as archive:
@@ -102,7 +104,9 @@ class Workbook:
             if "META-INF/manifest.xml" in archive.namelist():
                 if b"encryption-data" in archive.read("META-INF/manifest.xml"):
                     raise BadInput.at(label, _PASSWORD)
-                self._ods_scans = scan_ods(archive, label)
+                scanner = _OdsScanner(label)
+                _parse(archive, "content.xml", scanner)
+                self._ods_scans = scanner.scans
 
     def sheet(self, name: str) -> Sheet:
         label = self._file.label
@@ -119,9 +123,9 @@ class Workbook:
         if self._ods_scans:
             return self._ods_scans[index]
         if not self._is_zip:
-            return scan_xls(self._file.path, name)
+            return _scan_xls(self._file.path, name)
         with ZipFile(self._file.path) as archive:
-            return scan_xlsx(archive, index)
+            return _scan_xlsx(archive, index)
 
 
 def _has_vast_text(archive: ZipFile, member: ZipInfo) -> bool:
@@ -177,7 +181,7 @@ _ROW = re.compile(rb' r="[A-Z]*([0-9]{5,})"')
 _ADDRESS = re.compile(r"([A-Za-z]+)([0-9]+)")
 
 
-def scan_xlsx(archive: ZipFile, sheet_index: int) -> Scan:
+def _scan_xlsx(archive: ZipFile, sheet_index: int) -> Scan:
     workbook_part = next(
         target for kind, target in _relations(archive, "").values() if kind.endswith("/officeDocument")
     )
@@ -188,7 +192,9 @@ def scan_xlsx(archive: ZipFile, sheet_index: int) -> Scan:
     if _is_plain(archive, part):
         return Scan()
     stale = any(mode.get("fullCalcOnLoad") in ("1", "true") for mode in workbook.findall("{*}calcPr"))
-    return _XlsxScanner(zero_is_placeholder=stale).read(archive, part)
+    scanner = _XlsxScanner(zero_is_placeholder=stale)
+    _parse(archive, part, scanner)
+    return scanner.scan
 
 
 def _relations(archive: ZipFile, part: str) -> dict[str, tuple[str, str]]:
@@ -216,29 +222,31 @@ def _is_plain(archive: ZipFile, part: str) -> bool:
             last_row = max(last_row, max(map(int, _ROW.findall(chunk)), default=0))
             cells += chunk.count(b"v>") // 2 + chunk.count(b"is>") // 2
     columns = [column_number(found.decode()) + 1 for found in letters]
-    return bool(columns) and is_loadable(last_row, max(columns), cells)
+    return bool(columns) and _is_loadable(last_row, max(columns), cells)
+
+
+def _parse(archive: ZipFile, part: str, scanner: "_XlsxScanner | _OdsScanner") -> None:
+    parser = expat.ParserCreate()
+    parser.buffer_text = True
+    parser.StartElementHandler = scanner.start
+    parser.EndElementHandler = scanner.end
+    parser.CharacterDataHandler = scanner.text
+    with archive.open(part) as stream:
+        parser.ParseFile(stream)
 
 
 class _XlsxScanner:
+    """Tags are matched by local name, which covers strict OOXML."""
+
     def __init__(self, *, zero_is_placeholder: bool) -> None:
         self._zero_is_placeholder = zero_is_placeholder
-        self._scan = Scan()
+        self.scan = Scan()
         self._row, self._column = 0, -1
         self._type = ""
         self._parts: dict[str, str] = {}
         self._open: str | None = None
 
-    def read(self, archive: ZipFile, part: str) -> Scan:
-        parser = expat.ParserCreate()
-        parser.buffer_text = True
-        parser.StartElementHandler = self._start
-        parser.EndElementHandler = self._end
-        parser.CharacterDataHandler = self._text
-        with archive.open(part) as stream:
-            parser.ParseFile(stream)
-        return self._scan
-
-    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
         tag = tag.rpartition(":")[2]
         if tag == "c":
             self._column += 1
@@ -250,14 +258,14 @@ class _XlsxScanner:
         elif tag == "row":
             self._row, self._column = int(attributes.get("r", self._row + 1)), -1
 
-    def _text(self, text: str) -> None:
+    def text(self, text: str) -> None:
         if self._open and not self._parts[self._open]:
             self._parts[self._open] = text
 
-    def _end(self, tag: str) -> None:
+    def end(self, tag: str) -> None:
         self._open = None
         if self._parts and tag.rpartition(":")[2] == "c":
-            self._scan.note_values(self._row, self._column)
+            self.scan.note_values(self._row, self._column)
             if self._type == "e":
                 self._note(Unreadable.error(self._parts.get("v") or "#N/A"))
             elif "f" in self._parts and not self._is_calculated():
@@ -271,25 +279,15 @@ class _XlsxScanner:
         return bool(value) and not (value == "0" and self._type == "n" and self._zero_is_placeholder)
 
     def _note(self, cell: Unreadable) -> None:
-        self._scan.correct(self._row, self._column, cell)
+        self.scan.correct(self._row, self._column, cell)
 
 
 _CELLS = ("table:table-cell", "table:covered-table-cell")
 
 
-def scan_ods(archive: ZipFile, label: str) -> list[Scan]:
-    reader = _OdsScanner(label)
-    parser = expat.ParserCreate()
-    parser.buffer_text = True
-    parser.StartElementHandler = reader.start
-    parser.EndElementHandler = reader.end
-    parser.CharacterDataHandler = reader.text
-    with archive.open("content.xml") as stream:
-        parser.ParseFile(stream)
-    return reader.scans
-
-
 class _OdsScanner:
+    """Takes every sheet at once, as calamine loads them all on opening an .ods file."""
+
     def __init__(self, label: str) -> None:
         self.scans: list[Scan] = []
         self._label = label
@@ -356,7 +354,8 @@ class _OdsScanner:
         return None
 
 
-def scan_xls(path: Path, name: str) -> Scan:
+def _scan_xls(path: Path, name: str) -> Scan:
+    """calamine reads the error cells of an .xls file as blank."""
     import xlrd  # type: ignore[import-untyped]
 
     scan = Scan()
@@ -370,7 +369,7 @@ def scan_xls(path: Path, name: str) -> Scan:
     return scan
 
 
-def is_encrypted(path: Path) -> bool:
+def _is_encrypted(path: Path) -> bool:
     """An .xlsx with a password is wrapped in the container of an .xls, so this tells of both."""
     import xlrd
 

@@ -157,7 +157,7 @@ def test_planted_twins_are_found_with_at_most_one_comparison_a_case(monkeypatch)
     monkeypatch.setattr(duplicates, "_similarity", lambda a, b: compared.append(1) or similarity(a, b))
     texts = ["".join(chr(0x4E00 + rng.randrange(2000)) for _ in range(30)) for _ in range(1000)]
     texts += [f"{text[:9]}改{text[10:]}" for text in texts[:100]] + ["一模一样"] * 500
-    twins = duplicates.Twins(())
+    twins = duplicates.DuplicateFinder(())
     for number, text in enumerate(texts):
         twins.add(Case(id=str(number), input={"q": text}))
     *pairs, copies = [group.ids for group in twins.groups()]

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from harness.core.case import Case
 from harness.core.strict_json import as_text, parse_json, to_json
 from harness.core.text import digest, fold
-from harness.dataset.columns import ID_KEYS, known_name
+from harness.dataset.columns import is_id
 
 ALIKE = 0.7
 """The share of their four-byte pieces that two inputs have in common. Bytes need no splitting into words."""
@@ -30,7 +30,7 @@ class NearDuplicates(BaseModel, frozen=True):
     labels_differ: bool
 
 
-class Twins:
+class DuplicateFinder:
     """Keeps the inputs on disk until it has seen them all."""
 
     def __init__(self, image_keys: tuple[str, ...]) -> None:
@@ -45,7 +45,7 @@ class Twins:
         texts = {
             key: " ".join(_words(value))
             for key, value in sorted(case.input.items())
-            if known_name(key) not in ID_KEYS and key not in self._image_keys
+            if not is_id(key) and key not in self._image_keys
         }
         constant = texts if self._constant is None else self._constant
         self._constant = {key: text for key, text in constant.items() if texts.get(key) == text}

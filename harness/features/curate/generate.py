@@ -28,7 +28,7 @@ from harness.features.curate.labels import (
     wanted_labels,
 )
 from harness.features.curate.lint import Linted, lint_dataset
-from harness.features.curate.versions import SOURCE, Extension, Newcomer, asked, with_member
+from harness.features.curate.versions import SOURCE, Extension, NewCase, asked, with_member
 from harness.features.curate.wording import worded
 from harness.features.curate.write import EVIDENCE, UNCONFIRMED
 from harness.features.draft.assistant import Assistant
@@ -276,7 +276,7 @@ class _Writer:
         where = f"the model's case {self.kinds.total() + len(self.problems) + self.extension.duplicates + 1}"
         try:
             parts = self.shape.fitted(given)
-            record, case = self.extension.draft(Newcomer(where, self._values(parts, given, kind)))
+            record, case = self.extension.draft(NewCase(where, self._values(parts, given, kind)))
             DatasetCheck(self.plan, faults := Faults()).add(case)
             faults.raise_errors()
         except BadInput as bad:

@@ -112,7 +112,7 @@ def truths_of(plan: Plan) -> list[Truth]:
     return list(truths.values())
 
 
-Witness = Literal["plan", "prompt", "run"]
+NamedBy = Literal["plan", "prompt", "run"]
 
 _QUOTED = (
     r"""`[^`\n]{1,40}`|"[^"\n]{1,40}"|'[^'\n]{1,40}'|“[^”\n]{1,40}”|「[^」\n]{1,40}」|\*\*[^*\n]{1,40}\*\*"""

@@ -12,10 +12,10 @@ from harness.core.errors import Fault, Faults, suggestion
 from harness.core.text import fold, typed_list
 from harness.core.values import Field, label, labels
 from harness.dataset.cases import DatasetSource, read_cases
-from harness.features.curate.duplicates import NearDuplicates, Twins
+from harness.features.curate.duplicates import DuplicateFinder, NearDuplicates
 from harness.features.curate.labels import (
+    NamedBy,
     Truth,
-    Witness,
     given_in_latest_run,
     named_in_plan,
     named_in_prompt,
@@ -34,7 +34,7 @@ from harness.scoring.ground_truth import Pairing, counts_positives
 _MOST_TRIED = 5_000
 
 
-class Reach(BaseModel, frozen=True):
+class TargetCheck(BaseModel, frozen=True):
     name: str
     measure: str
     target: str
@@ -48,15 +48,15 @@ class Reach(BaseModel, frozen=True):
     """The least `n` that could, where this one cannot."""
 
 
-def reach_of(plan: Plan, metric: Metric, target: Bound, truth: Truth | None, cases: int) -> Reach:
+def check_target(plan: Plan, metric: Metric, target: Bound, truth: Truth | None, cases: int) -> TargetCheck:
     faultless = _Faultless(Method.of(plan, metric, is_yes_no=False), target, truth)
     n = _counted(metric, truth, cases)
-    reach = Reach(name=metric.name, measure=metric.text, target=target.text, n=n)
+    check = TargetCheck(name=metric.name, measure=metric.text, target=target.text, n=n)
     if not faultless.can_tell:
-        return reach if n else reach.model_copy(update={"can_show": False})
+        return check if n else check.model_copy(update={"can_show": False})
     can_show = faultless.shows(min(n, _MOST_TRIED)) or (n > _MOST_TRIED and faultless.shows(n))
     needed = None if can_show else bisect_left(range(_MOST_TRIED), True, key=faultless.shows)
-    return reach.model_copy(
+    return check.model_copy(
         update={
             "best_bound": None if metric.percent else faultless.bound(n),
             "can_show": can_show,
@@ -133,7 +133,7 @@ class Unlabelled(BaseModel, frozen=True):
 class UncoveredClass(BaseModel, frozen=True):
     field: str
     name: str
-    named_by: tuple[Witness, ...]
+    named_by: tuple[NamedBy, ...]
 
 
 class Linted(BaseModel, frozen=True):
@@ -148,7 +148,7 @@ class Linted(BaseModel, frozen=True):
     missing_labels: tuple[Unlabelled, ...]
     unconfirmed_labels: tuple[Unlabelled, ...]
     uncovered_classes: tuple[UncoveredClass, ...]
-    targets: tuple[Reach, ...]
+    targets: tuple[TargetCheck, ...]
     warnings: tuple[Fault, ...]
 
     @property
@@ -157,29 +157,29 @@ class Linted(BaseModel, frozen=True):
 
 
 def lint_dataset(plan: Plan, source: DatasetSource, faults: Faults) -> Linted:
-    census = _Census(plan)
-    twins = Twins(plan.settings.dataset.images if plan.settings.dataset else ())
+    counts = _Counts(plan)
+    duplicates = DuplicateFinder(plan.settings.dataset.images if plan.settings.dataset else ())
     for case in read_cases(source, faults):
         if not case.is_retired:
-            census.add(case)
-            twins.add(case)
-    near_duplicates = tuple(twins.groups())
+            counts.add(case)
+            duplicates.add(case)
+    near_duplicates = tuple(duplicates.groups())
     faults.raise_errors()
-    required = tuple(census.required(faults))
-    truths: dict[Field | None, Truth] = {truth.field: truth for truth in census.truths}
+    required = tuple(counts.required(faults))
+    truths: dict[Field | None, Truth] = {truth.field: truth for truth in counts.truths}
     return Linted(
         ok=all(each.met for each in required),
         dataset=source.label,
-        cases=census.cases,
+        cases=counts.cases,
         requirements=required,
-        balance=tuple(_balance(census.truths)),
-        tags=dict(census.tags.most_common(_MOST_NAMES)),
+        balance=tuple(_balance(counts.truths)),
+        tags=dict(counts.tags.most_common(_MOST_NAMES)),
         near_duplicates=near_duplicates,
-        missing_labels=_by_field(census.missing),
-        unconfirmed_labels=_by_field(census.unconfirmed),
-        uncovered_classes=tuple(_uncovered(plan, [truth for truth in census.truths if truth.has_classes])),
+        missing_labels=_by_field(counts.missing),
+        unconfirmed_labels=_by_field(counts.unconfirmed),
+        uncovered_classes=tuple(_uncovered(plan, [truth for truth in counts.truths if truth.has_classes])),
         targets=tuple(
-            reach_of(plan, metric, metric.target, truths.get(metric.truth), census.cases)
+            check_target(plan, metric, metric.target, truths.get(metric.truth), counts.cases)
             for metric in plan.metrics
             if metric.target
         ),
@@ -187,7 +187,7 @@ def lint_dataset(plan: Plan, source: DatasetSource, faults: Faults) -> Linted:
     )
 
 
-class _Census:
+class _Counts:
     def __init__(self, plan: Plan) -> None:
         self._pairing = Pairing(plan)
         self._found = dict.fromkeys(plan.requirements, 0)
@@ -208,9 +208,9 @@ class _Census:
         for name in case.unconfirmed_labels:
             self.unconfirmed.setdefault(name, []).append(case.id)
         for requirement in self._found:
-            self._found[requirement] += self._counts(requirement, case)
+            self._found[requirement] += self._matches(requirement, case)
 
-    def _counts(self, requirement: Requirement, case: Case) -> bool:
+    def _matches(self, requirement: Requirement, case: Case) -> bool:
         if requirement.tag is not None:
             return fold(requirement.tag) in map(fold, case.tags)
         if requirement.field is None:
@@ -257,12 +257,12 @@ def _balance(truths: Iterable[Truth]) -> Iterator[Balance]:
 def _uncovered(plan: Plan, truths: list[Truth]) -> Iterator[UncoveredClass]:
     given = given_in_latest_run(plan, truths)
     for truth in truths:
-        named: dict[Witness, list[str]] = {
+        named: dict[NamedBy, list[str]] = {
             "plan": named_in_plan(plan, truth),
             "prompt": named_in_prompt(plan, truth),
             "run": [name for name, _ in given[truth.name].most_common() if name],
         }
         names = dict.fromkeys(name for each in named.values() for name in each if name not in truth.classes)
         for name in list(names)[:MOST_CLASSES]:
-            named_by = tuple(witness for witness, each in named.items() if name in each)
+            named_by = tuple(place for place, each in named.items() if name in each)
             yield UncoveredClass(field=truth.name, name=name, named_by=named_by)

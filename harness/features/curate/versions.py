@@ -1,4 +1,4 @@
-"""A dataset's next version: every old row as it stands, then the new cases that repeat none."""
+"""A dataset's next version: every old row as it stands, then the cases of a log or a run that repeat none."""
 
 import hashlib
 import json
@@ -16,8 +16,8 @@ from harness.core.case import Case
 from harness.core.errors import BadInput, Fault, Faults
 from harness.core.strict_json import as_text
 from harness.core.text import fold, shorten, shown
-from harness.dataset.cases import CaseBuilder, DatasetSource, read_cases
-from harness.dataset.columns import ID_KEYS, Route, known_name, tidy
+from harness.dataset.cases import DatasetSource, read_cases
+from harness.dataset.columns import ID_KEYS, Route, is_id, known_name, tidy
 from harness.dataset.records import Record, Records, Slot, bare
 from harness.features.curate.write import FORMATS, Converted, require_free, write_dataset
 from harness.report.files import Spool
@@ -44,7 +44,7 @@ class Copy:
         self._source, self._out, self._faults = source, out, faults
         self._origin, self.records = Records(source, faults), Spool[Record](out.parent)
         self.router = self._origin.router
-        slots = dict.fromkeys(self._origin.declared)
+        slots = dict.fromkeys(self._origin.declared.values())
         for record in self._origin:
             self.records.append(record)
             slots |= dict.fromkeys(record.values)
@@ -90,15 +90,11 @@ _MOST_KEYS = 3
 
 
 @dataclass(frozen=True)
-class Newcomer:
+class NewCase:
     where: str
     values: dict[Route, Any]
     id: Any = None
     """Is kept unless the dataset has it already."""
-
-
-def is_id(key: str) -> bool:
-    return known_name(key) in ID_KEYS
 
 
 def asked(case: Case) -> dict[str, Any]:
@@ -121,7 +117,7 @@ class Extension:
         self.shared_inputs = [key for key, cases in keys.items() if cases == self.old_cases]
         self._copy, self._records = Copy(source, out, faults), Spool[Record](out.parent)
         slots = chain.from_iterable(self._copy.slots.values())
-        ids = [slot for slot in slots if len(slot.keys) == 1 and is_id(slot.keys[0])]
+        ids = [slot for slot in slots if slot.is_id]
         self._id_slots = sorted(ids, key=lambda slot: (slot.beside, known_name(slot.keys[0]) != ID_KEYS[0]))
         self._last_row = max(record.number for record in self._copy.records)
         self._fresh_ids = _fresh_ids(self._ids)
@@ -129,24 +125,18 @@ class Extension:
         self.new_ids: list[str] = []
         self.duplicates = 0
 
-    def draft(self, newcomer: Newcomer) -> tuple[Record, Case]:
+    def draft(self, new_case: NewCase) -> tuple[Record, Case]:
         """Its row, and the case that a plan will read there. Raises BadInput."""
         number = self._last_row + len(self.new_ids) + 1
-        record = Record(self._copy.router, number, newcomer.where)
+        record = Record(number, new_case.where)
         if self._id_slots:
-            is_free = isinstance(newcomer.id, str | int) and self._is_free(str(newcomer.id).strip())
+            is_free = isinstance(new_case.id, str | int) and self._is_free(str(new_case.id).strip())
             while not self._is_free(str(self._fresh_id)):
                 self._fresh_id = next(self._fresh_ids)
-            record.values[self._id_slots[0]] = newcomer.id if is_free else self._fresh_id
-        for route, value in newcomer.values.items():
+            record.values[self._id_slots[0]] = new_case.id if is_free else self._fresh_id
+        for route, value in new_case.values.items():
             self._put(record, route, value)
-        draft = CaseBuilder(self._copy.router, number, newcomer.where)
-        try:
-            for slot, value in record.values.items():
-                draft.add(".".join(slot.keys), slot.route(self._copy.router), bare(value), beside=slot.beside)
-        except ValueError as error:
-            raise BadInput.at(newcomer.where, f"{error}.") from None
-        return record, draft.finish()
+        return record, record.case(self._copy.router)
 
     def keep(self, record: Record, case: Case) -> bool:
         """False for a duplicate."""
@@ -214,19 +204,19 @@ class Added(BaseModel, frozen=True):
     warnings: tuple[Fault, ...] = ()
 
 
-def logged(log: DatasetSource, faults: Faults) -> Iterator[Newcomer]:
+def logged(log: DatasetSource, faults: Faults) -> Iterator[NewCase]:
     records = Records(log, faults)
     for record in records:
         values, own_id = {}, None
         for slot, value in record.values.items():
-            if len(slot.keys) == 1 and is_id(slot.keys[0]):
+            if slot.is_id:
                 own_id = bare(value) if own_id in (None, "") else own_id
             else:
                 values[slot.route(records.router)] = value
-        yield Newcomer(record.where, values, own_id)
+        yield NewCase(record.where, values, own_id)
 
 
-def failed_in(folder: Path) -> Iterator[Newcomer]:
+def failed_in(folder: Path) -> Iterator[NewCase]:
     with Store.open(folder) as store:
         results = Results(store, stored_plan(store))
         for stored in store.cases():
@@ -243,19 +233,19 @@ def failed_in(folder: Path) -> Iterator[Newcomer]:
             }
             given = {route: value for route, value in values.items() if value is not None}
             ids = (value for key, value in (*case.input.items(), *case.metadata.items()) if is_id(key))
-            yield Newcomer(f"{shown(folder)}, case {case.id}", given, next(ids, None))
+            yield NewCase(f"{shown(folder)}, case {case.id}", given, next(ids, None))
 
 
-def add_cases(extension: Extension, newcomers: Iterable[Newcomer], label: str, faults: Faults) -> Added:
+def add_cases(extension: Extension, new_cases: Iterable[NewCase], label: str, faults: Faults) -> Added:
     inputs = {_name(key): key for key in extension.inputs}
     lacking, skipped, first_skipped = Counter[str](), 0, None
-    for newcomer in newcomers:
-        values = _fitted(newcomer, inputs)
+    for new_case in new_cases:
+        values = _fitted(new_case, inputs)
         if not _asks_anything(values):
-            skipped, first_skipped = skipped + 1, first_skipped or newcomer
+            skipped, first_skipped = skipped + 1, first_skipped or new_case
             continue
         try:
-            record, case = extension.draft(replace(newcomer, values=values))
+            record, case = extension.draft(replace(new_case, values=values))
         except BadInput as bad:
             faults.add(bad)
             continue
@@ -280,11 +270,11 @@ def add_cases(extension: Extension, newcomers: Iterable[Newcomer], label: str, f
     )
 
 
-def _fitted(newcomer: Newcomer, inputs: dict[str, str]) -> dict[Route, Any]:
+def _fitted(new_case: NewCase, inputs: dict[str, str]) -> dict[Route, Any]:
     """Only the dataset's own inputs stay input: a logged answer must not reach the agent."""
     values: dict[Route, Any] = {}
     inner: dict[Route, Any] = {}
-    for route, value in newcomer.values.items():
+    for route, value in new_case.values.items():
         if route.part != "input":
             values[route] = value
         elif key := inputs.get(_name(route.path[0])):
@@ -297,7 +287,7 @@ def _fitted(newcomer: Newcomer, inputs: dict[str, str]) -> dict[Route, Any]:
     if SOURCE in values:
         values[_OWN_SOURCE] = values.pop(SOURCE)
     has_input = any(route.part == "input" for route in values)
-    return ({} if has_input else inner) | values | {SOURCE: newcomer.where}
+    return ({} if has_input else inner) | values | {SOURCE: new_case.where}
 
 
 def _asks_anything(values: dict[Route, Any]) -> bool:
@@ -305,7 +295,7 @@ def _asks_anything(values: dict[Route, Any]) -> bool:
     return any(value is not None and as_text(value).strip() for value in given)
 
 
-def _tell_of_skipped(first: Newcomer, skipped: int, extension: Extension, faults: Faults) -> None:
+def _tell_of_skipped(first: NewCase, skipped: int, extension: Extension, faults: Faults) -> None:
     theirs = shorten(", ".join(".".join(route.path) or route.part for route in first.values), 200)
     problem = (
         f"none of the dataset's inputs ({', '.join(extension.inputs)}) has a value here, among: {theirs}."

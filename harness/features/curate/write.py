@@ -23,17 +23,17 @@ from harness.core.text import fold, shorten, shown
 from harness.core.values import as_boolean
 from harness.dataset.columns import (
     BESIDE,
-    ID_KEYS,
     QUESTION,
     Heading,
     Route,
     Router,
+    is_id,
     known_name,
     reserved_path,
     tidy,
 )
 from harness.dataset.records import Record, Records, Slot, Verbatim, bare
-from harness.dataset.rows import TOTALS
+from harness.dataset.rows import says_total
 from harness.dataset.sheet import (
     ABSENT,
     EXACT,
@@ -207,7 +207,7 @@ def _is_plain_text(text: str, all_text: bool) -> bool:
 
 
 def _is_like_a_header_or_total(text: str) -> bool:
-    return bool(known_name(text) or reserved_path(text)) or fold(text[:20]).rstrip(":") in TOTALS
+    return bool(known_name(text) or reserved_path(text)) or says_total(text)
 
 
 def _is_tidied_as_label(text: str) -> bool:
@@ -253,7 +253,7 @@ def flat_grid(records: Iterable[Record], columns: list[Column], *, all_text: boo
     content = [
         index
         for index, column in enumerate(columns)
-        if column.route.part != "metadata" and known_name(column.slot.keys[0]) not in ID_KEYS
+        if column.route.part != "metadata" and not is_id(column.slot.keys[0])
     ]
 
     def row(record: Record) -> list[Written]:
@@ -343,7 +343,7 @@ class _Sheet:
             for index, cell in enumerate(cells):
                 _require_room(cell, self._grid.headers[index], record.where)
                 self._put(number, index, cell)
-        self._sheet.freeze_panes(1, int(known_name(self._grid.headers[0]) in ID_KEYS))
+        self._sheet.freeze_panes(1, int(is_id(self._grid.headers[0])))
         self._sheet.autofilter(0, 0, number, len(self._widths) - 1)
 
     def _head(self, index: int, column: Column) -> None:
@@ -464,7 +464,7 @@ def write_dataset(
     """Raises BadInput with all of `faults`, and then leaves no file."""
     suffix = out.suffix.lower()
     with _writing(out), draft_of(out) as draft:
-        spool, columns = Spool[Record](out.parent), Columns(origin.router, origin.declared)
+        spool, columns = Spool[Record](out.parent), Columns(origin.router, origin.declared.values())
         for number, record in enumerate(records, 1 if suffix == ".jsonl" else 2):
             if record.number != number and not _has_id(record):
                 moved = "cases without an id are known by their row numbers, which change. Add a sample_id."
@@ -480,7 +480,7 @@ def write_dataset(
         else:
             make, kept = (flat_grid, columns.to_label()) if is_flat else (packed_grid, columns.beside())
             grid = make(spool, kept, all_text=suffix != ".xlsx")
-            _write_grid(draft, grid, out, origin.sheet_name or "")
+            _write_grid(draft, grid, out, (origin.table and origin.table.sheet.name) or "")
             names = grid.headers
         out.touch(exist_ok=False)  # claims the name, which another program may have taken meanwhile
         draft.replace(out)
@@ -491,7 +491,7 @@ def write_dataset(
 
 
 def _has_id(record: Record) -> bool:
-    return any(known_name(slot.keys[0]) in ID_KEYS and value != "" for slot, value in record.values.items())
+    return any(is_id(slot.keys[0]) and value != "" for slot, value in record.values.items())
 
 
 def _write_lines(path: Path, records: Iterable[Record]) -> None:
