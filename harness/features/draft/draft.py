@@ -179,6 +179,7 @@ def _carry_out(drafter: Drafter, plan: Plan, journal: Path) -> str | None:
         raise BadInput([*others, Fault(where=last.where, message=f"{last.message} {advice}")]) from None
     except RunStopped as stopped:
         if drafter.layout.plan not in drafter.layout.written:
+            forget(journal)
             raise
         return str(stopped)
     return None
