@@ -31,7 +31,7 @@ __all__ = [
 
 _NAMES = {
     "api.datasets": ("add", "generate", "lint", "pack", "suggest", "unpack"),
-    "features.workspace.check": ("check", "export"),
+    "features.workspace.workspace": ("check", "export", "init"),
     "api.reports": ("Run", "history", "report", "show"),
     "api.runs": ("resume", "run"),
     "core.errors": ("BadInput", "HarnessError"),
@@ -40,7 +40,6 @@ _NAMES = {
     "features.compare.write": ("compare",),
     "features.draft.draft": ("draft",),
     "features.improve.improve": ("improve",),
-    "features.workspace.init": ("init",),
     "features.workspace.reference": ("reference",),
 }
 
