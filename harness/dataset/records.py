@@ -123,6 +123,8 @@ class Records:
         self.router, self._faults = source.router(), faults
         self._rows = Rows(source, self.router, faults, Record)
         self.table = self._rows.table
+        self.last_row = 0
+        """The number of the last that was read."""
         self.declared = {column.position: Slot.of(column) for column in self._rows.columns}
         """Every column but system.question, so that one with no values yet is kept."""
 
@@ -130,4 +132,5 @@ class Records:
         for record in self._rows:
             if record.has_lost_error:
                 self._faults.warn(record.where, "a cell of this row holds an error, and is written as blank.")
+            self.last_row = record.number
             yield record

@@ -292,7 +292,7 @@ class Table:
         self.sheet = header.sheet
         self.columns: dict[int, str] = {}
         """The name of each column that has one of its own, by position."""
-        self._header = header.row
+        self.header = header.row
         self._faults = faults
         self._repeats: dict[int, int] = {}
         self._reported: set[int] = set()
@@ -303,10 +303,10 @@ class Table:
 
     def _name_columns(self) -> None:
         first: dict[str, int] = {}
-        for column, cell in enumerate(self._header.cells):
+        for column, cell in enumerate(self.header.cells):
             if isinstance(cell, Unreadable):
                 self._faults.error(
-                    self.sheet.at_cell(self._header.number, column), f"this cell {cell.problem}"
+                    self.sheet.at_cell(self.header.number, column), f"this cell {cell.problem}"
                 )
                 self._reported.add(column)
             elif name := tidy(cell_text(cell)):
@@ -317,7 +317,7 @@ class Table:
                     self._repeats[column] = first[key]
 
     def at_header(self, column: int) -> str:
-        return self.sheet.at_cell(self._header.number, column)
+        return self.sheet.at_cell(self.header.number, column)
 
     def rows(self) -> Iterator[Row]:
         if self.sheet.most_rows > MAX_CASES and next(islice(self._body(), MAX_CASES, None), None):
@@ -326,7 +326,7 @@ class Table:
         return unmerged(rows, self.sheet.merges, list(self.columns)) if self.sheet.merges else rows
 
     def _body(self) -> Iterator[Row]:
-        return (row for row in self.sheet.rows() if row.number > self._header.number)
+        return (row for row in self.sheet.rows() if row.number > self.header.number)
 
     def _is_sound(self, row: Row) -> bool:
         if self._repeats_header(row):
@@ -334,9 +334,9 @@ class Table:
             return False
         if self.sheet.separator and not self._has_right_length(row):
             return False
-        if row.number == self._header.number + 1:
+        if row.number == self.header.number + 1:
             self._require_one_header_row(row)
-        if len(row.cells) == len(self._header.cells) == len(self.columns):
+        if len(row.cells) == len(self.header.cells) == len(self.columns):
             return True
         for column in row.filled():
             if column not in self.columns and column not in self._reported:
@@ -352,7 +352,7 @@ class Table:
         )
 
     def _has_right_length(self, row: Row) -> bool:
-        count, named = len(row.cells), len(self._header.cells)
+        count, named = len(row.cells), len(self.header.cells)
         if count > named and (count > self._most_values or row.filled()[-1] >= named):
             self._faults.error(
                 self.sheet.at_row(row.number),
@@ -366,7 +366,7 @@ class Table:
         return True
 
     def _require_one_header_row(self, row: Row) -> None:
-        if any(merge.top <= self._header.number < merge.bottom for merge in self.sheet.merges):
+        if any(merge.top <= self.header.number < merge.bottom for merge in self.sheet.merges):
             message = (
                 "the header is merged into this row. Make it one row, with names like ground_truth.score."
             )
@@ -374,9 +374,9 @@ class Table:
 
     def _report_nameless(self, row: Row, column: int) -> None:
         self._reported.add(column)
-        where = self.sheet.at_cell(self._header.number, column)
+        where = self.sheet.at_cell(self.header.number, column)
         if (first := self._repeats.get(column)) is not None:
-            twin = address(self._header.number, first)
+            twin = address(self.header.number, first)
             message = f'the header "{self.columns[first]}" is also in {twin}. Rename or delete one column.'
             self._faults.error(where, message)
             return

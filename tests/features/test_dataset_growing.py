@@ -2,7 +2,10 @@ import itertools
 import json
 from pathlib import Path
 
+import openpyxl
 import pytest
+from openpyxl.comments import Comment
+from openpyxl.styles import Font, PatternFill
 
 from tests.support.datasets import read
 from tests.support.model_server import PROVIDERS, ModelServer, error
@@ -66,6 +69,65 @@ def test_a_plan_says_which_columns_are_labels(space):
         ("3", {"问题": "退钱"}, {"类别": "退款"}),
         ("4", {"问题": "在吗"}, None),
     ]
+
+
+def kept_by_a_person(*more_rows):
+    book = openpyxl.Workbook()
+    sheet = book.active
+    rows = [
+        ["三月样本"],
+        ["id", "text", "渠道", "Ground Truth.topic"],
+        [1, "晚了", "App", "物流"],
+        [2, "退钱", None, "退款"],
+    ]
+    for row in [*rows, *more_rows]:
+        sheet.append(row)
+    sheet.merge_cells("A1:D1")
+    sheet.merge_cells("C3:C4")
+    sheet["D2"].fill = PatternFill("solid", "112233")
+    sheet["B4"].font = Font(italic=True)
+    sheet["B3"].comment = Comment("问过客服", "小李")
+    sheet.column_dimensions["B"].width = 44
+    sheet.auto_filter.ref = "A2:D4"
+    book.create_sheet("说明")["A1"] = "=COUNTA(Sheet!A:A)"
+    return book
+
+
+def test_the_next_version_of_a_formatted_workbook_keeps_its_look_and_its_other_sheets(space):
+    kept_by_a_person().save("cases.xlsx")
+    ran = add(space, "cases.xlsx", log(space, {"text": "=1+1", "渠道": "007"}))
+    assert ran.json["warnings"] == []
+    assert written(ran).sound()[:2] == read(Path("cases.xlsx")).sound()
+    assert written(ran).cases[2].input == {"id": 3, "text": "=1+1", "渠道": "007"}
+    book = openpyxl.load_workbook(ran.json["out"])
+    sheet = book["Sheet"]
+    assert [cell.value for cell in sheet[2]][3:] == [
+        "Ground Truth.topic",
+        "metadata.evidence",
+        "metadata.source",
+    ]
+    assert (sheet["A1"].value, set(map(str, sheet.merged_cells))) == ("三月样本", {"A1:D1", "C3:C4"})
+    assert (sheet["B3"].comment.text, sheet.column_dimensions["B"].width) == ("问过客服", 44)
+    assert sheet["D2"].fill.fgColor.rgb == sheet["F2"].fill.fgColor.rgb == "00112233"
+    assert sheet["B5"].font.italic and sheet.auto_filter.ref == "A2:F5"
+    assert [rule.formula1 for rule in sheet.data_validations.dataValidation] == ['"物流,退款"']
+    assert book["说明"]["A1"].value == "=COUNTA(Sheet!A:A)"
+
+
+def test_a_workbook_that_would_be_misread_with_the_new_columns_is_written_plain(space):
+    kept_by_a_person(["id", "text", "渠道", "Ground Truth.topic"], [3, "在吗", "Web", "其他"]).save(
+        "cases.xlsx"
+    )
+    ran = add(space, "cases.xlsx", log(space, {"text": "new", "渠道": "App"}))
+    assert "without this workbook's formatting" in ran.err
+    assert written(ran).sound("id") == ["1", "2", "3", "4"]
+
+
+def test_a_merge_too_vast_to_hold_is_not_loaded(space):
+    book = kept_by_a_person()
+    book["说明"].merged_cells.add("B2:XFD1048576")
+    book.save("cases.xlsx")
+    assert written(add(space, "cases.xlsx", log(space, {"text": "new"}))).sound("id") == ["1", "2", "3"]
 
 
 def test_a_log_with_other_names_is_refused_with_both(space):

@@ -1,19 +1,21 @@
 import csv
 import datetime
+import itertools
 import json
-import random
 import shutil
 import subprocess
 from pathlib import Path
 
 import openpyxl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from harness.api.datasets import pack, unpack
+from harness.api import pack, unpack
 from harness.core.errors import BadInput
 from tests.support.datasets import read, write_rows, write_sheets, write_text
-from tests.support.workspace import Workspace
 
+SHEETS = ["xlsx", "csv", "tsv"]
 TEXTS = [
     *("007", "true", "TRUE", "False", "", " ", "null", "1.0", "12", "-3", "1e5", "1,5", "85%", "2024-03-01"),
     *("1234567890123456789", "=1+1", "+86 10", "@me", "'quoted", "#N/A", "!absent", "!json 1", "Mar 3"),
@@ -57,28 +59,53 @@ KEYS = [
 KEYS += ["system.question", "a\nb", "true", "evidence"]
 
 
-def any_json(rng, depth=0):
-    kind = rng.random()
-    if depth > 3 or kind < 0.7:
-        return rng.choice(SCALARS)
-    return (
-        [any_json(rng, depth + 1) for _ in range(rng.randrange(3))] if kind < 0.8 else any_object(rng, depth)
-    )
+texts = st.sampled_from(TEXTS) | st.text(max_size=8) | st.text("0123456789-+.,:/eE%=x_ \n满", max_size=20)
+numbers = st.integers(-(10**25), 10**25) | st.floats(allow_nan=False, allow_infinity=False)
+keys = st.sampled_from(KEYS) | st.text("aA.。 _-满=!\x01", max_size=4)
+values = st.recursive(
+    st.sampled_from(SCALARS) | texts | numbers,
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(keys, inner, max_size=3),
+    max_leaves=5,
+)
+objects = st.dictionaries(keys, values, max_size=3)
+reserved = st.fixed_dictionaries(
+    {},
+    optional={
+        "ground_truth": objects | values,
+        "metadata": objects | values,
+        "tags": st.sampled_from([["edge", "长文"], "a, b", [], "", None]),
+        "turns": st.lists(texts, max_size=2),
+    },
+)
+beside = st.dictionaries(st.sampled_from(["owner", "Owner", "备注", "x.y", "9"]), values, max_size=2)
 
 
-def any_object(rng, depth=0, keys=KEYS):
-    return {key: any_json(rng, depth + 1) for key in rng.sample(keys, rng.randrange(4))}
+@st.composite
+def datasets(draw):
+    """The lines of a .jsonl file."""
+    lines = []
+    for number in range(draw(st.integers(1, 4))):
+        sample_id = draw(st.sampled_from([number, f"{number:03}", 1234567890123456000 + number]))
+        question = {"sample_id": sample_id, **draw(objects), **draw(reserved)}
+        lines.append({"system.question": question, **draw(beside)})
+    return lines
 
 
-def any_line(rng, number):
-    sample_id = rng.choice([number, f"{number:03}", 1234567890123456000 + number])
-    question = {"sample_id": sample_id, **any_object(rng)}
-    for part in ("ground_truth", "metadata"):
-        if rng.random() < 0.8:
-            question[part] = any_object(rng) if rng.random() < 0.8 else any_json(rng)
-    if rng.random() < 0.5:
-        question["tags"] = rng.choice([["edge", "长文"], "a, b", [], "", None])
-    return {"system.question": question, **any_object(rng, keys=["owner", "Owner", "备注", "x.y", "9"])}
+def awkward_lines():
+    lines = []
+    for n, (value, key) in enumerate(zip(SCALARS, itertools.cycle(KEYS))):
+        truth = {"v": value, key: [value], "score": n, "code": f"0{n % 3}"} | (
+            {"spam": n % 2 == 0} if n % 5 else {}
+        )
+        question = {
+            "id": f"s{n}",
+            "v": value,
+            key: {key: value},
+            "ground_truth": truth,
+            "metadata": {key: value},
+        }
+        lines.append({"system.question": question, "备注": value})
+    return lines
 
 
 def dump(path, lines):
@@ -112,35 +139,29 @@ def edit(path, **cells):
     book.save(path)
 
 
-@pytest.fixture
-def space(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return Workspace(tmp_path)
+@settings(max_examples=40)
+@given(lines=datasets(), flat=st.sampled_from(SHEETS), packed=st.sampled_from([*SHEETS, "jsonl"]))
+def test_any_cases_come_back_exactly_from_any_format(tmp_path_factory, lines, flat, packed):
+    folder = tmp_path_factory.mktemp("round")
+    source = dump(folder / "source.jsonl", lines)
+    unpack(source, sheet := folder / f"flat.{flat}")
+    pack(sheet, again := folder / f"packed.{packed}")
+    assert_holds(sheet, source)
+    assert_holds(again, source)
 
 
-@pytest.mark.parametrize(
-    ("flat", "packed"), [("xlsx", "xlsx"), ("xlsx", "csv"), ("csv", "tsv"), ("tsv", "xlsx")]
-)
-def test_any_json_comes_back_exactly_and_gives_the_same_cases(tmp_path, flat, packed):
-    rng = random.Random(f"{flat} {packed}")
-    for trial, size in enumerate([1, 1, 2, 3, 60]):
-        source = dump(tmp_path / f"{trial}.jsonl", [any_line(rng, number) for number in range(size)])
-        unpack(source, sheet := tmp_path / f"flat{trial}.{flat}")
-        pack(sheet, again := tmp_path / f"packed{trial}.{packed}")
-        assert_holds(sheet, source)
-        assert_holds(again, source)
+@pytest.mark.parametrize("suffix", SHEETS)
+def test_each_awkward_value_and_key_comes_back_exactly(tmp_path, suffix):
+    source = dump(tmp_path / "source.jsonl", awkward_lines())
+    unpack(source, sheet := tmp_path / f"flat.{suffix}")
+    pack(sheet, again := tmp_path / f"packed.{suffix}")
+    assert_holds(sheet, source)
+    assert_holds(again, source)
 
 
 @pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
 def test_it_stays_exact_after_libreoffice_saves_the_sheet(tmp_path):
-    rng = random.Random(5)
-    questions = [{"id": f"s{n}", "v": value, "ground_truth": {"v": value}} for n, value in enumerate(SCALARS)]
-    for n, question in enumerate(questions):
-        question["ground_truth"] |= {"score": n, "code": f"0{n % 3}"} | (
-            {"spam": n % 2 == 0} if n % 5 else {}
-        )
-    lines = [{"system.question": question} for question in questions]
-    source = dump(tmp_path / "source.jsonl", [*lines, *(any_line(rng, number) for number in range(40))])
+    source = dump(tmp_path / "source.jsonl", awkward_lines())
     unpack(source, sheet := tmp_path / "flat.xlsx")
     for suffix in ("xlsx", "ods"):
         profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"

@@ -16,7 +16,7 @@ from harness.core.loose_json import AROUND_JSON, find_json
 from harness.core.strict_json import as_text, parse_json, to_json
 from harness.core.text import fold, shorten, typed_list
 from harness.core.values import Field, as_boolean, as_number, band, label, labels
-from harness.features.curate.write import MOST_CLASSES
+from harness.dataset.grid import MOST_CLASSES
 from harness.metrics.metric import Metric
 from harness.plan.plan import Plan
 from harness.scoring.ground_truth import Pairing, counts_positives

@@ -12,6 +12,7 @@ from harness.core.errors import Fault, Faults, suggestion
 from harness.core.text import fold, typed_list
 from harness.core.values import Field, label, labels
 from harness.dataset.cases import DatasetSource, read_cases
+from harness.dataset.grid import MOST_CLASSES
 from harness.features.curate.duplicates import DuplicateFinder, NearDuplicates
 from harness.features.curate.labels import (
     NamedBy,
@@ -23,7 +24,6 @@ from harness.features.curate.labels import (
     truths_of,
     values_of,
 )
-from harness.features.curate.write import MOST_CLASSES
 from harness.metrics.method import Method
 from harness.metrics.metric import Bound, Metric
 from harness.metrics.observation import Cluster

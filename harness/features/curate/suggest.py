@@ -11,6 +11,7 @@ from harness.core.case import Case
 from harness.core.errors import MOST_FAULTS, BadInput, Fault, Faults, RunStopped
 from harness.dataset.cases import DatasetSource, read_cases
 from harness.dataset.columns import Route
+from harness.dataset.grid import EVIDENCE, UNCONFIRMED
 from harness.dataset.images import ImageFolder
 from harness.dataset.records import Record, Slot, bare
 from harness.features.curate.labels import (
@@ -26,7 +27,7 @@ from harness.features.curate.labels import (
 )
 from harness.features.curate.versions import Copy
 from harness.features.curate.wording import worded
-from harness.features.curate.write import EVIDENCE, FORMATS, UNCONFIRMED, require_free
+from harness.features.curate.write import FORMATS, require_free
 from harness.models.chat import ChatRequest, UserMessage
 from harness.plan.plan import Plan
 from harness.report.files import Spool

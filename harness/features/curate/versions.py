@@ -19,7 +19,14 @@ from harness.core.text import fold, shorten, shown
 from harness.dataset.cases import DatasetSource, read_cases
 from harness.dataset.columns import ID_KEYS, Route, is_id, known_name, tidy
 from harness.dataset.records import Record, Records, Slot, bare
-from harness.features.curate.write import FORMATS, Converted, require_free, write_dataset
+from harness.features.curate.write import (
+    FORMATS,
+    Converted,
+    FormattedWorkbook,
+    FormattingLost,
+    require_free,
+    write_dataset,
+)
 from harness.report.files import Spool
 from harness.store.results import Results, stored_plan
 from harness.store.store import Store
@@ -49,6 +56,10 @@ class Copy:
             self.records.append(record)
             slots |= dict.fromkeys(record.values)
         faults.raise_errors()
+        self.last_row = self._origin.last_row
+        self._workbook = (
+            FormattedWorkbook.load(source, self._origin) if out.suffix.lower() == ".xlsx" else None
+        )
         self.slots: dict[Route, list[Slot]] = {}
         for slot in slots:
             self.slots.setdefault(slot.route(self.router), []).append(slot)
@@ -66,13 +77,18 @@ class Copy:
             record.values[slot] = value
 
     def write(self, records: Callable[[], Iterable[Record]]) -> Converted:
-        def to(out: Path) -> Converted:
-            return write_dataset(records(), self._origin, out, self._faults, is_flat=True)
+        def to(out: Path, onto: FormattedWorkbook | None = None) -> Converted:
+            return write_dataset(records(), self._origin, out, self._faults, is_flat=True, onto=onto)
 
         if self._source.encoding:
             self._faults.warn(self._source.label, "the new file is UTF-8. For it, remove dataset.encoding.")
         try:
-            return to(self._out)
+            try:
+                return to(self._out, self._workbook)
+            except FormattingLost:
+                message = "the new file has the cases without this workbook's formatting and other sheets."
+                self._faults.warn(self._source.label, message)
+                return to(self._out)
         except BadInput as bad:  # a model's work is paid for, and a .jsonl file holds anything
             self._faults.warn(bad.faults[0].where, f"a .jsonl file is written, as {bad.faults[0].message}")
             return to(next_version(self._out.with_name(self._source.path.name).with_suffix(".jsonl")))
@@ -119,7 +135,6 @@ class Extension:
         slots = chain.from_iterable(self._copy.slots.values())
         ids = [slot for slot in slots if slot.is_id]
         self._id_slots = sorted(ids, key=lambda slot: (slot.beside, known_name(slot.keys[0]) != ID_KEYS[0]))
-        self._last_row = max(record.number for record in self._copy.records)
         self._fresh_ids = _fresh_ids(self._ids)
         self._fresh_id = next(self._fresh_ids)
         self.new_ids: list[str] = []
@@ -127,7 +142,7 @@ class Extension:
 
     def draft(self, new_case: NewCase) -> tuple[Record, Case]:
         """Its row, and the case that a plan will read there. Raises BadInput."""
-        number = self._last_row + len(self.new_ids) + 1
+        number = self._copy.last_row + len(self.new_ids) + 1
         record = Record(number, new_case.where)
         if self._id_slots:
             is_free = isinstance(new_case.id, str | int) and self._is_free(str(new_case.id).strip())

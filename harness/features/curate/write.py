@@ -1,289 +1,43 @@
-"""Writes records as a new file that is read back the same: whole or not at all, never over another."""
+"""Writes records as a new dataset file: whole or not at all, and never over another file."""
 
 import csv
 import datetime
 import json
 import re
-from collections import Counter
+import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from contextlib import contextmanager, suppress
+from copy import copy
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
-from typing import Any, Literal
+from tempfile import TemporaryDirectory
+from typing import Any
+from zipfile import ZipFile
 
 from pydantic import BaseModel
 from rich.cells import cell_len
-from xlsxwriter import Workbook
-from xlsxwriter.exceptions import FileCreateError
-from xlsxwriter.utility import xl_range_abs
 
+from harness.core.case import Case
 from harness.core.errors import BadInput, Fault, Faults
-from harness.core.strict_json import as_text, to_json
-from harness.core.text import fold, shorten, shown
-from harness.core.values import as_boolean
+from harness.core.strict_json import to_json
+from harness.core.text import shown
+from harness.dataset.cases import DatasetSource, read_cases
 from harness.dataset.columns import (
-    BESIDE,
     QUESTION,
-    Heading,
-    Route,
-    Router,
     is_id,
     known_name,
-    reserved_path,
-    tidy,
 )
-from harness.dataset.records import Record, Records, Slot, Verbatim, bare
-from harness.dataset.rows import says_total
+from harness.dataset.grid import Column, Columns, Grid, Role, Written, flat_grid, packed_grid, spelt
+from harness.dataset.records import Record, Records, Slot
 from harness.dataset.sheet import (
     ABSENT,
     EXACT,
-    EXACT_DIGITS,
-    FRAGILE,
-    cell_value,
-    escaped,
-    exactly,
-    json_text,
-    number_in,
+    address,
 )
+from harness.dataset.table import Table
 from harness.report.files import Spool, draft_of
 from harness.report.render.cells import HEADER, LINE_HEIGHT, RULED, Style, lines_of
-
-Role = Literal["input", "label", "evidence", "unconfirmed", "other"]
-EVIDENCE = Route("metadata", ("evidence",))
-UNCONFIRMED = Route("metadata", ("model_labelled",))
-
-MOST_CLASSES = 50
-_MOST_GRADES = 10
-_LONGEST_CLASS = 60
-_ORDER: tuple[Role, ...] = ("input", "label", "evidence", "unconfirmed", "other")
-
-
-@dataclass
-class Column:
-    slot: Slot
-    route: Route
-    skips_blank: bool
-    width: int = 0
-    types: Counter[type] = field(default_factory=Counter)
-    _first_text: tuple[str, str] | None = None
-    _counts: Counter[str] = field(default_factory=Counter)
-    _values: dict[str, Any] = field(default_factory=dict)
-
-    @property
-    def role(self) -> Role:
-        part, path = self.route
-        if part == "metadata":
-            notes: dict[Route, Role] = {EVIDENCE: "evidence", UNCONFIRMED: "unconfirmed"}
-            return notes.get(Route(part, path[:1]), "other")
-        return "label" if part == "ground_truth" else "other" if part == "recorded" else "input"
-
-    def note(self, value: Any, where: str) -> None:
-        if value is None:
-            return
-        self.types[type(value)] += 1
-        if isinstance(value, str) and self._first_text is None:
-            self._first_text = where, shorten(value, 40)
-        self.width = max(self.width, cell_len(as_text(value)[:100]))
-        if self.route.part == "ground_truth" and len(self._values) <= MOST_CLASSES:
-            spelling = to_json(value)
-            self._counts[spelling] += 1
-            self._values[spelling] = value
-
-    def warn_of_stray_text(self, faults: Faults) -> None:
-        """A label typed as `about 70` or `yes` would make every answer wrong."""
-        for kind, count in (
-            ("numbers", self.types[int] + self.types[float]),
-            ("TRUE or FALSE", self.types[bool]),
-        ):
-            if self.role == "label" and self._first_text and count > self.types[str]:
-                where, text = self._first_text
-                name = ".".join(self.slot.keys)
-                faults.warn(
-                    where, f'{name} is the text "{text}", but most cases have {kind}. Check the column.'
-                )
-
-    @property
-    def classes(self) -> list[Any]:
-        """Empty for a label that is a quantity or free text."""
-        if self.role != "label" or not self.types.keys() <= {bool, str, int}:
-            return []
-        if self.types.keys() == {bool}:
-            return [True, False]
-        most = _MOST_GRADES if self.types.keys() == {int} else MOST_CLASSES
-        is_few = self._counts.total() <= _MOST_GRADES and self.types.keys() == {str}
-        repeats = is_few or len(self._values) < self._counts.total()
-        if len(self._values) > most or self.width > _LONGEST_CLASS or not repeats:
-            return []
-        return sorted(self._values.values(), key=lambda value: (type(value).__name__, value))
-
-
-class Columns:
-    def __init__(self, router: Router, declared: Iterable[Slot]) -> None:
-        self._router = router
-        self._columns: dict[Slot, Column] = {}
-        self._order: list[Slot] = []
-        self._declared = list(declared)
-
-    def add(self, record: Record) -> None:
-        self._place(record.values)
-        for slot, value in record.values.items():
-            self._columns[slot].note(bare(value), record.where)
-
-    def _place(self, slots: Iterable[Slot]) -> None:
-        """A new key follows the one that it follows in its own row, as a model agent sees their order."""
-        before = None
-        for slot in slots:
-            if slot not in self._columns:
-                route = slot.route(self._router)
-                self._columns[slot] = Column(slot, route, self._router.skips_blank(route, slot.keys[0]))
-                self._order.insert(self._order.index(before) + 1 if before else 0, slot)
-            before = slot
-
-    def beside(self) -> list[Column]:
-        return [column for column in self.all() if column.slot.beside]
-
-    def to_label(self) -> list[Column]:
-        """Inputs, then labels with a place for their evidence, then the rest."""
-        columns = self.all()
-        noted = {column.route.path[1:] for column in columns if column.role == "evidence"}
-        labelled = [(".".join(column.route.path),) for column in columns if column.role == "label"]
-        is_by_field = bool(noted) and () not in noted
-        wanted = [name for name in labelled if name[0]] if is_by_field else [()]
-        self._place(Slot(("metadata", "evidence", *name)) for name in wanted if name not in noted)
-        return sorted(self.all(), key=lambda column: _ORDER.index(column.role))
-
-    def all(self) -> list[Column]:
-        self._place(self._declared)
-        position = {slot: index for index, slot in enumerate(self._declared)}
-        return [self._columns[slot] for slot in sorted(self._order, key=lambda slot: position.get(slot, -1))]
-
-
-Written = str | bool | int | float | datetime.date | datetime.time
-
-# In a CSV, a spreadsheet takes these for formulas, errors, numbers, dates or times.
-_CONVERTED = re.compile(
-    r"\s*(?:[-=+@'].*|#[A-Z/0]+[!?]?|[($€£¥]?[.,]?\d[\d\s.,:/%()+\-ET年月日]*(?:[AP]M)?\s*"
-    r"|\d*[-\s]?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-\s\d,]*\d)",
-    re.I | re.S,
-)
-_RICH_TEXT = "<r>"  # XlsxWriter may take such text for its own markup
-_SHOWN_WHOLE_BELOW = 10**11
-
-
-def spelt(value: Any, *, is_label: bool, all_text: bool) -> Written:
-    """The plain value where a cell can hold it. `all_text` is for a CSV."""
-    if isinstance(value, Verbatim):
-        if isinstance(value.cell, str) and not FRAGILE.search(value.cell):
-            return value.cell
-        if not (isinstance(value.cell, str) or all_text):
-            return value.cell
-        value = value.value
-    if isinstance(value, dict | list):
-        return json_text(value)
-    if isinstance(value, str):
-        is_plain = _is_plain_text(value, all_text) and not (is_label and _is_tidied_as_label(value))
-    else:
-        is_plain = isinstance(value, bool) or (value is not None and _is_plain_number(value, all_text))
-    return value if is_plain else exactly(value)
-
-
-def _is_plain_number(number: float, all_text: bool) -> bool:
-    if isinstance(number, int):
-        return abs(number) < (_SHOWN_WHOLE_BELOW if all_text else 10**EXACT_DIGITS)
-    return not number.is_integer() and number_in(repr(number)) == number
-
-
-def _is_plain_text(text: str, all_text: bool) -> bool:
-    if text.isspace() or text.startswith((EXACT, ABSENT, _RICH_TEXT)) or FRAGILE.search(text):
-        return False
-    if as_boolean(text) is not None or (all_text and _CONVERTED.fullmatch(text)):
-        return False
-    if len(text) <= 200 and _is_like_a_header_or_total(text):
-        return False
-    try:
-        return isinstance(cell_value(text, all_text=all_text), str)
-    except ValueError:
-        return False
-
-
-def _is_like_a_header_or_total(text: str) -> bool:
-    return bool(known_name(text) or reserved_path(text)) or says_total(text)
-
-
-def _is_tidied_as_label(text: str) -> bool:
-    return text != text.strip() or text.startswith(("{", "[", "｛"))
-
-
-def headers(slots: Iterable[Slot], *, is_flat: bool) -> list[str]:
-    """No two are the same to the reader, which ignores letter case and width."""
-    taken: dict[str, str] = {}
-    for slot in slots:
-        mark = BESIDE if slot.beside and is_flat else ""
-        plain = ".".join(slot.keys)
-        spellings = [plain] if _is_plain_header(plain, slot) else []
-        spellings += [exactly(slot.keys), EXACT + _caseless_json(slot)]
-        header = next(mark + each for each in spellings if fold(mark + each) not in taken)
-        taken[fold(header)] = header
-    return list(taken.values())
-
-
-def _is_plain_header(header: str, slot: Slot) -> bool:
-    if not header or header != tidy(header) or header.startswith((EXACT, BESIDE, _RICH_TEXT, *"=+-@#{｛")):
-        return False
-    if FRAGILE.search(header) or _CONVERTED.fullmatch(header) or as_boolean(header) is not None:
-        return False
-    return known_name(header) != QUESTION and Heading.parse(header, beside=slot.beside).keys == slot.keys
-
-
-def _caseless_json(slot: Slot) -> str:
-    return re.sub(r"\\u....|\\.|([A-Za-z])", lambda m: escaped(m) if m[1] else m[0], json.dumps(slot.keys))
-
-
-_QUESTION_WIDTH = 100
-
-
-@dataclass(frozen=True)
-class Grid:
-    headers: list[str]
-    columns: list[Column]
-    rows: Iterator[tuple[Record, list[Written]]]
-
-
-def flat_grid(records: Iterable[Record], columns: list[Column], *, all_text: bool) -> Grid:
-    content = [
-        index
-        for index, column in enumerate(columns)
-        if column.route.part != "metadata" and not is_id(column.slot.keys[0])
-    ]
-
-    def row(record: Record) -> list[Written]:
-        cells = [_cell(record, column, all_text) for column in columns]
-        if all(cells[index] == "" for index in content):  # it would be read as a row left empty
-            for index in content[:1]:
-                cells[index] = exactly("") if columns[index].slot in record.values else ABSENT
-        return cells
-
-    names = headers((column.slot for column in columns), is_flat=True)
-    return Grid(names, columns, ((record, row(record)) for record in records))
-
-
-def packed_grid(records: Iterable[Record], beside: list[Column], *, all_text: bool) -> Grid:
-    def row(record: Record) -> list[Written]:
-        return [json_text(record.question()), *(_cell(record, column, all_text) for column in beside)]
-
-    question = Column(Slot((QUESTION,)), Route("input", ()), skips_blank=False, width=_QUESTION_WIDTH)
-    names = [QUESTION, *headers((column.slot for column in beside), is_flat=False)]
-    return Grid(names, [question, *beside], ((record, row(record)) for record in records))
-
-
-def _cell(record: Record, column: Column, all_text: bool) -> Written:
-    if column.slot not in record.values:
-        return "" if column.skips_blank else ABSENT
-    value = record.values[column.slot]
-    if value == "":
-        return exactly("") if column.skips_blank else ""
-    return spelt(value, is_label=column.route.part in ("ground_truth", "turns"), all_text=all_text)
-
 
 _CELL_LIMIT = 32_767
 _LIST_LIMIT = 255
@@ -291,6 +45,7 @@ _LAST_ROW = 1_048_575
 _MOST_LINES = 12
 _WIDEST = 60
 _CLASSES_SHEET = "classes"
+_NEW_CLASS = "No other case has this class. Keep it?"
 
 _TO_FILL_IN: dict[Role, tuple[str, str]] = {
     "label": ("#FFD966", "#FFF9E5"),
@@ -312,7 +67,10 @@ _BY_TYPE: dict[type, Style] = {
 }
 
 
-def write_workbook(path: Path, grid: Grid, sheet_name: str) -> None:
+def _write_workbook(path: Path, grid: Grid, sheet_name: str) -> None:
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+
     book = Workbook(path, {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True})
     try:
         _Sheet(book, grid, sheet_name).write()
@@ -369,22 +127,19 @@ class _Sheet:
         self._sheet.write_string(row, index, cell, self._format(style | _muted(cell)))
 
     def _offer_classes(self, index: int, column: Column) -> None:
-        if not (classes := [spelt(value, is_label=True, all_text=False) for value in column.classes]):
-            return
-        names = [str(name).upper() if isinstance(name, bool) else str(name) for name in classes]
-        joined = ",".join(names)
-        fits_inline = len(joined) <= _LIST_LIMIT and all(name and not {*name} & {*',"=\n'} for name in names)
-        self._sheet.data_validation(
-            *(1, index, _LAST_ROW, index),
-            {
+        if classes := _classes(column):
+            source = _inline(classes) or self._listed(index, classes)
+            rule = {
                 "validate": "list",
-                "source": names if fits_inline else self._listed(index, classes),
+                "source": source,
                 "error_type": "warning",
-                "error_message": "No other case has this class. Keep it?",
-            },
-        )
+                "error_message": _NEW_CLASS,
+            }
+            self._sheet.data_validation(1, index, _LAST_ROW, index, rule)
 
     def _listed(self, row: int, classes: list[Written]) -> str:
+        from xlsxwriter.utility import xl_range_abs
+
         if self._lists is None:
             is_taken = self._sheet.name.lower() == _CLASSES_SHEET
             self._lists = self._book.add_worksheet(_CLASSES_SHEET + "_" * is_taken)
@@ -397,6 +152,17 @@ class _Sheet:
         if (key := tuple(style.items())) not in self._formats:
             self._formats[key] = self._book.add_format(_BASE | style)
         return self._formats[key]
+
+
+def _classes(column: Column) -> list[Written]:
+    return [spelt(value, is_label=True, all_text=False) for value in column.classes]
+
+
+def _inline(classes: list[Written]) -> list[str] | None:
+    """The items of a drop-down list, if its own rule can hold them."""
+    names = [str(name).upper() if isinstance(name, bool) else str(name) for name in classes]
+    fits = len(",".join(names)) <= _LIST_LIMIT and all(name and not {*name} & {*',"=\n'} for name in names)
+    return names if fits else None
 
 
 def _width(column: Column, header: str) -> int:
@@ -421,6 +187,158 @@ def _require_room(cell: Written, header: str, where: str) -> None:
     ):
         problem = f"{header[:60]} is longer than the {_CELL_LIMIT:,} characters that an Excel cell holds."
         raise BadInput.at(where, f"{problem} Write a .csv file instead.")
+
+
+# openpyxl holds an object for each cell, and makes one for each cell of a merged or linked range.
+_MOST_XML_BYTES = 8 * 1024**2
+_MOST_CELLS_IN_RANGES = 100_000
+_RANGE = re.compile(rb"""(?:mergeCell|hyperlink)\s[^<>]*?\bref\s*=\s*["']([^"']*)""")
+_LOOK = ("font", "fill", "border", "alignment", "number_format", "protection")
+
+
+class FormattingLost(Exception):
+    """The workbook cannot take the new cases as it is laid out."""
+
+
+class FormattedWorkbook:
+    """A person's own workbook, whose copy takes the new cells so that its look and its other sheets stay."""
+
+    def __init__(self, book: Any, source: DatasetSource, table: Table, places: dict[Slot, int]) -> None:
+        self._book, self._sheet, self._source = book, book[table.sheet.name], source
+        self._header, self._places = table.header, places
+
+    @classmethod
+    def load(cls, source: DatasetSource, origin: Records) -> "FormattedWorkbook | None":
+        """None unless the dataset is a flat .xlsx sheet with a look to keep, and small enough to hold."""
+        table = origin.table
+        if not table or source.path.suffix.lower() != ".xlsx" or len(origin.declared) < len(table.columns):
+            return None
+        import openpyxl
+
+        # openpyxl warns of each part that it leaves out, and raises what it likes on an unusual file.
+        with suppress(Exception), warnings.catch_warnings(action="ignore"):
+            if _fits_in_memory(source.path):
+                book = openpyxl.load_workbook(source.path, rich_text=True)
+                loaded = cls(book, source, table, {slot: at for at, slot in origin.declared.items()})
+                return loaded if loaded._has_a_look() else None
+        return None
+
+    def _has_a_look(self) -> bool:
+        is_styled = any(self._cell(self._header.number, at).has_style for at in self._places.values())
+        return bool(
+            is_styled or self._sheet.column_dimensions or self._header.number > 1 or self._book.sheetnames[1:]
+        )
+
+    def write(self, path: Path, grid: Grid, last_old_row: int) -> None:
+        """Raises FormattingLost unless the file is read back as the cases that it was given."""
+        free = count(len(self._header.cells))
+        places = [self._places[c.slot] if c.slot in self._places else next(free) for c in grid.columns]
+        router, expected, last = self._source.router(), [], last_old_row
+        for record, cells in grid.rows:
+            expected.append(_content(record.case(router)))
+            last = record.number
+            for column, header, at, value in zip(grid.columns, grid.headers, places, cells, strict=True):
+                _require_room(value, header, record.where)
+                cell = self._cell(last, at)
+                if column.slot not in self._places:
+                    _colour(cell, column, is_header=False)
+                elif not cell.has_style:
+                    _copy_look(self._cell(min(last, last_old_row), at), self._column(at), to=cell)
+                _set(cell, value)
+        for column, header, at in zip(grid.columns, grid.headers, places, strict=True):
+            if column.slot not in self._places:
+                self._head(at, column, header)
+            self._offer_classes(at, column)
+        if self._sheet.auto_filter.ref:
+            self._sheet.auto_filter.ref = (
+                f"{self._sheet.auto_filter.ref.split(':')[0]}:{address(last, max(places))}"
+            )
+        self._save(path, expected)
+
+    def _save(self, path: Path, expected: list[str]) -> None:
+        with TemporaryDirectory(dir=path.parent, prefix=".") as folder:
+            saved, faults = Path(folder, self._source.path.name), Faults()
+            try:
+                self._book.save(saved)
+            except (
+                Exception
+            ):  # a model's work may be at stake, and a full disk is met again by the plain file
+                raise FormattingLost from None
+            found = list(map(_content, read_cases(replace(self._source, path=saved), faults)))
+            if faults.errors or found != expected:
+                raise FormattingLost
+            saved.replace(path)
+
+    def _cell(self, row: int, at: int) -> Any:
+        return self._sheet.cell(row, at + 1)
+
+    def _column(self, at: int) -> Any:
+        """Its width and style, which neighbours may share. None where it has neither."""
+        spans = self._sheet.column_dimensions.values()
+        return next((span for span in spans if span.min and span.min <= at + 1 <= span.max), None)
+
+    def _head(self, at: int, column: Column, header: str) -> None:
+        cell = self._cell(self._header.number, at)
+        _copy_look(self._cell(self._header.number, max(self._places.values())), to=cell)
+        _colour(cell, column, is_header=True)
+        _set(cell, header)
+        if self._column(at) is None:  # Excel refuses spans that overlap
+            self._sheet.column_dimensions[address(1, at)[:-1]].width = _width(column, header)
+
+    def _offer_classes(self, at: int, column: Column) -> None:
+        from openpyxl.worksheet.datavalidation import DataValidation
+
+        rules = self._sheet.data_validations.dataValidation
+        has_rule = any(span.min_col <= at + 1 <= span.max_col for rule in rules for span in rule.sqref)
+        if (names := _inline(_classes(column))) and not has_rule:
+            rule = DataValidation("list", f'"{",".join(names)}"', allow_blank=True, showErrorMessage=True)
+            rule.errorStyle, rule.error = "warning", _NEW_CLASS
+            rule.add(f"{address(self._header.number + 1, at)}:{address(_LAST_ROW + 1, at)}")
+            self._sheet.add_data_validation(rule)
+
+
+def _fits_in_memory(path: Path) -> bool:
+    from openpyxl.worksheet.cell_range import CellRange
+
+    with ZipFile(path) as archive:
+        parts = [part for part in archive.infolist() if "/media/" not in part.filename]
+        if sum(part.file_size for part in parts) > _MOST_XML_BYTES:
+            return False
+        sizes = (CellRange(ref.decode()).size for part in parts for ref in _RANGE.findall(archive.read(part)))
+        return sum(size["rows"] * size["columns"] for size in sizes) <= _MOST_CELLS_IN_RANGES
+
+
+def _content(case: Case) -> str:
+    return json.dumps(case.model_dump(exclude={"where"}), sort_keys=True)
+
+
+def _copy_look(*models: Any, to: Any) -> None:
+    """Of the first that has one."""
+    if model := next((each for each in models if each is not None and each.has_style), None):
+        for part in _LOOK:
+            setattr(to, part, copy(getattr(model, part)))
+
+
+def _colour(cell: Any, column: Column, *, is_header: bool) -> None:
+    from openpyxl.styles import Alignment, Font, PatternFill
+
+    if not is_header:
+        cell.alignment = Alignment(vertical="top", wrap_text=True)
+    if colours := _TO_FILL_IN.get(column.role):
+        cell.fill = PatternFill("solid", colours[0 if is_header else 1].removeprefix("#"))
+        cell.font = Font(cell.font.name, cell.font.size, b=cell.font.b)  # a header's white would not show
+
+
+def _set(cell: Any, value: Written) -> None:
+    """Leaves alone a cell that is merged into another, and text whose words have colours of their own."""
+    from openpyxl.cell import MergedCell
+    from openpyxl.cell.rich_text import CellRichText
+
+    if isinstance(cell, MergedCell) or (isinstance(cell.value, CellRichText) and str(cell.value) == value):
+        return
+    cell.value = None if value == "" else value
+    if isinstance(cell.value, str):
+        cell.data_type = "s"  # or =A1 would be a formula
 
 
 SHEETS = (".xlsx", ".csv", ".tsv")
@@ -459,14 +377,20 @@ def _writing(out: Path) -> Iterator[None]:
 
 
 def write_dataset(
-    records: Iterable[Record], origin: Records, out: Path, faults: Faults, *, is_flat: bool
+    records: Iterable[Record],
+    origin: Records,
+    out: Path,
+    faults: Faults,
+    *,
+    is_flat: bool,
+    onto: FormattedWorkbook | None = None,
 ) -> Converted:
     """Raises BadInput with all of `faults`, and then leaves no file."""
     suffix = out.suffix.lower()
     with _writing(out), draft_of(out) as draft:
         spool, columns = Spool[Record](out.parent), Columns(origin.router, origin.declared.values())
         for number, record in enumerate(records, 1 if suffix == ".jsonl" else 2):
-            if record.number != number and not _has_id(record):
+            if record.number != number and not (onto or _has_id(record)):
                 moved = "cases without an id are known by their row numbers, which change. Add a sample_id."
                 faults.warn(shown(out), moved)
             spool.append(record)
@@ -480,7 +404,10 @@ def write_dataset(
         else:
             make, kept = (flat_grid, columns.to_label()) if is_flat else (packed_grid, columns.beside())
             grid = make(spool, kept, all_text=suffix != ".xlsx")
-            _write_grid(draft, grid, out, (origin.table and origin.table.sheet.name) or "")
+            if onto:
+                onto.write(draft, grid, origin.last_row)
+            else:
+                _write_grid(draft, grid, out, (origin.table and origin.table.sheet.name) or "")
             names = grid.headers
         out.touch(exist_ok=False)  # claims the name, which another program may have taken meanwhile
         draft.replace(out)
@@ -507,7 +434,7 @@ def _write_grid(path: Path, grid: Grid, out: Path, sheet_name: str) -> None:
         problem = f"the cases have {len(grid.headers):,} fields, and a sheet holds {_MOST_COLUMNS:,} columns."
         raise BadInput.at(shown(out), f"{problem} Split the dataset.")
     if out.suffix.lower() == ".xlsx":
-        write_workbook(path, grid, sheet_name if _SHEET_NAME.fullmatch(sheet_name) else "Sheet1")
+        _write_workbook(path, grid, sheet_name if _SHEET_NAME.fullmatch(sheet_name) else "Sheet1")
         return
     # Excel needs the byte-order mark to read UTF-8.
     with path.open("w", encoding="utf-8-sig", newline="") as file:
