@@ -132,6 +132,7 @@ def _require_small(line: str, router: Router, where: str) -> None:
 
 _DECIMAL_COMMA = re.compile(r"[-+]?[0-9][0-9. \xa0]*,[0-9]+")
 _DRESSED_NUMBER = re.compile(r"[-+−]?[$€£¥]?(?!0\d)\d{1,12}(?:[.,' \xa0]\d+)*(?:[eE][-+]?\d+| ?[%％€])?")
+_HALF_WIDTH = str.maketrans("．，＋－￥", ".,+-¥")
 _TOTALS = ("total", "totals", "grand total", "sum", "average", "合计", "总计", "小计", "平均")
 _MEANT_AS_JSON = re.compile(r"""[\[{｛]\s*["“'{]""")
 
@@ -227,7 +228,7 @@ class _RowReader:
                 f'"{shown}" may be a number with a decimal comma. Write a number like 1234.5 '
                 "and a list like [1, 2], or save the sheet as .xlsx"
             )
-        if _DRESSED_NUMBER.fullmatch(text):
+        if _DRESSED_NUMBER.fullmatch(text.translate(_HALF_WIDTH)):
             fix = "If it is a number, enter it like 1234.5: no unit, no padding zeros, no text format."
             self._doubt(row, column, f'"{shown}" is read as text. {fix}')
         if _MEANT_AS_JSON.match(text):

@@ -115,3 +115,11 @@ def test_a_last_row_without_a_value_is_named_and_not_skipped(tmp_path, cell, cau
 def test_the_zero_that_stands_in_for_a_formula_is_no_ground_truth(tmp_path):
     path = write_rows(tmp_path / "d.xlsx", [["q", "ground_truth"], ["a", "=60+4"]])
     assert "B2: this cell holds a formula that was never calculated" in read(path).error
+
+
+@pytest.mark.parametrize("name", ["d.xlsx", "d.csv"])
+@pytest.mark.parametrize("typed", ["１２００．５", "１，２００", "－３", "￥30"])
+def test_a_label_typed_as_a_full_width_number_stays_text_and_is_pointed_out(tmp_path, name, typed):
+    found = read(write_rows(tmp_path / name, [["q", "ground_truth.price"], ["a", typed]]))
+    assert found.sound("ground_truth") == [{"price": typed}]
+    assert f'B2: "{typed}" is read as text' in found.warnings[0]

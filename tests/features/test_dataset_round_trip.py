@@ -313,7 +313,7 @@ def test_cases_without_ids_are_told_that_their_row_numbers_change(tmp_path):
     assert pack(tmp_path / "a.xlsx", tmp_path / "b.xlsx").warnings == ()
 
 
-@pytest.mark.parametrize(("usual", "stray"), [(70, "７１．５"), (70.5, "about 70"), (True, "是")])
+@pytest.mark.parametrize(("usual", "stray"), [(70, "七十"), (70.5, "about 70"), (True, "是")])
 def test_a_label_typed_as_text_among_numbers_or_booleans_is_pointed_out(space, usual, stray):
     space.sheet([["id", "q", "ground_truth.x"], [1, "a", usual], [2, "b", stray], [3, "c", usual]])
     (warning,) = pack("cases.xlsx", "packed.xlsx").warnings
