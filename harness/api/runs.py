@@ -14,7 +14,7 @@ from harness.plan.plan import Plan
 from harness.report.live import ReportsInProgress
 from harness.report.progress import print_news, progress_bar
 from harness.report.summary import stored_summaries
-from harness.run.batches.resumption import ABANDON, take_up_batches
+from harness.run.batch_ledger import ABANDON, take_up_batches
 from harness.run.ingest import Scope, ingest
 from harness.run.preflight import check_readiness
 from harness.run.runner import Job, called_roles, execute

@@ -14,8 +14,6 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
-from harness.cli.deferring import DeferringFinder
-
 PlanPath = Annotated[Path, typer.Argument(metavar="PLAN", help="A plan's Markdown file.")]
 RunPath = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder, or a plan for its latest run.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
@@ -96,7 +94,6 @@ def own_process() -> Iterator[None]:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # CI cancels a job with it
     # Once numpy is imported, each core would spin for a tenth of a second, waiting for work.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
-    sys.meta_path.insert(0, DeferringFinder("openai.types"))
     gc.set_threshold(200_000, 20, 100)
     gc.callbacks.append(_spare_imports)
     try:

@@ -1,70 +1,65 @@
-"""The official SDKs, used only to post bytes: that costs the least CPU, and their replies stay plain JSON."""
+"""HTTP to a model's server, and the reading of a response, whole or streamed, up to a size."""
 
 import ssl
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass
-from functools import cache, partial
-from typing import Any, cast
-from urllib.parse import parse_qsl, urlsplit
-
-import aiohttp
-import httpx2
+from functools import cache
+from ipaddress import ip_address, ip_network
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 from harness.core.calls import CallError
 from harness.core.errors import RunStopped
-from harness.models.endpoint import LOOPBACK, Endpoint
-from harness.models.http_errors import causes, is_untrusted
-from harness.models.pattern import Pattern
-from harness.models.wires import wire_for
+from harness.core.limits import MAX_TEXT_BYTES
+from harness.core.strict_json import parse_json
+from harness.models.errors import causes, is_untrusted
+from harness.models.providers import LOOPBACK, Endpoint
+from harness.models.wires import DONE, Json, Wire
+
+if TYPE_CHECKING:
+    from aiohttp import ClientResponse, ClientSession
+    from yarl import URL
 
 CONNECT_TIMEOUT = 10
 MOST_ERROR_BYTES = 64 * 1024
-_NEEDED_HEADERS = frozenset(
-    ("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent", "anthropic-version")
-)
-# aiohttp's own errors, as openai reports a refused connection and a dropped one alike as timeouts.
-_NOT_CONNECTED = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError)
+# Escapes make an answer within the limit several times larger, and a stream wraps every token.
+MOST_BODY_BYTES = 4 * MAX_TEXT_BYTES
+MOST_STREAM_CHARACTERS = 16 * MAX_TEXT_BYTES
+JSON_CONTENT = {"Content-Type": "application/json"}
+_SECONDS_KEPT_ALIVE = 5
+
+
+class TooLarge(Exception):
+    pass
 
 
 @dataclass(frozen=True)
 class Client:
     endpoint: Endpoint
-    sdk: Any
-    """The module: openai or anthropic."""
-    sdk_client: Any
-    pattern: Pattern
-    chat_url: str
-    """Whole, as the SDKs take longer to join a path to their base than to send the request."""
+    session: "ClientSession"
+    chat_url: "URL"
 
-    def post(self, content: bytes) -> AbstractAsyncContextManager[httpx2.Response]:
-        by_sdk = partial(self._response, "post", self.chat_url, {"content": content})
-        return self._closing(self.pattern.send(content, by_sdk))
+    def post(self, content: bytes) -> AbstractAsyncContextManager["ClientResponse"]:
+        return self._request("POST", self.chat_url, data=content, headers=JSON_CONTENT)
 
-    def call(self, method: str, path: str, **given: Any) -> AbstractAsyncContextManager[httpx2.Response]:
-        return self._closing(self._response(method, path, given))
+    def call(self, method: str, path: str, **given: Any) -> AbstractAsyncContextManager["ClientResponse"]:
+        return self._request(method, _url(self.endpoint, path), **given)
 
     @asynccontextmanager
-    async def _closing(self, sending: Awaitable[httpx2.Response]) -> AsyncIterator[httpx2.Response]:
+    async def _request(self, method: str, url: "URL", **given: Any) -> AsyncIterator["ClientResponse"]:
         """The response, whatever its status. A broken connection, now or as it is read, is a CallError."""
+        import aiohttp
+
         try:
-            response = await sending
-            try:
+            async with self.session.request(method, url, allow_redirects=False, **given) as response:
                 yield response
-            finally:
-                await response.aclose()
-        except (self.sdk.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError, ssl.SSLError) as error:
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, ssl.SSLError) as error:
             raise self._explained(error) from None
 
-    async def _response(self, method: str, path: str, given: dict[str, Any]) -> httpx2.Response:
-        send = getattr(self.sdk_client, method)
-        try:
-            response = await send(path, cast_to=httpx2.Response, stream=True, **given)
-        except self.sdk.APIStatusError as error:
-            response = error.response
-        return cast(httpx2.Response, response)
-
     def _explained(self, error: Exception) -> Exception:
+        from aiohttp import ClientConnectorError, ClientHttpProxyError, ConnectionTimeoutError
+
         host, role = self.endpoint.host, self.endpoint.role
         chain = list(causes(error))
         if is_untrusted(error):
@@ -73,7 +68,7 @@ class Client:
                 f"{self.endpoint.name}: the certificate of {host} is not trusted: {cause}. "
                 f"If your company signs its own, set {role}.ca_file to its authority's PEM file."
             )
-        if any(isinstance(cause, _NOT_CONNECTED) for cause in chain):
+        if isinstance(error, ClientConnectorError | ConnectionTimeoutError | ClientHttpProxyError):
             detail = getattr(chain[-1], "strerror", None) or type(chain[-1]).__name__
             message = (
                 f"no connection to {host} could be made ({detail}). Check {role}.base_url and the network."
@@ -85,83 +80,143 @@ class Client:
 
 @asynccontextmanager
 async def open_client(endpoint: Endpoint) -> AsyncIterator[Client]:
-    provider, url = endpoint.connection.provider, urlsplit(endpoint.base_url)
-    # People paste the whole address of the call as often as its base.
-    root = url.path.rstrip("/").removesuffix(wire_for(provider).path)
-    options: dict[str, Any] = {
-        "api_key": endpoint.key or "none",  # given any key, an SDK looks for no other and for no login
-        "default_query": dict(parse_qsl(url.query)),
-        "max_retries": 0,
-        "timeout": httpx2.Timeout(None, connect=CONNECT_TIMEOUT),
-    }
-    sdk: Any
-    if provider == "anthropic":
-        import anthropic
+    import aiohttp
 
-        sdk, make, root = anthropic, anthropic.AsyncAnthropic, root.removesuffix("/v1")
-        options["open_telemetry"] = False
-    else:
-        import openai
-
-        sdk, make = openai, openai.AsyncOpenAI  # type: ignore[assignment]
-    async with sdk.DefaultAioHttpClient(**_transport_options(endpoint)) as http:
-        base_url = f"{url.scheme}://{url.netloc}{root}"
-        client = make(base_url=base_url, http_client=http, **options)
-        yield Client(endpoint, sdk, client, Pattern(http), base_url + wire_for(provider).path)
+    url = _url(endpoint, endpoint.provider.wire.path)
+    headers = {"accept": "application/json", "user-agent": "prompt-harness"}
+    headers |= {name.lower(): value for name, value in endpoint.provider.headers(endpoint).items()}
+    proxy = _proxy(url)
+    trust = endpoint.trust or (_usual_trust() if url.scheme == "https" else None)
+    async with aiohttp.ClientSession(
+        # No limit on connections: `concurrency` is the limit.
+        connector=aiohttp.TCPConnector(ssl=trust or True, limit=0, keepalive_timeout=_SECONDS_KEPT_ALIVE),
+        headers=headers,
+        proxy=proxy,
+        timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_TIMEOUT),
+        cookie_jar=aiohttp.DummyCookieJar(),
+    ) as session:
+        yield Client(endpoint, session, url)
 
 
-def _transport_options(endpoint: Endpoint) -> dict[str, Any]:
-    return {
-        "verify": endpoint.trust or _usual_trust(urlsplit(endpoint.base_url).scheme),
-        "trust_env": urlsplit(endpoint.base_url).hostname not in LOOPBACK,
-        "follow_redirects": False,
-        "limits": httpx2.Limits(max_connections=0),  # aiohttp's "no limit": `concurrency` is the limit
-        "event_hooks": {
-            "request": [_only_with_key(endpoint.key)] if _is_third_party(endpoint) else [],
-            "response": [_cut_long_error],
-        },
-    }
+def _url(endpoint: Endpoint, path: str) -> "URL":
+    from yarl import URL
+
+    base = urlsplit(endpoint.base_url)
+    return URL(base._replace(path=endpoint.provider.root(base.path) + path, fragment="").geturl())
 
 
 @cache
-def _usual_trust(scheme: str) -> ssl.SSLContext:
-    """Loading the authorities is slow, and plain HTTP, which follows no redirect here, needs none."""
-    return httpx2.create_ssl_context() if scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+def _usual_trust() -> ssl.SSLContext:
+    """The system's authorities, or those that SSL_CERT_FILE or SSL_CERT_DIR name, as for an `http` agent."""
+    import httpx2
+
+    return httpx2.create_ssl_context()
 
 
-def _is_third_party(endpoint: Endpoint) -> bool:
-    return bool(endpoint.connection.base_url) or endpoint.connection.provider == "local"
+def _proxy(url: "URL") -> str | None:
+    """aiohttp's own `trust_env` knows no `all_proxy`, sends logins from .netrc, and looks at each call."""
+    from urllib.request import getproxies
+
+    proxies = getproxies()
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    exemptions = proxies.get("no", "").lower().split(",")
+    if not proxy or url.host in LOOPBACK or any(_is_exempt(url, each.strip()) for each in exemptions):
+        return None
+    scheme, _, address = proxy.rpartition("://")
+    if scheme.lower() not in ("", "http", "https"):
+        raise RunStopped(
+            f"a model cannot be called through a {scheme}:// proxy. "
+            f"Set {url.scheme}_proxy to an http:// one, or add {url.host} to no_proxy."
+        )
+    return f"{scheme or 'http'}://{address}"
 
 
-def _only_with_key(key: str | None) -> Callable[[httpx2.Request], Awaitable[None]]:
-    """The SDKs add organisation, project and custom headers from the environment, whoever is called."""
-
-    needed = {name.encode() for name in _NEEDED_HEADERS}
-    credential = [(b"Authorization", f"Bearer {key}".encode())] if key else []
-
-    async def strip(request: httpx2.Request) -> None:
-        kept = [header for header in request.headers.raw if header[0].lower() in needed]
-        request.headers = httpx2.Headers(kept + credential, encoding="utf-8")
-
-    return strip
+def _is_exempt(url: "URL", entry: str) -> bool:
+    """An entry of `no_proxy` is `*`, a network, or a name and those under it, with or without a port."""
+    host = url.raw_host or ""
+    with suppress(ValueError):
+        return ip_address(host) in ip_network(entry.replace("[", "").replace("]", ""), strict=False)
+    name = entry.removeprefix(f"{url.scheme}://").removeprefix("all://").removesuffix(f":{url.port}")
+    name = name.strip("[]").removeprefix("*")
+    return entry == "*" or (bool(name) and (host == name or host.endswith(f".{name.removeprefix('.')}")))
 
 
-async def _cut_long_error(response: httpx2.Response) -> None:
-    """The SDKs read an error's body to its end."""
-    if not response.is_success and isinstance(response.stream, httpx2.AsyncByteStream):
-        response.stream = _Beginning(response.stream)
+def is_success(response: "ClientResponse") -> bool:
+    return 200 <= response.status < 300
 
 
-class _Beginning(httpx2.AsyncByteStream):
-    def __init__(self, stream: httpx2.AsyncByteStream) -> None:
-        self._stream = stream
+def headers_of(response: "ClientResponse") -> dict[str, str]:
+    return {name.lower(): value for name, value in response.headers.items()}
 
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        size = 0
-        async for chunk in self._stream:
-            yield chunk
-            if (size := size + len(chunk)) > MOST_ERROR_BYTES:
+
+async def read_text(response: "ClientResponse") -> str:
+    """Of an error, only the beginning."""
+    content = bytearray()
+    while chunk := await response.content.readany():
+        content += chunk
+        if len(content) > MOST_ERROR_BYTES and not is_success(response):
+            break
+        if len(content) > MOST_BODY_BYTES:
+            raise TooLarge
+    return content.decode("utf-8-sig", errors="replace")
+
+
+async def read_lines(response: "ClientResponse") -> AsyncIterator[str]:
+    """Split at line feeds alone: JSON text may hold the other line breaks of Unicode."""
+    rest = bytearray()
+    async for chunk in response.content.iter_any():
+        rest += chunk
+        if b"\n" in chunk:
+            *lines, rest = rest.split(b"\n")
+            for line in lines:
+                yield line.decode("utf-8-sig", errors="replace")
+        if len(rest) > MOST_STREAM_CHARACTERS:
+            raise TooLarge
+    yield rest.decode("utf-8-sig", errors="replace")
+
+
+def is_event_stream(response: "ClientResponse") -> bool:
+    media_type = response.headers.get("content-type", "").partition(";")[0]
+    return is_success(response) and media_type.strip().lower() == "text/event-stream"
+
+
+async def read_events(response: "ClientResponse") -> list[str]:
+    import httpx2  # for its parser of events
+
+    kind, request = {"content-type": response.headers["content-type"]}, httpx2.Request("POST", "/")
+    stream = httpx2.Response(200, headers=kind, content=response.content.iter_any(), request=request)
+    events, size = [], 0
+    try:
+        async for event in httpx2.EventSource(stream, max_event_size=MOST_BODY_BYTES):
+            if (size := size + len(event.data)) > MOST_STREAM_CHARACTERS:
+                raise TooLarge
+            if data := event.data.strip():
+                events.append(data)
+            if data == "[DONE]":
+                break
+    except httpx2.SSEError:  # with the content type checked, only an event's size can be at fault
+        raise TooLarge from None
+    return events
+
+
+def json_or_text(text: str) -> Any:
+    try:
+        return parse_json(text)
+    except ValueError:
+        return text
+
+
+def assembled(events: list[str], wire: Wire) -> Any:
+    """What the server would have sent without streaming, be that an error."""
+    errors: list[Json] = []
+
+    def until_error() -> Iterator[Json]:
+        for data in events:
+            event = DONE if data == "[DONE]" else parse_json(data)
+            if event.get("error") or event.get("type") == "error":
+                errors.append({"error": event.get("error") or event})
                 return
+            yield event
 
-    async def aclose(self) -> None:
-        await self._stream.aclose()
+    whole = wire.assemble(until_error())
+    return errors[0] if errors else whole

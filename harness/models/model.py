@@ -1,26 +1,44 @@
-"""One try at a chat model, and what has been learnt of its server."""
+"""Opens the models of a run. A Model makes one try at a call, and keeps what it learns of its server."""
 
+import asyncio
 import re
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 from typing import Any
+from urllib.parse import parse_qsl, urlsplit
 
-from harness.core.calls import Adaptation, CallError, Reply, Usage, within
-from harness.core.errors import RunStopped
+from harness.core.calls import Adaptation, CallError, Pace, Reply, Service, Usage, within
+from harness.core.errors import BadInput, Faults, RunStopped
 from harness.core.limits import is_too_large
-from harness.core.secrets import HIDDEN, Secrets
+from harness.core.secrets import HIDDEN, SECRET_NAME, Secrets
 from harness.core.strict_json import as_text, to_json
 from harness.core.text import shorten, well_formed
-from harness.models.body import TooLarge, assembled, is_event_stream, json_or_text, read_events, read_text
 from harness.models.chat import ChatRequest
-from harness.models.client import Client
-from harness.models.endpoint import Endpoint
+from harness.models.client import (
+    Client,
+    TooLarge,
+    assembled,
+    headers_of,
+    is_event_stream,
+    json_or_text,
+    open_client,
+    read_events,
+    read_text,
+)
+from harness.models.errors import Refusal
+from harness.models.pacing import Pacer
 from harness.models.prices import cost_of
-from harness.models.refusal import Refusal
-from harness.models.wires import wire_of
-from harness.models.wires.wire import MISSHAPEN, Form, Json
+from harness.models.providers import Endpoint, Provider, Unset, provider_of
+from harness.models.settings import ModelConfig
+from harness.models.wires import MISSHAPEN, Form, Json
 
-DEFAULT_TIMEOUT = 120
+_SET_ELSEWHERE = {
+    "model": "model",
+    "stream": "stream",
+    **dict.fromkeys(("messages", "input", "system", "instructions"), "prompt"),
+}
 _AT_LEAST_A_TOKEN = re.compile(r"[\u4e00-\u9fff]{1,3}|[^\s\u4e00-\u9fff]+")
 _SMALLEST_CONTEXT = 1024
 
@@ -31,7 +49,8 @@ class Model:
         self._connection = endpoint.connection
         self._client = client
         self._secrets = secrets
-        self._wire = wire_of(self._connection)
+        self._wire = endpoint.provider.wire_for(self._connection)
+        self._timeout = self._connection.timeout or endpoint.provider.timeout
         self._forms = self._wire.forms
         self._no_tools = ""
         self._gives_logprobs = True
@@ -93,7 +112,7 @@ class Model:
         while True:
             form, weaker = forms[0], forms[1:]
             try:
-                reply = await within(self._connection.timeout or DEFAULT_TIMEOUT, self._call(request, form))
+                reply = await within(self._timeout, self._call(request, form))
             except Refusal as refusal:
                 if request.top_logprobs and refusal.is_of_logprobs:
                     raise CallError("REFUSED_REQUEST", str(refusal)) from None
@@ -141,17 +160,17 @@ class Model:
 
     async def _exchange(self, content: bytes) -> Reply:
         async with self._client.post(content) as response:
-            is_stream = response.is_success and is_event_stream(response)
+            is_stream = is_event_stream(response)
             events, text = (await read_events(response), "") if is_stream else ([], await read_text(response))
         try:
             data = self._hidden(assembled(events, self._wire) if is_stream else json_or_text(text))
         except MISSHAPEN:
             data = None
-        return self._reply(response.status_code, data, response.headers, is_stream=is_stream)
+        return self._reply(response.status, data, headers_of(response), is_stream=is_stream)
 
     def _reply(self, status: int, data: Any, headers: Mapping[str, str], *, is_stream: bool) -> Reply:
         if not 200 <= status < 300 or (isinstance(data, dict) and data.get("error")):
-            refusal = Refusal.of(status, data, self._hidden(dict(headers)))
+            refusal = self._endpoint.provider.refusal(status, data, self._hidden(dict(headers)))
             if not refusal.is_filter:
                 raise refusal
             return Reply(stop="filtered", usage=Usage())
@@ -177,9 +196,82 @@ class Model:
         return self._secrets.hide(value) if isinstance(value, str) else value
 
     def _signs_of_cutting(self, request: ChatRequest, usage: Usage | None) -> tuple[Adaptation, ...]:
-        """Ollama drops what its context cannot hold, and only its count of tokens shows it."""
-        if self._connection.provider != "compatible" or not usage or usage.input_tokens < _SMALLEST_CONTEXT:
+        """Where a server drops what its context cannot hold, only its count of tokens shows it."""
+        if (
+            not self._endpoint.provider.may_cut_input_silently
+            or not usage
+            or usage.input_tokens < _SMALLEST_CONTEXT
+        ):
             return ()
         texts = [request.system, *(message.text for message in request.messages)]
         fewest_tokens = sum(1 for text in texts for _ in _AT_LEAST_A_TOKEN.finditer(text))
         return ("short_context",) if usage.input_tokens < fewest_tokens else ()
+
+
+class Models:
+    """Those of one run, which last as long as the stack."""
+
+    def __init__(self, stack: AsyncExitStack, secrets: Secrets) -> None:
+        self._stack = stack
+        self._secrets = secrets
+        self._providers: dict[str, Provider] = {}
+        self._paces: dict[str, Pace] = defaultdict(Pace)
+        self._pacers: dict[tuple[str, str], Pacer] = defaultdict(Pacer)
+        self._clients: dict[tuple[str | None, ...], Client] = {}
+        self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def open(self, config: ModelConfig) -> Service:
+        """Raises BadInput for what `check_connection` would have found."""
+        provider = self._provider(config)
+        endpoint = provider.endpoint(config, self._stack)
+        self._keep_secret(endpoint)
+        model = Model(endpoint, await self._client(endpoint), self._secrets)
+
+        async def send_in_turn(request: ChatRequest) -> Reply:
+            async with self._turns[provider.name]:
+                return await model.send(request)
+
+        return self.paced(config, send_in_turn if provider.takes_one_call_at_a_time else model.send)
+
+    def paced(self, config: ModelConfig, send: Callable[[ChatRequest], Awaitable[Reply]]) -> Service:
+        """With the model's retries and limits, wherever `send` makes its calls."""
+        connection, provider = config.settings, self._provider(config)
+        host = connection.base_url or connection.model_name
+        with suppress(BadInput):  # only a cluster's workers may know the address
+            host = provider.host(config)
+        pacer = self._pacers[host, connection.model_name]
+        pacer.limit(connection.rpm, connection.tpm)
+        retries = provider.retries if connection.retries is None else connection.retries
+        return Service(f"{config.role} {connection.model}", send, retries, self._paces[host], pacer)
+
+    def _provider(self, config: ModelConfig) -> Provider:
+        return self._providers.setdefault(config.settings.provider, provider_of(config.settings))
+
+    async def _client(self, endpoint: Endpoint) -> Client:
+        """Roles that reach a server in the same way share their connections to it."""
+        given = endpoint.connection
+        way = (given.provider, given.base_url, given.ca_file, endpoint.base_url, endpoint.key)
+        if way not in self._clients:
+            self._clients[way] = await self._stack.enter_async_context(open_client(endpoint))
+        return replace(self._clients[way], endpoint=endpoint)
+
+    def _keep_secret(self, endpoint: Endpoint) -> None:
+        self._secrets.add(endpoint.key or "")
+        for name, value in parse_qsl(urlsplit(endpoint.base_url).query):
+            if SECRET_NAME.search(name):
+                self._secrets.add(value)
+
+
+def check_connection(config: ModelConfig, faults: Faults, *, for_run: bool) -> None:
+    """What this machine still lacks is a warning, unless the model is about to be called."""
+    role, lacking = config.role, faults.error if for_run else faults.warn
+    for check in provider_of(config.settings).checks(config):
+        try:
+            check(config)
+        except Unset as unset:
+            lacking(unset.faults[0].where, unset.faults[0].message)
+        except BadInput as bad:
+            faults.add(bad)
+    for key, place in _SET_ELSEWHERE.items():
+        if key in config.settings.params:
+            faults.error(config.where("params", key), f"{role}.params cannot set {key}. Use {role}.{place}.")

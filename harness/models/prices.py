@@ -1,20 +1,22 @@
 """What a call cost, in USD. An unknown price is None, never 0."""
 
-import os
-from contextlib import suppress
-from urllib.parse import urlsplit
+from typing import Any
 
 from harness.core.calls import Usage
-from harness.models.endpoint import LOOPBACK
-from harness.plan.settings import Connection, Price
+from harness.models.providers import provider_of
+from harness.models.settings import Connection, Price
 
 
 def cost_of(connection: Connection, usage: Usage | None) -> float | None:
-    if connection.provider == "local" and not connection.price:
-        return 0.0
-    if usage is None:
+    if connection.price:
+        return _at(connection.price, usage) if usage else None
+    if not connection.model:
         return None
-    return _at(connection.price, usage) if connection.price else _at_list_price(connection, usage)
+    if (provider := provider_of(connection)).is_free:
+        return 0.0
+    if usage is None or (entry := provider.price_list_entry(connection)) is None:
+        return None
+    return _at_list_price(connection.model_name, entry, usage)
 
 
 def load_prices(connection: Connection) -> None:
@@ -40,10 +42,7 @@ def _at(price: Price, usage: Usage) -> float:
     return (read + usage.output_tokens * price.output) / 1_000_000
 
 
-def _at_list_price(connection: Connection, usage: Usage) -> float | None:
-    address = os.path.expandvars(connection.base_url or "")
-    if not connection.model or (connection.provider == "compatible" and _is_on_this_computer(address)):
-        return None
+def _at_list_price(model: str, entry: dict[str, Any], usage: Usage) -> float | None:
     from genai_prices import Usage as Counts
     from genai_prices import calc_price
 
@@ -54,17 +53,7 @@ def _at_list_price(connection: Connection, usage: Usage) -> float | None:
             cache_write_tokens=usage.cache_write_tokens,
             output_tokens=usage.output_tokens,
         )
-        if connection.provider == "compatible":  # many servers offer one model, each at its own price
-            price = calc_price(counts, connection.model_name, provider_api_url=address)
-        else:
-            price = calc_price(counts, connection.model_name, provider_id=connection.provider)
+        price = calc_price(counts, model, **entry)
     except (LookupError, ValueError):
         return None
     return float(price.total_price)
-
-
-def _is_on_this_computer(address: str) -> bool:
-    """Such a server is on no price list, which is slow to load."""
-    with suppress(ValueError):
-        return urlsplit(address).hostname in LOOPBACK
-    return False

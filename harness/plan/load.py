@@ -2,26 +2,27 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
+from harness.agents.kinds import KINDS
+from harness.agents.templates import RowTemplate
+from harness.agents.tools import plan_tools
 from harness.checks.syntax import EACH, Check, parse_check
 from harness.core.errors import BadInput, Faults
 from harness.core.text import fold
 from harness.core.values import Field, dig
 from harness.metrics.metric import Metric
+from harness.models.providers import provider_of
 from harness.plan.front_matter import Files, FrontMatter
 from harness.plan.markdown import Section, TableFormat, plain, read_sections
 from harness.plan.metric_table import METRIC_HEADINGS, check_verdict_path, read_metrics, resolved, with_l1
 from harness.plan.plan import ROLES, Plan, Role
 from harness.plan.prompts import AgentPrompt, EvaluatorPrompt, read_agent_prompt, read_evaluator_prompt
 from harness.plan.requirements import read_requirements
-from harness.plan.row_templates import RowTemplate
-from harness.plan.settings import AGENT_KINDS, Settings
+from harness.plan.settings import Settings
 from harness.plan.source import PlanSource
-from harness.plan.tools import plan_tools
-
-_MODEL_KEYS = ("base_url", "api_key_env", "params", "stream", "user", "tools")
 
 
 def check_coherence(plan: Plan, faults: Faults) -> None:
@@ -33,7 +34,8 @@ def check_coherence(plan: Plan, faults: Faults) -> None:
     _check_evaluator(plan, faults)
     _check_rules(plan, faults)
     for role in ROLES:
-        _check_address(plan, role, faults)
+        if (config := plan.config(role)).settings.model:
+            provider_of(config.settings).check_keys(config, _is_given(plan, role, "base_url"), faults)
 
 
 def _is_given(plan: Plan, *keys: str) -> bool:
@@ -43,28 +45,30 @@ def _is_given(plan: Plan, *keys: str) -> bool:
 
 def _check_agent(plan: Plan, faults: Faults) -> None:
     agent, where = plan.settings.agent, plan.front.where
-    kinds = [kind for kind in AGENT_KINDS if _is_given(plan, "agent", kind)]
+    kinds = [kind for kind in KINDS if _is_given(plan, "agent", kind)]
     if len(kinds) > 1 or not (kinds or _is_given(plan, "evaluator", "recorded")):
         has = f"has {' and '.join(kinds)}" if kinds else "is not named"
-        faults.error(where("agent"), f"the agent {has}. Give exactly one of {', '.join(AGENT_KINDS)}.")
+        faults.error(where("agent"), f"the agent {has}. Give exactly one of {', '.join(KINDS)}.")
     for metric in plan.metrics if not kinds and _is_given(plan, "evaluator", "recorded") else ():
         if metric.field and metric.field.root == "output":
             advice = f"Add `agent`, or write verdict.{metric.field.name()}."
             faults.error(metric.where, f"the plan has no answers to read. {advice}")
-    for key in _MODEL_KEYS if kinds and "model" not in kinds else ():
-        if getattr(agent, key):
-            advice = "Put it under agent.http." if key == "stream" and agent.http else "Remove it."
-            faults.error(where("agent", key), f"agent.{key} is only for a `model` agent. {advice}")
+    for other in [kind for kind in KINDS if kinds and kind not in kinds]:
+        for key in filter(partial(getattr, agent), KINDS[other].own_keys):
+            home = next((kind for kind in kinds if hasattr(getattr(agent, kind), key)), None)
+            advice = f"Put it under agent.{home}." if home else "Remove it."
+            faults.error(where("agent", key), f"agent.{key} is only for a `{other}` agent. {advice}")
     if plan.settings.output.format == "text" and plan.required:
         faults.error(where("output", "required"), "a text answer has no fields. Remove output.required.")
 
 
 def _check_templates(plan: Plan, faults: Faults) -> None:
-    for keys in (("user",), ("http", "headers"), ("http", "body")):
-        try:
-            RowTemplate(dig(plan.front.values, ("agent", *keys)), environ={} if "http" in keys else None)
-        except ValueError as error:
-            faults.error(plan.front.where("agent", *keys), str(error))
+    for kind in KINDS.values():
+        for keys in (("agent", *key.split(".")) for key in kind.templates):
+            try:
+                RowTemplate(dig(plan.front.values, keys), environ={} if kind.reads_environment else None)
+            except ValueError as error:
+                faults.error(plan.front.where(*keys), str(error))
 
 
 def _check_steps(plan: Plan, faults: Faults) -> None:
@@ -113,18 +117,6 @@ def _check_rules(plan: Plan, faults: Faults) -> None:
             check_verdict_path(keys, plan.prompt)
         except ValueError as error:
             faults.error(where, str(error))
-
-
-def _check_address(plan: Plan, role: Role, faults: Faults) -> None:
-    connection, where = plan.connection(role), plan.front.where
-    if connection.provider == "compatible" and not _is_given(plan, role, "base_url"):
-        faults.error(
-            where(role, "model"), f"a compatible/ model needs {role}.base_url, the server's address."
-        )
-    if connection.provider == "local" and connection.base_url:
-        faults.error(
-            where(role, "base_url"), "a local/ model runs in this process. For a server, use compatible/."
-        )
 
 
 _GOAL_HEADINGS = ("goal", "goals", "目标", "评测目标", "目標")

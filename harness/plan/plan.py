@@ -1,18 +1,22 @@
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, InstanceOf
 
+from harness.agents.agent import AgentConfig, AgentKind
+from harness.agents.kinds import KINDS
+from harness.agents.tools import AgentTool, plan_tools
 from harness.checks.syntax import EACH, Check
 from harness.core.values import Field, Keys, distinct, split_path
 from harness.metrics.metric import Comparison, Metric
+from harness.models.providers import provider_of
+from harness.models.settings import Connection, ModelConfig, RoleConfig
 from harness.plan.front_matter import Files, FrontMatter
 from harness.plan.prompts import AgentPrompt, EvaluatorPrompt
 from harness.plan.requirements import Requirement
-from harness.plan.settings import Connection, Settings
+from harness.plan.settings import Settings
 from harness.plan.source import PlanSource
-from harness.plan.tools import AgentTool, plan_tools
 
 Role = Literal["agent", "evaluator", "assistant"]
 ROLES: tuple[Role, ...] = ("agent", "evaluator")
@@ -49,13 +53,28 @@ class Plan(BaseModel, frozen=True):
             return self.settings.assistant
         return self.settings.agent if role == "agent" else self.settings.evaluator
 
+    def config(self, role: Role) -> ModelConfig:
+        return RoleConfig(
+            role, self.connection(role), self.source.path.parent, partial(self.front.where, role)
+        )
+
+    @property
+    def agent_config(self) -> AgentConfig:
+        where = partial(self.front.where, "agent")
+        return RoleConfig("agent", self.settings.agent, self.source.path.parent, where)
+
+    @property
+    def agent_kind(self) -> AgentKind[Any] | None:
+        prompt = self.agent_prompt.text if self.agent_prompt else ""
+        return next((KINDS[key](self.agent_config, prompt) for key in self.settings.agent.kinds), None)
+
     @cached_property
     def has_answers(self) -> bool:
         return bool(self.settings.agent.kinds)
 
     @cached_property
     def calls_agent(self) -> bool:
-        return self.has_answers and not self.settings.agent.recorded
+        return self.has_answers and all(KINDS[key].is_called for key in self.settings.agent.kinds)
 
     @cached_property
     def has_verdicts(self) -> bool:
@@ -79,6 +98,10 @@ class Plan(BaseModel, frozen=True):
             return plan_tools(self.settings.agent.tools)
         except ValueError:
             return ()
+
+    def is_batched(self, role: Role) -> bool:
+        connection = self.connection(role)
+        return self.settings.batch and bool(connection.model and provider_of(connection).batch_api)
 
     def calls(self, role: Role) -> bool:
         return {"agent": self.calls_agent, "evaluator": self.calls_evaluator, "assistant": True}[role]

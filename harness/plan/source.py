@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from harness.agents.kinds import KINDS
 from harness.core.errors import BadInput, suggestion
 from harness.core.text import shown
 from harness.core.values import Keys, dig, split_path
@@ -76,10 +77,15 @@ def _anchored(entry: Any, folder: Path) -> dict[str, Any]:
 
 
 _PATH_KEYS = (
-    *("dataset", "dataset.path", "agent.prompt", "agent.python", "agent.ca_file"),
+    *("dataset", "dataset.path", "agent.prompt", "agent.ca_file"),
     *("evaluator.prompt", "evaluator.ca_file"),
+    *(f"agent.{key}" for key, kind in KINDS.items() if kind.is_path),
 )
-_SHORT_FOR = {"dataset": "path", "recorded": "column", "http": "url", "assistant": "model"}
+_SHORT_FOR = {
+    "dataset": "path",
+    "assistant": "model",
+    **{key: kind.short_for for key, kind in KINDS.items() if kind.short_for},
+}
 
 
 class PlanSource(BaseModel, frozen=True):

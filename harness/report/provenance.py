@@ -1,11 +1,9 @@
 """What was run, on what, and at what cost."""
 
 from collections.abc import Iterator
-from pathlib import PureWindowsPath
-from urllib.parse import urlsplit
 
 from harness.plan.plan import ROLES, Plan, Role
-from harness.report.summary import Kind, Party, Provenance, Spending, Summary, UsageSummary
+from harness.report.summary import Party, Provenance, Spending, Summary, UsageSummary
 from harness.report.text import dollars, number
 from harness.report.words import Words
 from harness.store.store import RoleUsage, RunFacts
@@ -65,28 +63,24 @@ def _party(plan: Plan, role: Role) -> Party:
     return Party(kind=kind, name=name)
 
 
-def _called(plan: Plan, role: Role) -> tuple[Kind | None, str | None]:
-    """Without arguments, login or query, where a secret may stand."""
-    connection, agent = plan.connection(role), plan.settings.agent
+def _called(plan: Plan, role: Role) -> tuple[str | None, str | None]:
+    connection = plan.connection(role)
+    if role == "agent" and (kind := plan.agent_kind):
+        return kind.key, kind.label
     if connection.recorded:
         return "recorded", connection.recorded.column
-    if not plan.calls(role):
-        return None, None
-    if role == "agent" and agent.http:
-        url = urlsplit(agent.http.url)
-        return "http", url._replace(netloc=url.netloc.rpartition("@")[2], query="", fragment="").geturl()
-    if role == "agent" and agent.command:
-        return "command", PureWindowsPath(agent.command[0]).name
-    if role == "agent" and agent.python:
-        return "python", agent.python
-    return "model", connection.model
+    return ("model", connection.model) if plan.calls(role) else (None, None)
 
 
 def _party_lines(role: Role, summary: Summary, words: Words) -> Iterator[tuple[str, str]]:
     party: Party = getattr(summary.provenance, role)
     spent: Spending = getattr(summary.usage, role)
     if party.kind:
-        yield role, words(f"provenance.{party.kind}", name=party.name)
+        phrase = f"provenance.{party.kind}"
+        yield (
+            role,
+            words(phrase, name=party.name) if phrase in words.phrases else f"{party.kind}: {party.name}",
+        )
     if party.prompt:
         version = party.prompt_version and words("provenance.version", version=party.prompt_version)
         parts = (party.prompt, version, words("provenance.hash", hash=party.prompt_hash))

@@ -17,7 +17,6 @@ from harness.store.runs import runs_of
 from harness.store.store import RunFacts
 
 Outcome = Literal["pass", "fail", "incomplete"]
-Kind = Literal["model", "http", "command", "python", "recorded"]
 
 _EXIT_CODES: dict[Outcome, int] = {"pass": 0, "fail": 1, "incomplete": 3}
 
@@ -149,7 +148,7 @@ class KnownFailures(BaseModel, frozen=True):
 class Party(BaseModel, frozen=True):
     """The agent or the evaluator. Without a kind, only the prompt's Checks are applied."""
 
-    kind: Kind | None = None
+    kind: str | None = None
     name: str | None = None
     """The model, the address without its query, the program, the function or the column."""
     prompt: str | None = None

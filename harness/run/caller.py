@@ -11,7 +11,7 @@ from typing import Any
 from harness.core.calls import Failure, Outcomes, Purpose, Reply, Request, Service
 from harness.core.errors import RunStopped
 from harness.core.secrets import Secrets
-from harness.models.retry import with_retries
+from harness.models.pacing import with_retries
 from harness.store.journal import SUM_OF_STEPS, Entry, RowJournal
 from harness.store.store import Store
 

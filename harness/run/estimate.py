@@ -7,11 +7,11 @@ from pydantic import BaseModel
 from harness.core.calls import Usage
 from harness.core.case import Case
 from harness.core.strict_json import to_json
-from harness.models.batches import PRICE_SHARE, is_batched
+from harness.models.batch import PRICE_SHARE
 from harness.models.chat import ChatRequest, UserMessage
 from harness.models.prices import cost_of
+from harness.models.settings import Connection
 from harness.plan.plan import Plan, Role
-from harness.plan.settings import Connection
 from harness.store.store import RoleUsage
 
 ANSWER_TOKENS = 200
@@ -62,7 +62,7 @@ def _forecast(plan: Plan, role: Role, rows: int, calls_a_row: float, a_row: Usag
     if not plan.calls(role):
         return Forecast(cost=0)
     cost = cost_of(plan.connection(role), a_row) if plan.connection(role).model else None
-    share = PRICE_SHARE if is_batched(plan, role) else 1
+    share = PRICE_SHARE if plan.is_batched(role) else 1
     return Forecast(calls=round(rows * calls_a_row), cost=None if cost is None else cost * rows * share)
 
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from harness.agents.readiness import check_agent, input_checker
 from harness.checks.syntax import CASE_NAMES, EACH, values_at
 from harness.core.case import Case
 from harness.core.errors import BadInput, Faults, suggestion
@@ -15,8 +14,9 @@ from harness.core.values import Keys, as_boolean, as_number, labels
 from harness.dataset.cases import DatasetSource, read_cases
 from harness.dataset.images import PASTED, ImageFolder, has_pasted_pictures
 from harness.metrics.metric import Metric
-from harness.models.readiness import check_batch, check_model
+from harness.models.providers import provider_of
 from harness.plan.plan import ROLES, Plan, Role
+from harness.run.connect import check_agent, check_batch, check_model, input_checker
 from harness.scoring.ground_truth import Pairing, counts_positives
 
 _LIKE_AN_ANSWER = re.compile(
@@ -193,8 +193,10 @@ def _with_images(
         yield from cases
         return
     for role in ROLES:
-        if plan.calls(role) and plan.connection(role).provider == "local":
-            faults.error(plan.front.where(role, "model"), "a local/ model cannot see images. Choose another.")
+        connection = plan.connection(role)
+        if plan.calls(role) and connection.model and not provider_of(connection).sees_images:
+            problem = f"a {connection.provider}/ model cannot see images. Choose another."
+            faults.error(plan.front.where(role, "model"), problem)
     folder, inputs = ImageFolder(source.path, keys), set[str]()
     for case in cases:
         inputs.update(case.input)

@@ -13,16 +13,15 @@ from functools import partial
 from typing import Any, Protocol
 
 from harness.agents.agent import Agent
-from harness.agents.connect import open_agent
 from harness.core.calls import Parked, Reply
 from harness.core.case import Case
 from harness.core.errors import RunStopped
 from harness.core.result import Result, Status
 from harness.core.secrets import Secrets
 from harness.evaluator.loop import AskAgent, Evaluator, Row
-from harness.models.connect import open_models
 from harness.plan.plan import ROLES, Plan, Role
 from harness.run.caller import GRACE_SECONDS, Control, RowCaller, until_idle
+from harness.run.connect import open_agent, open_models
 from harness.run.conversation import Conversation
 from harness.scoring.recorded import recorded_outcome
 from harness.scoring.scorer import Scorer
@@ -82,7 +81,7 @@ async def fill(job: Job, control: Control) -> None:
         worker = _Worker(job, control, secrets, Scorer(plan), agent, evaluator, job.store.facts.started)
         control.has_begun = True
         if plan.settings.batch:
-            from harness.run.batches.passes import in_passes
+            from harness.run.batch import in_passes
 
             await in_passes(job, control, secrets, worker.one_pass)
             return

@@ -13,10 +13,9 @@ from harness.core.errors import Faults, RunStopped
 from harness.core.secrets import Secrets
 from harness.core.strict_json import to_json
 from harness.core.text import digest
-from harness.models.connect import open_models
-from harness.models.readiness import require_model
 from harness.plan.plan import Plan, Role
 from harness.run.caller import Control, RowCaller
+from harness.run.connect import open_models, require_model
 from harness.run.runner import in_thread
 from harness.store import database
 from harness.store.store import Store

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from harness.agents.kinds import KINDS
 from harness.core.secrets import HIDDEN, SECRET_NAME
 from harness.core.values import Keys, split_path
 from harness.plan.source import PlanSource
 
-_OPEN_KEYS = ("http", "params")
+_OPEN_KEYS = ("params", *(key for key, kind in KINDS.items() if kind.may_hold_secrets))
 _PASSWORD = re.compile(r"(?<=://)[^/@\s]+(?=@)")
 _PARAMETER = re.compile(r"(?<=[?&])([^=&]+)=([^&#]+)")
 _URL_PLACEHOLDER = "-hidden-"  # an address with brackets in it would no longer parse

@@ -5,9 +5,9 @@ import json
 import time
 from pathlib import Path
 
-from harness.agents.connect import open_agent
 from harness.core.calls import CallError
 from harness.core.secrets import Secrets
+from harness.run.connect import open_agent
 from tests.support.plan_files import loaded
 
 

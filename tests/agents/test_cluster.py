@@ -9,13 +9,13 @@ from types import SimpleNamespace
 import pytest
 
 from harness.agents.agent import InputRequest
-from harness.agents.cluster import coordinator, hosting, readiness
-from harness.agents.cluster.orders import Assignment, Order
-from harness.agents.connect import open_agent
 from harness.core.errors import BadInput
 from harness.core.secrets import Secrets
-from harness.models.connect import open_models
-from harness.models.retry import with_retries
+from harness.models.pacing import with_retries
+from harness.run import cluster as coordinator
+from harness.run import cluster_worker
+from harness.run.cluster import AgentSpec, Message
+from harness.run.connect import open_agent, open_models
 from tests.agents.calling import eventually, is_gone, outcome
 from tests.models.calling import at, in_turn, plan_of
 from tests.support.cluster import Cluster
@@ -156,8 +156,8 @@ def test_a_model_agent_needs_no_key_on_the_coordinator_which_does_the_retrying(s
 
 def test_a_worker_is_told_nothing_of_the_evaluator(tmp_path):
     evaluator = {"model": "compatible/judge", "base_url": "http://127.0.0.1:1/v1?key=sk-of-the-judge"}
-    assignment = Assignment.of(plan_of({"command": ["cat"]}, tmp_path, evaluator=evaluator))
-    assert b"judge" not in pickle.dumps(assignment)
+    spec = AgentSpec.of(plan_of({"command": ["cat"]}, tmp_path, evaluator=evaluator))
+    assert b"judge" not in pickle.dumps(spec)
 
 
 @pytest.mark.parametrize(
@@ -173,7 +173,7 @@ def test_a_secret_that_is_written_in_the_plan_is_refused_rather_than_sent(space,
 
 
 def test_a_missing_extra_is_named(space, monkeypatch):
-    monkeypatch.setattr(readiness, "find_spec", lambda name: None)
+    monkeypatch.setattr(coordinator, "find_spec", lambda name: None)
     ran = space.run("--cluster", "tcp://127.0.0.1:1")
     assert (ran.code, "prompt-harness[cluster]" in said(ran)) == (2, True)
 
@@ -232,20 +232,20 @@ def test_a_run_that_loses_its_cluster_stops_and_resumes_on_another(
 
 
 def test_a_worker_closes_an_agent_whose_coordinator_has_gone(space, monkeypatch):
-    monkeypatch.setattr(hosting, "IDLE_SECONDS", 0.05)
-    assignment = Assignment.of(plan_of({"python": "agent.py:answer"}, space.root))
-    order = pickle.dumps(Order(assignment, InputRequest({}, '{"n": 1}')))
+    monkeypatch.setattr(cluster_worker, "IDLE_SECONDS", 0.05)
+    spec = AgentSpec.of(plan_of({"python": "agent.py:answer"}, space.root))
+    message = pickle.dumps(Message(spec, InputRequest({}, '{"n": 1}')))
 
     async def abandoned(worker):
-        await hosting.carry_out(order, worker)
+        await cluster_worker.handle(message, worker)
         await asyncio.to_thread(eventually, lambda: is_gone(calls(space)[0][2]))
         await asyncio.to_thread(eventually, lambda: not worker.prompt_harness_hosts)
-        return pickle.loads(await hosting.carry_out(order, worker))
+        return pickle.loads(await cluster_worker.handle(message, worker))
 
     assert json.loads(asyncio.run(abandoned(SimpleNamespace())).text)["score"] == 1
 
 
 def test_a_worker_with_another_version_is_unfit(tmp_path):
-    assignment = replace(Assignment.of(plan_of({"command": ["cat"]}, tmp_path)), version="0.0.1")
-    unfit = pickle.loads(asyncio.run(hosting.carry_out(pickle.dumps(Order(assignment)), SimpleNamespace())))
+    spec = replace(AgentSpec.of(plan_of({"command": ["cat"]}, tmp_path)), version="0.0.1")
+    unfit = pickle.loads(asyncio.run(cluster_worker.handle(pickle.dumps(Message(spec)), SimpleNamespace())))
     assert "Install 0.0.1 there" in unfit.faults[0].message

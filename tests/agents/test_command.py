@@ -3,9 +3,9 @@ import sys
 
 import pytest
 
-from harness.agents.connect import open_agent
 from harness.core.errors import RunStopped
 from harness.core.secrets import Secrets
+from harness.run.connect import open_agent
 from tests.agents.calling import call, eventually, is_gone, outcome, plan_for
 
 STARTS_A_CHILD = """

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.agents.function import locate_function
+from harness.agents.kinds.python import locate_function
 from harness.core.errors import BadInput
 from tests.agents.calling import call, eventually, is_gone, plan_for
 
@@ -112,7 +112,7 @@ def test_an_answer_past_the_limit_is_too_large(tmp_path):
 
 
 def test_a_drive_letter_is_not_the_divider(tmp_path):
-    file, name = locate_function(function(tmp_path, ""), r"C:\bots\agent.py:answer")
+    file, name = locate_function(function(tmp_path, "").agent_config, r"C:\bots\agent.py:answer")
     assert file.as_posix().endswith("C:/bots/agent.py") and name == "answer"
 
 

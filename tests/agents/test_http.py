@@ -6,9 +6,9 @@ import ssl
 import pytest
 import trustme
 
-from harness.agents.connect import open_agent
 from harness.core.errors import BadInput, RunStopped
 from harness.core.secrets import Secrets
+from harness.run.connect import open_agent
 from tests.agents.calling import call, plan_for
 
 KEY = "dummy-key-0123456789"

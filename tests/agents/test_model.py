@@ -2,10 +2,10 @@ import asyncio
 
 import pytest
 
-from harness.agents.connect import open_agent
 from harness.core.calls import Service
 from harness.core.secrets import Secrets
 from harness.models.chat import ChatRequest, UserMessage
+from harness.run.connect import open_agent
 from tests.agents.calling import plan_for
 
 

@@ -2,9 +2,9 @@ import sys
 
 import pytest
 
-from harness.agents.readiness import check_agent, input_checker
 from harness.core.case import Case
 from harness.core.errors import Faults
+from harness.run.connect import check_agent, input_checker
 from tests.agents.calling import plan_for
 
 URL = "http://127.0.0.1/never-called"

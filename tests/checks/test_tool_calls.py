@@ -1,7 +1,7 @@
 import pytest
 
+from harness.agents.tools import by_wire_name, plan_tools
 from harness.checks.functions.tool_calls import any_order, has_loop, in_order, same_calls
-from harness.plan.tools import by_wire_name, plan_tools
 
 
 def call(name, **arguments):

@@ -7,10 +7,8 @@ from itertools import count
 
 import pytest
 
-from harness.models.batches import desk
-from harness.models.batches.of_anthropic import AnthropicBatches
-from harness.models.batches.of_openai import OpenAiBatches
-from harness.run.batches import finding
+from harness.models.providers.anthropic import AnthropicBatches
+from harness.models.providers.openai import OpenAiBatches
 from tests.support.batch_server import BatchServer, Expire
 from tests.support.model_server import Drop, Raw, error
 from tests.support.workspace import CLARITY, KEY, agent_and_judge, model, row_of
@@ -24,8 +22,8 @@ posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX sig
 
 @pytest.fixture(autouse=True)
 def _no_waiting(monkeypatch):
-    monkeypatch.setattr(desk, "FIRST_PAUSE", 0)
-    monkeypatch.setattr(finding, "SECONDS_TO_APPEAR", 0)
+    monkeypatch.setattr("harness.models.batch.FIRST_PAUSE", 0)
+    monkeypatch.setattr("harness.run.batch.SECONDS_TO_APPEAR", 0)
 
 
 def answer(case):
@@ -352,7 +350,7 @@ def test_a_batch_that_never_arrived_is_sent_though_a_strangers_looks_like_it(spa
 
 
 def test_a_batch_that_is_listed_late_is_not_sent_again(space, monkeypatch):
-    monkeypatch.setattr(finding, "SECONDS_TO_APPEAR", 60)
+    monkeypatch.setattr("harness.run.batch.SECONDS_TO_APPEAR", 60)
     looks = count()
     with BatchServer(healthy) as server:
         set_up(space, server, "anthropic")

@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 from filelock import FileLock
 
-from harness.models import retry
+from harness.models import pacing
 from tests.support.model_server import Drop, Hang, ModelServer, Say, error
 from tests.support.workspace import CLARITY, KEY, agent_and_judge, model, row_of
 
@@ -76,7 +76,7 @@ def test_kill_9_at_twenty_moments_loses_nothing_and_repeats_only_calls_in_flight
 
 
 def test_a_fifth_of_calls_failing_changes_no_metric(space, monkeypatch):
-    monkeypatch.setattr(retry, "LONGEST_BACKOFF", 0.001)
+    monkeypatch.setattr(pacing, "LONGEST_BACKOFF", 0.001)
     faults = (
         [error(429, "slow down", {"retry-after": "0"})] * 5
         + [error(500, "oops")] * 5

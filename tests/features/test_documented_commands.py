@@ -140,10 +140,10 @@ def reader(space, monkeypatch):
         return look_up(host, *arguments, **options)
 
     monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
-    monkeypatch.setattr("harness.models.batches.desk.FIRST_PAUSE", 0)
+    monkeypatch.setattr("harness.models.batch.FIRST_PAUSE", 0)
     with BatchServer(respond) as server, ExitStack() as stack:
         embedded = LocalServer(server.url_for("compatible"), KEY)
-        monkeypatch.setattr("harness.models.connect.serve", lambda _: nullcontext(embedded))
+        monkeypatch.setattr("harness.models.providers.local.serve", lambda _: nullcontext(embedded))
         for provider in ("openai", "anthropic"):
             monkeypatch.setenv(f"{provider.upper()}_BASE_URL", server.url_for(provider))
             monkeypatch.setenv(f"{provider.upper()}_API_KEY", KEY)

@@ -244,7 +244,7 @@ def test_with_no_model_at_all_the_embedded_one_drafts(space, serve, monkeypatch)
     server = serve()
     Path("models.yaml").unlink()
     stand_in = {DEFAULT_MODEL: nullcontext(LocalServer(server.url_for("compatible"), "dummy-key"))}
-    monkeypatch.setattr("harness.models.connect.serve", stand_in.__getitem__)
+    monkeypatch.setattr("harness.models.providers.local.serve", stand_in.__getitem__)
     assert draft(space).code == 0
     assert server.requests[0].body["max_tokens"] == 4096
     assert server.requests[1].schema["properties"]["cases"]["maxItems"] == 8

@@ -7,10 +7,10 @@ from pathlib import Path
 from harness.core.errors import Faults
 from harness.core.secrets import Secrets
 from harness.models.chat import ChatRequest, Tool, UserMessage
-from harness.models.connect import open_models
-from harness.models.retry import with_retries
+from harness.models.pacing import with_retries
 from harness.plan.load import load_plan
 from harness.plan.source import PlanSource
+from harness.run.connect import open_models
 
 KEY = "sk-dummy/0123456789"
 TOOL = Tool("agent", "Calls the agent.", {"type": "object", "properties": {}})

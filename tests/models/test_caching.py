@@ -4,8 +4,8 @@ import pytest
 
 from harness.core.calls import Usage
 from harness.models.prices import cost_of, saving_in
-from harness.models.wires import wire_of
-from harness.plan.settings import Connection
+from harness.models.providers import provider_of
+from harness.models.settings import Connection
 from harness.store.store import Store
 from harness.store.usage import usage_of
 from tests.models.calling import asking, at, call
@@ -31,7 +31,8 @@ def test_only_openai_gets_a_cache_key_and_params_can_remove_it(serve):
     ],
 )
 def test_the_system_prompt_is_marked_for_the_models_that_take_a_mark(keys, is_marked):
-    wire = wire_of(Connection(**keys))
+    connection = Connection(**keys)
+    wire = provider_of(connection).wire_for(connection)
     body = wire.defaults(stream=False) | wire.body(asking(), "no_schema")
     block = {"type": "input_text", "text": "Be fair.", "prompt_cache_breakpoint": {"mode": "explicit"}}
     assert ({"role": "system", "content": [block]} in body.get("input", ())) == is_marked

@@ -7,9 +7,8 @@ from contextlib import contextmanager
 import pytest
 
 from harness.core.secrets import Secrets
-from harness.models import connect
-from harness.models.connect import open_models
 from harness.models.embedded.server import LocalServer
+from harness.run.connect import open_models
 from tests.models.calling import KEY, asking, call, plan_of
 
 
@@ -24,7 +23,7 @@ def engine(serve, monkeypatch):
         server.loaded.append(model_id)
         yield LocalServer(server.url_for("compatible"), KEY)
 
-    monkeypatch.setattr(connect, "serve", load)
+    monkeypatch.setattr("harness.models.providers.local.serve", load)
     return server
 
 

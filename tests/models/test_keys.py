@@ -93,7 +93,7 @@ def test_a_proxy_is_used_for_all_but_a_server_on_this_machine(serve, provider, m
 
 
 def test_no_sdk_or_price_list_is_imported_before_it_is_used():
-    code = "import sys, harness.models.connect, harness.models.readiness; print(*sys.modules)"
+    code = "import sys, harness.run.connect; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"openai", "anthropic", "genai_prices", "aiohttp", "xllamacpp"} & set(loaded.split())
 

@@ -6,14 +6,12 @@ from collections import Counter
 
 import pytest
 
-from harness.agents.connect import open_agent
 from harness.core.calls import CallError, Reply, Service, Usage, within
 from harness.core.errors import RunStopped
 from harness.core.secrets import Secrets
-from harness.models.connect import open_models
-from harness.models.pacing import Pacer
-from harness.models.retry import with_retries
+from harness.models.pacing import Pacer, with_retries
 from harness.run.caller import Control
+from harness.run.connect import open_agent, open_models
 from tests.models.calling import asking, at, plan_of
 
 

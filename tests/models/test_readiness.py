@@ -4,8 +4,8 @@ from harness.core.calls import Usage
 from harness.core.errors import Faults
 from harness.models.embedded import server
 from harness.models.prices import cost_of
-from harness.models.readiness import check_model
-from harness.plan.settings import Connection
+from harness.models.settings import Connection
+from harness.run.connect import check_model
 from tests.models.calling import KEY, plan_of
 
 SERVED = {"model": "compatible/m", "base_url": "http://127.0.0.1/v1"}

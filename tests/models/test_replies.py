@@ -4,7 +4,7 @@ import pytest
 
 from harness.core.calls import Reply, ToolCall, Usage
 from harness.core.limits import MAX_TEXT_BYTES
-from harness.models import body
+from harness.models import client
 from harness.models.chat import ToolResult, UserMessage
 from tests.models.calling import SCHEMA, TOOL, asking, at, call, call_each
 from tests.support.model_server import CallTool, Raw, Say, error
@@ -155,14 +155,14 @@ def test_an_answer_past_the_limit_is_too_large_and_still_counted(serve, provider
 
 
 def test_a_body_past_the_limit_is_not_read_on(serve, provider, stream, monkeypatch):
-    monkeypatch.setattr(body, "MOST_BODY_BYTES", 10_000)
+    monkeypatch.setattr(client, "MOST_BODY_BYTES", 10_000)
     server = serve("x" * 50_000)
     assert call(at(server, provider, stream=stream)).stop == "too_large"
     assert len(server.requests) == 1
 
 
 def test_a_stream_of_small_events_has_a_limit_too(serve, provider, monkeypatch):
-    monkeypatch.setattr(body, "MOST_STREAM_CHARACTERS", 1000)
+    monkeypatch.setattr(client, "MOST_STREAM_CHARACTERS", 1000)
     assert call(at(serve(Raw(200, "data: {}\n\n" * 1000, EVENTS)), provider, stream=True)).stop == "too_large"
 
 

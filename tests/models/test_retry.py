@@ -7,9 +7,9 @@ import pytest
 from harness.core.calls import CallError, Reply, Service
 from harness.core.errors import RunStopped
 from harness.core.secrets import Secrets
-from harness.models.connect import open_models
-from harness.models.http_errors import retry_after
-from harness.models.retry import with_retries
+from harness.models.errors import retry_after
+from harness.models.pacing import with_retries
+from harness.run.connect import open_models
 from tests.models.calling import asking, at, in_turn, no_wait, opened, plan_of
 from tests.support.model_server import Drop, error
 

@@ -1,6 +1,6 @@
 import pytest
 
-from harness.plan.row_templates import RowTemplate
+from harness.agents.templates import RowTemplate
 
 INPUT = {"title": "<满减>", "goods": [{"id": 1}, {"id": 2}], "shop": {"name": "甲"}}
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from harness.agents.kinds import KINDS
 from harness.core.errors import BadInput, Fault, Faults, RunStopped
 from harness.core.text import shown
 from harness.core.values import dig, split_path
@@ -17,7 +18,6 @@ from harness.plan.front_matter import Files, FrontMatter
 from harness.plan.load import load_plan
 from harness.plan.plan import Plan
 from harness.plan.prompts import read_agent_prompt
-from harness.plan.settings import AGENT_KINDS
 from harness.plan.source import PlanSource
 
 _NAME = re.compile(r"\w[\w.-]{0,79}(?<!\.)")
@@ -151,7 +151,7 @@ def _with_models(own: Values, given: Values) -> Values:
     if "model" not in evaluator:
         evaluator = ({"model": "judge"} if "judge" in named else drafter) | evaluator
     agent = {"model": "default"} if "default" in named else evaluator
-    if any(kind in given["agent"] for kind in AGENT_KINDS):
+    if any(kind in given["agent"] for kind in KINDS):
         agent = {}
     assistant = (
         {"assistant": evaluator | drafter} if given.get("assistant") and "model" not in drafter else {}

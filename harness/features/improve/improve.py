@@ -12,11 +12,11 @@ from harness.features.curate.write import require_free
 from harness.features.improve.search import HELD_OUT_NEW, HELD_OUT_OLD, Ending, Round, Search, least_calls
 from harness.features.improve.trials import Allowance, Trials, search_folder, split_of
 from harness.features.improve.writer import diff_of
-from harness.models.readiness import require_model
 from harness.plan.load import Overrides, PathLike, read_plan
 from harness.plan.plan import Plan
 from harness.plan.prompts import AgentPrompt
 from harness.report.progress import print_news
+from harness.run.connect import require_model
 from harness.run.preflight import check_readiness
 from harness.run.runner import called_roles
 from harness.store import runs

@@ -9,6 +9,7 @@ import yaml
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
+from harness.agents.kinds import KINDS
 from harness.checks.functions import METHODS
 from harness.checks.syntax import _FUNCTIONS, ROW_NAMES
 from harness.core.calls import FailureCode
@@ -16,6 +17,8 @@ from harness.core.result import RUNTIME_CODES
 from harness.core.strict_json import as_text
 from harness.core.templates import Templates
 from harness.metrics.metric import MEASURES, Signature
+from harness.models.providers import providers
+from harness.models.settings import Connection
 from harness.plan import requirements, source
 from harness.plan.front_matter import _model_in
 from harness.plan.load import _ERRORS, _GOAL_HEADINGS, _template_names
@@ -23,7 +26,7 @@ from harness.plan.markdown import TableFormat
 from harness.plan.metric_table import _METRICS
 from harness.plan.prompts import SCHEMA_HEADINGS
 from harness.plan.rules import _RULES
-from harness.plan.settings import Connection, PromptSettings, Settings
+from harness.plan.settings import PromptSettings, Settings
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,12 @@ PARTS = ("opening", "plan", "measures", "prompt", "checks", "errors", "spellings
 
 def descriptions() -> dict[str, dict[str, str]]:
     text = files(__package__).joinpath("templates/descriptions.yaml").read_text(encoding="utf-8")
-    return yaml.load(text, yaml.BaseLoader)  # type: ignore[no-any-return]
+    forms = (f"`{name}/ID`" + f" ({each.about})" * bool(each.about) for name, each in providers().items())
+    text = text.replace("$providers", ", ".join(forms)).replace("$kinds", ", ".join(f"`{k}`" for k in KINDS))
+    described: dict[str, dict[str, str]] = yaml.load(text, yaml.BaseLoader)
+    for kind in KINDS.values():
+        described["plan_keys"] |= {f"agent.{key}": about for key, about in kind.about.items()}
+    return described
 
 
 def reference(parts: Sequence[str] = PARTS) -> str:

@@ -1,30 +1,73 @@
-"""Each provider's form of a request and a reply. Nothing here sends anything."""
+"""The forms of a request and a reply that providers speak. Nothing here sends anything."""
 
-import re
+from collections.abc import Callable, Iterable
+from typing import Any, Literal, Protocol
 
-from harness.models.wires.chat_completions import ChatCompletions
-from harness.models.wires.messages import Messages
-from harness.models.wires.responses import CACHE_OPTIONS, Responses
-from harness.models.wires.wire import Wire
-from harness.plan.settings import Connection
+from harness.core.calls import Reply, Token, Usage
+from harness.core.strict_json import parse_json
+from harness.core.text import well_formed
+from harness.models.chat import ChatRequest
 
-_WIRES: dict[str, Wire] = {
-    "openai": Responses(),
-    "anthropic": Messages(),
-    "compatible": ChatCompletions(),
-    "local": ChatCompletions(),
-}
+Json = dict[str, Any]
+Form = Literal["json_schema", "json_object", "no_schema"]
+"""How firmly JSON is asked for."""
 
-
-def wire_for(provider: str) -> Wire:
-    return _WIRES[provider]
+DONE: Json = {"type": "[DONE]"}
+SCHEMA_NAME = "reply"
+_LEAST_LOGPROB = -9999.0  # as servers write "never"
+MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError)
+"""What reading JSON of another shape raises."""
 
 
-def wire_of(connection: Connection) -> Wire:
-    """From GPT-5.6 on, an unmarked request is cached whole, at a premium, and no other row can read that."""
-    version = re.match(r"gpt-(\d)(?:\.(\d+))?(?!\d)", connection.model_name)
-    is_recent = version and (int(version[1]), int(version[2] or 0)) >= (5, 6)
-    is_declined = connection.params.get(CACHE_OPTIONS, {}) is None
-    if connection.provider == "openai" and is_recent and not is_declined:
-        return Responses(marks_cache=True)
-    return wire_for(connection.provider)
+class Wire(Protocol):
+    path: str
+    forms: tuple[Form, ...]
+    """The firmest first."""
+
+    def defaults(self, *, stream: bool) -> Json:
+        """The keys of a request that `params` may change."""
+
+    def body(self, request: ChatRequest, form: Form) -> Json: ...
+
+    def reply(self, data: Json) -> Reply:
+        """Raises one of MISSHAPEN, or CallError."""
+
+    def assemble(self, events: Iterable[Json]) -> Json | None:
+        """The reply that a stream amounts to. None if the stream was cut short."""
+
+
+def arguments(given: Any) -> Any:
+    """Text that is not JSON stays text."""
+    if not isinstance(given, str):
+        return {} if given is None else given
+    try:
+        return parse_json(given.strip() or "{}")
+    except ValueError:
+        return given
+
+
+def usage_in(data: Json, read: Callable[[Json], Usage]) -> Usage | None:
+    """A reply is worth keeping without its counts."""
+    try:
+        usage = read(data["usage"])
+    except MISSHAPEN:
+        return None
+    return usage if all(0 <= count < 2**40 for count in vars(usage).values()) else None
+
+
+def tokens_in(read: Callable[[], Iterable[Json]]) -> tuple[Token, ...]:
+    """A reply is worth keeping without its probabilities."""
+
+    def scored(token: Json) -> tuple[str, float]:
+        logprob = _LEAST_LOGPROB if token["logprob"] is None else float(token["logprob"])
+        return well_formed(token["token"]), round(min(0.0, max(_LEAST_LOGPROB, logprob)), 4)
+
+    try:
+        return tuple(Token(*scored(t), tuple(map(scored, t.get("top_logprobs") or ()))) for t in read())
+    except (*MISSHAPEN, OverflowError):
+        return ()
+
+
+def user_turn(text: str, images: list[Any], text_type: str = "text") -> Json:
+    """Plain text goes as a string, which every server takes."""
+    return {"role": "user", "content": [*images, {"type": text_type, "text": text}] if images else text}

@@ -6,7 +6,7 @@ from typing import Any
 from harness.core.calls import CallError, Reply, Stop, ToolCall, Usage
 from harness.core.strict_json import as_text
 from harness.models.chat import ChatRequest, Message, ToolResult, UserMessage
-from harness.models.wires.wire import DONE, SCHEMA_NAME, Form, Json, arguments, tokens_in, usage_in, user_turn
+from harness.models.wires import DONE, SCHEMA_NAME, Form, Json, arguments, tokens_in, usage_in, user_turn
 
 _STOPS: dict[str | None, Stop] = {
     "length": "length",

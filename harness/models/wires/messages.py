@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from harness.core.calls import CallError, Reply, Stop, ToolCall, Usage
 from harness.models.chat import ChatRequest, Message, ToolResult, UserMessage
-from harness.models.wires.wire import Form, Json, arguments, usage_in, user_turn
+from harness.models.wires import Form, Json, arguments, usage_in, user_turn
 
 MAX_TOKENS = 8192
 _STOPS: dict[str | None, Stop] = {"max_tokens": "length", "refusal": "refusal"}

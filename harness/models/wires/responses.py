@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from harness.core.calls import Reply, Stop, ToolCall, Usage
 from harness.core.strict_json import as_text
 from harness.models.chat import ChatRequest, Message, ToolResult, UserMessage
-from harness.models.wires.wire import SCHEMA_NAME, Form, Json, arguments, tokens_in, usage_in, user_turn
+from harness.models.wires import SCHEMA_NAME, Form, Json, arguments, tokens_in, usage_in, user_turn
 
 CACHE_OPTIONS = "prompt_cache_options"
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")

@@ -9,20 +9,9 @@ plan_keys:
   dataset.ground_truth: Keys or columns to move from the input into the ground truth.
   dataset.images: Input keys that hold the names of image files beside the dataset.
   dataset.for_prompt: The version of the agent's prompt that the cases were made for. Another version gets a warning.
-  agent: The agent under test, with exactly one of `model`, `http`, `command`, `python` and `recorded`. It takes the [model keys](#model-keys) too.
+  agent: The agent under test, with exactly one of $kinds. It takes the [model keys](#model-keys) too.
   agent.name: The name of the tool that the evaluator calls.
   agent.user: A `model` agent's user message, as a Jinja template over the input. Without it, the input as JSON.
-  agent.http: A web service. An address alone is short for `agent.http.url`.
-  agent.http.url: Gets a POST. Here and in `headers` and `body`, `${NAME}` reads the environment.
-  agent.http.headers: Jinja templates over the input.
-  agent.http.body: JSON whose strings are Jinja templates over the input. Without it, the input.
-  agent.http.answer: A dotted path into the reply, such as `choices.0.text`. Without it, the whole reply.
-  agent.http.error: A dotted path. A value there means that the call failed.
-  agent.http.stream: Read the reply as an event stream.
-  agent.http.stream.join: Join the pieces, or keep the last.
-  agent.http.stream.done: The stream's end marker, such as `"[DONE]"`.
-  agent.command: A list of arguments, run with no shell. The input goes to stdin as JSON; stdout is the answer.
-  agent.python: "`file.py:function`, sync or async, given the input as a dict."
   agent.tools: A `model` agent's tools, each `{name, description, parameters}` with `result` or `python`. Or the input key that holds each case's own.
   agent.max_steps: The most model replies in one turn of an agent with tools.
   agent.trace: "The reply of an agent that is no model is `{answer, calls, steps, usage}`."
@@ -43,7 +32,7 @@ plan_keys:
   batch: Send calls through the providers' batch APIs, which are cheaper and slower.
   cluster: The address of a Dask scheduler, whose workers call the agent.
 model_keys:
-  model: A name from the workspace's `models.yaml`, or `openai/ID`, `anthropic/ID`, `compatible/ID` (Chat Completions) or `local/ID` (embedded).
+  model: A name from the workspace's `models.yaml`, or one of $providers.
   base_url: The server's address. `compatible/` needs it.
   api_key_env: The name of the variable that holds the key. Never the key.
   timeout: Seconds for one try; 120 if not given, and 900 for `local/`.

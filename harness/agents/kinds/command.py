@@ -1,0 +1,95 @@
+"""An agent that is a program: the input on stdin, the answer on stdout."""
+
+import shutil
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path, PureWindowsPath
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BeforeValidator
+
+from harness.agents.agent import AgentKind, InputRequest, answered, too_large
+from harness.agents.child import Child, how_it_ended
+from harness.core.calls import CallError, Reply
+from harness.core.errors import Faults, RunStopped
+from harness.core.limits import MAX_TEXT_BYTES
+from harness.core.text import shown
+
+_MOST_BYTES = MAX_TEXT_BYTES + len("\r\n")
+
+
+def _arguments(value: Any) -> Any:
+    if not isinstance(value, list | tuple) or not value:
+        raise ValueError('must be a list of arguments, such as ["python", "agent.py"]. No shell is used')
+    return value
+
+
+class CommandAgent(AgentKind[tuple[str, ...]]):
+    setting = Annotated[tuple[str, ...], BeforeValidator(_arguments)]
+    about: ClassVar = {
+        "command": "A list of arguments, run with no shell. "
+        "The input goes to stdin as JSON; stdout is the answer."
+    }
+    needs_plan_folder = True
+
+    @property
+    def label(self) -> str:
+        return PureWindowsPath(self.value[0]).name
+
+    def check(self, faults: Faults, *, for_run: bool) -> None:
+        config, where, program = self.config, self.config.where("command"), self.value[0]
+        if not self._program:
+            if config.path(program).is_file():
+                advice = (
+                    f"Make it executable and write ./{program.removeprefix('./')}, "
+                    "or name its interpreter first."
+                )
+            elif " " in program:
+                advice = 'No shell is used: give each argument apart, as in ["python", "agent.py"].'
+            else:
+                advice = "Install it, or give its path from the plan's folder."
+            faults.error(where, f'there is no program "{program}" to run. {advice}')
+        for script in self.value[1:2]:
+            if script.endswith((".py", ".js", ".mjs", ".sh", ".rb")) and not config.path(script).exists():
+                faults.error(
+                    where, f"there is no file {shown(config.path(script))}. Paths start at the plan's folder."
+                )
+
+    async def call(self, request: InputRequest) -> Reply:
+        return await _run([self._program or self.value[0], *self.value[1:]], self.config.folder, request.text)
+
+    @cached_property
+    def _program(self) -> str | None:
+        """A bare name is looked up on the PATH, and a path starts at the plan's folder."""
+        name = self.value[0]
+        found = shutil.which(str(self.config.path(name)) if "/" in name or "\\" in name else name)
+        return found and str(Path(found).absolute())
+
+
+async def _run(arguments: Sequence[str], folder: Path, text: str) -> Reply:
+    try:
+        child = await Child.start(arguments, folder, keep_stderr=True)
+    except OSError as error:
+        raise RunStopped(
+            f"{arguments[0]} cannot be started: {error.strerror}. Check agent.command. "
+            'A script needs a #! line, or its interpreter before it: ["python", "agent.py"].'
+        ) from None
+    try:
+        child.write(f"{text}\n".encode())
+        child.close_stdin()
+        await child.until(lambda: child.is_finished or len(child.stdout) > _MOST_BYTES)
+    finally:
+        await child.end()
+    return _reply(child)
+
+
+def _reply(child: Child) -> Reply:
+    if len(child.stdout) > _MOST_BYTES:
+        return too_large(child.stdout.decode(errors="replace"))
+    if child.exit_code:
+        said = child.stderr_end.decode(errors="replace").strip() or "it wrote nothing to stderr."
+        raise CallError("CALL_FAILED", f"the command {how_it_ended(child.exit_code)}: {said}", may_pass=True)
+    try:
+        return answered(child.stdout.decode("utf-8-sig").rstrip("\r\n"))
+    except UnicodeDecodeError:
+        raise CallError("CALL_FAILED", "the command's output is not UTF-8. Make it write UTF-8.") from None

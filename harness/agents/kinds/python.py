@@ -1,0 +1,172 @@
+"""An agent that is a Python function. It runs in worker processes, so a hang or a crash costs one row."""
+
+import ast
+import asyncio
+import json
+import sys
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from importlib.util import decode_source
+from pathlib import Path
+from symtable import symtable
+from typing import ClassVar
+
+from harness.agents.agent import DEFAULT_TIMEOUT, AgentConfig, AgentKind, InputRequest, Send, answered
+from harness.agents.child import Child, how_it_ended
+from harness.core.calls import CallError, Reply, within
+from harness.core.errors import BadInput, Faults, suggestion
+from harness.core.limits import MAX_TEXT_BYTES
+from harness.core.secrets import Secrets
+from harness.core.text import shown, well_formed
+
+_WORKER = Path(__file__).parent.with_name("worker.py")
+_SECONDS_TO_EXIT = 2.0
+
+
+class PythonAgent(AgentKind[str]):
+    about: ClassVar = {"python": "`file.py:function`, sync or async, given the input as a dict."}
+    is_path = True
+    needs_plan_folder = True
+
+    @property
+    def label(self) -> str:
+        return self.value
+
+    def check(self, faults: Faults, *, for_run: bool) -> None:
+        check_function(self.config, self.value, self.config.where("python"), faults)
+
+    @asynccontextmanager
+    async def open(self, secrets: Secrets) -> AsyncIterator[Send]:
+        async with open_function(self.config, self.value) as send:
+            yield send
+
+
+def check_function(config: AgentConfig, reference: str, where: str, faults: Faults) -> None:
+    """Reads the file without importing it, which would run it."""
+    try:
+        file, name = locate_function(config, reference)
+        source = decode_source(file.read_bytes())
+        symbols = symtable(source, str(file), "exec").get_symbols()
+    except OSError as error:
+        faults.error(where, f"{shown(file)} cannot be read: {error.strerror}. Check the path.")
+    except SyntaxError as error:
+        faults.error(f"{shown(file)}:{error.lineno or 1}", f"this is not Python: {error.msg}.")
+    except ValueError as error:
+        faults.error(where, str(error))
+    else:
+        names = [symbol.get_name() for symbol in symbols if symbol.is_assigned() or symbol.is_imported()]
+        imports_all = any(isinstance(n, ast.alias) and n.name == "*" for n in ast.walk(ast.parse(source)))
+        if name not in names and not imports_all:
+            faults.error(where, f'{shown(file)} has no function "{name}".{suggestion(name, names)}')
+
+
+def locate_function(config: AgentConfig, reference: str) -> tuple[Path, str]:
+    """Raises ValueError. The last colon divides, as a drive letter has one too."""
+    file, _, name = reference.replace("：", ":").rpartition(":")
+    if not file.strip() or not name.strip().isidentifier():
+        raise ValueError(f'"{reference}" must name a file and its function, such as agent.py:answer.')
+    return config.path(file.strip()), name.strip()
+
+
+@asynccontextmanager
+async def open_function(
+    config: AgentConfig, reference: str, parameters: Sequence[str] | None = None
+) -> AsyncIterator[Send]:
+    """With `parameters` it is a tool, which is given keyword arguments."""
+    settings = config.settings
+    file, name = locate_function(config, reference)
+    arguments = [str(file), name, str(MAX_TEXT_BYTES + 1), json.dumps(parameters)]
+    pool = _Pool(arguments, config.folder, settings.timeout or DEFAULT_TIMEOUT)
+    try:
+        await pool.warm_up()
+    except CallError as error:
+        where = config.where("python" if parameters is None else "tools")
+        raise BadInput.at(where, str(error)) from None
+    try:
+        yield pool.send
+    finally:
+        await pool.close()
+
+
+class _Pool:
+    """A worker takes one call at a time, so there are as many as there were calls in flight."""
+
+    def __init__(self, arguments: Sequence[str], folder: Path, timeout: float) -> None:
+        # -P keeps this package's modules off the agent's import path, and -u shows its prints at once.
+        self._arguments = [sys.executable, "-P", "-u", str(_WORKER), *arguments]
+        self._folder = folder
+        self._timeout = timeout
+        self._idle: list[Child] = []
+
+    async def warm_up(self) -> None:
+        self._idle.append(await self._started())
+
+    async def send(self, request: InputRequest) -> Reply:
+        worker = await self._free_worker()
+        try:
+            return await within(self._timeout, self._call(worker, request.text))
+        finally:
+            if worker not in self._idle:
+                await worker.end()
+
+    async def close(self) -> None:
+        """An idle worker may run its exit handlers first."""
+        try:
+            for worker in self._idle:
+                worker.close_stdin()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_SECONDS_TO_EXIT):
+                    for worker in self._idle:
+                        await worker.exited()
+        finally:
+            await asyncio.gather(*(worker.end() for worker in self._idle))
+
+    async def _call(self, worker: Child, text: str) -> Reply:
+        worker.write(f"{text}\n".encode())
+        message = await _message(worker)
+        self._idle.append(worker)
+        if "error" in message:
+            raise CallError("CALL_FAILED", well_formed(message["error"]), may_pass=True)
+        return answered(message["text"])
+
+    async def _free_worker(self) -> Child:
+        while self._idle:
+            if (worker := self._idle.pop()).exit_code is None:
+                return worker
+            await worker.end()
+        return await self._started()
+
+    async def _started(self) -> Child:
+        """Importing is not part of a call, so it is in neither a row's latency nor its deadline."""
+        seconds = max(self._timeout, DEFAULT_TIMEOUT)
+        try:
+            worker = await Child.start(self._arguments, self._folder, keep_stderr=False)
+        except OSError as error:
+            raise _not_loaded(f"{error.strerror}. Lower `concurrency`.") from None
+        try:
+            async with asyncio.timeout(seconds):
+                problem = (await _message(worker)).get("error")
+        except TimeoutError:
+            problem = f"importing it took over {seconds:g} s. If it needs longer, raise `timeout`."
+        except BaseException:
+            await worker.end()
+            raise
+        if problem:
+            await worker.end()
+            raise _not_loaded(problem)
+        return worker
+
+
+def _not_loaded(problem: str) -> CallError:
+    return CallError("CALL_FAILED", f"the agent cannot be loaded: {well_formed(problem)}", may_pass=True)
+
+
+async def _message(worker: Child) -> dict[str, str]:
+    await worker.until(lambda: worker.stdout.endswith(b"\n") or worker.is_finished)
+    if not worker.stdout.endswith(b"\n"):
+        raise CallError(
+            "CALL_FAILED", f"the agent's process {how_it_ended(worker.exit_code)}.", may_pass=True
+        )
+    message: dict[str, str] = json.loads(worker.stdout.splitlines()[-1])
+    worker.stdout.clear()
+    return message

@@ -1,0 +1,89 @@
+"""The keys that name a model, and say how it is reached."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Generic, TypeVar
+
+from pydantic import AfterValidator, Field
+
+from harness.core.settings import Amount, Count, KeyGroup, Url, short_for
+from harness.core.text import normal_name
+
+
+def _model_id(value: str) -> str:
+    from harness.models.providers import providers  # which are themselves written in terms of these keys
+
+    provider, _, name = value.partition("/")
+    if provider.lower() not in providers() or not name.strip():
+        forms = ", ".join(f"{known}/ID" for known in providers())
+        raise ValueError(f'"{value}" must be {forms} or a name in models.yaml')
+    return f"{provider.lower()}/{name.strip()}"
+
+
+def _variable_name(value: str) -> str:
+    name = value.removeprefix("${").removesuffix("}").removeprefix("$")
+    if not re.fullmatch(r"[A-Za-z_]\w*", name):
+        raise ValueError(
+            "must be the name of an environment variable, such as MY_API_KEY, not the key itself"
+        )
+    return name
+
+
+class Price(KeyGroup):
+    """USD a million tokens."""
+
+    input: Amount
+    output: Amount
+    cached_input: Amount | None = None
+
+
+class Recorded(KeyGroup):
+    column: str
+    ok: str | None = None
+
+
+class Connection(KeyGroup):
+    model: Annotated[str, AfterValidator(_model_id)] | None = None
+    base_url: Url | None = None
+    api_key_env: Annotated[str, AfterValidator(_variable_name)] | None = None
+    timeout: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    retries: Annotated[int, Field(ge=0)] | None = None
+    price: Price | None = None
+    params: dict[str, Any] = Field(default_factory=dict)
+    rpm: Count | None = None
+    tpm: Count | None = None
+    stream: bool = False
+    ca_file: str | None = None
+    prompt: str | None = None
+    recorded: Annotated[Recorded, short_for("column")] | None = None
+
+    @property
+    def provider(self) -> str:
+        return (self.model or "").partition("/")[0]
+
+    @property
+    def model_name(self) -> str:
+        return (self.model or "").partition("/")[2]
+
+
+SettingsT = TypeVar("SettingsT", bound=Connection, covariant=True)
+
+
+@dataclass(frozen=True)
+class RoleConfig(Generic[SettingsT]):
+    """A role's part of a plan: its keys, and where they were written."""
+
+    role: str
+    settings: SettingsT
+    folder: Path
+    """The plan's, where its paths start."""
+    where: Callable[..., str]
+    """The file and line of one of the role's keys."""
+
+    def path(self, name: str) -> Path:
+        return self.folder / Path(normal_name(name)).expanduser()
+
+
+ModelConfig = RoleConfig[Connection]

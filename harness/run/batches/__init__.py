@@ -1,1 +1,0 @@
-"""A run whose calls go through the providers' batch APIs."""
