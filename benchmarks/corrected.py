@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from harness.metrics.intervals import bounded_mean, corrected_mean
+from harness.metrics.agreement import corrected_mean
+from harness.metrics.intervals import bounded_mean
 
 ROWS = 600
 SIZES = (20, 50, 100)

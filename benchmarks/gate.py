@@ -52,7 +52,7 @@ def results(plan: Plan, run: Run, case: int, ease: list[float], rng: Generator) 
 
 
 def fires(plan: Plan, runs: list[Run], size: int, rng: Generator) -> bool:
-    tally = PairedTally(plan)
+    tally = PairedTally(plan.metrics)
     for case, ease in enumerate(rng.normal(size=(size, 3)).tolist()):
         tally.add(*(list(results(plan, run, case, ease, rng)) for run in runs))
     return tally.regression_test().is_significant

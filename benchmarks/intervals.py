@@ -16,10 +16,9 @@ import numpy as np
 from numpy.random import Generator
 
 from harness.core.result import Grade, Result
-from harness.metrics.contrast import Contrast
-from harness.metrics.method import Method
-from harness.metrics.observation import Both, with_repeat
-from harness.metrics.observe import observe
+from harness.metrics.measures import measure_of
+from harness.metrics.metric import Both, with_repeat
+from harness.metrics.resampling import Contrast
 from harness.plan.plan import Plan
 from tests.metrics.rows import compared, plan_of
 
@@ -116,7 +115,7 @@ def case_of(plan: Plan, setting: Setting, relation: str, rng: Generator) -> Both
     def run(shift: float) -> Any:
         lucks = common + math.sqrt(1 - shared) * rng.normal(size=(setting.repeats, len(draws))) - shift
         results = (result_of(plan, list(map(setting.unit, luck, draws))) for luck in lucks.tolist())
-        return reduce(with_repeat, (observe(plan, plan.metrics[-1], each) for each in results)).units
+        return reduce(with_repeat, map(measure_of(plan.metrics[-1]).observe, results)).units
 
     return run(0), run(fall)
 
@@ -133,15 +132,15 @@ def coverage(intervals: list[tuple[float | None, float | None]], truth: float) -
 
 def simulate(setting: Setting, trials: int) -> Iterator[tuple[str, Coverage]]:
     rng, plan = np.random.default_rng(0), plan_of(setting.measure)
-    method = Method.of(plan, plan.metrics[-1], is_yes_no=False)
+    measure = measure_of(plan.metrics[-1])
     for relation in RELATIONS:
         cases = [case_of(plan, setting, relation, rng) for _ in range(POPULATION)]
-        a, b = (method.estimate([case[side] for case in cases]).value for side in (0, 1))
+        a, b = (measure.estimate([case[side] for case in cases]).value for side in (0, 1))
         for size in SIZES:
             samples = [
                 [cases[i] for i in row] for row in rng.integers(POPULATION, size=(trials, size)).tolist()
             ]
-            contrasts = (Contrast(method, sample, sample, size) for sample in samples)
+            contrasts = (Contrast(measure, sample, sample, size) for sample in samples)
             found = [(each.a, each.uncertainty()) for each in contrasts]
             if relation == "alike":  # run A is the same in both
                 yield "one run", coverage([one[1:] for one, _ in found], a)

@@ -1,11 +1,13 @@
-"""How closely the evaluator follows people, over (human, evaluator) levels."""
+"""How closely the evaluator follows people, over (human, evaluator) levels, and what people would score."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
-from statistics import fmean
+from statistics import covariance, fmean, variance
 
-from harness.metrics.correlation import correlation
-from harness.metrics.intervals import Estimate, rate
+from harness.metrics.intervals import TAIL, Estimate, rate, t_critical
+from harness.metrics.measures.correlations import Spearman
+from harness.metrics.metric import Scale
 
 Pairs = Sequence[tuple[int, int]]
 
@@ -22,8 +24,8 @@ def weighted_kappa(pairs: Pairs) -> float | None:
 
 
 def spearman(pairs: Pairs) -> float | None:
-    rho = correlation([(pair,) for pair in pairs], "spearman").value
-    return rho and round(rho, 14)  # or no correlation would be shown as 1e-17
+    rho = Spearman.of_points(pairs)
+    return rho and round(rho, 14)
 
 
 def mean_bias(pairs: Pairs) -> float:
@@ -33,3 +35,40 @@ def mean_bias(pairs: Pairs) -> float:
 def confusion(pairs: Pairs, levels: Sequence[int]) -> tuple[tuple[int, ...], ...]:
     times = Counter(pairs)
     return tuple(tuple(times[human, evaluator] for evaluator in levels) for human in levels)
+
+
+FEWEST_LABELS = 3
+
+
+def corrected_mean(
+    labelled: Sequence[tuple[float, float]], verdicts: Counter[int], scale: Scale, repeats: int = 1
+) -> Estimate:
+    """Prediction-powered inference (PPI++, Angelopoulos et al. 2023), in its equivalent regression form.
+
+    It is over the whole run, not its unlabelled part. `labelled` is (human, evaluator) for randomly drawn
+    cases, and `verdicts` counts all the run's levels.
+    """
+    if (n := len(labelled)) < FEWEST_LABELS:
+        return Estimate()
+    least, most = scale
+    run_mean = fmean(verdicts, verdicts.values())
+    run_variance = fmean([(level - run_mean) ** 2 for level in verdicts], verdicts.values())
+    # Without one more label at each end, twenty labels that happen to agree would prove too much.
+    padded = [*labelled, (least, run_mean), (most, run_mean)]
+    weight = _weight(padded, run_variance)
+    shifted = [human + weight * (run_mean - evaluator) for human, evaluator in padded]
+    cases = max(n, verdicts.total() / repeats)
+    error = math.sqrt(variance(shifted) / len(shifted) + weight**2 * run_variance / cases)
+    centre, margin = fmean(shifted), t_critical(n - 2) * error
+    value = min(most, max(least, fmean(shifted[:n])))
+    low, high = min(value, centre - margin), max(value, centre + margin)
+    if len({human for human, _ in labelled}) == 1:
+        unseen = 1 - TAIL ** (1 / n)  # the share of other labels that n draws could all have missed
+        low, high = min(low, value - unseen * (value - least)), max(high, value + unseen * (most - value))
+    return Estimate(value, max(least, low), min(most, high))
+
+
+def _weight(pairs: Sequence[tuple[float, float]], run_variance: float) -> float:
+    """PPI++'s lambda: how far the verdicts predict the labels. At 0, the labels stand alone."""
+    humans, evaluators = zip(*pairs, strict=True)
+    return min(1.0, max(0.0, covariance(humans, evaluators) / run_variance)) if run_variance else 0.0

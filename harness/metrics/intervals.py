@@ -2,14 +2,12 @@
 
 import math
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import count
-from statistics import covariance, fmean, variance
 from typing import Any, NamedTuple
 
-from harness.metrics.observation import Cluster
+from harness.metrics.metric import Cluster, Scale
 
 TAIL = 0.025
 Z = 1.959963984540054
@@ -42,8 +40,8 @@ def t_critical(freedom: float) -> float:
 
 def gamma_quantile(share: float, shape: float) -> float:
     """At scale 1, for a share that is no further out than TAIL."""
-    reach = 3 * math.sqrt(shape) + 3
-    return solve(lambda x: _gamma_share(x, shape), share, max(0, shape - reach), shape + reach)
+    margin = 3 * math.sqrt(shape) + 3
+    return solve(lambda x: _gamma_share(x, shape), share, max(0, shape - margin), shape + margin)
 
 
 def solve(rising: Callable[[float], float], goal: float, low: float, high: float) -> float:
@@ -85,9 +83,6 @@ def _beta_tail(x: float, a: float, b: float) -> float:
     return math.exp(a * math.log(x) + b * math.log1p(-x) - log_beta) / (a * fraction)
 
 
-Scale = tuple[float, float]
-
-
 class Estimate(NamedTuple):
     value: float | None = None
     low: float | None = None
@@ -109,8 +104,8 @@ def effective_cases(clusters: Sequence[Cluster]) -> float:
 def wilson(share: float, n: float) -> Estimate:
     pull = Z * Z / n
     centre = (share + pull / 2) / (1 + pull)
-    reach = math.sqrt(pull * share * (1 - share) + pull * pull / 4) / (1 + pull)
-    return Estimate(share, centre - reach if share > 0 else 0.0, centre + reach if share < 1 else 1.0)
+    margin = math.sqrt(pull * share * (1 - share) + pull * pull / 4) / (1 + pull)
+    return Estimate(share, centre - margin if share > 0 else 0.0, centre + margin if share < 1 else 1.0)
 
 
 def rate(clusters: Sequence[Cluster]) -> Estimate:
@@ -123,8 +118,8 @@ def unbounded_mean(clusters: Sequence[Cluster]) -> Estimate:
     if n < 2 or len({math.fsum(cluster) / len(cluster) for cluster in clusters}) == 1:
         return Estimate(value)
     spread = math.hypot(*(math.fsum(cluster) - value * len(cluster) for cluster in clusters))
-    reach = t_critical(n - 1) * spread / sum(map(len, clusters)) * math.sqrt(n / (n - 1))
-    return Estimate(value, value - reach, value + reach)
+    margin = t_critical(n - 1) * spread / sum(map(len, clusters)) * math.sqrt(n / (n - 1))
+    return Estimate(value, value - margin, value + margin)
 
 
 def bounded_mean(clusters: Sequence[Cluster], scale: Scale) -> Estimate:
@@ -164,11 +159,9 @@ def gamma_bounds(total: float, variance: float, one_more: float) -> tuple[float,
 
 
 def percentile(clusters: Sequence[Cluster], share: float) -> Estimate:
-    """Interpolated as numpy and Excel do it, between two order statistics that hold for any distribution."""
+    """Between two order statistics that hold for any distribution."""
     values = sorted(map(float, pooled(clusters)))
-    place = share * (len(values) - 1)
-    below, above = values[math.floor(place)], values[math.ceil(place)]
-    value = below + (above - below) * (place % 1)
+    value = interpolated(lambda rank: values[int(rank)], len(values), share)
     n = math.floor(effective_cases(clusters))
     low_rank, high_rank = (
         bisect_left(range(n + 1), tail, key=lambda k: binomial_at_most(k, n, share))
@@ -179,38 +172,12 @@ def percentile(clusters: Sequence[Cluster], share: float) -> Estimate:
     return Estimate(value, low, high)
 
 
+def interpolated(at_rank: Callable[[Any], Any], n: Any, share: float) -> Any:
+    """A percentile as numpy and Excel have it. `n` is one sample's size, or an array of sizes."""
+    place = share * (n - 1)
+    below, above = at_rank(place // 1), at_rank(-(-place // 1))
+    return below + (above - below) * (place % 1)
+
+
 def _mean(clusters: Sequence[Cluster]) -> float:
     return math.fsum(pooled(clusters)) / sum(map(len, clusters))
-
-
-FEWEST_LABELS = 3
-
-Pairs = Sequence[tuple[float, float]]
-
-
-def corrected_mean(labelled: Pairs, verdicts: Counter[int], scale: Scale, repeats: int = 1) -> Estimate:
-    """`labelled` is (human, evaluator) for randomly drawn cases. `verdicts` counts all the run's levels."""
-    if (n := len(labelled)) < FEWEST_LABELS:
-        return Estimate()
-    least, most = scale
-    run_mean = fmean(verdicts, verdicts.values())
-    run_variance = fmean([(level - run_mean) ** 2 for level in verdicts], verdicts.values())
-    # Without one more label at each end, twenty labels that happen to agree would prove too much.
-    padded = [*labelled, (least, run_mean), (most, run_mean)]
-    weight = _weight(padded, run_variance)
-    shifted = [human + weight * (run_mean - evaluator) for human, evaluator in padded]
-    cases = max(n, verdicts.total() / repeats)
-    error = math.sqrt(variance(shifted) / len(shifted) + weight**2 * run_variance / cases)
-    centre, reach = fmean(shifted), t_critical(n - 2) * error
-    value = min(most, max(least, fmean(shifted[:n])))
-    low, high = min(value, centre - reach), max(value, centre + reach)
-    if len({human for human, _ in labelled}) == 1:
-        unseen = 1 - TAIL ** (1 / n)  # the share of other labels that n draws could all have missed
-        low, high = min(low, value - unseen * (value - least)), max(high, value + unseen * (most - value))
-    return Estimate(value, max(least, low), min(most, high))
-
-
-def _weight(pairs: Pairs, run_variance: float) -> float:
-    """PPI++'s lambda: how far the verdicts predict the labels. At 0, the labels stand alone."""
-    humans, evaluators = zip(*pairs, strict=True)
-    return min(1.0, max(0.0, covariance(humans, evaluators) / run_variance)) if run_variance else 0.0

@@ -1,17 +1,15 @@
-"""A metric, and the Measure that gives it its meaning."""
+"""A metric as a plan states it, and what it keeps of each row."""
 
 import math
 import operator
 import re
 import unicodedata
-from collections.abc import Iterator
-from itertools import pairwise
-from typing import Any, Literal
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from harness.core.errors import suggestion
-from harness.core.values import Field, as_number, label
+from harness.core.values import Field
 
 _SIGNS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt, "=": operator.eq}
 _SPELLINGS = {
@@ -51,57 +49,47 @@ class Bound(BaseModel, frozen=True):
         sign, unit = match[1] or ">=", "%" if match[3] == "%" else ""
         return cls(sign=sign, limit=float(match[2]) / (100 if unit else 1), text=f"{sign} {match[2]}{unit}")
 
+    @property
+    def wants_higher(self) -> bool | None:
+        return {0.0: False, 1.0: True}.get(self.limit) if self.sign == "=" else self.sign.startswith(">")
+
     def is_met_by(self, value: float) -> bool:
         on_the_line = math.isclose(value, self.limit, rel_tol=1e-12, abs_tol=1e-12)
         return bool(_SIGNS[self.sign](self.limit if on_the_line else value, self.limit))
 
 
+Scale = tuple[float, float]
 Level = Literal["L1", "L2", "L3"]
 Comparison = Literal["class", "exact", "band", "number"]
 
 
 class Signature(BaseModel, frozen=True):
+    """How a measure is written, and what it reads."""
+
     level: Level
     required: tuple[str, ...] = ()
     optional: tuple[str, ...] = ()
     comparison: Comparison | None = None
+    """How its field is held against the truth, which decides whether a miss fails the row."""
     is_rate: bool = False
+    """Whether its value is shown as a percentage."""
+    needs_rubric: bool = False
 
+    @classmethod
+    def comparing(
+        cls, comparison: Comparison, *required: str, optional: tuple[str, ...] = (), is_rate: bool = False
+    ) -> "Signature":
+        """`measure(field, ..., truth=)`."""
+        return cls(
+            level="L2",
+            required=("field", *required),
+            optional=(*optional, "truth"),
+            comparison=comparison,
+            is_rate=is_rate,
+        )
 
-def _compares(comparison: Comparison, *optional: str, is_rate: bool = False) -> Signature:
-    required = ("field", "edges") if comparison == "band" else ("field",)
-    return Signature(
-        level="L2", required=required, optional=(*optional, "truth"), comparison=comparison, is_rate=is_rate
-    )
-
-
-MEASURES = {
-    "format_compliance": Signature(level="L1", is_rate=True),
-    "field_completeness": Signature(level="L1", is_rate=True),
-    "accuracy": _compares("class", is_rate=True),
-    "kappa": _compares("class"),
-    "precision": _compares("class", "positive", "average", is_rate=True),
-    "recall": _compares("class", "positive", "average", is_rate=True),
-    "f1": _compares("class", "positive", "average", is_rate=True),
-    "exact_match": _compares("exact", is_rate=True),
-    "mae": _compares("number"),
-    "rmse": _compares("number"),
-    "band_agreement": _compares("band", is_rate=True),
-    "pearson": _compares("number"),
-    "spearman": _compares("number"),
-    "kendall": _compares("number"),
-    "judge": Signature(level="L2", required=("name",)),
-    "rate": Signature(level="L3", required=("name",), is_rate=True),
-    "mean": Signature(level="L3", required=("name",)),
-    "percentile": Signature(level="L3", required=("name", "percent")),
-    "pass_rate": Signature(level="L3", is_rate=True),
-}
-ROW_QUANTITIES = ("score", "latency", "cost")
-
-_CALL = re.compile(r"(\w+)\s*(?:[(（](.*)[)）])?")
-_QUOTED = r""""[^"]*"|'[^']*'|“[^”]*”|‘[^’]*’|「[^」]*」"""
-_ARGUMENT_PART = re.compile(rf"{_QUOTED}|[\[［【][^\]］】]*[\]］】]|.")
-_KEYWORD = re.compile(r"([A-Za-z_]+)\s*[=＝]\s*(.*)")
+    def usage(self, name: str, placeholder: str = "") -> str:
+        return f"{name}({', '.join([*self.required, *(f'{key}={placeholder}' for key in self.optional)])})"
 
 
 class Metric(BaseModel, frozen=True):
@@ -110,101 +98,73 @@ class Metric(BaseModel, frozen=True):
     """The measure as the plan has it."""
     where: str
     measure: str
+    signature: Signature
+    arguments: tuple[tuple[str, str], ...] = ()
+    """Each argument's name and text."""
     target: Bound | None = None
     field: Field | None = None
     truth: Field | None = None
     subject: str | None = None
     """The rule, rubric or row quantity that is measured. A verdict's field is in `field` instead."""
+    quantity: str | None = None
+    """The subject, where it is the row's own `score`, `latency` or `cost`."""
     positive: str | None = None
     is_macro: bool = False
     edges: tuple[float, ...] = ()
     percent: float | None = None
+    scale: Scale | None = None
+    """The least and the greatest value that it can have."""
+    is_higher_better: bool | None = None
+    """None where nothing says, as for a mean length."""
 
     @property
-    def signature(self) -> Signature:
-        return MEASURES[self.measure]
+    def is_expense(self) -> bool:
+        return self.quantity in ("latency", "cost")
 
 
-def parse_measure(text: str) -> dict[str, Any]:
-    """The fields of a Metric that its measure gives. Raises ValueError."""
-    if not (call := _CALL.fullmatch(text)):
-        raise ValueError(f'"{text}" is no measure. Write one like precision(should_filter).')
-    measure = unicodedata.normalize("NFKC", call[1]).lower()
-    if measure not in MEASURES:
-        raise ValueError(f'there is no measure "{call[1]}".{suggestion(measure, MEASURES)}')
-    given = _bound_arguments(measure, list(_split(call[2] or "")))
-    parsed: dict[str, Any] = {"measure": measure, "subject": given.get("name"), **_classes(given)}
-    if "field" in given:
-        parsed["field"], parsed["truth"] = _fields(given["field"], given.get("truth"))
-    if "edges" in given:
-        parsed["edges"] = _edges(given["edges"])
-    if "percent" in given:
-        parsed["percent"] = percent = as_number(given["percent"].rstrip("%％"))
-        if percent is None or not 1 <= percent <= 100:
-            raise ValueError("a percentile is a number from 1 to 100, as in percentile(latency, 95).")
-    return parsed
+Cluster = tuple[Any, ...]
+"""One case's units, over its elements and repeats.
+
+A unit is a boolean for a rate, a number for a mean, an (actual, expected) pair of numbers for a
+correlation, and such a pair of class names for kappa and macro averages, None being no class.
+"""
+
+Both = tuple[Cluster, Cluster]
+"""One case in run A and in run B."""
 
 
-def _split(arguments: str) -> Iterator[str]:
-    argument = ""
-    for part in [*_ARGUMENT_PART.findall(arguments), ","]:
-        if part not in (",", "，"):
-            argument += part
-        elif argument.strip():
-            yield argument.strip()
-            argument = ""
+class Observation(NamedTuple):
+    """The little that a metric keeps of a row."""
+
+    units: Cluster = ()
+    n: int = 0
+    missing: int = 0
+    is_observed: bool = False
+    """True even without units where that is a finding: a true negative adds nothing to precision."""
+    is_yes_no: bool = True
 
 
-def _bound_arguments(measure: str, arguments: list[str]) -> dict[str, str]:
-    signature = MEASURES[measure]
-    names = (*signature.required, *signature.optional)
-    usage = f"{measure}({', '.join([*signature.required, *(f'{name}=…' for name in signature.optional)])})"
-    unnamed = list(signature.required)
-    given = {}
-    for argument in arguments:
-        if keyword := _KEYWORD.fullmatch(argument):
-            name, argument = keyword[1].lower(), keyword[2]
-            if name not in names:
-                raise ValueError(f'{measure} takes no "{name}". It is written {usage}.')
-        elif unnamed:
-            name = unnamed.pop(0)
-        else:
-            raise ValueError(f'"{argument}" is one argument too many. It is written {usage}.')
-        given[name] = argument[1:-1] if re.fullmatch(_QUOTED, argument) else argument
-    if absent := [name for name in signature.required if not given.get(name)]:
-        raise ValueError(f"{measure} needs its {absent[0]}. It is written {usage}.")
-    return given
+LEFT_OUT = Observation()
+LACKING = Observation(missing=1)
 
 
-def _classes(given: dict[str, str]) -> dict[str, Any]:
-    if "average" in given and (given["average"].lower() != "macro" or "positive" in given):
-        raise ValueError('give either positive=CLASS or average="macro".')
-    positive = label(given["positive"]) if "positive" in given else None
-    return {"positive": positive, "is_macro": "average" in given}
+def of_units(units: Iterable[Any], missing: int = 0, *, is_observed: bool = False) -> Observation:
+    kept = tuple(units)
+    is_yes_no = all(isinstance(unit, bool) for unit in kept)
+    return Observation(kept, len(kept), missing, is_observed or bool(kept), is_yes_no)
 
 
-def _fields(path: str, truth_path: str | None) -> tuple[Field, Field]:
-    try:
-        field = Field.parse(_narrow_brackets(path), "output", ("output", "verdict"))
-        if truth_path is None:
-            return field, field._replace(root="ground_truth")
-        truth = Field.parse(
-            _narrow_brackets(truth_path), "ground_truth", ("ground_truth", "verdict", "input", "metadata")
-        )
-    except ValueError as error:
-        raise ValueError(f"{error}.") from None
-    if (field.paired_by is None, field.paired_by == "") != (truth.paired_by is None, truth.paired_by == ""):
-        raise ValueError(f"{path} and {truth_path} must pair their elements in the same way.")
-    return field, truth
+def of_values(values: Sequence[Any]) -> Observation:
+    """Each None is missing."""
+    return of_units((value for value in values if value is not None), values.count(None))
 
 
-def _narrow_brackets(path: str) -> str:
-    return path.translate(str.maketrans("［］【】．", "[][]."))
-
-
-def _edges(text: str) -> tuple[float, ...]:
-    numbers = [as_number(edge) for edge in _split(_narrow_brackets(text).strip("[] "))]
-    edges = tuple(edge for edge in numbers if edge is not None)
-    if not edges or len(edges) < len(numbers) or any(a >= b for a, b in pairwise(edges)):
-        raise ValueError(f"{text} must be a list of rising numbers, such as [60, 80].")
-    return edges
+def with_repeat(case: Observation, repeat: Observation) -> Observation:
+    """Repeats are pooled in the value, but a case is counted once."""
+    return Observation(
+        case.units + repeat.units,
+        max(case.n, repeat.n),
+        max(case.missing, repeat.missing),
+        case.is_observed or repeat.is_observed,
+        case.is_yes_no and repeat.is_yes_no,
+    )

@@ -9,13 +9,9 @@ from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple
 
 from harness.core.result import Result
-from harness.metrics.direction import is_higher_better
 from harness.metrics.intervals import Z, sign_test
-from harness.metrics.method import Method
-from harness.metrics.metric import Metric
-from harness.metrics.observation import LEFT_OUT, Both, Observation, with_repeat
-from harness.metrics.observe import observe
-from harness.plan.plan import Plan
+from harness.metrics.measures import measure_of
+from harness.metrics.metric import LEFT_OUT, Both, Metric, Observation, with_repeat
 
 LEVEL = 0.05
 
@@ -89,8 +85,8 @@ class Discordance(NamedTuple):
         """Bonett and Price: Wald's interval, with one more win and one more loss."""
         n = self.n + 2
         centre = (self.wins - self.losses) / n
-        reach = Z * math.sqrt(((self.wins + self.losses + 2) / n - centre**2) / n)
-        return max(-1.0, centre - reach), min(1.0, centre + reach)
+        margin = Z * math.sqrt(((self.wins + self.losses + 2) / n - centre**2) / n)
+        return max(-1.0, centre - margin), min(1.0, centre + margin)
 
     @property
     def detectable(self) -> float | None:
@@ -106,7 +102,7 @@ def detectable_in_steps(variance: float, step: float) -> float:
 
 
 if TYPE_CHECKING:
-    from harness.metrics.contrast import Contrast
+    from harness.metrics.resampling import Contrast
 
 _SAME_SCORE = 1e-9
 
@@ -117,10 +113,9 @@ class PairedTally:
     Three tries show a rare failure more often than one does, which would count against the run that had them.
     """
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
+    def __init__(self, metrics: Sequence[Metric]) -> None:
         self._ids: list[str] = []
-        self._columns = [_Column(plan, metric) for metric in plan.metrics]
+        self._columns = [_Column(metric) for metric in metrics]
         self._outcomes: Counter[int] = Counter()
         self._contrasts: list[Contrast] | None = None
 
@@ -141,12 +136,12 @@ class PairedTally:
         return [contrast.change() for contrast in self._contrasted()]
 
     def regression_test(self) -> Regression:
-        from harness.metrics.contrast import regression
+        from harness.metrics.resampling import regression
 
-        directed = [(each, is_higher_better(each.method.metric, self._plan)) for each in self._contrasted()]
-        return regression(
-            [(each, way) for each, way in directed if way is not None and not each.method.is_expense]
-        )
+        def is_gated(metric: Metric) -> bool:
+            return metric.is_higher_better is not None and not metric.is_expense
+
+        return regression([each for each in self._contrasted() if is_gated(each.measure.metric)])
 
     def row_test(self) -> RowTest:
         rows = Discordance(self._outcomes[1], self._outcomes[-1], self._outcomes.total())
@@ -162,8 +157,8 @@ class PairedTally:
 class _Column:
     """Cases that look alike to a metric share one object."""
 
-    def __init__(self, plan: Plan, metric: Metric) -> None:
-        self._plan, self._metric = plan, metric
+    def __init__(self, metric: Metric) -> None:
+        self._measure = measure_of(metric)
         self._kinds: dict[Both, Both] = {}
         self._whole: list[Both] = []
         self._matched: list[Both] = []
@@ -179,14 +174,13 @@ class _Column:
         self._n += repeats > 0
 
     def contrast(self, order: Sequence[int]) -> "Contrast":
-        from harness.metrics.contrast import Contrast
+        from harness.metrics.resampling import Contrast
 
-        method = Method.of(self._plan, self._metric, is_yes_no=self._is_yes_no)
-        return Contrast(method, [self._whole[i] for i in order], [self._matched[i] for i in order], self._n)
+        measure = measure_of(self._measure.metric, self._is_yes_no)
+        return Contrast(measure, [self._whole[i] for i in order], [self._matched[i] for i in order], self._n)
 
     def _observed(self, results: Sequence[Result]) -> list[Observation]:
-        observations = (observe(self._plan, self._metric, result) for result in results)
-        return [each for each in observations if each.is_observed]
+        return [each for each in map(self._measure.observe, results) if each.is_observed]
 
     def _both(self, xs: Sequence[Observation], ys: Sequence[Observation]) -> Both:
         a, b = reduce(with_repeat, xs, LEFT_OUT), reduce(with_repeat, ys, LEFT_OUT)

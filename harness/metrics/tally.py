@@ -1,15 +1,13 @@
 """A run's Results, streamed, become its Measurements."""
 
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from harness.core.result import Result
 from harness.metrics.intervals import Estimate, wilson
-from harness.metrics.method import Method
-from harness.metrics.metric import Metric
-from harness.metrics.observation import LEFT_OUT, Observation, with_repeat
-from harness.metrics.observe import observe
-from harness.plan.plan import Plan
+from harness.metrics.measures import measure_of
+from harness.metrics.metric import LEFT_OUT, Metric, Observation, with_repeat
 
 
 @dataclass(frozen=True)
@@ -31,25 +29,24 @@ class Measurement:
 class Tally:
     """The repeats of a case must be added one after another."""
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        self._columns = [_Column(metric) for metric in plan.metrics]
+    def __init__(self, metrics: Sequence[Metric]) -> None:
+        self._columns = [_Column(metric) for metric in metrics]
         self._case_id: str | None = None
 
     def add(self, result: Result) -> None:
         is_repeat, self._case_id = result.case.id == self._case_id, result.case.id
         for column in self._columns:
-            column.add(observe(self._plan, column.metric, result), is_repeat)
+            column.add(column.measure.observe(result), is_repeat)
 
     def measurements(self) -> list[Measurement]:
-        return [_measured(self._plan, column.metric, column.cases()) for column in self._columns]
+        return [_measured(column.measure.metric, column.cases()) for column in self._columns]
 
 
 class _Column:
     """Cases that look alike to a metric are only counted, so a rate's memory does not grow."""
 
     def __init__(self, metric: Metric) -> None:
-        self.metric = metric
+        self.measure = measure_of(metric)
         self._earlier: Counter[Observation] = Counter()
         self._latest = LEFT_OUT
 
@@ -64,9 +61,9 @@ class _Column:
         return [*self._earlier.elements(), self._latest]
 
 
-def _measured(plan: Plan, metric: Metric, cases: list[Observation]) -> Measurement:
-    method = Method.of(plan, metric, is_yes_no=all(case.is_yes_no for case in cases))
-    value, low, high = method.estimate([case.units for case in cases])
+def _measured(metric: Metric, cases: list[Observation]) -> Measurement:
+    measure = measure_of(metric, all(case.is_yes_no for case in cases))
+    value, low, high = measure.estimate([case.units for case in cases])
     return Measurement(
         metric=metric,
         value=value,
@@ -74,9 +71,18 @@ def _measured(plan: Plan, metric: Metric, cases: list[Observation]) -> Measureme
         missing=sum(case.missing for case in cases),
         low=low,
         high=high,
-        approximate=method.is_approximate,
+        approximate=measure.is_approximate,
         met=None if metric.target is None else value is not None and metric.target.is_met_by(value),
     )
+
+
+def worst_cases(metric: Metric, results: Iterable[Result]) -> list[str]:
+    """The ids of the cases that hurt the metric, the worst first. A Tally keeps no ids, to stay small."""
+    observe, cases = measure_of(metric).observe, dict[str, Observation]()
+    for result in results:
+        cases[result.case.id] = with_repeat(cases.get(result.case.id, LEFT_OUT), observe(result))
+    measure = measure_of(metric, all(case.is_yes_no for case in cases.values()))
+    return measure.worst_cases({case_id: case.units for case_id, case in cases.items()})
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,16 @@
 """The Metrics table of a plan, held against the evaluator prompt."""
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any
 
 from harness.core.errors import Faults, suggestion
 from harness.core.text import fold
-from harness.core.values import Field, Keys
-from harness.metrics.metric import MEASURES, ROW_QUANTITIES, Bound, Metric, parse_measure
+from harness.core.values import Field, Keys, as_number
+from harness.metrics.measures import measures
+from harness.metrics.metric import Bound, Metric, Scale, Signature
 from harness.plan.markdown import Place, Row, Section, TableFormat, plain
 from harness.plan.prompts import EvaluatorPrompt, Schema
 from harness.plan.settings import Settings
@@ -23,6 +27,11 @@ _METRICS = TableFormat(
     needed=("measure",),
     telltale=("measure",),
 )
+ROW_QUANTITIES = ("score", "latency", "cost")
+_CALL = re.compile(r"(\w+)\s*(?:[(（](.*)[)）])?")
+_QUOTED = r""""[^"]*"|'[^']*'|“[^”]*”|‘[^’]*’|「[^」]*」"""
+_ARGUMENT_PART = re.compile(rf"{_QUOTED}|[\[［【][^\]］】]*[\]］】]|.")
+_KEYWORD = re.compile(r"([A-Za-z_]+)\s*[=＝]\s*(.*)")
 _L1_NAMES = {
     "format_compliance": {"en": "Format compliance", "zh": "格式合规率"},
     "field_completeness": {"en": "Field completeness", "zh": "字段完整率"},
@@ -48,13 +57,13 @@ def _metric(row: Row, where: str, faults: Faults) -> Metric | None:
     except ValueError as error:
         faults.error(where, str(error))
     try:
-        parsed = parse_measure(text)
+        parsed = _parsed(text)
     except ValueError as error:
         faults.error(where, str(error))
         return None
-    if target and MEASURES[parsed["measure"]].is_rate and not 0 <= target.limit <= 1:
+    if target and parsed["signature"].is_rate and not 0 <= target.limit <= 1:
         faults.error(where, f"a rate lies between 0 and 100%. Did you mean {target.text.rstrip('%')}%?")
-    return Metric(name=plain(row.cells["metric"]) or text, text=text, where=where, target=target, **parsed)
+    return Metric(name=plain(row.cells["metric"]) or text, where=where, target=target, **parsed)
 
 
 def with_l1(metrics: Sequence[Metric], settings: Settings, language: str, where: str) -> list[Metric]:
@@ -62,7 +71,7 @@ def with_l1(metrics: Sequence[Metric], settings: Settings, language: str, where:
     l1 = []
     for measure, names in _L1_NAMES.items():
         is_measurable = settings.agent.kinds or getattr(settings.output.l1, measure)
-        default = Metric(name=names[language], text=f"{measure}()", where=where, measure=measure)
+        default = Metric(name=names[language], where=where, **_parsed(f"{measure}()"))
         for metric in [m for m in metrics if m.measure == measure] or [default]:
             target = metric.target or (Bound.parse(">= 100%") if is_measurable else None)
             l1.append(metric.model_copy(update={"target": target}))
@@ -70,15 +79,39 @@ def with_l1(metrics: Sequence[Metric], settings: Settings, language: str, where:
 
 
 def resolved(metric: Metric, prompt: EvaluatorPrompt, settings: Settings) -> Metric:
-    """Settles what the metric's names stand for. Raises ValueError."""
-    marks = [rule.name for rule in prompt.rules] + [rubric.name for rubric in prompt.rubrics]
+    """Settles what the metric's names stand for, and so its scale and direction. Raises ValueError."""
+    metric = _with_subject(metric, prompt, settings)
+    scale, wants_higher = _nature_of_subject(metric, prompt)
+    directions = (metric.is_higher_better, metric.target and metric.target.wants_higher, wants_higher)
+    is_higher_better = next((way for way in directions if way is not None), None)
+    return metric.model_copy(update={"scale": metric.scale or scale, "is_higher_better": is_higher_better})
+
+
+def _nature_of_subject(metric: Metric, prompt: EvaluatorPrompt) -> tuple[Scale | None, bool | None]:
+    """Its scale, and whether more of it is better. A verdict's field could be `toxic` or `helpful`."""
+    for rubric in prompt.rubrics:
+        if rubric.name == metric.subject:
+            return rubric.scale, True
+    for rule in prompt.rules:
+        if rule.name == metric.subject:
+            is_merit = metric.signature.is_rate or rule.gives_credit or not rule.check
+            wants_higher = rule.bound.wants_higher if rule.bound else None
+            return (0, 1) if rule.gives_credit else None, is_merit or wants_higher
+    if metric.quantity == "score":
+        return (0, 1), True
+    return None, False if metric.is_expense else None
+
+
+def _with_subject(metric: Metric, prompt: EvaluatorPrompt, settings: Settings) -> Metric:
+    graded = [rule.name for rule in prompt.rules] + [rubric.name for rubric in prompt.rubrics]
+    signature = metric.signature
     is_open = settings.evaluator.recorded is not None and not prompt.output_schema
     fields = _field_names(prompt.output_schema or {})
     if metric.subject is not None and metric.subject not in (*fields, *ROW_QUANTITIES):
-        spelling = {fold(mark): mark for mark in marks}.get(fold(metric.subject), metric.subject)
+        spelling = {fold(name): name for name in graded}.get(fold(metric.subject), metric.subject)
         metric = metric.model_copy(update={"subject": spelling})
-    if metric.subject is not None and metric.subject not in marks:
-        is_quantity = metric.subject in ROW_QUANTITIES and metric.measure not in ("judge", "rate")
+    if metric.subject is not None and metric.subject not in graded:
+        is_quantity = metric.subject in ROW_QUANTITIES and not (signature.is_rate or signature.needs_rubric)
         if is_quantity and metric.subject in fields:
             raise ValueError(
                 f'"{metric.subject}" is both the row\'s own and a field of the verdict. '
@@ -87,9 +120,10 @@ def resolved(metric: Metric, prompt: EvaluatorPrompt, settings: Settings) -> Met
         if not is_quantity:
             field = Field.parse(metric.subject, "verdict", ("verdict",))
             if not is_open and not _is_in_verdict(field.keys, prompt):
-                hint = suggestion(metric.subject, [*marks, *fields, *ROW_QUANTITIES])
+                hint = suggestion(metric.subject, [*graded, *fields, *ROW_QUANTITIES])
                 raise ValueError(f'there is no rule, rubric or verdict field "{metric.subject}".{hint}')
             return metric.model_copy(update={"subject": None, "field": field})
+        metric = metric.model_copy(update={"quantity": metric.subject})
     if metric.subject is not None:
         _check_subject(metric, prompt)
     for side in (metric.field, metric.truth):
@@ -100,16 +134,16 @@ def resolved(metric: Metric, prompt: EvaluatorPrompt, settings: Settings) -> Met
 
 def _check_subject(metric: Metric, prompt: EvaluatorPrompt) -> None:
     rubric = next((rubric for rubric in prompt.rubrics if rubric.name == metric.subject), None)
-    if metric.measure == "judge" and not rubric:
+    if metric.signature.needs_rubric and not rubric:
         raise ValueError(f'"{metric.subject}" is a rule, not a rubric. Write rate({metric.subject}).')
-    if rubric and metric.target and metric.measure != "rate":
+    if rubric and metric.target and not metric.signature.is_rate:
         low, high = rubric.scale
         if metric.target.text.endswith("%") or not low <= metric.target.limit <= high:
             raise ValueError(
                 f'"{rubric.name}" is scored from {low} to {high}, so give a target on that scale. '
                 f"For the share of rows that pass, write rate({rubric.name})."
             )
-    if metric.measure == "rate" and rubric and rubric.pass_level is None:
+    if metric.signature.is_rate and rubric and rubric.pass_level is None:
         raise ValueError(
             f'the rubric "{rubric.name}" has no `Pass:` line. Add one, or write judge({rubric.name}).'
         )
@@ -139,3 +173,85 @@ def _field_names(schema: Schema) -> list[str]:
             *(f"{key}.{name}" for name in (_field_names(inner) if isinstance(inner, dict) else ())),
         ]
     return names
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    """The fields of a Metric that `precision(should_filter)` gives. Raises ValueError."""
+    if not (call := _CALL.fullmatch(text)):
+        raise ValueError(f'"{text}" is no measure. Write one like precision(should_filter).')
+    name = unicodedata.normalize("NFKC", call[1]).lower()
+    if not (measure := measures().get(name)):
+        raise ValueError(f'there is no measure "{call[1]}".{suggestion(name, measures())}')
+    given = _bound_arguments(name, measure.signature, list(_split(call[2] or "")))
+    parsed: dict[str, Any] = {
+        "text": text,
+        "measure": name,
+        "signature": measure.signature,
+        "arguments": tuple(given.items()),
+        "subject": given.get("name"),
+        "scale": (0, 1) if measure.signature.is_rate else measure.scale,
+        "is_higher_better": measure.is_higher_better,
+        **measure.parse(given),
+    }
+    if "field" in given:
+        parsed["field"], parsed["truth"] = _fields(given["field"], given.get("truth"))
+    if "edges" in given:
+        parsed["edges"] = _edges(given["edges"])
+    return parsed
+
+
+def _split(arguments: str) -> Iterator[str]:
+    argument = ""
+    for part in [*_ARGUMENT_PART.findall(arguments), ","]:
+        if part not in (",", "，"):
+            argument += part
+        elif argument.strip():
+            yield argument.strip()
+            argument = ""
+
+
+def _bound_arguments(measure: str, signature: Signature, arguments: list[str]) -> dict[str, str]:
+    names = (*signature.required, *signature.optional)
+    usage = signature.usage(measure, "…")
+    unnamed = list(signature.required)
+    given = {}
+    for argument in arguments:
+        if keyword := _KEYWORD.fullmatch(argument):
+            name, argument = keyword[1].lower(), keyword[2]
+            if name not in names:
+                raise ValueError(f'{measure} takes no "{name}". It is written {usage}.')
+        elif unnamed:
+            name = unnamed.pop(0)
+        else:
+            raise ValueError(f'"{argument}" is one argument too many. It is written {usage}.')
+        given[name] = argument[1:-1] if re.fullmatch(_QUOTED, argument) else argument
+    if absent := [name for name in signature.required if not given.get(name)]:
+        raise ValueError(f"{measure} needs its {absent[0]}. It is written {usage}.")
+    return given
+
+
+def _fields(path: str, truth_path: str | None) -> tuple[Field, Field]:
+    try:
+        field = Field.parse(_narrow_brackets(path), "output", ("output", "verdict"))
+        if truth_path is None:
+            return field, field._replace(root="ground_truth")
+        truth = Field.parse(
+            _narrow_brackets(truth_path), "ground_truth", ("ground_truth", "verdict", "input", "metadata")
+        )
+    except ValueError as error:
+        raise ValueError(f"{error}.") from None
+    if (field.paired_by is None, field.paired_by == "") != (truth.paired_by is None, truth.paired_by == ""):
+        raise ValueError(f"{path} and {truth_path} must pair their elements in the same way.")
+    return field, truth
+
+
+def _narrow_brackets(path: str) -> str:
+    return path.translate(str.maketrans("［］【】．", "[][]."))
+
+
+def _edges(text: str) -> tuple[float, ...]:
+    numbers = [as_number(edge) for edge in _split(_narrow_brackets(text).strip("[] "))]
+    edges = tuple(edge for edge in numbers if edge is not None)
+    if not edges or len(edges) < len(numbers) or any(a >= b for a, b in pairwise(edges)):
+        raise ValueError(f"{text} must be a list of rising numbers, such as [60, 80].")
+    return edges

@@ -25,7 +25,7 @@ class Group:
     """The figures of a set of rows."""
 
     def __init__(self, plan: Plan) -> None:
-        self.tally = Tally(plan)
+        self.tally = Tally(plan.metrics)
         self.errors: Counter[str] = Counter()
         self.unmeasured: Counter[str] = Counter()
         self._statuses: Counter[str] = Counter()

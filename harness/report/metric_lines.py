@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 
 from harness.metrics.metric import Metric
-from harness.metrics.observe import row_quantity
 from harness.metrics.tally import Measurement
 from harness.plan.plan import Plan
 from harness.report.model import MetricLine
@@ -24,7 +23,7 @@ def share_names(plan: Plan) -> set[str]:
 
 def metric_line(plan: Plan, measured: Measurement, words: Words) -> MetricLine:
     metric, value, low, high = measured.metric, measured.value, measured.low, measured.high
-    shown = _format(plan, metric, words)
+    shown = _format(metric, words)
     interval = interval_text(low, high, lambda end: shown(end, 0), words)
     return MetricLine(
         metric=metric,
@@ -58,10 +57,10 @@ def metric_remarks(lines: Sequence[MetricLine], words: Words) -> list[str]:
     return remarks
 
 
-def _format(plan: Plan, metric: Metric, words: Words) -> Callable[[float, int], str]:
+def _format(metric: Metric, words: Words) -> Callable[[float, int], str]:
     if is_share(metric):
         return lambda value, further: percent(value, 1 + further)
-    match row_quantity(plan, metric):
+    match metric.quantity:
         case "latency":
             return lambda value, further: words("seconds", seconds=number(value, 3 + further))
         case "cost":

@@ -10,7 +10,7 @@ import openpyxl
 import pytest
 import yaml
 
-from harness.metrics.metric import MEASURES
+from harness.metrics.measures import measures
 from tests.support.model_server import CallTool, ModelServer
 from tests.support.workspace import ROOT, model
 
@@ -112,7 +112,7 @@ def test_classes_are_balanced(name, field):
 
 def test_together_they_use_every_measure():
     plans = "".join((ROOT / "plans" / f"{name}.md").read_text(encoding="utf-8") for name in EXAMPLES)
-    assert {*re.findall(r"`(\w+)\(", plans), "field_completeness"} == set(MEASURES)
+    assert {*re.findall(r"`(\w+)\(", plans), "field_completeness"} == set(measures())
 
 
 def test_each_key_fact_stands_in_its_notes():

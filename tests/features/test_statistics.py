@@ -6,8 +6,7 @@ from scipy.stats import spearmanr
 from sklearn.metrics import cohen_kappa_score, confusion_matrix
 
 from benchmarks.corrected import POPULATIONS, SIZES, simulate
-from harness.metrics.agreement import confusion, spearman, weighted_kappa
-from harness.metrics.intervals import corrected_mean
+from harness.metrics.agreement import confusion, corrected_mean, spearman, weighted_kappa
 
 LEVELS = [1, 2, 3, 4, 5]
 

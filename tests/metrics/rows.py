@@ -65,7 +65,7 @@ def compared(plan, case_id, *pairs, **given):
 
 def measured(plan, results):
     """The plan's own metrics, in the order in which they were written."""
-    tally = Tally(plan)
+    tally = Tally(plan.metrics)
     for result in results:
         tally.add(result)
     return sorted((m for m in tally.measurements() if m.metric.name[0] == "m"), key=lambda m: m.metric.name)

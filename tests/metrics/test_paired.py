@@ -10,7 +10,6 @@ from pytest import approx
 from scipy import stats
 
 from harness.core.result import Grade
-from harness.metrics.direction import is_higher_better
 from harness.metrics.paired import PairedTally, Regression
 from tests.metrics.rows import PANDALM, compared, measured, plan_of, row
 
@@ -34,7 +33,7 @@ MEASURES = [
 
 def tally_of(plan, a, b):
     """Each run is a list of cases, and each case a Result or a list of its repeats."""
-    tally = PairedTally(plan)
+    tally = PairedTally(plan.metrics)
     for both in zip(a, b, strict=True):
         tally.add(*(case if isinstance(case, list) else [case] for case in both))
     return tally
@@ -222,7 +221,7 @@ def test_latency_and_a_metric_without_a_direction_are_no_regression():
 )
 def test_the_better_direction_comes_from_the_measure_or_else_the_target(measure, expected):
     plan = plan_of(measure)
-    assert is_higher_better(plan.metrics[-1], plan) is expected
+    assert plan.metrics[-1].is_higher_better is expected
 
 
 @pytest.mark.parametrize(("n", "each_way"), [(20, 0), (50, 0), (50, 3), (200, 10), (1000, 100)])

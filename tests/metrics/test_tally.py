@@ -168,7 +168,7 @@ def test_huge_numbers_do_not_overflow(measure):
 
 
 def test_a_tally_keeps_no_result_and_can_be_read_midway():
-    tally, result = Tally(plan_of("pass_rate()")), row(1)
+    tally, result = Tally(plan_of("pass_rate()").metrics), row(1)
     tally.add(result)
     kept = weakref.ref(result)
     del result

@@ -14,8 +14,15 @@ from harness.core.result import Result
 from harness.core.text import digest
 from harness.core.values import dig
 from harness.features.calibrate.labels import answer_hash, stored_labels
-from harness.metrics.agreement import confusion, exact_agreement, mean_bias, spearman, weighted_kappa
-from harness.metrics.intervals import Estimate, bounded_mean, corrected_mean
+from harness.metrics.agreement import (
+    confusion,
+    corrected_mean,
+    exact_agreement,
+    mean_bias,
+    spearman,
+    weighted_kappa,
+)
+from harness.metrics.intervals import Estimate, bounded_mean
 from harness.plan.plan import Plan
 from harness.store.results import Results, stored_plan
 from harness.store.store import Store

@@ -22,7 +22,6 @@ from harness.features.compare.comparison import (
     PairedRows,
     RowPair,
 )
-from harness.metrics.direction import is_higher_better
 from harness.metrics.paired import LEVEL, Change, PairedTally, RowTest
 from harness.plan.plan import Plan, Role
 from harness.report.summary import is_incomplete
@@ -168,7 +167,7 @@ _CRITICAL_OBSTACLES: tuple[Literal["critical_absent", "critical_changed", "criti
 
 class _Findings:
     def __init__(self, plan: Plan) -> None:
-        self.tally = PairedTally(plan)
+        self.tally = PairedTally(plan.metrics)
         self.ids: dict[str, list[str]] = {name: [] for name in (*_LISTS, *_CRITICAL_OBSTACLES)}
         self.statuses: Counter[Status] = Counter()
         self.shared = 0
@@ -237,7 +236,7 @@ def _metric_change(change: Change, plan: Plan) -> MetricChange:
     return MetricChange(
         name=metric.name,
         measure=metric.text,
-        is_higher_better=is_higher_better(metric, plan),
+        is_higher_better=metric.is_higher_better,
         target=target.text if target else None,
         met_a=met_a,
         met_b=met_b,

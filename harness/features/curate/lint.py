@@ -24,9 +24,8 @@ from harness.features.curate.labels import (
     truths_of,
     values_of,
 )
-from harness.metrics.method import Method
-from harness.metrics.metric import Bound, Metric
-from harness.metrics.observation import Cluster
+from harness.metrics.measures import Measure, measure_of
+from harness.metrics.metric import Bound, Cluster, Metric
 from harness.plan.plan import Plan
 from harness.plan.requirements import Requirement
 from harness.scoring.ground_truth import Pairing, counts_positives
@@ -48,8 +47,8 @@ class TargetCheck(BaseModel, frozen=True):
     """The least `n` that could, where this one cannot."""
 
 
-def check_target(plan: Plan, metric: Metric, target: Bound, truth: Truth | None, cases: int) -> TargetCheck:
-    faultless = _Faultless(Method.of(plan, metric, is_yes_no=False), target, truth)
+def check_target(metric: Metric, target: Bound, truth: Truth | None, cases: int) -> TargetCheck:
+    faultless = _Faultless(measure_of(metric), target, truth)
     n = _counted(metric, truth, cases)
     check = TargetCheck(name=metric.name, measure=metric.text, target=target.text, n=n)
     if not faultless.can_tell:
@@ -75,35 +74,32 @@ def _counted(metric: Metric, truth: Truth | None, cases: int) -> int:
 
 
 class _Faultless:
-    def __init__(self, method: Method, target: Bound, truth: Truth | None) -> None:
-        self._method, self._target = method, target
-        self._classes = truth.classes if truth and truth.classes else Counter(["true", "false"])
+    def __init__(self, measure: Measure, target: Bound, truth: Truth | None) -> None:
+        self._measure, self._target = measure, target
+        classes = truth.classes if truth and truth.classes else Counter(["true", "false"])
         self._is_floor = target.sign.startswith(">")
-        least, most = method.scale or (0, 1)
+        least, most = measure.value_range or (0, 1)
         self._best = most if self._is_floor else least
+        self._units = measure.faultless_units(self._best, classes)
 
     @property
     def can_tell(self) -> bool:
-        metric = self._method.metric
-        is_bounded = metric.signature.is_rate or self._method.scale or metric.measure == "kappa"
+        metric = self._measure.metric
         has_room = self._target.sign != "=" and self._target.limit != self._best
-        return metric.percent < 100 if metric.percent else bool(is_bounded and has_room)
+        return metric.percent < 100 if metric.percent else bool(self._units and has_room)
 
     def bound(self, n: int) -> float | None:
-        estimate = self._method.estimate(self._clusters(n))
+        estimate = self._measure.estimate(self._clusters(n))
         return estimate.low if self._is_floor else estimate.high
 
     def shows(self, n: int) -> bool:
         bound = self.bound(n)
         # A percentile's bound is one of the values, so all that the count decides is whether there is one.
-        return bound is not None and (bool(self._method.metric.percent) or self._target.is_met_by(bound))
+        return bound is not None and (bool(self._measure.metric.percent) or self._target.is_met_by(bound))
 
     def _clusters(self, n: int) -> list[Cluster]:
-        metric = self._method.metric
-        if not (metric.is_macro or metric.measure == "kappa"):
-            return [(self._best,)] * n
-        sizes = {name: round(n * count / self._classes.total()) for name, count in self._classes.items()}
-        return [((name, name),) for name, size in sizes.items() for _ in range(size)]
+        sizes = {unit: round(n * count / self._units.total()) for unit, count in self._units.items()}
+        return [(unit,) for unit, size in sizes.items() for _ in range(size)]
 
 
 _MOST_NAMES = 200
@@ -179,7 +175,7 @@ def lint_dataset(plan: Plan, source: DatasetSource, faults: Faults) -> Linted:
         unconfirmed_labels=_by_field(counts.unconfirmed),
         uncovered_classes=tuple(_uncovered(plan, [truth for truth in counts.truths if truth.has_classes])),
         targets=tuple(
-            check_target(plan, metric, metric.target, truths.get(metric.truth), counts.cases)
+            check_target(metric, metric.target, truths.get(metric.truth), counts.cases)
             for metric in plan.metrics
             if metric.target
         ),

@@ -16,7 +16,7 @@ from harness.core.calls import FailureCode
 from harness.core.result import RUNTIME_CODES
 from harness.core.strict_json import as_text
 from harness.core.templates import Templates
-from harness.metrics.metric import MEASURES, Signature
+from harness.metrics.measures import measures
 from harness.models.providers import providers
 from harness.models.settings import Connection
 from harness.plan import requirements, source
@@ -44,7 +44,7 @@ def inventory() -> dict[str, Any]:
         "model_keys": dict(_keys(Connection, "", ())),
         "prompt_keys": dict(_keys(PromptSettings, "", ())),
         "template_names": list(_template_names(Settings())),
-        "measures": {name: (each.level, _usage(name, each)) for name, each in MEASURES.items()},
+        "measures": measures(),
         "names": ROW_NAMES,
         "functions": _FUNCTIONS,
         "methods": {kind.__name__: sorted(methods) for kind, methods in METHODS.items()},
@@ -74,10 +74,6 @@ def _choices(annotation: Any) -> tuple[str, ...]:
 
 def _default(field: FieldInfo) -> str:
     return as_text(field.default) if isinstance(field.default, str | int | float) else ""
-
-
-def _usage(name: str, signature: Signature) -> str:
-    return f"{name}({', '.join([*signature.required, *(f'{key}=' for key in signature.optional)])})"
 
 
 PARTS = ("opening", "plan", "measures", "prompt", "checks", "errors", "spellings")

@@ -13,7 +13,6 @@ from harness.report.summary import Summary
 from harness.report.text import number, percent
 
 _MOST_RUNS = 12
-_CORRELATIONS = ("kappa", "pearson", "spearman", "kendall")
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ def gauge(plan: Plan, line: MetricLine) -> Gauge | None:
         return None
     known = [x for x in (figures.value, figures.low, figures.high) if x is not None]
     known += [target.limit] if target else []
-    least, most = _scale(plan, line.metric, known)
+    least, most = _scale(line.metric, known)
 
     def at(value: float | None, otherwise: float = 0) -> float:
         return otherwise if value is None else round(100 * (value - least) / (most - least), 2)
@@ -58,14 +57,13 @@ def gauge(plan: Plan, line: MetricLine) -> Gauge | None:
     )
 
 
-def _scale(plan: Plan, metric: Metric, known: Sequence[float]) -> tuple[float, float]:
-    scales = [rubric.scale for rubric in plan.prompt.rubrics if rubric.name == metric.subject]
-    if is_share(metric) or metric.subject == "score":
+def _scale(metric: Metric, known: Sequence[float]) -> tuple[float, float]:
+    if is_share(metric):
         ends: tuple[float, float] = (0, 1)
-    elif metric.measure in _CORRELATIONS:
-        ends = (-1 if min(known) < 0 else 0, 1)
+    elif metric.scale:
+        ends = (metric.scale[0] if min(known) < 0 else max(0, metric.scale[0]), metric.scale[1])
     else:
-        ends = scales[0] if scales else (0, float(f"{max(*known, 0) * 1.15:.2g}"))
+        ends = (0, float(f"{max(*known, 0) * 1.15:.2g}"))
     least, most = min(ends[0], *known), max(ends[1], *known)
     return least, most if most > least else least + 1
 

@@ -57,26 +57,6 @@ prompt_keys:
   max_calls: How often the evaluator may call the agent for one row.
   errors: The verdict's field for error codes.
   lists: "Word lists by name, as in `{banned: banned.txt}`: a word a line, beside the prompt. Each is a name in Checks."
-measures:
-  format_compliance: The share of answers that parse as they stand.
-  field_completeness: The share that have every required field.
-  accuracy: The share whose class is the truth's. A miss is `WRONG_CHOICE`.
-  kappa: Agreement on the class beyond chance. For classes of very unequal size.
-  precision: Of those that the agent flagged, the share that it should have.
-  recall: Of those that it should have flagged, the share that it did.
-  f1: The harmonic mean of precision and recall.
-  exact_match: The share whose value is the truth's. A miss is `WRONG_VALUE`.
-  mae: The mean size of a number's error.
-  rmse: The root of the mean squared error, which weighs large errors more.
-  band_agreement: The share in the truth's band. `edges` is a list, such as `[60, 80]`; an edge belongs to the band above.
-  pearson: Linear correlation with the truth.
-  spearman: Rank correlation with the truth.
-  kendall: Rank correlation by pairs (tau-b).
-  judge: A rubric's mean level. Its target is on the rubric's scale.
-  rate: The share of rows that pass a rule or rubric, or in which a verdict's field is true.
-  mean: The mean of a numeric Check, a verdict's field, `score`, `latency` or `cost`.
-  percentile: A percentile of the same, as in `percentile(latency, 95)`.
-  pass_rate: The share of measured rows that passed.
 names:
   input: The case's input.
   ground_truth: The case's labels.
