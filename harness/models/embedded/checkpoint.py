@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from gguf import TokenType
 from numpy.typing import NDArray
-from pydantic import BaseModel, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+from pydantic import BaseModel, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError, field_validator
 
 from harness.models.embedded import USE_A_GGUF, Unusable
 
@@ -123,12 +123,14 @@ class Rope(BaseModel, frozen=True):
 class Architecture(BaseModel, frozen=True):
     """config.json. A setting that would be converted wrongly is held to the value that is not."""
 
-    model_type: Literal["llama"]
+    model_type: Literal["llama", "smollm3"]
     hidden_act: Literal["silu"] = "silu"
     attention_bias: Literal[False] = False
     mlp_bias: Literal[False] = False
     rope_scaling: None = None
     quantization_config: None = None
+    use_sliding_window: Literal[False] = False
+    no_rope_layer_interval: Literal[4] = 4
     vocab_size: PositiveInt
     hidden_size: PositiveInt
     intermediate_size: PositiveInt
@@ -141,6 +143,14 @@ class Architecture(BaseModel, frozen=True):
     rope_parameters: Rope | None = None
     tie_word_embeddings: bool = False
     bos_token_id: NonNegativeInt | None = None
+    no_rope_layers: list[int] | None = None
+
+    @field_validator("no_rope_layers")
+    @classmethod
+    def _every_fourth_layer_has_no_rope(cls, layers: list[int] | None) -> list[int] | None:
+        if any(bool(has_rope) != bool(n % 4) for n, has_rope in enumerate(layers or (), 1)):
+            raise ValueError("llama.cpp knows only this pattern")
+        return layers
 
     @property
     def key_heads(self) -> int:
@@ -191,19 +201,31 @@ def read_architecture(folder: Path) -> Architecture:
         found = "missing" if first["type"] == "missing" else repr(first["input"])
         raise Unusable(
             f"this architecture cannot be converted: {'.'.join(map(str, first['loc']))} is {found} in "
-            f"config.json. Only plain Llama models such as SmolLM2 can. {USE_A_GGUF}"
+            f"config.json. Only SmolLM3 and plain Llama models such as SmolLM2 can. {USE_A_GGUF}"
         ) from error
 
 
 END_OF_TURN = "<|im_end|>"
-SMOLLM_RULES: list[dict[str, object]] = [
-    {"type": "Digits", "individual_digits": True},
-    {"type": "ByteLevel", "add_prefix_space": False, "use_regex": True},
-]
+LLAMA3_WORDS = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
+    r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
+# llama.cpp has each way to split text built in, under these names.
+PRE_TOKENIZERS: dict[str, list[dict[str, object]]] = {
+    "smollm": [
+        {"type": "Digits", "individual_digits": True},
+        {"type": "ByteLevel", "add_prefix_space": False, "use_regex": True},
+    ],
+    "smaug-bpe": [
+        {"type": "Split", "pattern": {"Regex": LLAMA3_WORDS}, "behavior": "Isolated", "invert": False},
+        {"type": "ByteLevel", "add_prefix_space": False, "use_regex": False},
+    ],
+}
 
 
 @dataclass(frozen=True)
 class Vocabulary:
+    pre_tokenizer: str
     tokens: list[str]
     kinds: list[TokenType]
     merges: list[str]
@@ -214,25 +236,28 @@ def read_vocabulary(folder: Path, size: int) -> Vocabulary:
     path = folder / "tokenizer.json"
     tokenizer = read_json(path)
     try:
-        if not _is_smollm(tokenizer):
-            raise Unusable(f"only models with SmolLM2's kind of tokenizer can be converted. {USE_A_GGUF}")
-        return _vocabulary(tokenizer, size)
+        if not (pre_tokenizer := _pre_tokenizer(tokenizer)):
+            raise Unusable(f"only models with SmolLM's kind of tokenizer can be converted. {USE_A_GGUF}")
+        return _vocabulary(tokenizer, pre_tokenizer, size)
     except (LookupError, TypeError, AttributeError, ValueError) as error:
         raise damaged(path) from error
 
 
-def _is_smollm(tokenizer: dict[str, Any]) -> bool:
+def _pre_tokenizer(tokenizer: dict[str, Any]) -> str | None:
+    if tokenizer["model"].get("type") != "BPE" or tokenizer.get("normalizer"):
+        return None
+    if not any(added["content"] == END_OF_TURN for added in tokenizer["added_tokens"]):
+        return None
     rules = (tokenizer.get("pre_tokenizer") or {}).get("pretokenizers", [])
-    return (
-        tokenizer["model"].get("type") == "BPE"
-        and not tokenizer.get("normalizer")
-        and len(rules) == len(SMOLLM_RULES)
-        and all(wanted.items() <= rule.items() for wanted, rule in zip(SMOLLM_RULES, rules, strict=True))
-        and any(added["content"] == END_OF_TURN for added in tokenizer["added_tokens"])
-    )
+    for name, wanted in PRE_TOKENIZERS.items():
+        if len(rules) == len(wanted) and all(
+            a.items() <= b.items() for a, b in zip(wanted, rules, strict=True)
+        ):
+            return name
+    return None
 
 
-def _vocabulary(tokenizer: dict[str, Any], size: int) -> Vocabulary:
+def _vocabulary(tokenizer: dict[str, Any], pre_tokenizer: str, size: int) -> Vocabulary:
     # The embedding may have more rows than there are tokens.
     tokens, kinds = [f"[PAD{n}]" for n in range(size)], [TokenType.UNUSED] * size
     for token, n in tokenizer["model"]["vocab"].items():
@@ -241,4 +266,4 @@ def _vocabulary(tokenizer: dict[str, Any], size: int) -> Vocabulary:
         tokens[added["id"]] = added["content"]
         kinds[added["id"]] = TokenType.CONTROL if added["special"] else TokenType.USER_DEFINED
     merges = [merge if isinstance(merge, str) else " ".join(merge) for merge in tokenizer["model"]["merges"]]
-    return Vocabulary(tokens, kinds, merges, tokens.index(END_OF_TURN))
+    return Vocabulary(pre_tokenizer, tokens, kinds, merges, tokens.index(END_OF_TURN))

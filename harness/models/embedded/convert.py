@@ -38,7 +38,7 @@ def convert(folder: Path, target: Path) -> None:
         raise OSError(errno.ENOSPC, f"the disk is too full for its {total / 1e9:.1f} GB")
 
     progress = Progress(console=Console(stderr=True), redirect_stdout=False, redirect_stderr=False)
-    with closing(gguf.GGUFWriter(target, "llama")) as writer:
+    with closing(gguf.GGUFWriter(target, architecture.model_type)) as writer:
         _describe_architecture(writer, architecture)
         _describe_vocabulary(writer, vocabulary, architecture.bos_token_id)
         for weight in weights:
@@ -105,7 +105,7 @@ def _describe_architecture(writer: gguf.GGUFWriter, architecture: Architecture) 
 def _describe_vocabulary(writer: gguf.GGUFWriter, vocabulary: Vocabulary, first_token: int | None) -> None:
     """No chat template is stored: ours is given at load, so changing it needs no new conversion."""
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(vocabulary.pre_tokenizer)
     writer.add_token_list(vocabulary.tokens)
     writer.add_token_types(vocabulary.kinds)
     writer.add_token_merges(vocabulary.merges)

@@ -173,9 +173,16 @@ def _settings(model: Path, header: Header, api_key: str) -> Any:
     settings.n_parallel = 1
     settings.cache_ram_mib = PROMPT_CACHE_MIB
     settings.use_jinja = True
-    if not header.template_has_tools:
-        settings.chat_template = files(__package__).joinpath("chat.jinja").read_text(encoding="utf-8")
+    if header.architecture == "smollm3":
+        settings.chat_template = _template("smollm3")
+        settings.enable_reasoning = 0
+    elif not header.template_has_tools:
+        settings.chat_template = _template("chatml")
     return settings
+
+
+def _template(name: str) -> str:
+    return files(__package__).joinpath("templates", f"{name}.jinja").read_text(encoding="utf-8")
 
 
 def _wait_for_loop(port: int, api_key: str) -> None:
