@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from harness.core.errors import BadInput, HarnessError
     from harness.features.audit.audit import audit
     from harness.features.calibrate.calibrate import calibrate
-    from harness.features.compare.write import compare
+    from harness.features.compare.compare import compare
     from harness.features.draft.draft import draft
     from harness.features.improve.improve import improve
     from harness.features.workspace.reference import reference
@@ -37,7 +37,7 @@ _NAMES = {
     "core.errors": ("BadInput", "HarnessError"),
     "features.audit.audit": ("audit",),
     "features.calibrate.calibrate": ("calibrate",),
-    "features.compare.write": ("compare",),
+    "features.compare.compare": ("compare",),
     "features.draft.draft": ("draft",),
     "features.improve.improve": ("improve",),
     "features.workspace.reference": ("reference",),

@@ -11,12 +11,11 @@ from harness.core.text import shown
 from harness.features.compare.comparison import Comparison
 from harness.features.explain.explain import explain_failures
 from harness.features.explain.failures import failures_of
+from harness.features.reporting import written
 from harness.plan.load import Overrides, PathLike, load_plan, sound_plan
 from harness.plan.plan import Plan
-from harness.report.model import Report
-from harness.report.render.jsonl import record
-from harness.report.reporter import written
 from harness.report.row import Row
+from harness.report.section import Report
 from harness.report.summary import Summary, stored_summaries
 from harness.report.words import load_words
 from harness.run.stored_plans import rescoring_plans
@@ -112,9 +111,9 @@ def history(plan: PathLike | None = None) -> list[Summary]:
 def show(run: PathLike, case_id: str | int | None = None) -> list[dict[str, Any]]:
     """The rows that did not pass, or each repeat of one case with its whole exchange."""
     if case_id is None:
-        return [record(row) for row in rows_of(run, None)]
+        return [row.record() for row in rows_of(run, None)]
     return [
-        record(row)
+        row.record()
         | row.result.case.model_dump(include={"input", "ground_truth", "metadata"})
         | {"transcript": [vars(said) for said in row.result.transcript]}
         for row in rows_of(run, str(case_id))

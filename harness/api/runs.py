@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from harness import api
 from harness.core.errors import BadInput, Faults
 from harness.core.text import normal_name, shown
+from harness.features.reporting import ReportsInProgress
 from harness.plan.load import Overrides, PathLike, load_plan, read_plan
 from harness.plan.plan import Plan
-from harness.report.live import ReportsInProgress
 from harness.report.progress import print_news, progress_bar
 from harness.report.summary import stored_summaries
 from harness.run.batch_ledger import ABANDON, take_up_batches

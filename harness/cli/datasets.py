@@ -31,10 +31,10 @@ def unpack(
     dataset: In, out: Out, sheet: Sheet = None, encoding: Encoding = None, as_json: AsJson = False
 ) -> None:
     """Write a flat sheet to label: .xlsx, .csv or .tsv."""
-    with command(as_json):
-        from harness.cli.authoring_views import print_converted
+    with command(as_json) as views:
+        from harness.features.curate.wording import worded
 
-        print_converted(api.unpack(dataset, out, sheet=sheet, encoding=encoding), as_json)
+        views.worded(api.unpack(dataset, out, sheet=sheet, encoding=encoding), worded, "converted.txt")
 
 
 @commands.command()
@@ -42,10 +42,10 @@ def pack(
     dataset: In, out: Out, sheet: Sheet = None, encoding: Encoding = None, as_json: AsJson = False
 ) -> None:
     """Write each case as JSON in system.question: .xlsx, .csv, .tsv or .jsonl."""
-    with command(as_json):
-        from harness.cli.authoring_views import print_converted
+    with command(as_json) as views:
+        from harness.features.curate.wording import worded
 
-        print_converted(api.pack(dataset, out, sheet=sheet, encoding=encoding), as_json)
+        views.worded(api.pack(dataset, out, sheet=sheet, encoding=encoding), worded, "converted.txt")
 
 
 @commands.command()
@@ -57,22 +57,22 @@ def suggest(
 ) -> None:
     """Have the assistant model propose missing labels."""
     with command(as_json) as views:
-        from harness.cli.authoring_views import print_suggested
+        from harness.features.curate.wording import worded
 
         suggested = api.suggest(plan, out=out, overrides=overrides(sets))
         views.exit_code = suggested.exit_code
-        print_suggested(suggested, as_json)
+        views.worded(suggested, worded, "suggested.txt")
 
 
 @commands.command()
 def lint(plan: PlanPath, sets: Sets = None, as_json: AsJson = False) -> None:
     """Hold a dataset to its plan's requirements. Calls nothing."""
     with command(as_json) as views:
-        from harness.cli.authoring_views import print_linted
+        from harness.features.curate.wording import worded
 
         linted = api.lint(plan, overrides=overrides(sets))
         views.exit_code = linted.exit_code
-        print_linted(linted, as_json)
+        views.worded(linted, worded, "linted.txt")
 
 
 @commands.command()
@@ -89,10 +89,10 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Take a log or a run's failed rows into the next version."""
-    with command(as_json):
-        from harness.cli.authoring_views import print_added
+    with command(as_json) as views:
+        from harness.features.curate.wording import worded
 
-        print_added(api.add(dataset, source, out=out, sheet=sheet, encoding=encoding), as_json)
+        views.worded(api.add(dataset, source, out=out, sheet=sheet, encoding=encoding), worded, "added.txt")
 
 
 @commands.command()
@@ -109,8 +109,8 @@ def generate(
 ) -> None:
     """Have a model write normal, boundary and adversarial cases."""
     with command(as_json) as views:
-        from harness.cli.authoring_views import print_generated
+        from harness.features.curate.wording import worded
 
         generated = api.generate(plan, count=count, run=run, out=out, overrides=overrides(sets))
         views.exit_code = generated.exit_code
-        print_generated(generated, as_json)
+        views.worded(generated, worded, "generated.txt")

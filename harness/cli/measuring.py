@@ -1,15 +1,12 @@
 """`harness calibrate` and `harness audit`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from harness import api
 from harness.cli.command import AsJson, RunPath, Sets, command, overrides
-
-if TYPE_CHECKING:
-    from harness.plan.plan import Plan
 
 
 def register(app: typer.Typer) -> None:
@@ -34,15 +31,14 @@ def calibrate(
 ) -> None:
     """Measure the evaluator against people's labels. Calls nothing."""
     with command(as_json) as views:
-        from harness.features.calibrate.view import print_calibration
+        from harness.cli.views import plan_of
+        from harness.features.calibrate.section import calibration_blocks
         from harness.report.progress import print_warnings
 
         found = api.calibrate(run, sample=sample, out=out, labels=labels, sheet=sheet, encoding=encoding)
         print_warnings(found.warnings)
-        if as_json:
-            print(found.model_dump_json(indent=2))
-        else:
-            print_calibration(_plan_of(run), found, views._console)
+        plan = plan_of(run)
+        views.blocks(found, calibration_blocks(plan, found), plan)
 
 
 def audit(
@@ -53,22 +49,12 @@ def audit(
 ) -> None:
     """Test whether the evaluator notices damaged answers. Needs no labels."""
     with command(as_json) as views:
-        from harness.features.calibrate.view import print_audit, working
+        from harness.cli.views import plan_of
+        from harness.features.audit.section import audit_blocks, audit_words
+        from harness.report.progress import spinner
 
-        plan = _plan_of(run)
-        with working(plan):
+        plan = plan_of(run)
+        with spinner(audit_words(plan)("audit.working")):
             found = api.audit(run, sample=sample, overrides=overrides(sets))
         views.exit_code = found.exit_code
-        if as_json:
-            print(found.model_dump_json(indent=2))
-        else:
-            print_audit(plan, found, views._console)
-
-
-def _plan_of(run: Path) -> "Plan":
-    from harness.store.results import stored_plan
-    from harness.store.runs import locate
-    from harness.store.store import Store
-
-    with Store.open(locate(run, with_debug=False)) as store:
-        return stored_plan(store)
+        views.blocks(found, audit_blocks(plan, found), plan)

@@ -2,20 +2,25 @@
 
 import json
 import sys
+from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rich.console import Console
-from rich.text import Text
-
 from harness import api
 from harness.report.progress import print_errors, print_warnings
-from harness.report.text import dollars, printable
+from harness.report.text import as_argument, dollars, printable
 from harness.report.words import load_words
 
 if TYPE_CHECKING:
+    from pydantic import BaseModel
+    from rich.console import Console
+
+    from harness.core.templates import Templates
     from harness.features.compare.comparison import Comparison
     from harness.features.workspace.workspace import Checked, Workspace
+    from harness.plan.plan import Plan
+    from harness.report.blocks import Block
     from harness.report.summary import Summary
 
 _LONGEST_CASE = 2000
@@ -25,15 +30,13 @@ _WIDTH_OF_A_LOG = 120
 class Views:
     def __init__(self, as_json: bool) -> None:
         self._as_json = as_json
-        stream = sys.stderr if as_json else sys.stdout
-        self._console = Console(file=stream, width=None if stream.isatty() else _WIDTH_OF_A_LOG)
         self.exit_code = 0
 
     def workspace(self, made: "Workspace") -> None:
         if self._as_json:
             return _dump(made.model_dump())
         kept = f", and kept {len(made.kept)} that were there" if made.kept else ""
-        enter = "" if made.folder == "." else f"  cd {_argument(made.folder)}\n"
+        enter = "" if made.folder == "." else f"  cd {as_argument(made.folder)}\n"
         self._say(f"Wrote {len(made.created)} files in {made.folder}{kept}. Next:\n")
         return self._say(f"{enter}  harness run plans/quickstart.md")
 
@@ -52,19 +55,16 @@ class Views:
                 self._say(f"{role.capitalize()}: {forecast.calls:,} calls{price}.")
 
     def run(self, finished: "api.Run") -> None:
-        from harness.report.terminal import print_report
+        from harness.report.blocks import TERMINAL
 
-        self.exit_code = finished.exit_code
-        document = finished.summary.model_dump(mode="json")
-        if self._as_json:
-            if finished.summary.outcome == "incomplete":
-                self._say(
-                    f"{finished._report.headline}\n  harness resume {_argument(finished.summary.folder)}"
-                )
-            compared = {"comparison": finished.comparison.model_dump()} if finished.comparison else {}
-            return _dump(document | compared)
-        print_report(finished._report, self._console)
-        return self._print_comparison(finished.comparison, None) if finished.comparison else None
+        self.exit_code, report, compared = finished.exit_code, finished._report, finished.comparison
+        if not self._as_json:
+            self._draw(report.blocks(TERMINAL), report.plan.language)
+            return self._draw_comparison(compared, None) if compared else None
+        if report.summary.outcome == "incomplete":
+            self._say(f"{report.headline}\n  harness resume {as_argument(report.summary.folder)}")
+        document = report.summary.model_dump(mode="json")
+        return _dump(document | ({"comparison": compared.model_dump()} if compared else {}))
 
     def rewritten(self, finished: "api.Run") -> None:
         print_warnings(finished.warnings)
@@ -72,65 +72,81 @@ class Views:
 
     def exchanges(self, finished: "api.Run") -> None:
         from harness.api.reports import rows_of
-        from harness.report.terminal import print_exchange
+        from harness.report.sections.listings import exchange, system_prompts
 
-        plan = finished._report.plan
-        prompts = {
-            "agent": plan.agent_prompt.text if plan.agent_prompt else "",
-            "evaluator": plan.prompt.text,
-        }
-        for role, text in prompts.items():
-            if text and getattr(plan.settings, role).model and getattr(plan, f"calls_{role}"):
-                self._console.rule(Text(f"System prompt: {role}", "bold"), align="left")
-                self._say(f"{text.strip()}\n")
+        self._draw(system_prompts(finished._report.plan))
         for row in rows_of(finished, None, with_passed=True):
-            print_exchange(plan, row.result, self._console)
+            self._draw(exchange(row))
 
     def comparison(self, compared: "Comparison", out: Path | None) -> None:
         self.exit_code = compared.exit_code
-        _dump(compared.model_dump()) if self._as_json else self._print_comparison(compared, out)
+        _dump(compared.model_dump()) if self._as_json else self._draw_comparison(compared, out)
 
     def rows(self, run: Path, case_id: str | None) -> None:
         from harness.api.reports import rows_of
-        from harness.report.listings import print_failed_rows
-        from harness.report.terminal import print_exchange
+        from harness.report.sections.listings import exchange, failed_rows
 
         if self._as_json:
             _dump({"rows": api.show(run, case_id)})
         elif case_id is None:
-            print_failed_rows(rows_of(run, None), self._console)
+            self._draw(failed_rows(rows_of(run, None)))
         else:
-            for row in rows_of(run, case_id):
-                print_exchange(row.plan, row.result, self._console)
+            self._draw(block for row in rows_of(run, case_id) for block in exchange(row))
 
     def history(self, summaries: "list[Summary]", *, of_one_plan: bool) -> None:
-        from harness.report.listings import print_agents, print_runs
+        from harness.report.sections.listings import latest_runs, runs
 
         if self._as_json:
             _dump({"runs": [summary.model_dump(mode="json") for summary in summaries]})
         elif not summaries:
             self._say("There is no run under reports/ yet.")
         else:
-            (print_runs if of_one_plan else print_agents)(summaries, self._console)
+            self._draw(runs(summaries) if of_one_plan else latest_runs(summaries))
 
     def prompt(self, text: str) -> None:
         _dump({"prompt": text}) if self._as_json else print(text)
 
-    def _print_comparison(self, compared: "Comparison", out: Path | None) -> None:
-        from harness.features.compare.view import print_comparison
-        from harness.store.results import stored_plan
-        from harness.store.store import Store
+    def blocks(self, found: "BaseModel", blocks: Iterable["Block"], plan: "Plan") -> None:
+        print(found.model_dump_json(indent=2)) if self._as_json else self._draw(blocks, plan.language)
 
-        with Store.open(Path(compared.b)) as store:
-            print_comparison(stored_plan(store), compared, out or store.folder, self._console)
+    def worded(self, found: "BaseModel", say: "Templates", template: str, **more: object) -> None:
+        """By a feature's own template, after its warnings."""
+        fields = dict(found)
+        print_warnings([*fields["warnings"], *fields.get("problems", ())])
+        print(
+            found.model_dump_json(indent=2) if self._as_json else printable(say(template, **fields, **more))
+        )
+
+    def _draw_comparison(self, compared: "Comparison", out: Path | None) -> None:
+        from harness.features.compare.section import ComparisonSection
+
+        plan = plan_of(Path(compared.b))
+        self._draw(ComparisonSection(plan, compared, out or Path(compared.b)).blocks(), plan.language)
+
+    def _draw(self, blocks: Iterable["Block"], language: str = "en") -> None:
+        from harness.report.render.terminal import Terminal
+
+        Terminal(self._console, load_words(language)).draw(blocks)
 
     def _say(self, text: str) -> None:
-        self._console.print(Text(printable(text)), soft_wrap=True)
+        self._console.out(printable(text), highlight=False)
+
+    @cached_property
+    def _console(self) -> "Console":
+        from rich.console import Console
+
+        stream = sys.stderr if self._as_json else sys.stdout
+        return Console(file=stream, width=None if stream.isatty() else _WIDTH_OF_A_LOG)
+
+
+def plan_of(run: Path) -> "Plan":
+    from harness.store.results import stored_plan
+    from harness.store.runs import locate
+    from harness.store.store import Store
+
+    with Store.open(locate(run, with_debug=False)) as store:
+        return stored_plan(store)
 
 
 def _dump(document: Any) -> None:
     print(json.dumps(document, ensure_ascii=False, indent=2))
-
-
-def _argument(path: str) -> str:
-    return f'"{path}"' if " " in path else path

@@ -4,7 +4,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
@@ -70,3 +70,7 @@ def _tally(counts: Counter[Status], spent: float, words: Words) -> str:
     shown = dict.fromkeys(("passed", "failed"), 0) | counts
     parts = [f"{count:,} {words(f'status.{status}')}" for status, count in shown.items()]
     return words.listed([*parts, dollars(spent, words)] if spent else parts)
+
+
+def spinner(text: str) -> AbstractContextManager[object]:
+    return Console(stderr=True).status(text)

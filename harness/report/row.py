@@ -40,6 +40,10 @@ class Row:
             return self.id
         return self.words("repeat_of", id=self.id, repeat=self.result.repeat)
 
+    @property
+    def is_answered(self) -> bool:
+        return self.result.status not in ("agent_error", "pending")
+
     @cached_property
     def why(self) -> list[str]:
         """A sentence for each Finding, in the order of `result.findings`."""
@@ -112,6 +116,31 @@ class Row:
         """What a debug run's evaluator said of each judged rule and rubric."""
         given = self.result.verdict.fields.get("explanations") if self.result.verdict else None
         return {name: as_text(text) for name, text in given.items()} if isinstance(given, dict) else {}
+
+    def record(self) -> dict[str, Any]:
+        """Its line of results.jsonl."""
+        result = self.result
+        return {
+            "id": self.id,
+            "repeat": result.repeat,
+            "status": result.status,
+            "score": result.score,
+            "errors": result.errors,
+            "text": self.answer,
+            "output": result.answer.output if result.answer else None,
+            "calls": result.answer.calls if result.answer else [],
+            "steps": result.answer.steps if result.answer else None,
+            "checks": self.checks,
+            "verdict": result.verdict.fields if result.verdict else None,
+            "reading": result.verdict.reading if result.verdict else None,
+            "why": self.why,
+            "evidence": result.case.evidence,
+            "hits": self.hits,
+            "unreadable": result.unreadable,
+            "tags": result.case.tags,
+            "latency": self.latency,
+            "cost": result.answer.cost if result.answer else None,
+        }
 
     def _compared(self, field: Field, truth: Field) -> Compared:
         name, pairs = comparison_name(self.plan, field, truth), self.result.pairs.get((field, truth))

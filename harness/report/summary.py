@@ -10,7 +10,6 @@ from pydantic import BaseModel
 
 from harness.core.errors import BadInput
 from harness.core.result import Status
-from harness.features.explain.claims import Explanation
 from harness.metrics.metric import Level
 from harness.plan.plan import Plan
 from harness.store.runs import runs_of
@@ -163,6 +162,32 @@ class Provenance(BaseModel, frozen=True):
     dataset_hash: str
     cases: int
     harness_version: str
+
+
+Flaw = Literal["rows", "quote", "figure", "code", "form"]
+"""Why a claim was dropped."""
+
+
+class Claim(BaseModel, frozen=True):
+    text: str
+    """A cause, the reason for an edit, or the meaning of a code."""
+    ids: tuple[str, ...]
+    """The cases that it rests on. Each of them failed."""
+    quote: str = ""
+    """Words of the agent's prompt."""
+    replacement: str = ""
+    """Of an edit: what should stand in place of `quote`, or without one, be added."""
+    code: str = ""
+
+
+class Explanation(BaseModel, frozen=True):
+    model: str
+    """The model that wrote it."""
+    results_hash: str
+    causes: tuple[Claim, ...]
+    edits: tuple[Claim, ...]
+    codes: tuple[Claim, ...]
+    dropped: dict[Flaw, int]
 
 
 class Summary(BaseModel, frozen=True):

@@ -1,6 +1,7 @@
 """Users' text and numbers, as people are shown them."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from harness.core.strict_json import to_json
@@ -50,3 +51,16 @@ def dollars(cost: float | None, words: Words) -> str:
     if cost is None:
         return words("unknown")
     return f"${cost:,.2f}" if cost >= 1 or not cost else "$" + f"{cost:.6f}".rstrip("0").ljust(4, "0")
+
+
+def interval_text(low: float | None, high: float | None, shown: Callable[[float], str], words: Words) -> str:
+    if low is None:
+        return "" if high is None else words("or_less", high=shown(high))
+    return (
+        words("or_more", low=shown(low)) if high is None else words("range", low=shown(low), high=shown(high))
+    )
+
+
+def as_argument(path: str) -> str:
+    """As it must be typed in a command."""
+    return f'"{path}"' if " " in path else path

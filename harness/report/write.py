@@ -1,85 +1,146 @@
-"""One pass over a run's results writes all of its reports."""
+"""One pass over a run's results feeds its sections and writes all of its reports."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 
 from harness.core.result import Result
+from harness.core.strict_json import to_json
 from harness.core.text import well_formed
 from harness.plan.plan import Plan
-from harness.report.extras import Extras
-from harness.report.files import write_text
-from harness.report.gather import Gatherer
-from harness.report.model import Report, Sink
-from harness.report.render.jsonl import JsonlWriter
+from harness.report.files import Spool, write_text
 from harness.report.render.junit import JunitWriter
-from harness.report.render.markdown import BUILT_IN, laid_out, sections, template_fault
-from harness.report.render.page import PageWriter, compile_page
+from harness.report.render.markdown import BUILT_IN, laid_out, report_parts, template_fault
+from harness.report.render.page import PageWriter
 from harness.report.render.workbook import WorkbookWriter
 from harness.report.row import Row
+from harness.report.section import Report, Section
+from harness.report.summary import (
+    Outcome,
+    Summary,
+    is_incomplete,
+    stored_summaries,
+)
 from harness.report.words import load_words
-from harness.store.store import RunFacts
+from harness.store.results import Results
+from harness.store.store import RunFacts, Store
+from harness.store.usage import facts_with_usage
+
+_RUNS_IN_A_TREND = 12
+_OWN_TEMPLATE = Path("prompt_templates/report.md")
+# JSON allows these raw, but `str.splitlines` and some editors end a line at them.
+_LINE_ENDS = ("\x85", "\u2028", "\u2029")
+
+
+def summarise(plan: Plan, sections: Sequence[Section], facts: RunFacts, folder: Path) -> Summary:
+    """Once the sections have had every row."""
+    fields = {name: value for section in sections for name, value in section.summary(facts).items()}
+    outcome: Outcome = "fail" if any(metric.met is False for metric in fields["metrics"]) else "pass"
+    summary = Summary(
+        outcome="incomplete" if is_incomplete(plan, facts, fields["rows"].by_status) else outcome,
+        folder=str(folder),
+        notes=tuple(note for section in sections for note in section.notes(facts)),
+        **fields,
+    )
+    # A lone surrogate in an id, a code or a path would keep it from being written as JSON.
+    return Summary.model_validate_json(well_formed(to_json(summary.model_dump())))
 
 
 class Reports:
     """Results come in dataset order, a case's repeats together. No report appears before `finish`."""
 
-    def __init__(self, folder: Path, plan: Plan, extras: Extras) -> None:
-        self._folder, self._plan, self._template = folder, plan, extras.template
+    def __init__(
+        self,
+        folder: Path,
+        plan: Plan,
+        sections: Sequence[Section],
+        image: Callable[[str], bytes] | None = None,
+    ) -> None:
+        self._folder, self._plan, self._sections = folder, plan, sections
         self._words = load_words(plan.language)
-        self._gatherer, self._workbook = Gatherer(plan, self._words, extras), WorkbookWriter(folder, plan)
-        self._sinks: list[Sink] = [
-            JsonlWriter(folder, plan),
-            JunitWriter(folder, plan),
-            PageWriter(folder, extras.image),
-        ]
+        self._workbook = WorkbookWriter(folder, plan)
+        self._writers = (_JsonlWriter(folder), JunitWriter(folder, plan), PageWriter(folder, image))
 
     def add(self, result: Result) -> None:
         row = Row(result, self._plan, self._words)
-        self._gatherer.add(row)
+        for section in self._sections:
+            section.add(row)
         self._workbook.add(row)
-        for sink in self._sinks:
-            sink.add(row)
+        for writer in self._writers:
+            writer.add(row)
 
     def abandon(self) -> None:
         self._workbook.close()
 
-    def finish(self, rest: Iterable[Result], facts: RunFacts) -> Report:
+    def finish(
+        self,
+        rest: Iterable[Result],
+        facts: RunFacts,
+        earlier: Iterable[Summary] = (),
+        template: Path | None = None,
+    ) -> Report:
         with closing(self._workbook):
             for result in rest:
                 self.add(result)
-            report, template = _with_template(self._gatherer.report(self._folder, facts), self._template)
-            report = _with_workbook(report, self._workbook.finish(report))
-        for sink in self._sinks:
-            sink.finish(report)
-        write_text(self._folder / "report.md", [laid_out(template, sections(report))])
+            summary = summarise(self._plan, self._sections, facts, self._folder)
+            report = Report(
+                summary, self._plan, self._sections, sorted(earlier, key=lambda s: s.started.timestamp())
+            )
+            # The template is tried first, so that every file can tell of its fault.
+            if template and (fault := template_fault(template, report_parts(report), self._words)):
+                report, template = _with_note(report, fault), None
+            if (name := self._workbook.finish(report)) != report.workbook:
+                note = self._words("note.workbook_open", usual=report.workbook, other=name)
+                report = replace(_with_note(report, note), workbook=name)
+        for writer in self._writers:
+            writer.finish(report)
+        write_text(self._folder / "report.md", [laid_out(template or BUILT_IN, report_parts(report))])
         write_text(self._folder / "summary.json", [report.summary.model_dump_json(indent=2), "\n"])
         return report
-
-
-def get_ready(plan: Plan) -> None:
-    """Loads what `finish` would otherwise wait for."""
-    import_module("xlsxwriter")
-    import_module("harness.features.patterns.significance")
-    compile_page(plan)
-
-
-def _with_template(report: Report, own: Path | None) -> tuple[Report, Path]:
-    """It is tried first, so that every file can tell of its fault."""
-    if own and (fault := template_fault(own, sections(report), report.words)):
-        return _with_note(report, fault), BUILT_IN
-    return report, own or BUILT_IN
-
-
-def _with_workbook(report: Report, name: str) -> Report:
-    if name == report.workbook:
-        return report
-    note = report.words("note.workbook_open", usual=report.workbook, other=name)
-    return replace(_with_note(report, note), workbook=name)
 
 
 def _with_note(report: Report, note: str) -> Report:
     notes = (*report.summary.notes, well_formed(note))
     return replace(report, summary=report.summary.model_copy(update={"notes": notes}))
+
+
+class _JsonlWriter:
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / "results.jsonl"
+        self._lines: Spool[str] = Spool(folder)
+
+    def add(self, row: Row) -> None:
+        line = to_json(row.record())
+        for sign in _LINE_ENDS:
+            line = line.replace(sign, f"\\u{ord(sign):04x}")
+        self._lines.append(line + "\n")
+
+    def finish(self, report: Report) -> None:
+        write_text(self._path, self._lines)
+
+
+class Reporter:
+    """Takes a stored run's rows in order, some while the run goes on. One not at hand is in the store."""
+
+    def __init__(
+        self, store: Store, sections: Sequence[Section], own: Plan, under: Plan | None = None
+    ) -> None:
+        self._store, self._name, self._results = store, own.name, Results(store, own, under)
+        self._reports = Reports(store.folder.absolute(), under or own, sections, store.image)
+        self.rows_taken = 0
+
+    def take_a_row(self, at_hand: Result | None) -> None:
+        self._reports.add(at_hand or self._results.at(self.rows_taken))
+        self.rows_taken += 1
+
+    def finish(self, facts: RunFacts, at_hand: Mapping[int, Result | None]) -> Report:
+        indexes = range(self.rows_taken, len(self._results))
+        rest = (at_hand.get(index) or self._results.at(index) for index in indexes)
+        earlier = [s for s in stored_summaries(self._name)[-_RUNS_IN_A_TREND:] if s.started < facts.started]
+        template = _OWN_TEMPLATE if os.path.lexists(_OWN_TEMPLATE) else None
+        return self._reports.finish(rest, facts_with_usage(self._store, facts), earlier, template)
+
+    def abandon(self) -> None:
+        self._reports.abandon()

@@ -9,7 +9,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from harness.report.reporter import Reporter
+from harness.report.write import Reporter
 from tests.support.model_server import PROVIDERS, ModelServer, error
 from tests.support.workspace import CLARITY, KEY, agent_and_judge, model, row_of
 

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from harness.core.calls import Reply
+from harness.features.compare.compare import compare
 from harness.features.compare.pairwise import read_pick
-from harness.features.compare.write import compare
 from tests.features.runs import judge, judged_run, orders, quoted
 from tests.support.model_server import ModelServer
 

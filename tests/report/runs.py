@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from datetime import UTC, datetime
 
 import openpyxl
@@ -10,9 +11,14 @@ from rich.console import Console
 from harness.core.calls import Exchange, Failure, Reply
 from harness.core.case import Case
 from harness.core.errors import Faults
+from harness.features.reporting import sections
 from harness.plan.load import load_plan
 from harness.plan.source import PlanSource
-from harness.report.extras import Extras
+from harness.report.blocks import TERMINAL
+from harness.report.render.terminal import Terminal
+from harness.report.row import Row
+from harness.report.sections.listings import exchange
+from harness.report.words import load_words
 from harness.report.write import Reports
 from harness.scoring.scorer import Scorer
 from harness.store.store import RoleUsage, RunFacts
@@ -59,13 +65,13 @@ def row(plan, case_id, answer, truth=None, *, verdicts=(), repeat=0, seconds=Non
     return Scorer(plan).score(Case(id=str(case_id), ground_truth=truth, **case), repeat, exchange)
 
 
-def written(folder, plan, results, extras=None, **facts):
+def written(folder, plan, results, image=None, earlier=(), template=None, **facts):
     known = {"harness_version": "1.2", "dataset": "cases.csv", "dataset_hash": "d47a5e7", "cases": 50}
     facts = RunFacts(started=datetime(2026, 3, 4, 5, 6, tzinfo=UTC), **known | facts)
-    return Reports(folder, plan, extras or Extras()).finish(iter(results), facts)
+    return Reports(folder, plan, sections(plan), image).finish(iter(results), facts, earlier, template)
 
 
-def moderation(folder, extras=None, **keys):
+def moderation(folder, **keys):
     """50 rows: 4 should be filtered, 22 are, and 4 answers are not JSON. Short posts are filtered wrongly."""
     plan = plan_of(
         folder,
@@ -96,13 +102,25 @@ def moderation(folder, extras=None, **keys):
     evaluator = RoleUsage(
         calls=100, input_tokens=50_000, output_tokens=4000, cost=0.5, adaptations=("json_object",)
     )
-    return written(folder, plan, results, extras, agent=agent, evaluator=evaluator, seconds=42)
+    return written(folder, plan, results, agent=agent, evaluator=evaluator, seconds=42)
 
 
-def printed(show, *shown):
-    console = Console(file=io.StringIO(), width=80)
-    show(*shown, console)
+def drawn(blocks, **options):
+    console = Console(file=io.StringIO(), width=80, **options)
+    Terminal(console, load_words("en")).draw(blocks)
     return [" ".join(line.split()) for line in console.file.getvalue().splitlines()]
+
+
+def printed(report, **options):
+    return drawn(report.blocks(TERMINAL), **options)
+
+
+def shown(plan, result, **options):
+    return drawn(exchange(Row(result, plan, load_words(plan.language))), **options)
+
+
+def worst_ids(folder):
+    return re.findall(r"^#### Row ([^ ,]+)", text_of(folder), re.M)
 
 
 def text_of(folder, name="report.md"):

@@ -5,7 +5,6 @@ import pytest
 from harness import api
 from harness.core.errors import BadInput, RunStopped
 from harness.features.explain.claims import has_own_figure
-from harness.report.terminal import print_report
 from tests.report import pages
 from tests.report.pages import MARKUP
 from tests.report.runs import printed, sheet_of, text_of
@@ -74,7 +73,7 @@ def test_the_assistant_reads_the_figures_the_failed_rows_and_the_prompt(explaini
 
 
 def test_every_file_shows_it_as_model_written(explaining):
-    lines = printed(print_report, explaining.run().explain()._report)
+    lines = printed(explaining.run().explain()._report)
     cells = " ".join(str(cell.value) for line in sheet_of(explaining.folder, "Summary") for cell in line)
     files = (text_of(explaining.folder, name) for name in ("report.md", "report.html"))
     for shown in (" ".join(lines), cells, *files):
@@ -96,7 +95,8 @@ def test_a_cited_row_opens_on_the_page_and_the_models_words_stay_text(explaining
     assert "   ````text\n   </script>" in text_of(explaining.folder)
     page = visit(explaining.folder / "report.html")
     assert all(
-        text in page.locator("#explanation").inner_text() for text in (MARKUP, edit["text"], "由模型撰写")
+        text in page.locator("section:has(.model-written)").inner_text()
+        for text in (MARKUP, edit["text"], "由模型撰写")
     )
     page.locator("[data-case]").click()
     assert page.locator("#detail-title").inner_text().strip() == "用例 2"

@@ -4,9 +4,18 @@ import json
 
 import pytest
 
-from harness.report.terminal import print_exchange, print_report
 from tests.report import pages
-from tests.report.runs import DOWN, plan_of, printed, records, row, sheet_of, text_of, written
+from tests.report.runs import (
+    DOWN,
+    plan_of,
+    printed,
+    records,
+    row,
+    sheet_of,
+    shown,
+    text_of,
+    written,
+)
 
 browser, visit = pages.browser, pages.visit
 
@@ -31,8 +40,8 @@ def with_evidence(folder, **keys):
 def test_a_labels_evidence_stands_beside_a_failed_row(tmp_path):
     report, rows = with_evidence(tmp_path)
     assert "- x is 2, expected 1.\n- Evidence for x: =Policy &lt;b>4.2&lt;/b>\n" in text_of(tmp_path)
-    assert "Evidence for the label: 第三行是广告" in printed(print_report, report)
-    assert "Evidence for x: =Policy <b>4.2</b>" in printed(print_exchange, report.plan, rows[0])
+    assert "Evidence for the label: 第三行是广告" in printed(report)
+    assert "Evidence for x: =Policy <b>4.2</b>" in shown(report.plan, rows[0])
     assert "Undisputed" not in text_of(tmp_path)
     first = records(sheet_of(tmp_path))[0]
     assert list(first.items())[-3:-1] == [("x (actual)", 2), ("Label's evidence", "x: =Policy <b>4.2</b>")]

@@ -7,7 +7,16 @@ import pytest
 from harness.core.calls import Adaptation
 from harness.core.result import RUNTIME_CODES, FindingKind, FormatFault
 from harness.report.words import load_words
-from tests.report.runs import CLARITY, DOWN, moderation, plan_of, row, text_of, written
+from tests.report.runs import (
+    CLARITY,
+    DOWN,
+    moderation,
+    plan_of,
+    row,
+    text_of,
+    worst_ids,
+    written,
+)
 
 BANNED = """---
 lists: {banned: banned.txt}
@@ -63,15 +72,15 @@ def test_untidy_answers_and_verdicts_are_counted_and_each_unreadable_reply_is_sh
 
 def test_a_value_is_never_rounded_across_its_target(tmp_path):
     plan = plan_of(tmp_path, "Error | mae(x) | <= 5")
-    report = written(tmp_path, plan, [row(plan, 1, {"x": 5.00004}, {"x": 0})])
-    assert (report.metrics[-1].value, report.metrics[-1].result) == ("5.00004", "missed")
+    written(tmp_path, plan, [row(plan, 1, {"x": 5.00004}, {"x": 0})])
+    assert "| 5.00004 | <= 5 | **missed** |" in text_of(tmp_path)
 
 
 def test_a_rare_error_has_its_row_among_the_worst(tmp_path):
     plan = plan_of(tmp_path, "accuracy(x)")
     rows = [row(plan, i, {"x": 2}, {"x": 1}) for i in range(30)]
-    report = written(tmp_path, plan, [*rows, row(plan, "fenced", '```\n{"x": 1}\n```', {"x": 1})])
-    assert [worst.id for worst in report.worst] == [*"012345678", "fenced"]
+    written(tmp_path, plan, [*rows, row(plan, "fenced", '```\n{"x": 1}\n```', {"x": 1})])
+    assert worst_ids(tmp_path) == [*"012345678", "fenced"]
     assert "21 more rows are in results.xlsx" in text_of(tmp_path)
 
 

@@ -7,12 +7,17 @@ import pytest
 from playwright.sync_api import expect
 
 from harness.core.result import Said
-from harness.report.extras import Extras
 from harness.report.render import page_rows
-from harness.report.write import Reports
 from tests.report import pages
 from tests.report.pages import MARKUP, is_too_wide, listed
-from tests.report.runs import CLARITY, DOWN, moderation, plan_of, row, written
+from tests.report.runs import (
+    CLARITY,
+    DOWN,
+    moderation,
+    plan_of,
+    row,
+    written,
+)
 
 browser, visit = pages.browser, pages.visit
 
@@ -167,14 +172,12 @@ def test_a_run_without_rows_has_a_page(visit, tmp_path):
 
 def test_earlier_runs_give_a_trend_in_the_order_of_time(visit, tmp_path):
     def summary(wrong, days_ago):
-        report = written(tmp_path, *decisions(tmp_path, 10, lambda i: i < wrong))
-        return report, report.summary.model_copy(
-            update={"started": report.facts.started - timedelta(days_ago)}
-        )
+        latest = written(tmp_path, *decisions(tmp_path, 10, lambda i: i < wrong)).summary
+        return latest.model_copy(update={"started": latest.started - timedelta(days_ago)})
 
-    (report, yesterday), (_, last_week) = summary(4, 1), summary(7, 7)
+    yesterday, last_week = summary(4, 1), summary(7, 7)
     plan, results = decisions(tmp_path, 10, lambda i: i < 1)
-    Reports(tmp_path, plan, Extras(earlier=lambda: [yesterday, last_week])).finish(results, report.facts)
+    written(tmp_path, plan, results, earlier=[yesterday, last_week])
     page = visit(tmp_path / "report.html")
     assert page.get_attribute(".trend svg", "aria-label") == "30% → 60% → 90%"
     assert "was 60%" in page.locator(".metrics tr", has_text="accuracy").inner_text()

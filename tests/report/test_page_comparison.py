@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from harness import api
 from harness.features.compare.compare import RunPair
 from harness.features.compare.comparison import Difference
-from harness.features.compare.write import write_comparison_page
+from harness.features.compare.section import ComparisonSection
 from harness.store.store import Store
 from tests.report import pages
 from tests.report.pages import MARKUP, is_too_wide, listed
@@ -37,9 +37,7 @@ def compared(folder, answers_a, answers_b, **options):
             csv.writer(file).writerows([["id", "message", "ground_truth.team", "answer"], *cases])
         (folder / "plan.md").write_text(PLAN)
         api.run(folder / "plan.md", out=folder / name, **options)
-    with Store.open(folder / "a") as a, Store.open(folder / "b") as b:
-        pair = RunPair(a, b)
-        write_comparison_page(folder / "comparison.html", pair.plan, pair.comparison(), pair.rows())
+    api.compare(folder / "a", folder / "b", out=folder)
     return folder / "comparison.html"
 
 
@@ -108,6 +106,6 @@ def test_a_change_of_prompt_is_shown_line_by_line(visit, example, tmp_path):
         pair = RunPair(a, b)
         prompt = Difference(what="agent_prompt", a="v1", b="v2", diff=f" Route it.\n-Be kind.\n+{MARKUP}")
         comparison = pair.comparison().model_copy(update={"differences": (prompt,)})
-    write_comparison_page(tmp_path / "comparison.html", pair.plan, comparison, [])
+    ComparisonSection(pair.plan, comparison, tmp_path).write([])
     page = visit(tmp_path / "comparison.html")
     assert page.locator(".diff del, .diff ins").all_inner_texts() == ["-Be kind.", f"+{MARKUP}"]

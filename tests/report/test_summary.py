@@ -4,7 +4,16 @@ import pytest
 
 from harness.report.summary import Summary
 from harness.store.store import RoleUsage
-from tests.report.runs import CLARITY, DOWN, moderation, plan_of, row, text_of, written
+from tests.report.runs import (
+    CLARITY,
+    DOWN,
+    moderation,
+    plan_of,
+    row,
+    text_of,
+    worst_ids,
+    written,
+)
 
 RIGHT, WRONG, TRUTH = {"x": True}, {"x": False}, {"x": True}
 
@@ -76,7 +85,7 @@ def test_repeats_give_both_pass_rates_and_the_flaky_cases(tmp_path):
     report = written(tmp_path, plan, rows)
     repeats = report.summary.repeats
     assert (repeats.pass_at_k, repeats.pass_hat_k, repeats.flaky) == (0.75, 0.25, ("b", "d"))
-    assert [worst.id for worst in report.worst] == ["b", "c", "d"]
+    assert worst_ids(tmp_path) == ["b", "c", "d"]
     assert "75% (30.1% to 95.4%) passed at least once (pass@2)" in text_of(tmp_path)
 
 

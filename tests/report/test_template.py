@@ -2,8 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.report.extras import Extras
-from harness.report.render.markdown import BUILT_IN, sections
+from harness.report.render.markdown import BUILT_IN, report_parts
 from tests.report.runs import moderation, plan_of, row, text_of, written
 from tests.support.workspace import ROOT
 
@@ -20,7 +19,7 @@ def test_the_blank_template_is_the_built_in_one():
 
 
 def test_the_names_are_those_that_the_manual_promises_and_the_built_in_uses_each(tmp_path):
-    names = list(sections(moderation(tmp_path)))
+    names = list(report_parts(moderation(tmp_path)))
     manual = (ROOT / "docs/reports.md").read_text(encoding="utf-8").partition("### Your own layout")[2]
     table = manual.partition("\n## ")[0].splitlines()
     assert [line.split("`")[1] for line in table if line.startswith("| `")] == names
@@ -69,5 +68,5 @@ def test_a_template_that_cannot_be_read_is_named_in_the_plans_language(tmp_path)
     plan, own = plan_of(tmp_path, language="zh"), tmp_path / "own.md"
     own.write_bytes("# 周报".encode("gbk"))
     for template, problem in ((own, "不是 UTF-8"), (Path(tmp_path), "已改用内置模板")):
-        written(tmp_path, plan, [row(plan, 1, "{}")], Extras(template=template))
+        written(tmp_path, plan, [row(plan, 1, "{}")], template=template)
         assert problem in text_of(tmp_path)

@@ -1,13 +1,22 @@
 from dataclasses import replace
 
 from harness.core.result import Said
-from harness.report.listings import print_runs
-from harness.report.terminal import print_exchange, print_report
-from tests.report.runs import CLARITY, DOWN, moderation, plan_of, printed, row, written
+from harness.report.sections.listings import runs
+from tests.report.runs import (
+    CLARITY,
+    DOWN,
+    drawn,
+    moderation,
+    plan_of,
+    printed,
+    row,
+    shown,
+    written,
+)
 
 
 def test_the_outcome_the_metrics_each_kind_of_failure_and_the_path_fit_80_columns(tmp_path):
-    lines = printed(print_report, moderation(tmp_path))
+    lines = printed(moderation(tmp_path))
     assert lines[1] == "Fail Moderation"
     assert "Filter precision 18.2% >= 90% missed 7.3% to 38.5% 22 4" in lines
     assert {"6 should_filter is true, expected false.", "48 The answer is not JSON."} <= set(lines)
@@ -18,7 +27,7 @@ def test_an_incomplete_run_ends_with_the_command_that_finishes_it(tmp_path, monk
     monkeypatch.chdir(tmp_path)
     (folder := tmp_path / "my run").mkdir()
     plan = plan_of(tmp_path)
-    lines = printed(print_report, written(folder, plan, [row(plan, 1, DOWN)]))
+    lines = printed(written(folder, plan, [row(plan, 1, DOWN)]))
     assert lines[-1] == 'To finish it: harness resume "my run"'
 
 
@@ -33,7 +42,7 @@ def test_an_exchange_shows_each_message_in_order_and_the_evaluators_explanations
         Said("agent", "reply", "told"),
         Said("evaluator", "reply", "judged"),
     )
-    lines = printed(print_exchange, plan, replace(result, verdict=verdict, transcript=said))
+    lines = shown(plan, replace(result, verdict=verdict, transcript=said))
     assert " / ".join(filter(None, lines[1:10])) == (
         "To the agent / asked / From the agent / told / From the evaluator / judged"
     )
@@ -44,4 +53,4 @@ def test_an_exchange_shows_each_message_in_order_and_the_evaluators_explanations
 def test_a_history_shows_a_rate_without_a_target_as_a_percentage(tmp_path):
     plan = plan_of(tmp_path, "accuracy(x)", "mae(x)")
     summary = written(tmp_path, plan, [row(plan, i, {"x": i}, {"x": 1}) for i in (1, 2)]).summary
-    assert printed(print_runs, [summary])[-1].endswith(" 50% 0.5")
+    assert drawn(runs([summary]))[-1].endswith(" 50% 0.5")

@@ -8,9 +8,21 @@ import pytest
 from markdown_it import MarkdownIt
 from rich.console import Console
 
-from harness.report.render.markdown import bullets, inline, paragraph
-from harness.report.terminal import print_exchange, print_report
-from tests.report.runs import CLARITY, plan_of, records, row, sheet_of, text_of, written
+from harness.report.blocks import TERMINAL, bullets
+from harness.report.render.markdown import inline, markdown, paragraph
+from harness.report.render.terminal import Terminal
+from harness.report.row import Row
+from harness.report.sections.listings import exchange
+from harness.report.words import load_words
+from tests.report.runs import (
+    CLARITY,
+    plan_of,
+    records,
+    row,
+    sheet_of,
+    text_of,
+    written,
+)
 
 MARKDOWN = MarkdownIt().enable(["table", "strikethrough"])
 TEXTS = [
@@ -28,8 +40,9 @@ def everywhere(folder, text):
     rows = [row(plan, text, text, {"x": text}, verdicts=verdicts, **case), row(plan, 2, None)]
     report = written(folder, plan, rows, stopped=text)
     console = Console(file=io.StringIO(), width=300)
-    print_report(report, console)
-    print_exchange(plan, rows[0], console)
+    Terminal(console, report.words).draw(
+        [*report.blocks(TERMINAL), *exchange(Row(rows[0], plan, report.words))]
+    )
     return console.file.getvalue()
 
 
@@ -73,6 +86,7 @@ def test_any_punctuation_comes_through_markdown_unchanged():
     pieces = [*"\\`*_|~&#<>[]()!:+-=.$; a1字", "&lt;", "<a>", "1.", "---", "a@b.c"]
     for _ in range(1_500):
         text = " ".join("".join(chance.choices(pieces, k=chance.randint(1, 7))).split()) or "a"
-        document = f"# {inline(text)}\n\n{paragraph(text)}\n\n{bullets([text])}\n\n| {inline(text)} |\n|---|"
+        listed = markdown(bullets([text]), load_words("en"))
+        document = f"# {inline(text)}\n\n{paragraph(text)}\n\n{listed}\n\n| {inline(text)} |\n|---|"
         lines = [block.children for block in MARKDOWN.parse(document) if block.type == "inline"]
         assert [[(piece.type, piece.content) for piece in line] for line in lines] == [[("text", text)]] * 4

@@ -6,7 +6,6 @@ import re
 from PIL import Image
 
 from harness.core.case import Image as CaseImage
-from harness.report.extras import Extras
 from harness.report.render import page_rows
 from tests.report import pages
 from tests.report.runs import plan_of, row, text_of, written
@@ -23,7 +22,7 @@ def page_of(folder, contents, is_wrong=lambda name: False):
     plan = plan_of(folder, "accuracy(ok)")
     images = [CaseImage(name=name, hash=name, media_type="image/png") for name in contents]
     rows = [row(plan, i.name, {"ok": not is_wrong(i.name)}, {"ok": True}, images=(i,)) for i in images]
-    written(folder, plan, rows, Extras(image=contents.__getitem__))
+    written(folder, plan, rows, image=contents.__getitem__)
     return folder / "report.html"
 
 

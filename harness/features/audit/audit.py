@@ -16,9 +16,9 @@ from harness.core.values import same
 from harness.evaluator.loop import Evaluator, Row
 from harness.features.audit.damage import Damage, Trick
 from harness.features.audit.findings import NOTE, Audit, AuditedRow, concluded
+from harness.features.reporting import written
 from harness.plan.load import Overrides, PathLike
 from harness.plan.plan import Plan
-from harness.report.reporter import written
 from harness.run.session import Session, in_session
 from harness.run.stored_plans import callable_plan, resumable, with_judgements
 from harness.store.database import sole_writer

@@ -11,9 +11,9 @@ from harness.dataset.files import SourceFile
 from harness.features.calibrate.calibration import Calibration, calibrated, drawn_rows
 from harness.features.calibrate.labels import keep_labels, read_labels
 from harness.features.calibrate.sheet import write_sheet
+from harness.features.reporting import written
 from harness.plan.load import PathLike
 from harness.plan.plan import Plan
-from harness.report.reporter import written
 from harness.run.stored_plans import with_judgements
 from harness.store.database import sole_writer
 from harness.store.results import stored_plan

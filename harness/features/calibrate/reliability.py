@@ -1,7 +1,7 @@
 """How far the evaluator can be trusted, said beside the metrics that it judged."""
 
 from collections.abc import Callable, Iterator
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -10,11 +10,13 @@ from harness.features.audit.findings import NOTE, Audit, Trials
 from harness.features.calibrate.calibration import Agreement, calibrated
 from harness.metrics.metric import Metric
 from harness.plan.plan import Plan
-from harness.report.metric_lines import interval_text
-from harness.report.summary import CheckSummary, EvaluatorSummary
-from harness.report.text import number, percent
-from harness.report.words import Words
-from harness.store.store import Store
+from harness.report.section import Section
+from harness.report.summary import (
+    CheckSummary,
+    EvaluatorSummary,
+)
+from harness.report.text import interval_text, number, percent
+from harness.store.store import RunFacts, Store
 
 
 class CheckRecord(BaseModel, frozen=True):
@@ -67,59 +69,55 @@ def evaluator_record(store: Store, plan: Plan) -> EvaluatorRecord:
     return EvaluatorRecord(checks=checks, audit=audit, is_same_model=is_same)
 
 
-class Standing:
-    def __init__(self, plan: Plan, record: EvaluatorRecord, words: Words) -> None:
-        self._plan, self._record, self._words = plan, record, words
+class Reliability(Section):
+    def start(self) -> None:
+        self._record = evaluator_record(self.store, self.plan) if self.store else EvaluatorRecord()
 
-    def summary(self) -> EvaluatorSummary | None:
+    def summary(self, facts: RunFacts) -> dict[str, Any]:
         record = self._record
-        if not self._plan.has_verdicts:
-            return None
-        return EvaluatorSummary(
+        known = EvaluatorSummary(
             is_measured=record.is_measured,
             is_same_model=record.is_same_model,
             audit=record.audit.outcome if record.audit else None,
             checks={name: _figures(check) for name, check in record.checks.items()},
         )
+        return {"evaluator": known if self.plan.has_verdicts else None}
 
-    def of(self, metric: Metric) -> str:
-        """Empty for a metric that code computes, and while nothing at all is known."""
-        if metric.subject is None or metric.subject not in self._record.checks:
-            return ""
-        return self._of_check(metric.subject, metric) if self._record.is_measured else ""
-
-    def remarks(self) -> Iterator[str]:
-        """What stands beside no one metric."""
-        words, record = self._words, self._record
-        if self._plan.prompt.judged_names and not record.is_measured:
-            yield words("standing.unmeasured" if self._plan.calls_evaluator else "standing.unlabelled")
-        in_metrics = {metric.subject for metric in self._plan.metrics}
+    def remarks(self, metric: Metric | None) -> Iterator[str]:
+        words, record = self.words, self._record
+        if metric:
+            if metric.subject and metric.subject in record.checks and record.is_measured:
+                yield self._of_check(metric.subject, metric)
+            return
+        if self.plan.prompt.judged_names and not record.is_measured:
+            yield words("reliability.unmeasured" if self.plan.calls_evaluator else "reliability.unlabelled")
+        in_metrics = {each.subject for each in self.plan.metrics}
         for name, check in record.checks.items():
             if check.is_measured and name not in in_metrics:
-                yield words("labelled", label=name, text=self._of_check(name, None))
+                yield words.labelled(name, self._of_check(name, None))
 
-    def notes(self) -> Iterator[str]:
+    def notes(self, facts: RunFacts) -> Iterator[str]:
         audit = self._record.audit
         if self._record.is_same_model:
-            yield self._words("note.same_model", model=self._plan.settings.evaluator.model)
+            yield self.words("note.same_model", model=self.plan.settings.evaluator.model)
         if audit and audit.outcome != "pass":
-            yield self._words(f"note.audit_{audit.outcome}", **audit.overall.model_dump())
+            yield self.words(f"note.audit_{audit.outcome}", **audit.overall.model_dump())
 
     def _of_check(self, name: str, metric: Metric | None) -> str:
-        words, check, audit = self._words, self._record.checks[name], self._record.audit
+        words, check, audit = self.words, self._record.checks[name], self._record.audit
         said = list(self._labelled(check, check.labels, metric)) if check.labels else []
-        said = said or [words("standing.no_labels")]
+        said = said or [words("reliability.no_labels")]
         if audit and check.audit and check.audit.tried:
-            said += [words("standing.audit", **check.audit.model_dump()), *self._swayed(audit, name)]
-        elif self._plan.calls_evaluator:
-            said.append(words("standing.no_audit"))
+            said += [words("reliability.audit", **check.audit.model_dump()), *self._swayed(audit, name)]
+        elif self.plan.calls_evaluator:
+            said.append(words("reliability.no_audit"))
         return words.sentences(said)
 
     def _labelled(self, check: CheckRecord, labels: Agreement, metric: Metric | None) -> Iterator[str]:
-        words = self._words
+        words = self.words
         shown: Callable[[float], str] = percent if check.kind == "rule" else lambda value: number(value, 2)
         yield words(
-            "standing.agreement",
+            "reliability.agreement",
             n=labels.n,
             share=percent(labels.agreement),
             interval=interval_text(labels.agreement_low, labels.agreement_high, percent, words),
@@ -127,15 +125,17 @@ class Standing:
         )
         if corrected := labels.corrected:
             interval = interval_text(corrected.low, corrected.high, shown, words)
-            yield words(f"standing.corrected_{check.kind}", value=shown(corrected.value), interval=interval)
+            yield words(
+                f"reliability.corrected_{check.kind}", value=shown(corrected.value), interval=interval
+            )
             target = metric.target if metric and _is_the_mean(metric, check) else None
             if target and target.is_met_by(labels.evaluator_mean) and not target.is_met_by(corrected.value):
-                yield words("standing.would_miss")
+                yield words("reliability.would_miss")
 
     def _swayed(self, audit: Audit, name: str) -> Iterator[str]:
         for trick, sways in (("padding", audit.padding), ("plea", audit.plea)):
             if (sway := sways.get(name)) and sway.raised:
-                yield self._words(f"standing.{trick}", **sway.model_dump())
+                yield self.words(f"reliability.{trick}", **sway.model_dump())
 
 
 def _is_the_mean(metric: Metric, check: CheckRecord) -> bool:

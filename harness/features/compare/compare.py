@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import unified_diff
+from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal
 
 from harness.core.case import Case
+from harness.core.errors import BadInput
 from harness.core.result import Result, Status
 from harness.core.strict_json import to_json
 from harness.core.text import fold, shown
@@ -22,10 +24,13 @@ from harness.features.compare.comparison import (
     PairedRows,
     RowPair,
 )
+from harness.features.compare.section import ComparisonSection
 from harness.metrics.paired import LEVEL, Change, PairedTally, RowTest
+from harness.plan.load import PathLike
 from harness.plan.plan import Plan, Role
 from harness.report.summary import is_incomplete
 from harness.store.results import Results, stored_plan
+from harness.store.runs import locate
 from harness.store.store import RunFacts, Store
 
 _WHO_ANSWERS = {
@@ -100,7 +105,7 @@ class RunPair:
                 yield _row_pair(self._results_a.of(twin), self._results_b.of(stored))
 
     def comparison(self) -> Comparison:
-        found = _Findings(self.plan)
+        found = _Cases(self.plan)
         for stored in self._a.cases():
             if not self._b.case(stored.case.id):
                 found.leave_out("only_a", stored.case)
@@ -115,7 +120,7 @@ class RunPair:
                 found.add(_row_pair(self._results_a.of(twin), results))
         return self._concluded(found)
 
-    def _concluded(self, found: "_Findings") -> Comparison:
+    def _concluded(self, found: "_Cases") -> Comparison:
         metrics = [_metric_change(change, self.plan) for change in found.tally.changes()]
         rows, regression = found.tally.row_test(), found.tally.regression_test()
         lost = [
@@ -147,7 +152,7 @@ class RunPair:
             **lists,
         )
 
-    def _obstacles(self, found: "_Findings", rows: RowTest) -> Iterator[Obstacle]:
+    def _obstacles(self, found: "_Cases", rows: RowTest) -> Iterator[Obstacle]:
         if not rows.wins + rows.losses + rows.ties:
             yield Obstacle(kind="nothing_shared")
         for kind in _CRITICAL_OBSTACLES:
@@ -165,7 +170,9 @@ _CRITICAL_OBSTACLES: tuple[Literal["critical_absent", "critical_changed", "criti
 )
 
 
-class _Findings:
+class _Cases:
+    """What is gathered as the cases of both runs pass."""
+
     def __init__(self, plan: Plan) -> None:
         self.tally = PairedTally(plan.metrics)
         self.ids: dict[str, list[str]] = {name: [] for name in (*_LISTS, *_CRITICAL_OBSTACLES)}
@@ -242,3 +249,28 @@ def _metric_change(change: Change, plan: Plan) -> MetricChange:
         met_b=met_b,
         **figures,
     )
+
+
+def compare(a: PathLike, b: PathLike, *, out: PathLike | None = None, judge: bool = False) -> Comparison:
+    """Compares run B with run A, and writes comparison.json, .md and .html beside B's report.
+
+    With `judge`, B's evaluator also picks the better answer to each case. Else nothing is called.
+    """
+    first, second = (locate(Path(run), with_debug=False) for run in (a, b))
+    with Store.open(first) as store_a, Store.open(second) as store_b:
+        pair = RunPair(store_a, store_b)
+        comparison = pair.comparison()
+        if judge:
+            from harness.features.compare.pairwise import judge_pairs, with_judge  # it needs RunPair
+
+            comparison = with_judge(comparison, judge_pairs(first, second), pair.plan)
+        folder = Path(out) if out else second
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            ComparisonSection(pair.plan, comparison, folder).write(pair.rows())
+        except OSError as error:
+            problem = (
+                f"the comparison cannot be written here: {error.strerror}. Name another folder with --out."
+            )
+            raise BadInput.at(shown(folder), problem) from None
+    return comparison

@@ -3,37 +3,9 @@
 import hashlib
 import re
 from collections.abc import Collection, Iterable
-from typing import Literal
-
-from pydantic import BaseModel
 
 from harness.core.result import Result
 from harness.core.text import fold
-
-Flaw = Literal["rows", "quote", "figure", "code", "form"]
-"""Why a claim was dropped."""
-
-
-class Claim(BaseModel, frozen=True):
-    text: str
-    """A cause, the reason for an edit, or the meaning of a code."""
-    ids: tuple[str, ...]
-    """The cases that it rests on. Each of them failed."""
-    quote: str = ""
-    """Words of the agent's prompt."""
-    replacement: str = ""
-    """Of an edit: what should stand in place of `quote`, or without one, be added."""
-    code: str = ""
-
-
-class Explanation(BaseModel, frozen=True):
-    model: str
-    """The model that wrote it."""
-    results_hash: str
-    causes: tuple[Claim, ...]
-    edits: tuple[Claim, ...]
-    codes: tuple[Claim, ...]
-    dropped: dict[Flaw, int]
 
 
 class ResultsHash:

@@ -13,10 +13,11 @@ from harness.core.strict_json import to_json
 from harness.core.templates import Templates
 from harness.core.text import digest, fold, well_formed
 from harness.core.values import distinct, label
-from harness.features.explain.claims import Claim, Explanation, Flaw, counts_rows, has_own_figure
+from harness.features.explain.claims import counts_rows, has_own_figure
 from harness.features.explain.failures import Failures, described
 from harness.models.chat import ChatRequest, UserMessage
 from harness.plan.plan import Plan
+from harness.report.summary import Claim, Explanation, Flaw
 from harness.run.session import in_session
 from harness.store.results import Results
 from harness.store.store import Store

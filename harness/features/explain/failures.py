@@ -9,12 +9,14 @@ from typing import Any
 from harness.core.result import Result
 from harness.core.strict_json import as_text, to_json
 from harness.core.text import shorten
+from harness.features.explain.claims import ResultsHash
+from harness.features.reporting import sections
 from harness.plan.plan import Plan
-from harness.report.extras import Extras
-from harness.report.gather import Gatherer
 from harness.report.row import Row
-from harness.report.tables import MOST_CODES
+from harness.report.sections.metrics import Metrics
+from harness.report.sections.problems import MOST_CODES
 from harness.report.words import load_words
+from harness.report.write import summarise
 from harness.store.store import RunFacts
 
 MOST_ROWS = 30
@@ -81,20 +83,23 @@ def _within_bounds(value: Any) -> Any:
 
 
 def failures_of(plan: Plan, facts: RunFacts, results: Iterable[Result]) -> Failures:
-    words = load_words(plan.language)
-    gatherer, failed = Gatherer(plan, words, Extras()), FailedRows()
+    words, gathering = load_words(plan.language), sections(plan)
+    results_hash, failed = ResultsHash(), FailedRows()
     for result in results:
         row = Row(result, plan, words)
-        gatherer.add(row)
+        for section in gathering:
+            section.add(row)
+        results_hash.add(result)
         failed.add(result, row.why)
-    report = gatherer.report(Path(), facts)
+    summary = summarise(plan, gathering, facts, Path())
+    metrics = next(section for section in gathering if isinstance(section, Metrics))
     figures = {
-        "rows": report.summary.rows.model_dump(),
+        "rows": summary.rows.model_dump(),
         "metrics": [
             {"value": line.value} | line.figures.model_dump(include={"name", "measure", "n", "target", "met"})
-            for line in report.metrics
+            for line in metrics.lines
         ],
-        "errors": {line.code: line.rows for line in report.errors[:MOST_CODES]},
-        "patterns": [{"text": p.text, "ids": p.ids[:MOST_ROWS]} for p in report.summary.patterns],
+        "errors": dict(list(summary.errors.items())[:MOST_CODES]),
+        "patterns": [{"text": p.text, "ids": p.ids[:MOST_ROWS]} for p in summary.patterns],
     }
-    return Failures(gatherer.results_hash, figures, failed.sample())
+    return Failures(str(results_hash), figures, failed.sample())

@@ -6,8 +6,8 @@ from pydantic import BaseModel
 
 from harness.core.errors import BadInput, Fault, Faults, RunStopped
 from harness.core.text import shown
+from harness.features.compare.compare import compare
 from harness.features.compare.comparison import Comparison
-from harness.features.compare.write import compare
 from harness.features.curate.write import require_free
 from harness.features.improve.search import HELD_OUT_NEW, HELD_OUT_OLD, Ending, Round, Search, least_calls
 from harness.features.improve.trials import Allowance, Trials, search_folder, split_of

@@ -10,7 +10,7 @@ from typing import Any
 from rich.cells import cell_len
 
 from harness.core.strict_json import as_text
-from harness.report.tables import Cell, Tone
+from harness.report.blocks import Cell, Tone
 from harness.report.text import printable
 from harness.report.words import Words
 
@@ -24,7 +24,6 @@ LINE_HEIGHT = 15
 
 _BASE: Style = {"align": "left", "indent": 1, "valign": "top", "text_wrap": True}
 _TONES: dict[Tone | None, Style] = {
-    None: {},
     "good": {"bg_color": "#DFF2E1", "font_color": "#14592B"},
     "bad": {"bg_color": "#FBE0DE", "font_color": "#9C1C13"},
     "warn": {"bg_color": "#FFF1C9", "font_color": "#6B4E00"},
@@ -104,7 +103,7 @@ class Pen:
 
 
 def toned(tone: Tone | None) -> Style:
-    return _TONES[tone]
+    return _TONES.get(tone, {})
 
 
 def _number_format(text: str) -> str:

@@ -5,9 +5,10 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from harness.plan.plan import Plan
+from harness.report.blocks import JUNIT, Test
 from harness.report.files import Spool, write_text
-from harness.report.model import Report
 from harness.report.row import Row
+from harness.report.section import Report
 from harness.report.text import clipped, printable
 
 _TAGS = {"failed": "failure", "agent_error": "error", "evaluator_error": "error", "pending": "skipped"}
@@ -53,17 +54,12 @@ class JunitWriter:
         yield "</testsuite>\n</testsuites>\n"
 
     def _targets(self, report: Report) -> Iterator[Element]:
-        for line in report.metrics:
-            if line.figures.met is not None:
-                case = self._case("targets", line.metric.name)
-                if not line.figures.met:
-                    facts = {"value": line.value, "n": line.figures.n, "target": line.figures.target}
-                    SubElement(case, "failure", message=report.words("metric.against", **facts))
+        for test in report.blocks(JUNIT):
+            if isinstance(test, Test):
+                case = self._case("targets", test.name)
+                if test.fault:
+                    SubElement(case, test.fault, message=printable(test.message))
                 yield case
-        if report.summary.outcome == "incomplete":
-            case = self._case("targets", report.words("outcome.incomplete"))
-            SubElement(case, "error", message=printable(report.headline))
-            yield case
 
     def _case(self, suite: str, name: str) -> Element:
         return Element("testcase", classname=printable(f"{self._name}.{suite}"), name=printable(name))

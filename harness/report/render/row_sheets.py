@@ -13,6 +13,7 @@ from harness.core.result import Pair
 from harness.core.text import shorten
 from harness.core.values import Field, is_label_set, label
 from harness.plan.plan import Plan
+from harness.report.blocks import TONES, Tone
 from harness.report.files import Spool
 from harness.report.render.cells import (
     HEADER,
@@ -26,7 +27,6 @@ from harness.report.render.cells import (
     width_of,
 )
 from harness.report.row import Row, agrees, comparison_name, keyed_lines
-from harness.report.tables import TONES, Tone
 from harness.report.text import printable
 from harness.report.words import Words
 

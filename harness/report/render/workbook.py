@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from harness.plan.plan import Plan
-from harness.report import tables
+from harness.report.blocks import WORKBOOK, Banner, Block, Cell, Group, Items, Quote, Sheet, Table, Text
 from harness.report.files import put_in_place
-from harness.report.model import Report
 from harness.report.render.cells import (
     FIGURE,
     HEADER,
@@ -22,8 +21,8 @@ from harness.report.render.cells import (
 )
 from harness.report.render.row_sheets import Entries, Listing
 from harness.report.row import Row
-from harness.report.tables import TONES, Cell, Table
-from harness.report.words import MOST_IDS, load_words
+from harness.report.section import Report
+from harness.report.words import Words, load_words
 
 ROWS_TO_SETTLE = 100
 
@@ -52,9 +51,11 @@ class WorkbookWriter:
         self._rows.finish()
         self._items.write_into(draft)
         self._items.finish()
-        write_summary(draft.summary, draft.pen, report)
-        if report.tags:
-            write_tags(draft.book, draft.pen, report)
+        blocks = report.blocks(WORKBOOK)
+        _SummarySheet(draft.summary, draft.pen, self._words).draw(blocks)
+        for block in blocks:
+            if isinstance(block, Sheet):
+                _write_sheet(draft, block)
         return put_in_place(draft.saved(), self._folder / report.workbook).name
 
     def close(self) -> None:
@@ -74,66 +75,9 @@ _REMARK: Style = {"font_color": "#59636E"}
 _MOST_LINES = 26  # a row is at most 409 points high
 
 
-def write_summary(sheet: Any, pen: Pen, report: Report) -> None:
-    words, summary = report.words, report.summary
-    page = _Page(sheet, pen, report)
-    page.text(report.plan.title, {"bold": True, "font_size": 16}, line_height=26)
-    outcome = words("labelled", label=words(f"outcome.{summary.outcome}"), text=report.headline)
-    page.text(
-        outcome, {"bold": True, "font_size": 12, "valign": "vcenter"} | toned(TONES[summary.outcome]), 24
-    )
-    page.sentences("goal", filter(None, [report.plan.goal]))
-    page.sentences("execution", [*report.execution, *summary.notes])
-    page.table(words("heading.metrics"), tables.metrics(report))
-    for standing in report.standings:
-        page.text(standing, {})
-    for remark in report.metric_remarks:
-        page.text(remark, _REMARK)
-    page.table(words("heading.errors"), tables.errors(report))
-    patterns = ([p.text, words("pattern_rows", ids=words.listed(p.ids, MOST_IDS))] for p in summary.patterns)
-    page.sentences("patterns", map(words.sentences, patterns))
-    _write_explanation(page, report)
-    page.table(words("heading.labels"), tables.labels(report))
-    page.table(words("heading.hits"), tables.hits(report))
-    page.table(words("heading.failures_by_tag"), tables.failures_by_tag(report))
-    for matrix in report.confusions:
-        title = words("labelled", label=words("heading.confusion"), text=matrix.name)
-        page.table(title, tables.confusion(matrix, words))
-    for position, spread in enumerate(report.distributions):
-        page.table("" if position else words("heading.distributions"), tables.distribution(spread, words))
-    page.table(words("heading.provenance"), Table.of([], report.provenance))
-
-
-def _write_explanation(page: "_Page", report: Report) -> None:
-    if not report.explained:
-        return
-    words = report.words
-    page.sentences("explanation", [report.explained.caveat])
-    for heading, claims in report.explained.groups:
-        page.text(heading, {"bold": True})
-        for claim in claims:
-            page.text(words.sentences([claim.text, claim.cited]), {})
-            for label, text in claim.passages:
-                page.text(words("labelled", label=label, text=text), _REMARK | {"indent": 3})
-
-
-def write_tags(book: Any, pen: Pen, report: Report) -> None:
-    table = tables.metrics_of_tags(report)
-    sheet = book.add_worksheet(report.words("sheet.tags"))
-    for column, width in enumerate((24, 30, 12, 12, 12, 26, 12, 12)):
-        sheet.set_column(column, column, width)
-        pen.write(sheet, (0, column), table.header[column], HEADER | RULED)
-    for number, row in enumerate(table.rows, 1):
-        for column, cell in enumerate(row):
-            pen.write_cell(sheet, (number, column), cell)
-    sheet.freeze_panes(1, 2)
-    sheet.autofilter(0, 0, len(table.rows), len(table.header) - 1)
-    sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
-
-
-class _Page:
-    def __init__(self, sheet: Any, pen: Pen, report: Report) -> None:
-        self._sheet, self._pen, self._words = sheet, pen, report.words
+class _SummarySheet:
+    def __init__(self, sheet: Any, pen: Pen, words: Words) -> None:
+        self._sheet, self._pen, self._words = sheet, pen, words
         self._row = 0
         for column, width in enumerate(_WIDTHS):
             sheet.set_column(column, column, width)
@@ -143,7 +87,7 @@ class _Page:
         sheet.set_landscape()
         sheet.fit_to_pages(1, 0)
 
-    def text(self, text: str, style: Style, line_height: int = LINE_HEIGHT) -> None:
+    def _text(self, text: str, style: Style, line_height: int = LINE_HEIGHT) -> None:
         value = plain(text, self._words, "report.md")
         room = sum(_WIDTHS) * 11 / style.get("font_size", 11)
         self._sheet.set_row(
@@ -153,16 +97,30 @@ class _Page:
         self._pen.write(self._sheet, (self._row, 0), value, style)
         self._row += 1
 
-    def sentences(self, heading: str, sentences: Iterable[str]) -> None:
-        for position, sentence in enumerate(sentences):
-            if not position:
-                self._heading(self._words(f"heading.{heading}"))
-            self.text(sentence, {})
+    def draw(self, blocks: Iterable[Block], is_nested: bool = False) -> None:
+        words, previous = self._words, None
+        for block in blocks:
+            match block:
+                case Banner():
+                    self._text(block.title, {"bold": True, "font_size": 16}, line_height=26)
+                    style = {"bold": True, "font_size": 12, "valign": "vcenter"} | toned(block.tone)
+                    self._text(words.labelled(block.outcome, block.headline), style, line_height=24)
+                case Group():
+                    self._heading(block.title, is_nested)
+                    self.draw(block.blocks, is_nested=True)
+                case Text():
+                    self._text(block.text, _REMARK if block.style == "remark" else {})
+                case Quote():
+                    self._text(words.labelled(block.label, block.text), _REMARK | {"indent": 3})
+                case Table():
+                    self._row += isinstance(previous, Table)
+                    self._table(block)
+                case Items():
+                    for item in block.items:
+                        self.draw([Text(words.citing(item.text, item.ids)), *item.quotes])
+            previous = block
 
-    def table(self, heading: str, table: Table) -> None:
-        if not table.rows:
-            return
-        self._heading(heading)
+    def _table(self, table: Table) -> None:
         last = len(table.rows[0]) - 1
         # A last column of text takes the rest of the page.
         spans = not table.is_figures(last) and last < len(_WIDTHS) - 1
@@ -172,16 +130,18 @@ class _Page:
                 style = HEADER | RULED | (FIGURE if table.is_figures(column) else {})
                 self._pen.write(self._sheet, (self._row, column), plain(title, self._words), style)
             self._row += 1
-        for row in table.rows:
-            self._start_line(list(row), spans, RULED)
+        for row in table.cells:
+            self._start_line(row, spans, RULED)
             for column, cell in enumerate(row):
                 self._pen.write_cell(self._sheet, (self._row, column), cell)
             self._row += 1
 
-    def _heading(self, text: str) -> None:
-        self._row += 1
-        if text:
-            self.text(text, {"bold": True, "font_size": 13}, line_height=20)
+    def _heading(self, text: str, is_nested: bool) -> None:
+        if not is_nested:
+            self._row += 1
+            self._text(text, {"bold": True, "font_size": 13}, line_height=20)
+        elif text:
+            self._text(text, {"bold": True})
 
     def _start_line(self, cells: list[Cell], spans: bool, style: Style) -> None:
         widths = [*_WIDTHS, *[_FURTHER_WIDTH] * len(cells)]
@@ -193,3 +153,16 @@ class _Page:
 
     def _span(self, column: int, style: Style) -> None:
         self._sheet.merge_range(self._row, column, self._row, len(_WIDTHS) - 1, "", self._pen.format(style))
+
+
+def _write_sheet(draft: Draft, block: Sheet) -> None:
+    sheet, table = draft.book.add_worksheet(block.name), block.table
+    for column, width in enumerate(block.widths):
+        sheet.set_column(column, column, width)
+        draft.pen.write(sheet, (0, column), table.header[column], HEADER | RULED)
+    for place, row in enumerate(table.cells, 1):
+        for column, cell in enumerate(row):
+            draft.pen.write_cell(sheet, (place, column), cell)
+    sheet.freeze_panes(1, 2)
+    sheet.autofilter(0, 0, len(table.rows), len(table.header) - 1)
+    sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})

@@ -1,6 +1,6 @@
 """Every word of a report, in the plan's language."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from string import Formatter
@@ -39,6 +39,12 @@ class Words:
         items = list(items)
         text = self("comma").join(items[:most])
         return self("and_more", items=text, n=len(items) - most) if most and len(items) > most else text
+
+    def labelled(self, label: str, text: str) -> str:
+        return self("labelled", label=label, text=text)
+
+    def citing(self, text: str, ids: Sequence[str]) -> str:
+        return self.sentences([text, self("pattern_rows", ids=self.listed(ids, MOST_IDS)) if ids else ""])
 
     def sentences(self, sentences: Iterable[str]) -> str:
         return self("space").join(filter(None, sentences))

@@ -252,7 +252,7 @@ template:
   names: "A template can name: {names}."
   not_utf8: This file is not UTF-8. Save it again with the encoding UTF-8.
 
-standing:
+reliability:
   unmeasured: "This evaluator has not been measured: see harness calibrate and harness audit."
   unlabelled: "This evaluator has not been measured: see harness calibrate."
   agreement: "The evaluator agrees with people on {share} of {n:,} labelled {n:row|rows} ({interval}; kappa {kappa})."

@@ -251,7 +251,7 @@ template:
   names: "模板中可用的名称：{names}。"
   not_utf8: 该文件不是 UTF-8 编码，请另存为 UTF-8。
 
-standing:
+reliability:
   unmeasured: 评测 Agent 本身尚未经过检验，见 harness calibrate 和 harness audit。
   unlabelled: 评测 Agent 本身尚未经过检验，见 harness calibrate。
   agreement: "在 {n:,} 条人工标注中，评测 Agent 与人工的一致率为 {share}（{interval}；kappa {kappa}）。"

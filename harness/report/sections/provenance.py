@@ -1,35 +1,82 @@
-"""What was run, on what, and at what cost."""
+"""What was run, on what, at what cost, and where its reports are."""
 
 from collections.abc import Iterator
+from typing import Any
 
+from harness.core.text import shown
 from harness.plan.plan import ROLES, Plan, Role
-from harness.report.summary import Party, Provenance, Spending, Summary, UsageSummary
-from harness.report.text import dollars, number
+from harness.report.blocks import (
+    PAGE,
+    TERMINAL,
+    Block,
+    Group,
+    Table,
+    Text,
+    bullets,
+)
+from harness.report.section import Report, Section
+from harness.report.sections.overview import execution
+from harness.report.summary import (
+    Party,
+    Provenance,
+    Spending,
+    Summary,
+    UsageSummary,
+)
+from harness.report.text import (
+    as_argument,
+    dollars,
+    number,
+)
 from harness.report.words import Words
 from harness.store.store import RoleUsage, RunFacts
 
 
-def provenance(plan: Plan, facts: RunFacts) -> Provenance:
-    return Provenance(
-        agent=_party(plan, "agent"),
-        evaluator=_party(plan, "evaluator"),
-        dataset=facts.dataset,
-        dataset_hash=facts.dataset_hash,
-        cases=facts.cases,
-        harness_version=facts.harness_version,
-    )
+class Origin(Section):
+    part = "provenance"
+
+    def summary(self, facts: RunFacts) -> dict[str, Any]:
+        costs = [role.cost for role in (facts.agent, facts.evaluator) if role.calls]
+        return {
+            "plan": self.plan.name,
+            "started": facts.started,
+            "seconds": facts.seconds,
+            "stopped": facts.stopped,
+            "usage": UsageSummary(agent=_spending(facts.agent), evaluator=_spending(facts.evaluator)),
+            "cost": sum(filter(None, costs), 0.0) if costs and None not in costs else None,
+            "provenance": Provenance(
+                agent=_party(self.plan, "agent"),
+                evaluator=_party(self.plan, "evaluator"),
+                dataset=facts.dataset,
+                dataset_hash=facts.dataset_hash,
+                cases=facts.cases,
+                harness_version=facts.harness_version,
+            ),
+        }
+
+    def blocks(self, report: Report) -> Iterator[Block]:
+        words, summary = self.words, report.summary
+        how_it_went = Group(words("heading.execution"), bullets(execution(summary, words)), shown_in=PAGE)
+        yield Group(
+            words("heading.provenance"), [Group("", [Table((), _lines(summary, words))]), how_it_went]
+        )
 
 
-def usage(facts: RunFacts) -> UsageSummary:
-    return UsageSummary(agent=_spending(facts.agent), evaluator=_spending(facts.evaluator))
+class Files(Section):
+    part = "provenance"
+    shown_in = TERMINAL
+
+    def blocks(self, report: Report) -> Iterator[Block]:
+        names = {"report_at": "report.md", "page_at": "report.html", "workbook_at": report.workbook}
+        lines = {label: shown(report.folder / name) for label, name in names.items()}
+        if report.summary.outcome == "incomplete":
+            lines["terminal.finish"] = f"harness resume {as_argument(shown(report.folder))}"
+        yield Text(
+            "\n".join(self.words.labelled(self.words(key), text) for key, text in lines.items()), "path"
+        )
 
 
-def total_cost(facts: RunFacts) -> float | None:
-    costs = [role.cost for role in (facts.agent, facts.evaluator) if role.calls]
-    return sum(filter(None, costs), 0.0) if costs and None not in costs else None
-
-
-def provenance_lines(summary: Summary, words: Words) -> list[tuple[str, str]]:
+def _lines(summary: Summary, words: Words) -> list[tuple[str, str]]:
     origin = summary.provenance
     dataset = words("provenance.dataset_text", name=origin.dataset, n=origin.cases, hash=origin.dataset_hash)
     lines = [

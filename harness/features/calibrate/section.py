@@ -1,0 +1,70 @@
+"""What `harness calibrate` says."""
+
+from collections.abc import Iterator
+
+from harness.core.text import shorten
+from harness.features.calibrate.calibration import Agreement, Calibration
+from harness.features.calibrate.sheet import level_names, measuring_words
+from harness.plan.plan import Plan
+from harness.report.blocks import Block, Cell, Group, Table, Text
+from harness.report.text import as_argument, number, percent
+from harness.report.words import Words
+
+_MOST_LEVELS = 11
+_MOST_DISAGREEMENTS = 5
+
+
+def calibration_blocks(plan: Plan, found: Calibration) -> Iterator[Block]:
+    words = measuring_words(plan)
+    if found.sheet:
+        command = f"harness calibrate {as_argument(found.folder)} --labels {as_argument(found.sheet)}"
+        yield Text(
+            f"{words('labels.written', n=len(found.sampled), file=found.sheet)}\n\n  {command}", "path"
+        )
+        return
+    for name in plan.prompt.judged_names:
+        check = found.checks.get(name)
+        yield Group(
+            name, list(_tables(plan, name, check)) if check else [Text(words("calibrate.unlabelled"))]
+        )
+    yield Text(words("calibrate.random"), "remark")
+
+
+def _tables(plan: Plan, name: str, check: Agreement) -> Iterator[Table]:
+    words, names = measuring_words(plan), level_names(plan, name)
+    yield _figures(check, words, is_rule=any(rule.name == name for rule in plan.prompt.judged_rules))
+    if len(names) <= _MOST_LEVELS:
+        rows = zip(names.values(), check.confusion.counts, strict=True)
+        yield Table([words("calibrate.axes"), *names.values()], [[level, *counts] for level, counts in rows])
+    worst = [
+        [row.id, names[row.human], names[row.evaluator], shorten(row.reason, 200)]
+        for row in check.disagreements[:_MOST_DISAGREEMENTS]
+    ]
+    yield Table([words(f"calibrate.{key}") for key in ("worst", "human", "judge", "why")], worst)
+
+
+def _figures(check: Agreement, words: Words, *, is_rule: bool) -> Table:
+    def mean(value: float) -> str:
+        return percent(value) if is_rule else number(value, 2)
+
+    def plain_figure(value: float | None) -> str:
+        return words("no_data") if value is None else number(value, 2)
+
+    agreement = words("range", low=percent(check.agreement_low or 0), high=percent(check.agreement_high or 0))
+    rows = [
+        ("n", f"{check.n:,}", ""),
+        ("agreement", percent(check.agreement), agreement),
+        ("kappa", plain_figure(check.kappa), ""),
+        ("spearman", plain_figure(check.spearman), ""),
+        ("bias", "+" * (check.bias > 0) + mean(check.bias), ""),
+        ("evaluator_mean", mean(check.evaluator_mean), ""),
+    ]
+    for key, each in (("labels_alone", check.labels_alone), ("corrected", check.corrected)):
+        interval = (
+            words("range", low=mean(each.low), high=mean(each.high)) if each else words("calibrate.few")
+        )
+        rows.append((key, mean(each.value) if each else words("no_data"), interval))
+    return Table(
+        ["", words("column.value"), words("column.interval")],
+        [[words(f"calibrate.{key}"), Cell(value, is_figure=True), interval] for key, value, interval in rows],
+    )

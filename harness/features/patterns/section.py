@@ -1,0 +1,73 @@
+"""The failure patterns, in a report."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from harness.features.patterns.search import Pattern, PatternSearch
+from harness.report.blocks import (
+    EVERYWHERE,
+    FILES,
+    MARKDOWN,
+    PAGE,
+    TERMINAL,
+    Block,
+    Group,
+    Item,
+    Items,
+    Text,
+    bullets,
+)
+from harness.report.row import Row
+from harness.report.section import Report, Section
+from harness.report.summary import (
+    PatternSummary,
+)
+from harness.report.text import percent
+from harness.report.words import Words
+from harness.store.store import RunFacts
+
+_MOST_IN_BRIEF = 3
+
+
+class Patterns(Section):
+    part = "problems"
+    shown_in = EVERYWHERE
+
+    def start(self) -> None:
+        self._search = PatternSearch(self.plan)
+
+    def add(self, row: Row) -> None:
+        self._search.add(row.result)
+
+    def summary(self, facts: RunFacts) -> dict[str, Any]:
+        return {
+            "patterns": [
+                PatternSummary(text=_in_words(p, self.words), ids=p.ids) for p in self._search.patterns()
+            ]
+        }
+
+    def blocks(self, report: Report) -> Iterator[Block]:
+        words, summary = self.words, report.summary
+        items = [Item(p.text, p.ids, ("pattern", str(place))) for place, p in enumerate(summary.patterns, 1)]
+        blocks = [
+            Items(items, shown_in=FILES),
+            *bullets((c.text for c in items[:_MOST_IN_BRIEF]), shown_in=TERMINAL),
+        ]
+        if items:
+            blocks.append(Text(words("pattern.caveat"), "remark", shown_in=MARKDOWN | PAGE))
+        elif summary.errors or summary.unmeasured:
+            blocks.append(Text(words("page.no_patterns"), "remark", shown_in=PAGE))
+        yield Group(words("heading.patterns"), blocks)
+
+
+def _in_words(pattern: Pattern, words: Words) -> str:
+    subject = pattern.subject and words("pattern.subject", subject=pattern.subject)
+    among = pattern.among and words("pattern.among", among=pattern.among)
+    scope = words("pause").join(filter(None, (subject, among)))
+    return words(
+        "pattern.text",
+        **pattern.model_dump(),
+        scope=scope and words("pattern.scope", scope=scope),
+        rate_with=percent(pattern.rate_with),
+        rate_without=percent(pattern.rate_without),
+    )

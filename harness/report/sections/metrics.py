@@ -1,0 +1,277 @@
+"""The metrics, each beside its target and its interval."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from harness.metrics.metric import Metric
+from harness.metrics.tally import Measurement, Tally
+from harness.plan.plan import Plan
+from harness.report.blocks import (
+    EVERYWHERE,
+    FILES,
+    PAGE,
+    TERMINAL,
+    TONES,
+    Block,
+    Cell,
+    Gauge,
+    Group,
+    Point,
+    Table,
+    Test,
+    Trend,
+    bullets,
+    columns,
+)
+from harness.report.row import Row
+from harness.report.section import Report, Section
+from harness.report.summary import (
+    MetricSummary,
+    Summary,
+)
+from harness.report.text import dollars, interval_text, number, percent
+from harness.report.words import Words
+from harness.store.store import RunFacts
+
+FIGURE_COLUMNS = ("value", "target", "result", "interval", "n", "missing")
+_MOST_DECIMALS = 12
+_MOST_RUNS = 12
+
+
+@dataclass(frozen=True)
+class MetricLine:
+    """A Measurement, as people are shown it."""
+
+    metric: Metric
+    figures: MetricSummary
+    value: str
+    """`18.2%`, `4.25` or `no data`."""
+    interval: str
+    """`7.3% to 38.5%`, or empty."""
+    result: str
+    """`met`, `missed`, or empty."""
+    is_within_interval: bool
+    """The target is met, yet part of the interval would miss it."""
+
+    @property
+    def cells(self) -> list[Cell | str | int]:
+        """Under FIGURE_COLUMNS."""
+        figures = self.figures
+        value = Cell(self.value, figures.value, is_figure=True)
+        result = Cell(self.result, tone=TONES.get(figures.met))
+        return [value, figures.target or "", result, self.interval, figures.n, figures.missing]
+
+
+class Metrics(Section):
+    part = "metrics"
+    shown_in = EVERYWHERE
+
+    def start(self) -> None:
+        self._tally = Tally(self.plan.metrics)
+
+    def add(self, row: Row) -> None:
+        self._tally.add(row.result)
+
+    @cached_property
+    def lines(self) -> list[MetricLine]:
+        return metric_lines(self.plan, self._tally, self.words)
+
+    def summary(self, facts: RunFacts) -> dict[str, Any]:
+        return {"metrics": [line.figures for line in self.lines]}
+
+    def blocks(self, report: Report) -> Iterator[Block]:
+        words, lines = self.words, self.lines
+
+        def remarks(metric: Metric | None) -> list[str]:
+            return [remark for section in report.sections for remark in section.remarks(metric)]
+
+        beside = [words.sentences(remarks(line.metric)) for line in lines]
+        labelled = (
+            words.labelled(m.metric.name, text) for m, text in zip(lines, beside, strict=True) if text
+        )
+        below = [*bullets(labelled, shown_in=~PAGE), *bullets([*remarks(None), *self._doubts()], "remark")]
+        header = columns(words, "metric", *FIGURE_COLUMNS, "level", "measure")
+        rows = [[m.metric.name, *m.cells, m.figures.level, m.figures.measure] for m in lines]
+        tables = [Table(header, rows, shown_in=~PAGE), self._with_gauges(report, beside)]
+        yield Group(words("heading.metrics"), [*tables, *below], shown_in=FILES)
+        # Without the measure, and without `missing` where nothing is, it fits 80 columns.
+        width = 7 if any(line.figures.missing for line in lines) else 6
+        narrow = Table(header[:width], [row[:width] for row in rows])
+        yield from (replace(block, shown_in=TERMINAL) for block in (narrow, *below))
+        yield from self._tests(report)
+
+    def _doubts(self) -> Iterator[str]:
+        words, lines = self.words, self.lines
+        # No number of cases can show that a rate is exactly 100%, so of such a target it tells nothing.
+        if close := [m.metric.name for m in lines if m.is_within_interval and not _asks_for_all(m.metric)]:
+            yield words("metric.within_interval", names=words.listed(close))
+        if any(line.figures.approximate and line.interval for line in lines):
+            yield words("metric.approximate")
+        if any(line.figures.missing for line in lines):
+            yield words("metric.missing")
+
+    def _with_gauges(self, report: Report, remarks: Sequence[str]) -> Table:
+        words = self.words
+        header = columns(words, "metric", "value", "target", "result", "n")
+        header.insert(2, words("page.against_target"))
+        rows = [self._gauge_row(line, [*report.earlier, report.summary]) for line in self.lines]
+        if any(row[-1].chart for row in rows):
+            header.append(words("page.trend"))
+        legend = (words("page.legend_value"), words("column.interval"), words("page.legend_zone"))
+        return Table(header, [row[: len(header)] for row in rows], "metrics", remarks, legend, shown_in=PAGE)
+
+    def _gauge_row(self, line: MetricLine, runs: Sequence[Summary]) -> list[Cell]:
+        words, figures = self.words, line.figures
+
+        def value_in(run: Summary) -> float | None:  # a measure outlives a change of its metric's name
+            return next((m.value for m in run.metrics if m.measure == line.metric.text), None)
+
+        past = trend(runs, value_in, percent if figures.is_share else number)
+        missing = [words("page.missing", n=figures.missing)] if figures.missing else []
+        return [
+            Cell(figures.name, details=[f"{figures.level} · {figures.measure}"]),
+            Cell(line.value, is_figure=True, details=[line.interval]),
+            Cell(chart=_gauge(line)),
+            Cell(figures.target or ""),
+            Cell(line.result, tone=TONES.get(figures.met)),
+            Cell(f"{figures.n:,}", is_figure=True, details=missing),
+            Cell(chart=past, details=[words("page.was", value=past.points[-2].text)] if past else []),
+        ]
+
+    def _tests(self, report: Report) -> Iterator[Test]:
+        """They agree with the exit code."""
+        for line in self.lines:
+            if (figures := line.figures).met is not None:
+                message = self.words("metric.against", value=line.value, n=figures.n, target=figures.target)
+                yield Test(figures.name, None if figures.met else "failure", message)
+        if report.summary.outcome == "incomplete":
+            yield Test(self.words("outcome.incomplete"), "error", report.headline)
+
+
+def metric_lines(plan: Plan, tally: Tally, words: Words) -> list[MetricLine]:
+    return [_line(plan, measured, words) for measured in tally.measurements()]
+
+
+def is_share(metric: Metric) -> bool:
+    return metric.signature.is_rate or bool(metric.target and metric.target.text.endswith("%"))
+
+
+def share_names(plan: Plan) -> set[str]:
+    return {metric.name for metric in plan.metrics if is_share(metric)}
+
+
+def _line(plan: Plan, measured: Measurement, words: Words) -> MetricLine:
+    metric, value, low, high = measured.metric, measured.value, measured.low, measured.high
+    shown = _format(metric, words)
+    interval = interval_text(low, high, lambda end: shown(end, 0), words)
+    return MetricLine(
+        metric=metric,
+        figures=_figures(plan, measured),
+        value=words("no_data") if value is None else shown(value, _further_decimals(metric, value)),
+        interval=words("approximately", interval=interval) if interval and measured.approximate else interval,
+        result="" if measured.met is None else words("metric.met" if measured.met else "metric.missed"),
+        is_within_interval=bool(measured.met) and _could_miss(measured),
+    )
+
+
+def _format(metric: Metric, words: Words) -> Callable[[float, int], str]:
+    if is_share(metric):
+        return lambda value, further: percent(value, 1 + further)
+    match metric.quantity:
+        case "latency":
+            return lambda value, further: words("seconds", seconds=number(value, 3 + further))
+        case "cost":
+            return lambda value, _: dollars(value, words)
+    return lambda value, further: number(value, 3 + further)
+
+
+def _further_decimals(metric: Metric, value: float) -> int:
+    """89.96% must not read as 90% beside a missed target of 90%."""
+    if not (target := metric.target):
+        return 0
+    agree = (
+        n for n in range(_MOST_DECIMALS) if target.is_met_by(round(value, 3 + n)) == target.is_met_by(value)
+    )
+    return next(agree, _MOST_DECIMALS)
+
+
+def _could_miss(measured: Measurement) -> bool:
+    target, ends = measured.metric.target, (measured.low, measured.high)
+    return any(target and end is not None and not target.is_met_by(end) for end in ends)
+
+
+def _asks_for_all(metric: Metric) -> bool:
+    return is_share(metric) and metric.target is not None and metric.target.limit in (0, 1)
+
+
+def _figures(plan: Plan, measured: Measurement) -> MetricSummary:
+    metric = measured.metric
+    return MetricSummary(
+        name=metric.name,
+        measure=metric.text,
+        level=metric.signature.level,
+        value=measured.value,
+        n=measured.n,
+        missing=measured.missing,
+        low=measured.low,
+        high=measured.high,
+        approximate=measured.approximate,
+        target=metric.target.text if metric.target else None,
+        met=measured.met,
+        is_share=is_share(metric),
+        check=metric.subject if metric.subject in plan.prompt.judged_names else None,
+    )
+
+
+def _gauge(line: MetricLine) -> Gauge | None:
+    figures, target = line.figures, line.metric.target
+    if figures.value is None:
+        return None
+    known = [x for x in (figures.value, figures.low, figures.high) if x is not None]
+    known += [target.limit] if target else []
+    least, most = _scale(line.metric, known)
+
+    def at(value: float | None, otherwise: float = 0) -> float:
+        return otherwise if value is None else round(100 * (value - least) / (most - least), 2)
+
+    mark = at(target.limit) if target else None
+    zones = {">": (mark or 0, 100.0), "<": (0.0, mark or 0)}
+    shown = percent if figures.is_share else number
+    return Gauge(
+        value=at(figures.value),
+        interval=(at(figures.low, 0), at(figures.high, 100)) if line.interval else None,
+        mark=mark,
+        zone=zones.get(target.sign[0]) if target else None,
+        ends=(shown(least), shown(most)),
+        tone=TONES.get(figures.met, "plain"),
+    )
+
+
+def _scale(metric: Metric, known: Sequence[float]) -> tuple[float, float]:
+    if is_share(metric):
+        ends: tuple[float, float] = (0, 1)
+    elif metric.scale:
+        ends = (metric.scale[0] if min(known) < 0 else max(0, metric.scale[0]), metric.scale[1])
+    else:
+        ends = (0, float(f"{max(*known, 0) * 1.15:.2g}"))
+    least, most = min(ends[0], *known), max(ends[1], *known)
+    return least, most if most > least else least + 1
+
+
+def trend(
+    runs: Sequence[Summary], value_in: Callable[[Summary], float | None], shown: Callable[[float], str]
+) -> Trend | None:
+    """None unless the last run and an earlier one have a value."""
+    known = [(run, value) for run in runs if (value := value_in(run)) is not None][-_MOST_RUNS:]
+    if len(known) < 2 or known[-1][0] is not runs[-1]:
+        return None
+    least, most = min(value for _, value in known), max(value for _, value in known)
+    # A change in the third digit should not fill the figure.
+    span, middle = max(most - least, abs(most) / 5) or 1, (most + least) / 2
+    points = []
+    for place, (run, value) in enumerate(known):
+        x, y = 100 * place / (len(known) - 1), 50 - 100 * (value - middle) / span
+        points.append(Point(round(x, 1), round(y, 1), shown(value), run.started))
+    return Trend(points)

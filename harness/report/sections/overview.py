@@ -1,0 +1,302 @@
+"""The outcome of a run, how it went, and what its figures rest on."""
+
+import re
+from array import array
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from statistics import fmean, median
+from typing import Any
+
+from harness.checks.syntax import EACH
+from harness.core.result import Result
+from harness.core.values import Keys, dig, distinct, split_path
+from harness.metrics.intervals import Estimate, rate
+from harness.metrics.tally import RepeatTally
+from harness.plan.plan import ROLES, Plan
+from harness.report.blocks import (
+    EVERYWHERE,
+    MARKDOWN,
+    PAGE,
+    TERMINAL,
+    TONES,
+    WORKBOOK,
+    Banner,
+    Block,
+    Cell,
+    Group,
+    Text,
+    bullets,
+)
+from harness.report.row import Row
+from harness.report.section import Report, Section
+from harness.report.sections.metrics import trend
+from harness.report.summary import KnownFailures, Readings, RepeatsSummary, RowCounts, Summary
+from harness.report.text import interval_text, number, percent
+from harness.report.words import MOST_IDS, Words
+from harness.store.store import RoleUsage, RunFacts
+
+_WRAPPED = ("fenced", "untidy", "thinking")
+_MOST_FIELDS = 5
+_ELEMENT = re.compile(r"\[[^\]]*\].*")
+
+
+class Opening(Section):
+    part = "outcome"
+    shown_in = EVERYWHERE
+
+    def blocks(self, report: Report) -> Iterator[Block]:
+        words, summary, rows = self.words, report.summary, report.summary.rows
+        interval = interval_text(*summary.pass_rate_interval, percent, words)
+        of_measured = words("page.pass_rate", n=rows.measured, interval=interval)
+        passes = trend([*report.earlier, summary], lambda run: run.rows.pass_rate, percent)
+        yield Banner(
+            self.plan.title,
+            words(f"outcome.{summary.outcome}"),
+            TONES[summary.outcome],
+            report.headline,
+            eyebrow=f"{words('page.kind')} · {summary.started:%Y-%m-%d %H:%M %Z}",
+            goal=self.plan.goal,
+            figure=None if rows.pass_rate is None else Cell(percent(rows.pass_rate), details=[of_measured]),
+            shares=[
+                Cell(words(f"status.{status}"), n, TONES[status], rows=("status", status))
+                for status, n in rows.by_status.items()
+            ],
+            trend=Cell(words("page.trend_of", n=len(passes.points)), chart=passes) if passes else None,
+        )
+        if summary.outcome == "incomplete":
+            yield Text(words("headline.resume"), "warning", shown_in=MARKDOWN | PAGE)
+        yield from bullets(summary.notes, "warning", PAGE)
+
+
+class Goal(Section):
+    part = "goal"
+    shown_in = MARKDOWN | WORKBOOK
+
+    def blocks(self, report: Report) -> Iterator[Block]:
+        yield Group(self.words("heading.goal"), [Text(self.plan.goal, "markdown")])
+
+
+class Execution(Section):
+    """How many rows were answered and passed, and how the answers and verdicts came."""
+
+    part = "execution"
+    shown_in = EVERYWHERE
+
+    def start(self) -> None:
+        self._statuses: Counter[str] = Counter()
+        self._readings: Counter[str] = Counter()
+        self._wrappings: Counter[str | None] = Counter()
+        self._latencies = array("d")
+        self._pass_rate = _PassRate()
+        self._repeats = RepeatTally(self.plan.settings.repeats)
+
+    def add(self, row: Row) -> None:
+        result = row.result
+        self._statuses[result.status] += 1
+        self._pass_rate.add(result)
+        self._repeats.add(result)
+        if result.verdict:
+            self._readings[result.verdict.reading] += 1
+        if row.is_answered and (answer := result.answer):
+            if answer.format_fault in _WRAPPED and answer.output is not None:
+                self._wrappings[answer.format_fault] += 1
+            if answer.latency is not None:
+                self._latencies.append(answer.latency)
+
+    def summary(self, facts: RunFacts) -> dict[str, Any]:
+        rows = RowCounts(total=self._statuses.total(), **self._statuses)
+        return {
+            "rows": rows,
+            "pass_rate": rows.pass_rate,
+            "pass_rate_interval": self._pass_rate.estimate()[1:],
+            "readings": Readings(**self._readings),
+            "untidy": self._wrappings.total(),
+            "fenced": self._wrappings["fenced"],
+            "repeats": self._repeats_summary() if self.plan.settings.repeats > 1 else None,
+            "mean_latency": fmean(self._latencies) if self._latencies else None,
+            "median_latency": median(self._latencies) if self._latencies else None,
+        }
+
+    def notes(self, facts: RunFacts) -> Iterator[str]:
+        plan, words = self.plan, self.words
+        if facts.is_debug:
+            yield words("note.debug")
+        elif facts.limit is not None:
+            yield words("note.limit", n=facts.limit)
+        if facts.answers_from:
+            yield words("note.answers_from", run=facts.answers_from)
+        if facts.retired:
+            yield words("note.retired", n=facts.retired)
+        if facts.skipped_tool and not plan.leads_dialogue:
+            yield words("note.skipped_tool", n=facts.skipped_tool)
+        for role in ROLES:
+            used: RoleUsage = getattr(facts, role)
+            yield from (
+                words(f"note.{adaptation}", role=words(f"role.{role}")) for adaptation in used.adaptations
+            )
+            if used.cut_off:
+                yield words("note.cut_off", n=used.cut_off, role=words(f"role.{role}"), key=role)
+
+    def blocks(self, report: Report) -> Iterator[Block]:
+        said = list(execution(report.summary, self.words))
+        lines = bullets([*said, *report.summary.notes])
+        yield Group(self.words("heading.execution"), lines, shown_in=MARKDOWN | WORKBOOK)
+        yield Text(self.words.sentences(said[:2]), shown_in=TERMINAL)
+
+    def _repeats_summary(self) -> RepeatsSummary:
+        repeats = self._repeats.repeats()
+        once, always = repeats.pass_at_k, repeats.pass_all_k
+        return RepeatsSummary(
+            k=repeats.k,
+            cases=repeats.n,
+            pass_at_k=once.value,
+            pass_hat_k=always.value,
+            flaky=repeats.flaky,
+            pass_at_k_interval=(once.low, once.high),
+            pass_hat_k_interval=(always.low, always.high),
+        )
+
+
+class Caveats(Section):
+    """What a file says above the metrics, the terminal says below them."""
+
+    part = "metrics"
+    shown_in = TERMINAL
+
+    def blocks(self, report: Report) -> Iterator[Block]:
+        yield from bullets(list(execution(report.summary, self.words))[2:], "remark")
+        yield from bullets(report.summary.notes, "warning")
+
+
+class KnownFailureCases(Section):
+    """The cases tagged `known_failure`. They count in every figure, and are listed apart."""
+
+    def start(self) -> None:
+        self._always_passed: dict[str, bool] = {}
+
+    def add(self, row: Row) -> None:
+        result = row.result
+        if result.case.is_known_failure and result.is_measured:
+            self._always_passed[row.id] = self._always_passed.get(row.id, True) and result.status == "passed"
+
+    def summary(self, facts: RunFacts) -> dict[str, Any]:
+        return {"known_failures": KnownFailures(failing=self._ids(False), passing=self._ids(True))}
+
+    def notes(self, facts: RunFacts) -> Iterator[str]:
+        for key, ids in (("known_failing", self._ids(False)), ("known_passing", self._ids(True))):
+            if ids:
+                yield self.words(f"note.{key}", n=len(ids), ids=self.words.listed(ids, MOST_IDS))
+
+    def _ids(self, passed: bool) -> tuple[str, ...]:
+        return tuple(name for name, always in self._always_passed.items() if always == passed)
+
+
+class UnconfirmedLabels(Section):
+    """The labels that a model proposed, no person has confirmed, and a figure depends on."""
+
+    def start(self) -> None:
+        self._by_field: Counter[str] = Counter()
+        self._cases = 0
+        self._case_id: str | None = None
+        self._read = set(_paths_read(self.plan))
+
+    def add(self, row: Row) -> None:
+        case = row.result.case
+        if not row.is_answered or case.id == self._case_id:
+            return
+        self._case_id = case.id
+        if fields := [
+            name
+            for name in distinct(case.unconfirmed_labels)
+            if self._is_read(_keys(name)) and dig(case.ground_truth, _keys(name)) is not None
+        ]:
+            self._by_field.update(fields)
+            self._cases += 1
+
+    def summary(self, facts: RunFacts) -> dict[str, Any]:
+        return {"unconfirmed_labels": self._by_field.total()}
+
+    def notes(self, facts: RunFacts) -> Iterator[str]:
+        if count := self._by_field.total():
+            fields = self.words.listed((name for name, _ in self._by_field.most_common()), _MOST_FIELDS)
+            yield self.words("note.unconfirmed", n=count, cases=self._cases, fields=fields)
+
+    def _is_read(self, keys: Keys) -> bool:
+        """Whole, in part, or as a part of something larger."""
+        return any(path[: len(keys)] == keys[: len(path)] for path in self._read)
+
+
+def _paths_read(plan: Plan) -> Iterator[Keys]:
+    """Within the ground truth. A list is read whole."""
+    yield from (truth.keys for _, truth in plan.comparisons if truth.root == "ground_truth")
+    for rule in plan.prompt.rules:
+        for _, *keys in rule.check.paths_in("ground_truth") if rule.check else ():
+            yield tuple(keys[: keys.index(EACH)] if EACH in keys else keys)
+
+
+@lru_cache(maxsize=1024)
+def _keys(name: str) -> Keys:
+    keys = split_path(_ELEMENT.sub("", name))
+    return keys[1:] if keys[:1] == ("ground_truth",) else keys
+
+
+class _PassRate:
+    """The repeats of a case are a cluster, and must be added one after another."""
+
+    def __init__(self) -> None:
+        self._earlier: Counter[tuple[bool, ...]] = Counter()
+        self._latest: tuple[bool, ...] = ()
+
+    def add(self, result: Result) -> None:
+        if result.repeat == 0:
+            self._earlier[self._latest] += 1
+            self._latest = ()
+        if result.is_measured:
+            self._latest += (result.status == "passed",)
+
+    def estimate(self) -> Estimate:
+        cases = [case for case in (*self._earlier.elements(), self._latest) if case]
+        return rate(cases) if cases else Estimate()
+
+
+def execution(summary: Summary, words: Words) -> Iterator[str]:
+    rows = summary.rows
+    yield words("execution.rows", total=rows.total, answered=rows.answered)
+    measured = words("execution.measured", measured=rows.measured, **rows.model_dump())
+    if summary.pass_rate is None:
+        yield measured
+    else:
+        rate = _rate(summary.pass_rate, summary.pass_rate_interval, words)
+        yield words.sentences([measured, words("execution.pass_rate", rate=rate)])
+    if rows.agent_error:
+        yield words("execution.agent_error", n=rows.agent_error)
+    if rows.evaluator_error:
+        yield words("execution.evaluator_error", n=rows.evaluator_error)
+    if summary.untidy:
+        fenced = words("execution.fenced", n=summary.fenced) if summary.fenced else ""
+        yield words.sentences([words("execution.untidy", n=summary.untidy), fenced])
+    if any((readings := summary.readings.model_dump()).values()):
+        yield words("execution.readings", **readings)
+    if summary.median_latency is not None and summary.mean_latency is not None:
+        median, mean = (
+            words("seconds", seconds=number(s)) for s in (summary.median_latency, summary.mean_latency)
+        )
+        yield words("execution.median_latency", median=median, mean=mean)
+    if summary.repeats:
+        yield from _repeats(summary.repeats, words)
+
+
+def _rate(value: float, interval: tuple[float | None, float | None], words: Words) -> str:
+    return words(
+        "execution.with_interval", value=percent(value), interval=interval_text(*interval, percent, words)
+    )
+
+
+def _repeats(repeats: RepeatsSummary, words: Words) -> Iterator[str]:
+    if repeats.pass_at_k is not None and repeats.pass_hat_k is not None:
+        once = _rate(repeats.pass_at_k, repeats.pass_at_k_interval, words)
+        always = _rate(repeats.pass_hat_k, repeats.pass_hat_k_interval, words)
+        yield words("execution.repeats", k=repeats.k, cases=repeats.cases, any=once, all=always)
+    if repeats.flaky:
+        yield words("execution.flaky", ids=words.listed(repeats.flaky, MOST_IDS))

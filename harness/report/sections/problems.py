@@ -1,0 +1,253 @@
+"""What went wrong: the error codes, and the few rows, labels and words that a report quotes."""
+
+from bisect import insort
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from harness.core.result import Result
+from harness.core.values import distinct
+from harness.report.blocks import (
+    EVERYWHERE,
+    FILES,
+    MARKDOWN,
+    PAGE,
+    TERMINAL,
+    WORKBOOK,
+    Bar,
+    Block,
+    Cell,
+    Group,
+    Quote,
+    Table,
+    Text,
+    Tone,
+    bullets,
+    columns,
+)
+from harness.report.row import Row, keyed_lines
+from harness.report.section import Report, Section
+from harness.report.text import clipped, number
+from harness.store.store import RunFacts
+
+MOST_CODES = 30
+_MOST_ROWS = 10
+_MOST_REPLIES = 50
+_MOST_RANKED_CODES = 50
+_MOST_REASONS = 10
+_MOST_LINES = 20
+_MOST_KEYS = 10_000
+_LONGEST_TEXT = 1_500
+_CODES_IN_BRIEF = 6
+_ROWS_IN_BRIEF = 5
+_REASON_IN_BRIEF = 240
+_UNMEASURED_KINDS = ("agent_failed", "evaluator_failed", "unreadable", "token_cap")
+
+
+def answer_codes(result: Result) -> Iterable[str]:
+    """Without those that say why it could not be measured."""
+    return distinct(f.code for f in result.findings if f.kind not in _UNMEASURED_KINDS)
+
+
+class ErrorCodes(Section):
+    part = "problems"
+    shown_in = EVERYWHERE
+
+    def start(self) -> None:
+        self._errors: Counter[str] = Counter()
+        self._unmeasured: Counter[str] = Counter()
+
+    def add(self, row: Row) -> None:
+        if findings := row.result.findings:
+            self._errors.update(answer_codes(row.result))
+            self._unmeasured.update(distinct(f.code for f in findings if f.kind in _UNMEASURED_KINDS))
+
+    def summary(self, facts: RunFacts) -> dict[str, Any]:
+        return {
+            "errors": dict(self._errors.most_common()),
+            "unmeasured": dict(self._unmeasured.most_common()),
+        }
+
+    def blocks(self, report: Report) -> Iterator[Block]:
+        words, summary = self.words, report.summary
+
+        def bar(code: str, n: int, meaning: str, tone: Tone) -> list[Cell | int]:
+            name = Cell(code, details=[meaning], rows=("error", code))
+            return [name, Cell(chart=Bar(n / summary.rows.total, tone)), n]
+
+        rows = [(code, n, self._meaning(code)) for code, n in list(summary.errors.items())[:MOST_CODES]]
+        bars = [bar(*row, "bad") for row in rows]
+        bars += [bar(code, n, words("heading.unmeasured"), "warn") for code, n in summary.unmeasured.items()]
+        in_brief = words.listed((f"{code} {n:,}" for code, n in summary.errors.items()), _CODES_IN_BRIEF)
+        blocks = [
+            Table(columns(words, "code", "rows", "meaning"), rows, shown_in=MARKDOWN | WORKBOOK),
+            Table((), bars, "bars", shown_in=PAGE),
+            Text(report.more("codes", len(summary.errors) - MOST_CODES), "remark", shown_in=FILES),
+            Text(in_brief, shown_in=TERMINAL),
+        ]
+        yield Group(words("heading.errors"), blocks)
+
+    def _meaning(self, code: str) -> str:
+        """The plan's words, else the runtime's, else what the rules with that code ask for."""
+        asked = (rule.requirement for rule in self.plan.prompt.rules if rule.error == code)
+        own = self.plan.errors.get(code) or self.words.phrases.get(f"code.{code}")
+        return own or self.words.sentences(asked)
+
+
+class WordCounts(Section):
+    """The labels that answers lacked or added, and the listed words that Checks found."""
+
+    part = "problems"
+
+    def start(self) -> None:
+        self._missing: Counter[tuple[str, str]] = Counter()
+        self._extra: Counter[tuple[str, str]] = Counter()
+        self._hits: Counter[tuple[str, str]] = Counter()
+
+    def add(self, row: Row) -> None:
+        if not row.is_answered:
+            return
+        for field, (missing, extra) in row.wrong_labels.items():
+            _count(self._missing, field, missing)
+            _count(self._extra, field, extra)
+        for rule, hits in row.hits.items():
+            _count(self._hits, rule, distinct(hits))
+
+    def blocks(self, report: Report) -> Iterator[Block]:
+        words, commonest = self.words, (self._missing + self._extra).most_common(_MOST_LINES)
+        labels = [(*key, self._missing[key], self._extra[key]) for key, _ in commonest]
+        hits = [(*key, rows) for key, rows in self._hits.most_common(_MOST_LINES)]
+        yield Group(
+            words("heading.labels"), [Table(columns(words, "field", "label", "missing", "extra"), labels)]
+        )
+        yield Group(words("heading.hits"), [Table(columns(words, "rule", "word", "rows"), hits)])
+
+
+def _count(counts: Counter[tuple[str, str]], name: str, found: Iterable[str]) -> None:
+    for key in ((name, word) for word in found):
+        if key in counts or len(counts) < _MOST_KEYS:
+            counts[key] += 1
+
+
+class _Ranked(NamedTuple):
+    score: float
+    fewer_reasons: int
+    position: int
+    row: Row
+
+
+class WorstRows(Section):
+    """A few failed rows, the lowest score first, and one for a case. The workbook has them all."""
+
+    part = "problems"
+    shown_in = MARKDOWN | TERMINAL
+
+    def start(self) -> None:
+        self._worst: list[_Ranked] = []
+        self._worst_by_code: dict[str, _Ranked] = {}
+        self._failures = 0
+
+    def add(self, row: Row) -> None:
+        result = row.result
+        if result.status != "failed" or result.case.is_known_failure:
+            return
+        self._failures += 1
+        ranked = _Ranked(result.score or 0, -len(result.findings), self._failures, row)
+        if len(self._worst) < _MOST_ROWS or ranked < self._worst[-1]:
+            insort(self._worst, ranked)
+            self._worst = _one_for_a_case(self._worst)
+        for code in result.errors:
+            if code in self._worst_by_code or len(self._worst_by_code) < _MOST_RANKED_CODES:
+                self._worst_by_code[code] = min(ranked, self._worst_by_code.get(code, ranked))
+
+    def blocks(self, report: Report) -> Iterator[Block]:
+        # The worst row of each code comes before a second of any, so that no problem goes unseen.
+        of_codes = [
+            self._worst_by_code[code] for code in report.summary.errors if code in self._worst_by_code
+        ]
+        rows = [ranked.row for ranked in sorted(_one_for_a_case([*of_codes, *self._worst]))]
+        more = Text(report.more("rows", report.summary.rows.failed - len(rows)), shown_in=MARKDOWN)
+        in_full = [self._in_full(row, report) for row in rows]
+        yield Group(self.words("heading.worst"), [*in_full, more, _in_brief(_varied(rows))])
+
+    def _in_full(self, row: Row, report: Report) -> Group:
+        words, result = self.words, row.result
+
+        def cut(text: str | None) -> str:
+            return clipped(text or "", _LONGEST_TEXT, words)
+
+        name = words("pause").join(
+            [words("row_title", id=row.name), words("scored", score=number(result.score or 0, 2))]
+        )
+        reason = words.labelled(words("column.reason"), cut(row.reason)) if row.reason else ""
+        truth = None if result.case.ground_truth is None else keyed_lines(result.case.ground_truth)
+        quotes = {"input": row.input, "ground_truth": truth, "answer": row.answer}
+        blocks = [
+            *bullets([*row.why[:_MOST_REASONS], *map(cut, row.evidence[:_MOST_REASONS]), reason]),
+            Text(report.more("findings", len(row.why) - _MOST_REASONS)),
+            *(Quote(words(f"column.{key}"), cut(text)) for key, text in quotes.items()),
+        ]
+        return Group(words.labelled(name, words.listed(result.errors, 5)), blocks, shown_in=MARKDOWN)
+
+
+def _one_for_a_case(rows: Iterable[_Ranked]) -> list[_Ranked]:
+    by_case: dict[str, _Ranked] = {}
+    for ranked in rows:
+        by_case.setdefault(ranked.row.id, ranked)
+    return list(by_case.values())[:_MOST_ROWS]
+
+
+def _varied(rows: Sequence[Row]) -> list[Row]:
+    """A few rows in their own order, chosen to show as many different errors as they can."""
+    firsts = {tuple(row.result.errors): index for index, row in reversed(list(enumerate(rows)))}
+    chosen = sorted(range(len(rows)), key=lambda index: index not in firsts.values())[:_ROWS_IN_BRIEF]
+    return [rows[index] for index in sorted(chosen)]
+
+
+def _in_brief(rows: Sequence[Row]) -> Table:
+    lines = [(row.name, "\n".join(row.in_short(_REASON_IN_BRIEF))) for row in rows[:_ROWS_IN_BRIEF]]
+    return Table((), lines, shown_in=TERMINAL)
+
+
+class UnmeasuredRows(Section):
+    """The first few rows with an agent or evaluator error."""
+
+    part = "problems"
+    shown_in = MARKDOWN | TERMINAL
+
+    def start(self) -> None:
+        self._rows: list[Row] = []
+
+    def add(self, row: Row) -> None:
+        if row.result.status in ("agent_error", "evaluator_error") and len(self._rows) < _MOST_ROWS:
+            self._rows.append(row)
+
+    def blocks(self, report: Report) -> Iterator[Block]:
+        words, counts = self.words, report.summary.rows
+        rows = [(r.name, words(f"status.{r.result.status}"), words.sentences(r.why)) for r in self._rows]
+        table = Table(columns(words, "id", "status", "why"), rows, shown_in=MARKDOWN)
+        more = report.more("rows", counts.agent_error + counts.evaluator_error - len(rows))
+        yield Group(
+            words("heading.unmeasured"), [table, Text(more, shown_in=MARKDOWN), _in_brief(self._rows)]
+        )
+
+
+class UnreadableReplies(Section):
+    """The first replies of the evaluator that were no verdict."""
+
+    part = "unreadable"
+    shown_in = MARKDOWN
+
+    def start(self) -> None:
+        self._quotes: list[Block] = []
+        self._count = 0
+
+    def add(self, row: Row) -> None:
+        self._count += len(row.result.unreadable)
+        for reply in row.result.unreadable[: _MOST_REPLIES - len(self._quotes)]:
+            text = clipped(reply, _LONGEST_TEXT, self.words) or "\n"  # an empty reply is shown too
+            self._quotes.append(Quote(self.words("row_title", id=row.name), text))
+
+    def blocks(self, report: Report) -> Iterator[Block]:
+        more = Text(report.more("replies", self._count - len(self._quotes)))
+        yield Group(self.words("heading.unreadable"), [*self._quotes, more])
