@@ -1,4 +1,4 @@
-"""Times whole processes against one loopback server: python -m benchmarks.speed [--scale]. Linux only."""
+"""Times whole processes against one loopback server: python -m benchmarks.speed --help. Linux only."""
 
 import argparse
 import compileall
@@ -11,6 +11,7 @@ import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -21,7 +22,8 @@ from benchmarks.speed.job import write_job
 HERE = Path(__file__).parent
 HARNESS = str(Path(sys.executable).with_name("harness"))
 PEER = ("pydantic-evals==2.82.0", "pydantic-ai-slim[openai]==2.82.0", "openpyxl")
-ROWS, SECONDS_A_CALL, IN_FLIGHT = 1000, 0.2, 64
+SECONDS_A_CALL, IN_FLIGHT = 0.2, 64
+PROVIDERS = {"chat": "compatible", "responses": "openai", "messages": "anthropic"}
 
 
 class Timing(NamedTuple):
@@ -33,9 +35,11 @@ class Timing(NamedTuple):
         return f"{self.wall:7.2f} s wall {self.cpu:7.2f} s CPU {self.peak_mb:5.0f} MB"
 
 
-def timed(command, folder):
+def timed(command, folder, variables=()):
     """The process's timing, and what it printed."""
-    environment = {k: v for k, v in os.environ.items() if not k.startswith(("OPENAI_", "ANTHROPIC_"))}
+    # With this PYTHONPATH, another installation's command would run this one's code.
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(("OPENAI_", "ANTHROPIC_", "PYTHONPATH"))}
+    environment = kept | dict(variables)
     started = time.perf_counter()
     process = subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE)
     printed = process.stdout.read()
@@ -61,64 +65,85 @@ def serving(seconds):
             server.kill()
 
 
-def run_job(command, folder, root, rows):
-    timing, printed = timed(command, folder)
+def run_job(command, folder, root, rows, variables=()):
+    timing, printed = timed(command, folder, variables)
     counts = json.load(urlopen(f"{root}/counts"))
     assert counts["calls"] == 2 * rows and counts["most_in_flight"] <= IN_FLIGHT, counts
     return timing, json.loads(printed)
 
 
-def ours(folder, root, rows):
-    timing, summary = run_job(
-        [HARNESS, "run", "plan.md", "--json", f"--concurrency={IN_FLIGHT}"], folder, root, rows
-    )
+def harness(command, folder, root, rows):
+    variables = {"OPENAI_BASE_URL": f"{root}/v1", "ANTHROPIC_BASE_URL": root}
+    variables |= {"OPENAI_API_KEY": "dummy-key", "ANTHROPIC_API_KEY": "dummy-key"}
+    if command == HARNESS:
+        variables["PYTHONPATH"] = str(HERE.parents[1])
+    arguments = [command, "run", "plan.md", "--json", f"--concurrency={IN_FLIGHT}"]
+    timing, summary = run_job(arguments, folder, root, rows, variables)
     return timing, [metric["value"] for metric in summary["metrics"][2:5]]
 
 
-def beside_the_peer(folder, rounds):
+def peer(python, folder, root, rows):
+    return run_job([python, HERE / "peer.py", f"{root}/v1", str(IN_FLIGHT)], folder, root, rows)
+
+
+def install_peer(folder):
     python = folder / "peer/bin/python"
     subprocess.run(["uv", "venv", "--quiet", "--python", sys.executable, folder / "peer"], check=True)
     subprocess.run(
         ["uv", "pip", "install", "--quiet", "--compile-bytecode", "--python", python, *PEER], check=True
     )
-    timings = {"prompt-harness": [], "pydantic-evals": []}
+    return python
+
+
+def job_arguments(folder, root, options):
+    has_base_url = options.base_url or options.wire == "chat"
+    return folder, PROVIDERS[options.wire], f"{root}/v1" if has_base_url else None
+
+
+def side_by_side(folder, options):
+    """The contenders take turns within each round, so that a change in the machine's load falls on all."""
+    contenders = {"prompt-harness": partial(harness, HARNESS)}
+    if options.against:
+        contenders[options.against] = partial(harness, str(Path(options.against).absolute()))
+    if options.wire == "chat" and not options.no_peer:
+        contenders["pydantic-evals"] = partial(peer, install_peer(folder))
+    timings = {name: [] for name in contenders}
     with serving(SECONDS_A_CALL) as root:
-        write_job(folder, f"{root}/v1", ROWS)
-        for _ in range(rounds):
-            timing, figures = ours(folder, root, ROWS)
-            peer, theirs = run_job(
-                [python, HERE / "peer.py", f"{root}/v1", str(IN_FLIGHT)], folder, root, ROWS
-            )
-            assert all(map(math.isclose, figures, theirs)), (figures, theirs)
-            timings["prompt-harness"].append(timing)
-            timings["pydantic-evals"].append(peer)
-    limit = math.ceil(ROWS / IN_FLIGHT) * 2 * SECONDS_A_CALL
+        write_job(*job_arguments(folder, root, options), options.rows)
+        for _ in range(options.rounds):
+            ran = {name: run(folder, root, options.rows) for name, run in contenders.items()}
+            for name, (timing, figures) in ran.items():
+                assert all(map(math.isclose, figures, ran["prompt-harness"][1])), ran
+                timings[name].append(timing)
+    limit = math.ceil(options.rows / IN_FLIGHT) * 2 * SECONDS_A_CALL
     for name, each in timings.items():
         walls = ", ".join(f"{timing.wall:.2f}" for timing in each)
         print(f"{name}: {middle(each)}, {middle(each).wall / limit:.2f} times {limit:.1f} s (walls {walls})")
-    our_cpu, their_cpu = (middle(each).cpu for each in timings.values())
-    print(f"CPU, ours over theirs: {our_cpu / their_cpu:.3f}")
-    for name, command in {
-        "harness --help": [HARNESS, "--help"],
-        "import openai": [sys.executable, "-c", "import openai"],
-    }.items():
-        print(f"{name}: {middle(timed(command, folder)[0] for _ in range(5))}")
+    ours = middle(timings.pop("prompt-harness"))
+    for name, each in timings.items():
+        print(f"CPU, ours over that of {name}: {ours.cpu / middle(each).cpu:.3f}")
+    print(f"harness --help: {middle(timed([HARNESS, '--help'], folder)[0] for _ in range(5))}")
 
 
-def at_scale(folder):
+def at_scale(folder, options):
     with serving(0) as root:
         for rows in (2_000, 20_000, 100_000):
             # In another process, as a child starts with its parent's peak memory.
             with ProcessPoolExecutor(1) as writer:
-                writer.submit(write_job, folder, f"{root}/v1", rows).result()
-            print(f"{rows:7,} rows: {ours(folder, root, rows)[0]}", flush=True)
+                writer.submit(write_job, *job_arguments(folder, root, options), rows).result()
+            print(f"{rows:7,} rows: {harness(HARNESS, folder, root, rows)[0]}", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scale", action="store_true", help="up to 100,000 rows, with no delay and no peer")
+    parser.add_argument("--wire", choices=PROVIDERS, default="chat", help="the peer runs on chat alone")
+    parser.add_argument("--base-url", action="store_true", help="as through a gateway, which needs no SDK")
+    parser.add_argument("--against", metavar="HARNESS", help="another installation's command, to time too")
+    parser.add_argument("--no-peer", action="store_true", help="leave out pydantic-evals")
+    parser.add_argument("--rows", type=int, default=1000)
     parser.add_argument("--rounds", type=int, default=3)
-    arguments = parser.parse_args()
+    parser.add_argument("--scale", action="store_true", help="up to 100,000 rows, with no delay and no peer")
+    options = parser.parse_args()
     compileall.compile_dir(HERE.parents[1] / "harness", quiet=1)  # as an installed package is
     with tempfile.TemporaryDirectory() as temporary:
-        at_scale(Path(temporary)) if arguments.scale else beside_the_peer(Path(temporary), arguments.rounds)
+        (at_scale if options.scale else side_by_side)(Path(temporary), options)

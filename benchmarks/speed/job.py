@@ -6,8 +6,8 @@ import xlsxwriter
 
 PLAN = """---
 dataset: cases.xlsx
-agent: {{model: compatible/agent, base_url: "{url}", prompt: agent.md}}
-evaluator: {{model: compatible/judge, base_url: "{url}", prompt: evaluator.md}}
+agent: {{model: {provider}/agent, prompt: agent.md{address}}}
+evaluator: {{model: {provider}/judge, prompt: evaluator.md{address}}}
 output: {{required: [should_filter, total_score, reason]}}
 ---
 ## Metrics
@@ -30,8 +30,10 @@ mode: direct
 """
 
 
-def write_job(folder, url, rows):
-    (folder / "plan.md").write_text(PLAN.format(url=url))
+def write_job(folder, provider, url, rows):
+    """Without a `url`, the provider's own variables say where it is."""
+    address = f', base_url: "{url}"' if url else ""
+    (folder / "plan.md").write_text(PLAN.format(provider=provider, address=address))
     (folder / "evaluator.md").write_text(EVALUATOR)
     (folder / "agent.md").write_text(
         "Moderate the post. Reply with should_filter, total_score and reason as JSON."

@@ -1,14 +1,14 @@
 import json
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
 from harness.core.errors import RunStopped
 from harness.models import client
-from tests.models.calling import KEY, TOOL, asking, at, call
-from tests.support.model_server import PROVIDERS, CallTool, ModelServer, Raw, Say, error
-from tests.support.workspace import Workspace, model
+from tests.models.calling import KEY, TOOL, asking, at, call, call_each
+from tests.support.model_server import CallTool, Raw, Say, error
 
 
 @pytest.fixture
@@ -98,17 +98,55 @@ def test_no_sdk_or_price_list_is_imported_before_it_is_used():
     assert not {"openai", "anthropic", "genai_prices", "aiohttp", "xllamacpp"} & set(loaded.split())
 
 
-@pytest.mark.parametrize("provider", PROVIDERS)
-@pytest.mark.parametrize("is_own_address", [False, True])
-def test_later_requests_carry_what_the_sdk_put_in_the_first(tmp_path, monkeypatch, provider, is_own_address):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("TEST_KEY", KEY)
-    space = Workspace(tmp_path)
-    space.cases([{"text": "a"}, {"text": "a longer one, 更长"}])
-    with ModelServer(lambda _: "{}") as server:
-        agent = model(server, "agent", provider)
-        if provider != "compatible" and not is_own_address:
-            monkeypatch.setenv(f"{provider.upper()}_BASE_URL", agent.pop("base_url"))
-        assert space.run(plan=space.plan(agent=agent, concurrency=1)).code == 0
+def test_a_provider_at_its_own_address_gets_what_its_sdk_reads_from_the_environment(serve, monkeypatch):
+    server = serve("ok")
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url_for("openai"))
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "ours")
+    call_each({"model": "openai/m"}, [asking("a"), asking("a longer one, 更长")])
     first, later = ({**seen.headers, "content-length": 0} for seen in server.requests)
-    assert first == later and KEY in str(later) and "更长" in server.requests[1].user
+    assert first == later and first["openai-project"] == "ours" and "更长" in server.requests[1].user
+
+
+def test_a_gateway_is_told_the_version_of_messages_that_the_sdk_speaks(serve, monkeypatch):
+    server = serve("ok")
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url_for("anthropic"))
+    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    call({"model": "anthropic/m"})
+    call(at(server, "anthropic"))
+    by_sdk, to_gateway = (seen.headers["anthropic-version"] for seen in server.requests)
+    assert to_gateway == by_sdk
+
+
+@pytest.fixture
+def beyond_this_machine(monkeypatch):
+    monkeypatch.setattr(client, "LOOPBACK", ())
+    for name in ("http_proxy", "https_proxy", "all_proxy", "no_proxy"):
+        monkeypatch.delenv(name, raising=False)
+        monkeypatch.delenv(name.upper(), raising=False)
+
+
+@pytest.mark.usefixtures("beyond_this_machine")
+@pytest.mark.parametrize(
+    ("no_proxy", "is_direct"),
+    [
+        *((entry, True) for entry in ("*", "a.test, 127.0.0.1", "127.0.0.0/8", "127.0.0.1:{port}")),
+        *((entry, False) for entry in ("", "a.test,", "10.0.0.0/8", "127.0.0.1:1", "27.0.0.1")),
+    ],
+)
+def test_no_proxy_exempts_hosts_from_all_proxy(serve, monkeypatch, no_proxy, is_direct):
+    server = serve("ok")
+    monkeypatch.setenv("all_proxy", serve("proxy").url_for("anthropic").removeprefix("http://"))
+    monkeypatch.setenv("no_proxy", no_proxy.format(port=server.url_for("anthropic").rpartition(":")[2]))
+    with suppress(RunStopped):  # the stand-in for a proxy passes nothing on
+        call(at(server, "compatible"))
+    assert bool(server.requests) == is_direct
+
+
+@pytest.mark.usefixtures("beyond_this_machine")
+def test_a_proxy_of_another_kind_is_named_without_its_login(serve, monkeypatch):
+    address = serve("proxy").url_for("anthropic").removeprefix("http://")
+    monkeypatch.setenv("all_proxy", f"socks5://me:dummy-password@{address}")
+    with pytest.raises(RunStopped, match="socks5:// proxy") as stopped:
+        call(at(serve("ok"), "compatible"))
+    assert "dummy-password" not in str(stopped.value)
