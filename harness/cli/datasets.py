@@ -32,7 +32,7 @@ def unpack(
 ) -> None:
     """Write a flat sheet to label: .xlsx, .csv or .tsv."""
     with command(as_json) as views:
-        from harness.features.curate.wording import worded
+        from harness.features.curate import worded
 
         views.worded(api.unpack(dataset, out, sheet=sheet, encoding=encoding), worded, "converted.txt")
 
@@ -43,7 +43,7 @@ def pack(
 ) -> None:
     """Write each case as JSON in system.question: .xlsx, .csv, .tsv or .jsonl."""
     with command(as_json) as views:
-        from harness.features.curate.wording import worded
+        from harness.features.curate import worded
 
         views.worded(api.pack(dataset, out, sheet=sheet, encoding=encoding), worded, "converted.txt")
 
@@ -57,7 +57,7 @@ def suggest(
 ) -> None:
     """Have the assistant model propose missing labels."""
     with command(as_json) as views:
-        from harness.features.curate.wording import worded
+        from harness.features.curate import worded
 
         suggested = api.suggest(plan, out=out, overrides=overrides(sets))
         views.exit_code = suggested.exit_code
@@ -68,7 +68,7 @@ def suggest(
 def lint(plan: PlanPath, sets: Sets = None, as_json: AsJson = False) -> None:
     """Hold a dataset to its plan's requirements. Calls nothing."""
     with command(as_json) as views:
-        from harness.features.curate.wording import worded
+        from harness.features.curate import worded
 
         linted = api.lint(plan, overrides=overrides(sets))
         views.exit_code = linted.exit_code
@@ -90,7 +90,7 @@ def add(
 ) -> None:
     """Take a log or a run's failed rows into the next version."""
     with command(as_json) as views:
-        from harness.features.curate.wording import worded
+        from harness.features.curate import worded
 
         views.worded(api.add(dataset, source, out=out, sheet=sheet, encoding=encoding), worded, "added.txt")
 
@@ -109,7 +109,7 @@ def generate(
 ) -> None:
     """Have a model write normal, boundary and adversarial cases."""
     with command(as_json) as views:
-        from harness.features.curate.wording import worded
+        from harness.features.curate import worded
 
         generated = api.generate(plan, count=count, run=run, out=out, overrides=overrides(sets))
         views.exit_code = generated.exit_code

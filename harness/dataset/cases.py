@@ -168,6 +168,9 @@ def put_value(into: dict[str, Any], keys: tuple[str, ...], value: Any) -> None:
     """Raises ValueError where another value is there already."""
     if len(keys) > MAX_JSON_DEPTH:
         raise TooDeep
+    if len(keys) == 2 and isinstance(part := into.get(keys[0]), dict) and keys[1] not in part:
+        part[keys[1]] = value  # nearly every cell, so worth the short cut
+        return
     for key in reversed(keys[1:]):
         value = {key: value}
     _merge(into, keys[0], value, keys[0])

@@ -108,11 +108,11 @@ def _reuse_answers(store: Store, plan: Plan, folder: Path, faults: Faults) -> No
     with Store.open(folder) as earlier:
         earlier_plan = stored_plan(earlier)
         for stored in store.cases():
-            twin = earlier.case(stored.case.id)
-            for repeat in (
-                range(plan.settings.repeats) if twin and twin.case.asks_the_same_as(stored.case) else ()
-            ):
-                entries = _answer(earlier, earlier_plan, twin, repeat) if twin else []
+            same = earlier.case(stored.case.id)
+            if not (same and same.case.asks_the_same_as(stored.case)):
+                continue
+            for repeat in range(plan.settings.repeats):
+                entries = _answer(earlier, earlier_plan, same, repeat)
                 reused += bool(entries)
                 for entry in entries:
                     store.append(Place(stored.position, repeat), replace(entry, attempt=0, is_reused=True))

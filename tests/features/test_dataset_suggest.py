@@ -4,23 +4,18 @@ import sys
 import threading
 from pathlib import Path
 
+import openpyxl
 import pytest
+from openpyxl.comments import Comment
 
 from tests.support.datasets import read
 from tests.support.model_server import PROVIDERS, Hang, ModelServer, error
-from tests.support.workspace import KEY, Workspace, model
+from tests.support.workspace import model
 
 LABELLED = [
     {"id": 1, "text": "late", "ground_truth": {"topic": "delivery", "urgent": True}},
     {"id": 2, "text": "money", "ground_truth": {"topic": "refund", "urgent": False}},
 ]
-
-
-@pytest.fixture
-def space(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("TEST_KEY", KEY)
-    return Workspace(tmp_path)
 
 
 def says(**labels):
@@ -61,6 +56,18 @@ def test_only_missing_labels_are_filled_and_marked_with_their_reason(space, prov
     assert filled.ground_truth == {"urgent": False, "topic": "delivery"}
     assert filled.metadata == {"evidence": "No date.\nIt says so.", "model_labelled": ["topic"], "owner": "C"}
     assert Path("posts.v1.xlsx").read_bytes() == before
+
+
+def test_a_sheet_that_is_being_labelled_keeps_its_colours_and_comments(space):
+    space.harness("dataset", "unpack", space.cases([*LABELLED, {"id": 3, "text": "box"}]), "flat.xlsx")
+    book = openpyxl.load_workbook("flat.xlsx")
+    book.active["B4"].comment = Comment("Which box?", "Ann")
+    book.save("flat.xlsx")
+    ran, _ = suggest(space, lambda _: says(topic="refund"), dataset="flat.xlsx")
+    assert written(ran).cases[2].unconfirmed_labels == ["topic"]
+    sheet = openpyxl.load_workbook(ran.json["out"]).active
+    assert (sheet["C4"].value, sheet["B4"].comment.text) == ("refund", "Which box?")
+    assert sheet["C4"].fill.fgColor.rgb == sheet["C2"].fill.fgColor.rgb
 
 
 def test_a_person_confirms_a_label_by_clearing_its_mark(space):

@@ -18,6 +18,7 @@ from harness.core.values import dig
 from harness.dataset.cases import DatasetSource, read_cases
 from harness.dataset.columns import Part, Route
 from harness.dataset.grid import EVIDENCE, UNCONFIRMED
+from harness.features.curate import worded
 from harness.features.curate.labels import (
     Truth,
     add_labels,
@@ -30,7 +31,6 @@ from harness.features.curate.labels import (
 )
 from harness.features.curate.lint import Linted, lint_dataset
 from harness.features.curate.versions import SOURCE, Extension, NewCase, asked, with_member
-from harness.features.curate.wording import worded
 from harness.features.draft.assistant import Assistant
 from harness.features.explain.failures import failures_of
 from harness.plan.plan import Plan

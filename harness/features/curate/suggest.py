@@ -14,6 +14,7 @@ from harness.dataset.columns import Route
 from harness.dataset.grid import EVIDENCE, UNCONFIRMED
 from harness.dataset.images import ImageFolder
 from harness.dataset.records import Record, Slot, bare
+from harness.features.curate import worded
 from harness.features.curate.labels import (
     Proposal,
     Truth,
@@ -26,7 +27,6 @@ from harness.features.curate.labels import (
     wanted_labels,
 )
 from harness.features.curate.versions import Copy
-from harness.features.curate.wording import worded
 from harness.features.curate.write import FORMATS, require_free
 from harness.models.chat import ChatRequest, UserMessage
 from harness.plan.plan import Plan

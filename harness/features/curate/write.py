@@ -23,18 +23,10 @@ from harness.core.errors import BadInput, Fault, Faults
 from harness.core.strict_json import to_json
 from harness.core.text import shown
 from harness.dataset.cases import DatasetSource, read_cases
-from harness.dataset.columns import (
-    QUESTION,
-    is_id,
-    known_name,
-)
+from harness.dataset.columns import QUESTION, is_id, known_name
 from harness.dataset.grid import Column, Columns, Grid, Role, Written, flat_grid, packed_grid, spelt
 from harness.dataset.records import Record, Records, Slot
-from harness.dataset.sheet import (
-    ABSENT,
-    EXACT,
-    address,
-)
+from harness.dataset.sheet import ABSENT, EXACT, address
 from harness.dataset.table import Table
 from harness.report.files import Spool, draft_of
 from harness.report.render.cells import HEADER, LINE_HEIGHT, RULED, Style, lines_of
