@@ -1,12 +1,17 @@
 """`harness dataset`: the commands for labelling and growing a dataset."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from harness import api
 from harness.cli.command import AsJson, PlanPath, Sets, command, overrides
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+    from harness.cli.views import Views
 
 In = Annotated[Path, typer.Argument(metavar="IN", help="A dataset in any format, flat or packed.")]
 Out = Annotated[Path, typer.Argument(metavar="OUT", help="A new file. It is never overwritten.")]
@@ -32,9 +37,7 @@ def unpack(
 ) -> None:
     """Write a flat sheet to label: .xlsx, .csv or .tsv."""
     with command(as_json) as views:
-        from harness.features.curate import worded
-
-        views.worded(api.unpack(dataset, out, sheet=sheet, encoding=encoding), worded, "converted.txt")
+        _show(views, api.unpack(dataset, out, sheet=sheet, encoding=encoding), "converted.txt")
 
 
 @commands.command()
@@ -43,9 +46,7 @@ def pack(
 ) -> None:
     """Write each case as JSON in system.question: .xlsx, .csv, .tsv or .jsonl."""
     with command(as_json) as views:
-        from harness.features.curate import worded
-
-        views.worded(api.pack(dataset, out, sheet=sheet, encoding=encoding), worded, "converted.txt")
+        _show(views, api.pack(dataset, out, sheet=sheet, encoding=encoding), "converted.txt")
 
 
 @commands.command()
@@ -57,22 +58,14 @@ def suggest(
 ) -> None:
     """Have the assistant model propose missing labels."""
     with command(as_json) as views:
-        from harness.features.curate import worded
-
-        suggested = api.suggest(plan, out=out, overrides=overrides(sets))
-        views.exit_code = suggested.exit_code
-        views.worded(suggested, worded, "suggested.txt")
+        _show(views, api.suggest(plan, out=out, overrides=overrides(sets)), "suggested.txt")
 
 
 @commands.command()
 def lint(plan: PlanPath, sets: Sets = None, as_json: AsJson = False) -> None:
     """Hold a dataset to its plan's requirements. Calls nothing."""
     with command(as_json) as views:
-        from harness.features.curate import worded
-
-        linted = api.lint(plan, overrides=overrides(sets))
-        views.exit_code = linted.exit_code
-        views.worded(linted, worded, "linted.txt")
+        _show(views, api.lint(plan, overrides=overrides(sets)), "linted.txt")
 
 
 @commands.command()
@@ -90,9 +83,7 @@ def add(
 ) -> None:
     """Take a log or a run's failed rows into the next version."""
     with command(as_json) as views:
-        from harness.features.curate import worded
-
-        views.worded(api.add(dataset, source, out=out, sheet=sheet, encoding=encoding), worded, "added.txt")
+        _show(views, api.add(dataset, source, out=out, sheet=sheet, encoding=encoding), "added.txt")
 
 
 @commands.command()
@@ -109,8 +100,15 @@ def generate(
 ) -> None:
     """Have a model write normal, boundary and adversarial cases."""
     with command(as_json) as views:
-        from harness.features.curate import worded
+        _show(
+            views,
+            api.generate(plan, count=count, run=run, out=out, overrides=overrides(sets)),
+            "generated.txt",
+        )
 
-        generated = api.generate(plan, count=count, run=run, out=out, overrides=overrides(sets))
-        views.exit_code = generated.exit_code
-        views.worded(generated, worded, "generated.txt")
+
+def _show(views: "Views", found: "BaseModel", template: str) -> None:
+    from harness.features.curate import worded
+
+    views.exit_code = getattr(found, "exit_code", 0)
+    views.worded(found, worded, template)

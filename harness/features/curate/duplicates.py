@@ -1,13 +1,13 @@
 """Finds inputs that are nearly the same. MinHash picks one likely twin for each, so the work is linear."""
 
+from __future__ import annotations
+
 import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from harness.core.case import Case
@@ -15,12 +15,17 @@ from harness.core.strict_json import as_text, parse_json, to_json
 from harness.core.text import digest, fold
 from harness.dataset.columns import is_id
 
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    Pieces = NDArray[np.uint32]
+
 ALIKE = 0.7
 """The share of their four-byte pieces that two inputs have in common. Bytes need no splitting into words."""
 _BANDS, _ROWS = 24, 4
 _PIECES_AT_ONCE = 4096
 _NOT_A_LETTER = re.compile(r"[\W_]+")
-Pieces = NDArray[np.uint32]
 
 
 class NearDuplicates(BaseModel, frozen=True):
@@ -55,6 +60,8 @@ class DuplicateFinder:
         self._count += 1
 
     def groups(self) -> list[NearDuplicates]:
+        import numpy as np
+
         with closing(self._cases):
             signatures = np.zeros((self._count, _BANDS * _ROWS), np.uint16)
             factors = np.random.default_rng(0).integers(1 << 63, size=_BANDS * _ROWS, dtype=np.uint64)
@@ -73,6 +80,8 @@ class DuplicateFinder:
         return self._cases.execute("SELECT * FROM cases WHERE rowid = ?", (index + 1,)).fetchone()
 
     def _pieces(self, index: int) -> Pieces:
+        import numpy as np
+
         _, stored, images, _ = self._row(index)
         texts: dict[str, str] = parse_json(stored)
         text = "".join(text for key, text in texts.items() if key not in (self._constant or ()))
@@ -100,6 +109,8 @@ def _sorted(value: Any) -> Any:
 
 
 def _signature(pieces: Pieces, factors: NDArray[np.uint64]) -> NDArray[np.uint16]:
+    import numpy as np
+
     least = [
         (pieces[start : start + _PIECES_AT_ONCE, None] * factors).min(axis=0)
         for start in range(0, len(pieces), _PIECES_AT_ONCE)
@@ -110,6 +121,8 @@ def _signature(pieces: Pieces, factors: NDArray[np.uint64]) -> NDArray[np.uint16
 
 def _likely_twins(signatures: NDArray[np.uint16]) -> Iterator[tuple[int, int]]:
     """Each case with the earlier one that agrees most, of those just before it in any band's bucket."""
+    import numpy as np
+
     twins, best = np.zeros(len(signatures), int), np.zeros(len(signatures))
     bands = signatures.view(np.uint64)
     for keys in (*bands.T, bands.sum(axis=1)):
@@ -123,5 +136,7 @@ def _likely_twins(signatures: NDArray[np.uint16]) -> Iterator[tuple[int, int]]:
 
 
 def _similarity(a: Pieces, b: Pieces) -> float:
+    import numpy as np
+
     shared = len(np.intersect1d(a, b, assume_unique=True))
     return shared / (len(a) + len(b) - shared)
