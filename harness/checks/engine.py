@@ -7,12 +7,14 @@ import sys
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import regex
 from simpleeval import DEFAULT_OPERATORS, EvalWithCompoundTypes, InvalidExpression
 
-from harness.checks.functions import FUNCTIONS, METHODS, as_words, checked_size, found
+from harness.checks.functions import METHODS, checked_size, functions
+from harness.checks.functions.text import as_words, found, matches
 from harness.checks.syntax import CASE_NAMES, CONSTANTS, Check, values_at
 from harness.core.strict_json import as_text
 from harness.core.values import Keys, as_number, same
@@ -75,12 +77,17 @@ def _remainder(a: Any, b: Any) -> Any:
 _OPERATORS = {**DEFAULT_OPERATORS, ast.Add: operator.add, ast.Pow: math.pow, ast.Mod: _remainder}
 
 
+@cache
+def _calls() -> dict[str, Callable[..., Any]]:
+    return {name: each.call for name, each in functions().items()}
+
+
 class _Engine(EvalWithCompoundTypes):  # type: ignore[misc]
     """simpleeval, with a deadline at every node, keys for attributes and a closed list of methods."""
 
     def __init__(self, check: Check, names: Mapping[str, Any]) -> None:
-        functions = {**FUNCTIONS, "found": self._found, "matches": self._matches}
-        super().__init__(_OPERATORS, functions, {**CONSTANTS, **names})
+        calls = {**_calls(), "found": self._found, "matches": self._matches}
+        super().__init__(_OPERATORS, calls, {**CONSTANTS, **names})
         self.nodes[ast.SetComp] = lambda node: set(self._eval(ast.ListComp(node.elt, node.generators)))
         self.nodes[ast.ListComp] = self.nodes[ast.GeneratorExp] = self._eval_comprehension
         self.hits: list[str] = []
@@ -188,11 +195,7 @@ class _Engine(EvalWithCompoundTypes):  # type: ignore[misc]
         return hits
 
     def _matches(self, pattern: str, text: str) -> bool:
-        if not isinstance(text, str):
-            raise TypeError("matches() needs a text")
-        return (
-            regex.search(pattern, text, timeout=max(self._deadline - time.thread_time(), 0.001)) is not None
-        )
+        return matches(pattern, text, seconds=max(self._deadline - time.thread_time(), 0.001))
 
 
 def _is_among(value: Any, others: Any) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 
 import regex
 
-from harness.checks.functions import FUNCTIONS, METHODS
+from harness.checks.functions import METHODS, functions
 from harness.core.errors import suggestion
 from harness.core.values import Keys
 
@@ -20,7 +20,7 @@ EACH = "[]"
 """In a path: every element of a list."""
 
 _MOST_DEPTH = 100
-_FUNCTIONS = (*FUNCTIONS, "matches")
+_TOO_LONG = "this Check is too long. Split it into several rules."
 _METHODS = frozenset().union(*METHODS.values())
 _STRING_OR_SIGN = re.compile(
     r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|“(?P<a>[^”]*)”|‘(?P<b>[^’]*)’|[^\x00-\x7f]"""
@@ -79,24 +79,26 @@ def parse_check(text: str, names: Collection[str]) -> Check:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # "\d" in a pattern is meant as it stands
             tree = ast.parse(_STRING_OR_SIGN.sub(_as_python, text).strip(), mode="eval")
-    except (SyntaxError, ValueError, RecursionError) as error:
+    except (RecursionError, MemoryError):  # the second is how Python's parser says that it is too deep
+        raise ValueError(_TOO_LONG) from None
+    except (SyntaxError, ValueError) as error:
         raise ValueError(
             f"`{text}` is not an expression ({getattr(error, 'msg', error)}). Write one like "
             "`len(output.reason) <= 40`, or leave the Check empty for the evaluator to judge the rule."
         ) from None
     _check_nodes(tree, 0)
-    survey = _Survey(names)
-    survey.visit(tree.body, {name: (name,) for name in names})
-    return Check(
-        text, tree.body, frozenset(survey.paths), frozenset(survey.case_nodes), frozenset(survey.words)
-    )
+    reads = _Reads(names)
+    reads.visit(tree.body, {name: (name,) for name in names})
+    return Check(text, tree.body, frozenset(reads.paths), frozenset(reads.case_nodes), frozenset(reads.words))
 
 
 def _check_nodes(node: ast.AST, depth: int) -> None:
     if not isinstance(node, _NODES):
         raise ValueError(f"a Check cannot use Python's {type(node).__name__}.")
+    if isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Store):
+        raise ValueError(f"a loop needs a plain name, such as `item`, in place of {ast.unparse(node)}.")
     if depth > _MOST_DEPTH:
-        raise ValueError("this Check is too long. Split it into several rules.")
+        raise ValueError(_TOO_LONG)
     for child in ast.iter_child_nodes(node):
         _check_nodes(child, depth + 1)
 
@@ -123,7 +125,9 @@ def values_at(value: Any, keys: Keys) -> Iterator[Any]:
 Scope = Mapping[str, Keys | None]
 
 
-class _Survey:
+class _Reads:
+    """Walks a Check for the paths that it reads, and refuses the names that it may not use."""
+
     def __init__(self, names: Collection[str]) -> None:
         self._names = names
         self.paths: list[Keys] = []
@@ -149,7 +153,8 @@ class _Survey:
     def _path(self, node: ast.AST, scope: Scope) -> Keys | None:
         match node:
             case ast.Name(id=name):
-                if name not in scope and name not in CONSTANTS and name not in FUNCTIONS:
+                is_passed = name in functions() and not functions()[name].only_called
+                if not (name in scope or name in CONSTANTS or is_passed):
                     hint = suggestion(name, [*self._names])
                     raise ValueError(f'there is no name "{name}".{hint} An answer\'s field is output.{name}.')
                 return scope.get(name)
@@ -172,11 +177,11 @@ class _Survey:
                 _check_pattern(pattern)
             case ast.Name(id="found"), [words, _] if path := self._path(words, scope):
                 self.words.append(path)
-            case ast.Name(id=name), _ if name in _FUNCTIONS:
+            case ast.Name(id=name), _ if name in functions():
                 pass
             case function, _:
                 name = ast.unparse(function)
-                raise ValueError(f'there is no function "{name}".{suggestion(name, _FUNCTIONS)}')
+                raise ValueError(f'there is no function "{name}".{suggestion(name, functions())}')
         for argument in [*node.args, *node.keywords]:
             self.visit(argument, scope)
 

@@ -1,23 +1,16 @@
-"""The functions and methods that a Check may call."""
+"""The functions and methods that a Check may call. A function is one definition, in any file here."""
 
-import math
-import re
-from collections.abc import Callable, Iterable
-from functools import lru_cache
-from typing import Any
+import pkgutil
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from typing import Any, NamedTuple, TypeVar
 
-from harness.checks.functions.tool_calls import any_order, has_loop, in_order, same_calls
 from harness.core.limits import MAX_TEXT_BYTES
-from harness.core.strict_json import as_text
-from harness.core.text import fold, typed_list
-from harness.core.values import as_number
 
-_FIRST_NUMBER = re.compile(
-    r"((?<![\w.])-[$¥€£]?)?(\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.])\.\d+)", re.A
-)
-_NARROW = str.maketrans("０１２３４５６７８９．－−", "0123456789.--")
-_LONGEST_RANGE = 1_000_000
+_Callable = TypeVar("_Callable", bound=Callable[..., Any])
 
+AS_IN_PYTHON = "As in Python."
 METHODS: dict[type, frozenset[str]] = {
     str: frozenset(
         ("lower", "upper", "casefold", "strip", "lstrip", "rstrip", "startswith", "endswith", "split")
@@ -29,64 +22,36 @@ METHODS: dict[type, frozenset[str]] = {
 }
 
 
-def number(text: Any) -> float:
-    """The first number in a text, thousands separators ignored."""
-    if not isinstance(text, str):
-        return _numeric(text)
-    if not (match := _FIRST_NUMBER.search(text.translate(_NARROW))):
-        raise ValueError("there is no number in the text")
-    digits = match[2].replace(",", "")
-    return (-1 if match[1] else 1) * (float(digits) if "." in digits else int(digits))
+class Function(NamedTuple):
+    call: Callable[..., Any]
+    description: str
+    """Its row in `harness reference`, which it shares with those that are described alike."""
+    only_called: bool
+    """Whether its bare name, as in `key=len`, is refused: it is more likely a slip for an answer's field."""
 
 
-def found(words: Any, text: Any) -> list[str]:
-    """The words that stand in a text, or in any of a list of texts. Case and width do not count."""
-    if text is None or isinstance(text, bool):
-        raise TypeError("found() needs a text")
-    haystack = fold("\n".join(map(as_text, text)) if isinstance(text, list | set) else as_text(text))
-    listed = words if isinstance(words, tuple) else tuple(map(as_text, as_words(words)))
-    return [word for word, folded in _folded(listed) if folded in haystack]
+_defined: dict[str, Function] = {}
 
 
-def as_words(words: Any) -> list[Any]:
-    if isinstance(words, str):
-        return typed_list(words)
-    return list(words) if isinstance(words, list | tuple | set) else [words]
+def function(description: str, *, only_called: bool = False) -> Callable[[_Callable], _Callable]:
+    """Offers a function to Checks, under its name less any leading underscore.
+
+    It raises TypeError or ValueError for a value that it cannot take, which breaks the rule for that row.
+    The Check's time limit cannot interrupt it.
+    """
+
+    def define(call: _Callable) -> _Callable:
+        _defined[call.__name__.lstrip("_")] = Function(call, description, only_called)
+        return call
+
+    return define
 
 
-@lru_cache(maxsize=64)
-def _folded(words: tuple[str, ...]) -> list[tuple[str, str]]:
-    return [(word, folded) for word in words if (folded := fold(str(word)))]
-
-
-def _numeric(value: Any) -> float:
-    if isinstance(value, str) or as_number(value) is None:
-        raise TypeError(f"{as_text(value)[:40]} is not a number")
-    return value  # type: ignore[no-any-return]
-
-
-def _sum(values: Iterable[Any]) -> float:
-    return sum(value if isinstance(value, bool) else _numeric(value) for value in values)
-
-
-def _mean(values: Iterable[Any]) -> float:
-    listed = list(values)
-    return _sum(listed) / len(listed)
-
-
-def _range(*arguments: int) -> list[int]:
-    if len(steps := range(*arguments)) > _LONGEST_RANGE:
-        raise OverflowError("the range is too long")
-    return list(steps)
-
-
-def _round(value: Any, digits: int | None = None) -> float:
-    return round(float(_numeric(value)), digits)
-
-
-def _has_type(value: Any, types: Any) -> bool:
-    """As JSON has it: `true` is no integer."""
-    return type(value) in (types if isinstance(types, tuple | list) else (types,))
+@cache
+def functions() -> dict[str, Function]:
+    for file in pkgutil.iter_modules(__path__):
+        import_module(f"{__name__}.{file.name}")
+    return dict(sorted(_defined.items()))
 
 
 def checked_size(method: str, text: str, arguments: list[Any]) -> None:
@@ -98,22 +63,3 @@ def checked_size(method: str, text: str, arguments: list[Any]) -> None:
         size = len(text) * len(arguments[0])
     if size > 4 * MAX_TEXT_BYTES:
         raise OverflowError("the text grows too long")
-
-
-FUNCTIONS: dict[str, Callable[..., Any]] = {
-    **{f.__name__: f for f in (len, all, any, min, max, sorted, set, list, tuple, int, float, bool)},
-    "isinstance": _has_type,
-    "dict": dict,
-    "str": str,
-    "abs": lambda value: abs(_numeric(value)),
-    "round": _round,
-    "sum": _sum,
-    "mean": _mean,
-    "sqrt": math.sqrt,
-    "range": _range,
-    "zip": lambda *lists: list(zip(*lists, strict=False)),
-    "enumerate": lambda values: list(enumerate(values)),
-    "number": number,
-    "found": found,
-    **{f.__name__: f for f in (in_order, any_order, same_calls, has_loop)},
-}

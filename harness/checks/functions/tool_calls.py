@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from typing import Any
 
+from harness.checks.functions import function
 from harness.core.strict_json import as_text
 from harness.core.text import typed_list
 from harness.core.values import same
@@ -11,12 +12,16 @@ from harness.core.values import same
 _MAY_BE_LEFT_OUT = ""
 
 
+@function(
+    "`in_order(expected, calls)`: whether the expected calls were made in that order. "
+    "Others may come between."
+)
 def in_order(expected: Any, calls: Any) -> bool:
-    """Other calls may come between."""
     later = iter(_made(calls))
     return all(any(_is_like(wanted, call) for call in later) for wanted in _wanted(expected))
 
 
+@function("`any_order(expected, calls)`: whether each expected call was made.")
 def any_order(expected: Any, calls: Any) -> bool:
     """Each expected call needs a call of its own."""
     made = _made(calls)
@@ -35,10 +40,12 @@ def any_order(expected: Any, calls: Any) -> bool:
     return all(place(wanted, set()) for wanted in range(len(fitting)))
 
 
+@function("`same_calls(expected, calls)`: whether just those calls were made, in any order.")
 def same_calls(expected: Any, calls: Any) -> bool:
     return len(_wanted(expected)) == len(_made(calls)) and any_order(expected, calls)
 
 
+@function("`has_loop(calls, times=3)`: whether one call was made that often with the same arguments.")
 def has_loop(calls: Any, times: int = 3) -> bool:
     made = Counter(json.dumps([c["name"], c.get("arguments")], sort_keys=True) for c in _made(calls))
     return any(count >= times for count in made.values())

@@ -10,8 +10,8 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from harness.agents.kinds import KINDS
-from harness.checks.functions import METHODS
-from harness.checks.syntax import _FUNCTIONS, ROW_NAMES
+from harness.checks.functions import METHODS, functions
+from harness.checks.syntax import ROW_NAMES
 from harness.core.calls import FailureCode
 from harness.core.result import RUNTIME_CODES
 from harness.core.strict_json import as_text
@@ -46,13 +46,20 @@ def inventory() -> dict[str, Any]:
         "template_names": list(_template_names(Settings())),
         "measures": measures(),
         "names": ROW_NAMES,
-        "functions": _FUNCTIONS,
+        "functions": _functions_by_description(),
         "methods": {kind.__name__: sorted(methods) for kind, methods in METHODS.items()},
         "codes": RUNTIME_CODES,
         "causes": (*get_args(FailureCode), "UNREADABLE_VERDICT", "NO_VERDICT"),
         "headings": {"Goal": _GOAL_HEADINGS, "Output schema": SCHEMA_HEADINGS},
         "tables": tables,
     }
+
+
+def _functions_by_description() -> dict[str, list[str]]:
+    alike: dict[str, list[str]] = {}
+    for name, each in functions().items():
+        alike.setdefault(each.description, []).append(name)
+    return alike
 
 
 def _keys(

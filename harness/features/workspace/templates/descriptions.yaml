@@ -69,38 +69,6 @@ names:
   tools: The names of the tools that the agent called, in order.
   calls: Those calls, each with its `name`, `arguments` and `result`.
   steps: The number of the agent's model replies, over all turns.
-# Functions with the same description share a row.
-functions:
-  len: &python As in Python.
-  all: *python
-  any: *python
-  min: *python
-  max: *python
-  sorted: *python
-  set: *python
-  list: *python
-  tuple: *python
-  int: *python
-  float: *python
-  bool: *python
-  dict: *python
-  str: *python
-  range: *python
-  zip: *python
-  enumerate: *python
-  abs: &numeric Of numbers only. A text is not converted.
-  round: *numeric
-  sum: *numeric
-  mean: *numeric
-  sqrt: *numeric
-  isinstance: "`isinstance(value, int)`, by JSON's types: `true` is no integer."
-  number: "`number(text)`: its first number, thousands separators ignored."
-  found: "`found(words, text)`: the words that stand in a text or a list of texts, in any case or width. The report shows them."
-  matches: "`matches(pattern, text)`: whether the regular expression is found anywhere."
-  in_order: "`in_order(expected, calls)`: whether the expected calls were made in that order. Others may come between."
-  any_order: "`any_order(expected, calls)`: whether each expected call was made."
-  same_calls: "`same_calls(expected, calls)`: whether just those calls were made, in any order."
-  has_loop: "`has_loop(calls, times=3)`: whether one call was made that often with the same arguments."
 codes:
   FORMAT_ERROR: The answer does not parse as it stands, or is empty, cut off, a refusal or past `max_steps`.
   MISSING_FIELD: It lacks a required field, or an element of a list.

@@ -1,0 +1,134 @@
+"""Words, patterns and sentences in a text."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any
+
+import regex
+
+from harness.checks.functions import AS_IN_PYTHON, function
+from harness.core.strict_json import as_text
+from harness.core.text import fold, typed_list
+
+function(AS_IN_PYTHON)(str)
+
+
+@function(
+    "`found(words, text)`: the words that stand in a text or a list of texts, in any case or width. "
+    "The report shows them."
+)
+def found(words: Any, text: Any) -> list[str]:
+    if text is None or isinstance(text, bool):
+        raise TypeError("found() needs a text")
+    haystack = fold("\n".join(map(as_text, text)) if isinstance(text, list | set) else as_text(text))
+    listed = words if isinstance(words, tuple) else tuple(map(as_text, as_words(words)))
+    return [word for word, folded in _folded(listed) if folded in haystack]
+
+
+def as_words(words: Any) -> list[Any]:
+    if isinstance(words, str):
+        return typed_list(words)
+    return list(words) if isinstance(words, list | tuple | set) else [words]
+
+
+@lru_cache(maxsize=64)
+def _folded(words: tuple[str, ...]) -> list[tuple[str, str]]:
+    return [(word, folded) for word in words if (folded := fold(str(word)))]
+
+
+@function("`matches(pattern, text)`: whether the regular expression is found anywhere.", only_called=True)
+def matches(pattern: str, text: Any, *, seconds: float) -> bool:
+    """The engine gives it what is left of the Check's time."""
+    if not isinstance(text, str):
+        raise TypeError("matches() needs a text")
+    return regex.search(pattern, text, timeout=seconds) is not None
+
+
+_HAN = "\u3040-\u30ff\u3400-\u9fff"
+_MARKER = re.compile(
+    r"(?:[-*+–—>]|#{1,6}|\(?[a-z]\))\s+|[•●▪①-⑳]\s*|[(（]?\d{1,2}[)）]\s*|\d{1,2}[.．、](?!\d)\s*(?=\S)"
+    r"|[(（][一二三四五六七八九十]{1,3}[)）]|[一二三四五六七八九十]{1,3}、(?![一二三四五六七八九十])"
+)
+# A title in 《》 is matched only to be passed over. Tokenised text has a space before a closing quote.
+_STOP = re.compile(
+    r"""《[^《》]{1,60}》|(?P<stop>[.!?。．｡！？]+)"""
+    r"""(?P<closers>(?:[”’」』)）\]】]|["'*_]++(?![A-Za-z\d])| (?:''?|[”)])(?!\S))*)"""
+)
+_LAST_WORD = re.compile(r"(?:[A-Za-z]+[.'’])*[A-Za-z\d]*\Z")
+_ABBREVIATION = re.compile(
+    r"(?:[a-z]\.)*[a-z]|mrs?|ms|dr|prof|st|mt|jr|sr|sen|rep|gov|gen|lt|col|sgt|capt|rev|inc|ltd|co|corp|dept"
+    r"|ave|rd|blvd|ph\.d|al|approx|etc|jan|feb|aug|sept?|oct|nov|dec",
+    re.I,
+)
+_NEVER_LAST = ("e.g", "i.e", "vs", "cf")
+_BEFORE_A_NUMBER = ("no", "nos", "fig", "vol", "pp", "ch", "sec", "art", "tel", "mar", "apr", "jun", "jul")
+_OPENING = re.compile(
+    rf"[{_HAN}]|[\"“]?(?:The|An?|I|It|Its|He|She|We|You|They|This|That|These|Those|There|His|Her|My|Our|Your|"
+    r"Their|But|And|So|Then|However|If|When|What|Why|How|In|On|At|As|For|After|Please)\b(?!\.)"
+)
+_SPEAKER = re.compile(r"的|[^，。！？“「]{1,8}[说說问問道喊答][，。]")
+_CONTEXT = 24
+"""The characters on either side that decide a stop. Looking no further keeps the time linear."""
+_FULL_LINE = 50
+
+
+@function(
+    "`sentences(text)`: the list of its sentences, in English or Chinese. "
+    "A list item or a heading is one, without its bullet or number.",
+    only_called=True,
+)
+def sentences(text: Any) -> list[str]:
+    if not isinstance(text, str):
+        raise TypeError("sentences() needs a text")
+    return [sentence for line in _unwrapped(text) for sentence in _sentences_in(line)]
+
+
+def _unwrapped(text: str) -> Iterator[str]:
+    """The lines, with those joined that were broken in the middle of a sentence."""
+    parts: list[str] = []
+    for line in map(str.strip, text.splitlines()):
+        last = parts[-1] if parts and line and not _MARKER.match(line) else ""
+        if line[:1].islower() and (last.endswith(",") or (len(last) >= _FULL_LINE and last[-1].isalnum())):
+            parts.append(" ")
+        elif not last.endswith(("，", "、")):
+            yield "".join(parts)
+            parts = []
+        parts.append(line)
+    yield "".join(parts)
+
+
+def _sentences_in(line: str) -> list[str]:
+    starts = [0]
+    for stop in _STOP.finditer(line):
+        before = line[max(starts[-1], stop.start() - _CONTEXT) : stop.start()]
+        after = line[stop.end() : stop.end() + _CONTEXT]
+        if stop["stop"] and _is_an_end(before, stop["stop"], stop["closers"], after):
+            starts.append(stop.end())
+    # What has no words, such as a last emoji, stays with the sentence before it.
+    starts = [a for a, b in pairwise([*starts, len(line)]) if any(map(str.isalnum, line[a:b]))]
+    parts = (line[a:b].strip() for a, b in pairwise([0, *starts[1:], len(line)] if starts else ()))
+    return [part[marker.end() :] or part if (marker := _MARKER.match(part)) else part for part in parts]
+
+
+def _is_an_end(before: str, stop: str, closers: str, after: str) -> bool:
+    following = after.lstrip()
+    if following.startswith((",", "，", ";", "；", "、", ".")):
+        return False
+    if stop.strip(".．"):
+        is_inside = (before[-1:] + stop).isascii() and re.match(r"[!-~]", after)  # as in a URL
+        is_exclaimed = closers and stop[-1] in "!?！？"
+        return not (is_inside or (is_exclaimed and (following[:1].islower() or _SPEAKER.match(following))))
+    if not re.match(rf"\s|[{_HAN}]", after):
+        return False
+    if len(stop) > 1 or before.endswith(". "):
+        return following[:1].isupper()
+    if re.search(r"\A\s*\d{1,2}\Z|[:：]\s*1\Z|[;；]\s*\d\Z", before):  # the number of a list's item
+        return False
+    word = last[0].lower() if (last := _LAST_WORD.search(before)) else ""
+    if word in _NEVER_LAST or (word in _BEFORE_A_NUMBER and following[:1].isdigit()):
+        return False
+    if closers or not _ABBREVIATION.fullmatch(word):
+        return True
+    return bool(_OPENING.match(following)) or (word == "etc" and following[:1].isupper())
