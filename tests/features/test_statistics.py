@@ -2,6 +2,8 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy.stats import spearmanr
 from sklearn.metrics import cohen_kappa_score, confusion_matrix
 
@@ -11,15 +13,14 @@ from harness.metrics.agreement import confusion, corrected_mean, spearman, weigh
 LEVELS = [1, 2, 3, 4, 5]
 
 
-@pytest.mark.parametrize("used", [LEVELS, [1, 2, 5], [4, 5]])
-def test_agreement_matches_the_libraries_even_where_a_level_is_unused(used):
-    rng = np.random.default_rng(0)
-    human = rng.choice(used, 40).tolist()
-    judged = np.where(rng.random(40) < 0.6, human, rng.choice(used, 40)).tolist()
-    pairs = list(zip(human, judged, strict=True))
+@pytest.mark.filterwarnings("ignore")
+@settings(max_examples=40)
+@given(st.lists(st.tuples(*[st.sampled_from(LEVELS)] * 2), min_size=1))
+def test_agreement_matches_the_libraries_even_where_a_level_is_unused(pairs):
+    human, judged = zip(*pairs, strict=True)
     kappa = cohen_kappa_score(human, judged, labels=LEVELS, weights="quadratic")
-    assert weighted_kappa(pairs) == pytest.approx(kappa)
-    assert spearman(pairs) == pytest.approx(spearmanr(human, judged).statistic)
+    found = np.array([weighted_kappa(pairs), spearman(pairs)], dtype=float)
+    assert found == pytest.approx([kappa, spearmanr(human, judged).statistic], nan_ok=True)
     assert np.array_equal(confusion(pairs, LEVELS), confusion_matrix(human, judged, labels=LEVELS))
 
 

@@ -1,5 +1,6 @@
 """Plans from real Markdown, and Results filled in as the evaluator fills them."""
 
+from functools import cache
 from pathlib import Path
 
 from harness.core.calls import Reply
@@ -32,6 +33,7 @@ Pass: 3
 """
 
 
+@cache
 def plan_of(*measures):
     """Each is a measure, or `measure | target`."""
     rows = [f"| m{i} | {text}{'' if '|' in text else ' |'} |" for i, text in enumerate(measures)]

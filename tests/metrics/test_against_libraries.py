@@ -2,6 +2,8 @@ import json
 
 import numpy as np
 import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
 from pytest import approx
 from scipy import stats
 from sklearn import metrics as sk
@@ -9,73 +11,105 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 from harness.core.result import Grade
 from harness.metrics.intervals import binomial_at_most, gamma_quantile, sign_test, t_critical
-from tests.metrics.rows import PANDALM, of_pairs, of_rows, row
+from tests.metrics.rows import PANDALM, compared, measured, of_pairs, of_rows, plan_of, row
 
-SCORES = {"precision": sk.precision_score, "recall": sk.recall_score, "f1": sk.f1_score}
+SCORES = ("precision", "recall", "f1")
+GRID = st.integers(0, 100_000).map(lambda n: n / 1000)
 
-
-@pytest.fixture(params=range(8))
-def rng(request):
-    return np.random.default_rng(request.param)
-
-
-def test_class_measures_agree_with_scikit_learn(rng):
-    n = rng.integers(20, 60)
-    right = rng.choice(["a", "b", "丙", "never given"], n)
-    is_kept = (rng.random(n) < 0.6) & (right != "never given")
-    given = np.where(is_kept, right, rng.choice(["a", "b", "丙", "never right"], n)).tolist()
-    right = right.tolist()
-    expected = {
-        "accuracy(f)": sk.accuracy_score(right, given),
-        "exact_match(f)": sk.accuracy_score(right, given),
-        "kappa(f)": sk.cohen_kappa_score(right, given),
-    }
-    for name, score in SCORES.items():
-        expected[f"{name}(f, positive=丙)"] = score(right, given, labels=["丙"], average="micro")
-        expected[f'{name}(f, average="macro")'] = score(right, given, average="macro", zero_division=0)
-    assert {measure: of_pairs(measure, given, right).value for measure in expected} == approx(expected)
+pytestmark = pytest.mark.filterwarnings("ignore:::sklearn", "ignore::scipy.stats.ConstantInputWarning")
+quickly = settings(max_examples=30)
 
 
-def test_label_sets_agree_with_scikit_learn(rng):
-    given, right = (
-        [[x for x in rng.permutation(4).tolist() if rng.random() < 0.5] for _ in range(30)] for _ in "ab"
+def pairs_of(actual, expected, least=1):
+    return st.lists(st.tuples(actual, expected), min_size=least, max_size=40)
+
+
+def values_of(measures, pairs):
+    """By measure, with NaN for no data, as the libraries have it."""
+    plan = plan_of(*measures)
+    found = measured(plan, [compared(plan, i, pair) for i, pair in enumerate(pairs)])
+    for each in found:
+        ends = [x for x in (each.low, each.value, each.high) if x is not None]
+        assert np.isfinite(ends).all() and (np.diff(ends) >= -1e-12).all(), each
+    return {each.metric.text: np.nan if each.value is None else each.value for each in found}
+
+
+@quickly
+@given(
+    pairs_of(
+        st.sampled_from(["a", "b", "丙", "never right"]), st.sampled_from(["a", "b", "丙", "never given"])
     )
-    matrices = [MultiLabelBinarizer(classes=range(4)).fit_transform(side) for side in (right, given)]
-    expected = {"exact_match(f)": sk.accuracy_score(*matrices)}
-    for name, score in SCORES.items():
-        expected[f"{name}(f)"] = score(*matrices, average="micro")
-        expected[f"{name}(f, positive=2)"] = score(*matrices, average=None)[2]
-        expected[f'{name}(f, average="macro")'] = score(*matrices, average="macro")
-    assert {measure: of_pairs(measure, given, right).value for measure in expected} == approx(expected)
+)
+def test_class_measures_agree_with_scikit_learn(pairs):
+    actual, right = zip(*pairs, strict=True)
+    expected = dict.fromkeys(["accuracy(f)", "exact_match(f)"], sk.accuracy_score(right, actual))
+    expected["kappa(f)"] = sk.cohen_kappa_score(right, actual)
+    of_one = sk.precision_recall_fscore_support(
+        right, actual, labels=["丙"], average="micro", zero_division=np.nan
+    )
+    of_all = sk.precision_recall_fscore_support(right, actual, average="macro", zero_division=0)
+    for i, name in enumerate(SCORES):
+        expected |= {f"{name}(f, positive=丙)": of_one[i], f'{name}(f, average="macro")': of_all[i]}
+    assert values_of(expected, pairs) == approx(expected, nan_ok=True)
 
 
-@pytest.mark.parametrize("digits", [-1, 3], ids=["tied", "untied"])
-def test_numeric_measures_agree_with_scipy_and_scikit_learn(rng, digits):
-    right = rng.uniform(40, 100, rng.integers(10, 200)).round(digits)
-    given = (right * rng.choice([-1, 1]) + rng.normal(0, 12, len(right))).round(digits)
+@quickly
+@given(pairs_of(*[st.lists(st.integers(0, 3), unique=True)] * 2))
+def test_label_sets_agree_with_scikit_learn(pairs):
+    binarizer = MultiLabelBinarizer(classes=range(4))
+    actual, right = (binarizer.fit_transform(side) for side in zip(*pairs, strict=True))
+    used = np.flatnonzero((actual | right).any(0))
+    assume(len(used))
+    expected = {"exact_match(f)": sk.accuracy_score(right, actual)}
+    for how, options in {
+        "": {"average": "micro", "zero_division": np.nan},
+        ", positive=2": {"average": "micro", "zero_division": np.nan, "labels": [2]},
+        ', average="macro"': {"average": "macro", "zero_division": 0, "labels": used},
+    }.items():
+        scores = sk.precision_recall_fscore_support(right, actual, **options)
+        expected |= {f"{name}(f{how})": scores[i] for i, name in enumerate(SCORES)}
+    assert values_of(expected, pairs) == approx(expected, nan_ok=True)
+
+
+@settings(max_examples=60)
+@given(
+    st.sampled_from([GRID, st.integers(-2, 2), st.sampled_from([60, 80])]).flatmap(
+        lambda n: pairs_of(n, n, 2)
+    )
+)
+def test_numeric_measures_agree_with_scipy_and_scikit_learn_whatever_the_ties(pairs):
+    actual, right = np.transpose(pairs)
     expected = {
-        "mae(f)": sk.mean_absolute_error(right, given),
-        "rmse(f)": sk.root_mean_squared_error(right, given),
-        "band_agreement(f, [60, 80])": np.mean(np.digitize(right, [60, 80]) == np.digitize(given, [60, 80])),
-        "pearson(f)": stats.pearsonr(right, given).statistic,
-        "spearman(f)": stats.spearmanr(right, given).statistic,
-        "kendall(f)": stats.kendalltau(right, given).statistic,
+        "mae(f)": sk.mean_absolute_error(right, actual),
+        "rmse(f)": sk.root_mean_squared_error(right, actual),
+        "band_agreement(f, [60, 80])": np.mean(np.digitize(right, [60, 80]) == np.digitize(actual, [60, 80])),
+        "pearson(f)": stats.pearsonr(right, actual).statistic,
+        "spearman(f)": stats.spearmanr(right, actual).statistic,
+        "kendall(f)": stats.kendalltau(right, actual).statistic,
     }
-    found = {measure: of_pairs(measure, given.tolist(), right.tolist()) for measure in expected}
-    assert {measure: each.value for measure, each in found.items()} == approx(expected)
-    pearson = found["pearson(f)"]
-    assert (pearson.low, pearson.high) == approx(tuple(stats.pearsonr(right, given).confidence_interval()))
+    assert values_of(expected, pairs) == approx(expected, nan_ok=True, abs=1e-9)
 
 
-def test_a_rate_has_wilsons_interval(rng):
-    hits = (rng.random(rng.integers(1, 60)) < rng.random()).tolist()
+@quickly
+@given(pairs_of(GRID, GRID, 4))
+def test_pearsons_interval_is_fishers(pairs):
+    actual, right = zip(*pairs, strict=True)
+    found = of_pairs("pearson(f)", actual, right)
+    assume(found.value is not None and abs(found.value) < 0.999999)
+    assert (found.low, found.high) == approx(tuple(stats.pearsonr(right, actual).confidence_interval()))
+
+
+@quickly
+@given(st.lists(st.booleans(), min_size=1))
+def test_a_rate_has_wilsons_interval(hits):
     found = of_pairs("accuracy(f)", hits, [True] * len(hits))
     wilson = stats.binomtest(sum(hits), len(hits)).proportion_ci(method="wilson")
     assert (found.low, found.high) == approx(tuple(wilson))
 
 
-def test_a_mean_has_students_interval(rng):
-    values = rng.normal(50, 9, rng.integers(2, 40))
+@quickly
+@given(st.lists(GRID, min_size=2).filter(np.ptp).map(np.array))
+def test_a_mean_has_students_interval(values):
     found = of_rows(
         "mean(length)", [row(i, grades={"length": Grade(x)}) for i, x in enumerate(values.tolist())]
     )
@@ -84,29 +118,34 @@ def test_a_mean_has_students_interval(rng):
     assert found.approximate
 
 
-def test_a_rubrics_interval_has_one_more_case_at_each_end(rng):
-    levels = rng.integers(1, 6, 20).tolist()
+@quickly
+@given(st.lists(st.integers(1, 5), min_size=1))
+def test_a_rubrics_interval_has_one_more_case_at_each_end(levels):
     found = of_rows("judge(clarity)", [row(i, grades={"clarity": Grade(x)}) for i, x in enumerate(levels)])
     assert found.value == approx(np.mean(levels))
     assert (found.low, found.high) == approx(
-        tuple(stats.ttest_1samp([*levels, 1, 5], 0).confidence_interval())
+        tuple(np.clip(stats.ttest_1samp([*levels, 1, 5], 0).confidence_interval(), 1, 5))
     )
     assert not found.approximate
 
 
-def test_mae_has_fay_and_feuers_interval(rng):
-    errors = rng.exponential(4, 25)
-    found = of_pairs("mae(f)", errors.tolist(), [0] * 25)
-    weights = errors / 25
+@quickly
+@given(st.lists(GRID, min_size=1).filter(any).map(np.array))
+def test_mae_has_fay_and_feuers_interval(errors):
+    found = of_pairs("mae(f)", errors.tolist(), [0] * len(errors))
+    weights = errors / len(errors)
     y, v, most = weights.sum(), (weights**2).sum(), weights.max()
     assert found.low == approx(stats.gamma.ppf(0.025, y * y / v, scale=v / y))
     y, v = y + most, v + most**2
     assert found.high == approx(stats.gamma.ppf(0.975, y * y / v, scale=v / y))
 
 
-@pytest.mark.parametrize("percent", [5, 50, 95])
-def test_a_percentile_agrees_with_numpy_and_its_interval_with_scipy(rng, percent):
-    values = rng.lognormal(0, 1, rng.integers(3, 150))
+@quickly
+@given(
+    st.integers(1, 150).flatmap(lambda n: st.lists(GRID, min_size=n, max_size=n)),
+    st.sampled_from([5, 50, 95]),
+)
+def test_a_percentile_agrees_with_numpy_and_its_interval_with_scipy(values, percent):
     found = of_rows(f"percentile(latency, {percent})", [row(i, seconds=x) for i, x in enumerate(values)])
     bounds = stats.quantile_test(values, p=percent / 100).confidence_interval()
     assert found.value == approx(np.percentile(values, percent))
@@ -134,6 +173,6 @@ def test_the_distributions_agree_with_scipy(size):
 )
 def test_pandalms_published_figures_are_reproduced(judge, published):
     rows = [json.loads(line) for line in PANDALM.read_text(encoding="utf-8").splitlines()]
-    given, right = [each[judge] for each in rows], [each["gold"] for each in rows]
+    actual, right = [each[judge] for each in rows], [each["gold"] for each in rows]
     measures = ["accuracy(f)", *(f'{name}(f, average="macro")' for name in SCORES), "kappa(f)"]
-    assert [round(of_pairs(measure, given, right).value, 4) for measure in measures] == published
+    assert [round(of_pairs(measure, actual, right).value, 4) for measure in measures] == published

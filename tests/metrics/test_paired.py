@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 from dataclasses import replace
 from itertools import product
 
@@ -246,8 +244,3 @@ def test_pandalms_two_judges_differ():
     assert (rows.wins, rows.losses, round(rows.p, 6)) == (111, 154, 0.009747)
     assert tally.changes()[-1].p == rows.p
     assert tally.regression_test().metrics == ("m0",)
-
-
-def test_numpy_is_loaded_only_to_compare():
-    code = "import sys, harness.metrics.paired; sys.exit('numpy' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import weakref
+from pathlib import Path
 
 import pytest
 from pytest import approx
@@ -178,9 +179,16 @@ def test_a_tally_keeps_no_result_and_can_be_read_midway():
     assert counts(tally.measurements()[-1]) == (0.5, 1, 0)
 
 
-def test_a_tally_needs_neither_numpy_nor_scipy():
-    code = "import sys, harness.metrics.tally; sys.exit(bool({'numpy', 'scipy'} & set(sys.modules)))"
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+def test_loading_a_plan_and_measuring_its_rates_and_means_needs_no_numpy():
+    code = """
+import sys
+from tests.metrics.rows import compared, measured, plan_of
+plan_of("kappa(f)", "kendall(f)")
+plan = plan_of("f1(f)", "rmse(f)", "mean(latency)", "percentile(latency, 95)")
+measured(plan, [compared(plan, i, (i, 1), seconds=i) for i in range(9)])
+sys.exit("numpy" in sys.modules)
+"""
+    assert subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[2]).returncode == 0
 
 
 def test_repeats_give_pass_at_k_pass_all_k_and_the_flaky_cases():

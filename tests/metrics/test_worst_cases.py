@@ -1,0 +1,57 @@
+import pytest
+
+from harness.core.result import Grade
+from harness.metrics.tally import worst_cases
+from tests.metrics.rows import compared, plan_of, row
+
+NUMBERS = {"near": [(12, 11)], "right": [(20, 20)], "far": [(1, 30)], "none": [(None, 5)], "top": [(40, 40)]}
+CLASSES = {"right": [("a", "a")], "one": [("a", "b"), ("b", "b")], "two": [("b", "a"), (None, "a")]}
+
+
+@pytest.mark.parametrize(
+    ("measure", "cases", "expected"),
+    [
+        ("mae(f)", NUMBERS, ["far", "near"]),
+        ("rmse(f)", NUMBERS, ["far", "near"]),
+        ("band_agreement(f, [15])", NUMBERS, ["far", "none"]),
+        ("accuracy(f)", CLASSES, ["two", "one"]),
+        ("kappa(f)", CLASSES, ["two", "one"]),
+        ("f1(f, average=macro)", CLASSES, ["two", "one"]),
+        ("precision(f, positive=a)", CLASSES, ["one"]),
+        ("recall(f, positive=a)", CLASSES, ["two"]),
+        ("kendall(f)", {"a": [(1, 1)], "b": [(2, 2)]}, []),
+        ("pearson(f)", {"a": [(1, 1)], "b": [(1, 2)]}, []),
+        ("mae(f)", {}, []),
+    ],
+)
+def test_the_cases_that_hurt_a_metric_come_worst_first(measure, cases, expected):
+    plan = plan_of(measure)
+    results = [compared(plan, case_id, *pairs) for case_id, pairs in cases.items()]
+    assert worst_cases(plan.metrics[-1], results) == expected
+
+
+@pytest.mark.parametrize("name", ["pearson", "spearman", "kendall"])
+def test_a_wild_answer_hurts_a_correlation_most(name):
+    plan = plan_of(f"{name}(f)")
+    results = [compared(plan, i, (i if i != 8 else -1, i)) for i in range(10)]
+    assert worst_cases(plan.metrics[-1], results)[0] == "8"
+
+
+@pytest.mark.parametrize(
+    ("measure", "expected"),
+    [
+        ("judge(clarity)", "123"),
+        ("percentile(clarity, 50)", "123"),
+        ("rate(clarity)", "21"),
+        ("mean(latency)", "54"),
+        ("percentile(latency, 90)", "5"),
+        ("mean(length)", ""),
+        ("mean(length) | >= 3", "12"),
+    ],
+)
+def test_a_quantitys_worst_cases_follow_its_direction(measure, expected):
+    results = [
+        row(x, seconds=x, grades={"clarity": Grade(x, x > 2), "length": Grade(x)}) for x in (2, 5, 1, 3)
+    ]
+    results.append(row(4, seconds=4, grades={"clarity": Grade(5, True), "length": Grade(4)}))
+    assert worst_cases(plan_of(measure).metrics[-1], results) == list(expected)
