@@ -23,6 +23,10 @@ def verdict_purpose(judge: str = SOLE_JUDGE, question: str = "") -> Purpose:
     return "verdict" if (judge, question) == (SOLE_JUDGE, "") else f"verdict/{judge}/{question}"
 
 
+def judge_in(purpose: Purpose) -> str:
+    return purpose.partition("/")[2].rpartition("/")[0] or SOLE_JUDGE
+
+
 def is_verdict(purpose: Purpose) -> bool:
     return purpose.startswith("verdict")
 

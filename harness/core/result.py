@@ -60,6 +60,18 @@ class Answer:
 class Verdict:
     fields: dict[str, Any]
     reading: Reading
+    expected: dict[str, float] = field(default_factory=dict)
+    """By rubric or checklist: its value weighted by token probabilities, where there are any."""
+
+    def stated(self, name: str) -> float | None:
+        """A rubric's level, 1 or 0 for a rule, or the share of a checklist's items that are true."""
+        value = self.fields.get(name)
+        if isinstance(value, list):
+            return value.count(True) / len(value) if value else None
+        return value + 0 if isinstance(value, int | float) else None
+
+    def value(self, name: str) -> float | None:
+        return self.expected.get(name, self.stated(name))
 
 
 FindingKind = Literal[
@@ -75,6 +87,7 @@ FindingKind = Literal[
     "rule_value",  # rule, value, bound
     "rule_broke",  # rule, problem
     "rubric",  # rubric, value, least
+    "checklist",  # checklist, value, least, items
     "low_score",  # score, least
     "evaluator_code",  # reason
     "agent_failed",  # message
@@ -96,7 +109,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Grade:
-    """What one rule or rubric made of a row."""
+    """What one rule, rubric or checklist made of a row."""
 
     value: bool | float | None
     passed: bool | None = None
@@ -104,6 +117,7 @@ class Grade:
     credit: float | None = None
     """Its share of the row's score, from 0 to 1."""
     hits: tuple[str, ...] = ()
+    """The words that a Check found, or the items of a checklist that are false."""
 
 
 @dataclass(frozen=True)
@@ -139,6 +153,9 @@ class Result:
     is_complete: bool | None = None
     """Whether the answer has every required field. None where the row cannot tell."""
     verdict: Verdict | None = None
+    """What the judges' verdicts come to."""
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    """By judge."""
     unreadable: tuple[str, ...] = ()
     """The evaluator's replies that were not a verdict."""
     grades: dict[str, Grade] = field(default_factory=dict)

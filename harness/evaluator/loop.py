@@ -1,19 +1,33 @@
 """One row's calls. They only fill the journal: scoring reads it afterwards."""
 
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
-from harness.core.calls import Failure, JournalledCaller, Reply, Service, ToolCall
+from harness.core.calls import (
+    SOLE_JUDGE,
+    Exchange,
+    Failure,
+    JournalledCaller,
+    Parked,
+    Reply,
+    Service,
+    ToolCall,
+    verdict_purpose,
+)
 from harness.core.case import Case
 from harness.core.result import Answer
 from harness.evaluator.messages import Messages
-from harness.models.chat import ChatRequest, Message, Tool, ToolResult, UserMessage
-from harness.plan.plan import Plan
+from harness.models.chat import ChatRequest, Tool, ToolResult, UserMessage
+from harness.plan.judges import Judge
+from harness.plan.plan import Plan, Role
 from harness.scoring.answers import read_answer
 from harness.verdicts.asking import Ask
+from harness.verdicts.expected import ALTERNATIVES
+from harness.verdicts.judgement import Judgement, row_judgement
+from harness.verdicts.questions import Question, Questions
 from harness.verdicts.reading import read_verdict, salvage_verdict
-from harness.verdicts.shape import VerdictShape
 
 _JSON_TYPES = {bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
 _NEVER_SPOKE = Failure(
@@ -38,29 +52,30 @@ class Row:
 
 
 class Evaluator:
-    def __init__(self, plan: Plan, service: Service, *, explains: bool = False) -> None:
+    def __init__(self, plan: Plan, services: Mapping[Role, Service], *, explains: bool = False) -> None:
         self._plan = plan
         self._settings = plan.prompt.settings
-        self._service = service
-        self._shape = VerdictShape(plan, explains=explains)
-        self._messages = Messages(plan, self._shape)
+        self._services = services
+        self._questions = Questions(plan, explains=explains)
+        self._messages = Messages(plan)
+        self._top_logprobs = ALTERNATIVES if plan.settings.evaluator.scores == "expected" else 0
 
     async def evaluate(self, row: Row) -> Failure | None:
         """A Failure where the evaluator would not speak in a dialogue, which no stored reply shows."""
-        if self._settings.mode == "direct" or (row.is_answer_fixed and self._settings.arguments):
+        questions = self._questions.of(row.case, None)
+        is_of_use = (
+            not row.is_answer_fixed if self._settings.arguments else not questions.whole.shape.is_empty
+        )
+        if not (self._plan.has_tool_turn and is_of_use):
             await self._directly(row)
             return None
-        is_dialogue = self._plan.leads_dialogue
-        task = self._messages.say("play_user" if is_dialogue else "call_first")
-        opening = f"{self._messages.row(row.case)}\n\n{task}"
-        request = ChatRequest(
-            self._plan.prompt.text, (UserMessage(opening, row.images),), (self._tool(row.case),)
-        )
-        turn = await row.call("tool_turn", self._service, request)
+        opening = UserMessage(self._messages.opening(row.case, questions), self._images(row))
+        request = ChatRequest(self._messages.system, (opening,), (self._tool(row.case),))
+        turn = await row.call("tool_turn", self._services["evaluator"], request)
         if isinstance(turn, Reply) and turn.tool_calls:
             return await self._with_tool(row, request, turn)
         if isinstance(turn, Reply) or turn.code == "NO_TOOLS":
-            if is_dialogue:
+            if self._plan.leads_dialogue:
                 return _NEVER_SPOKE
             await self._directly(row)
         elif not self._settings.arguments:
@@ -70,11 +85,6 @@ class Evaluator:
     async def _directly(self, row: Row) -> None:
         if not isinstance(turns := await row.ask_agent({}), Failure):
             await self.judge(row, read_answer(turns, self._plan.settings.output.format))
-
-    async def judge(self, row: Row, answer: Answer) -> None:
-        """Asks for a verdict on an answer that is already at hand."""
-        text = f"{self._messages.row(row.case)}\n\n{self._messages.answer(row.case, answer)}"
-        await self._ask_for_verdict(row, [UserMessage(text, row.images)], (), answer)
 
     async def _with_tool(self, row: Row, opening: ChatRequest, turn: Reply) -> Failure | None:
         history = list(opening.messages)
@@ -92,33 +102,70 @@ class Evaluator:
                 else:
                     seen = len(answer.turns) if answer else 0
                     answer = read_answer(turns, self._plan.settings.output.format)
-                    history.append(ToolResult(call, self._messages.answer(row.case, answer, seen)))
+                    questions = self._questions.of(row.case, answer)
+                    history.append(
+                        ToolResult(call, self._messages.tool_result(row.case, answer, seen, questions))
+                    )
                 calls_left = 0 if answer and answer.format_fault == "too_many_steps" else calls_left - 1
             if calls_left <= 0 or row.is_answer_fixed:
                 break
-            request = ChatRequest(opening.system, tuple(history), opening.tools)
-            if isinstance(outcome := await row.call("tool_turn", self._service, request), Failure):
+            request = replace(opening, messages=tuple(history))
+            if isinstance(
+                outcome := await row.call("tool_turn", self._services["evaluator"], request), Failure
+            ):
                 return None
             turn = outcome
         else:
             history += [turn, UserMessage(self._messages.say("verdict_now"))]
         if not answer:
             return _NEVER_SPOKE
-        await self._ask_for_verdict(row, history, opening.tools, answer)
+        await self.judge(row, answer, replace(opening, messages=tuple(history)))
         return None
 
-    async def _ask_for_verdict(
-        self, row: Row, history: list[Message], tools: tuple[Tool, ...], answer: Answer
-    ) -> None:
+    async def judge(self, row: Row, answer: Answer, so_far: ChatRequest | None = None) -> None:
+        """Puts each question to each judge. In `so_far`, a sole judge has called the agent."""
+        questions, parked = self._questions.of(row.case, answer), None
+        for judge in self._plan.judges:
+            for question in questions.asked:
+                ask = partial(self._ask, row, answer, judge, question)
+                text = partial(self._messages.question, row.case, answer, questions, question)
+                try:
+                    if so_far and judge.name == SOLE_JUDGE and not question.checklist:
+                        failure = await ask(so_far)
+                        if failure and failure.code == "NO_TOOLS":  # the server cannot turn its tools off
+                            failure = await ask(self._request(row, text()))
+                    else:
+                        failure = await ask(self._request(row, text()))
+                except Parked as waiting:  # the other questions go in the same batch
+                    failure, parked = None, waiting
+                if failure:
+                    break
+        if parked:
+            raise parked
+
+    async def _ask(
+        self, row: Row, answer: Answer, judge: Judge, question: Question, request: ChatRequest
+    ) -> Failure | None:
+        shape = question.shape
+        schema = shape.grammar if judge.is_embedded and self._plan.prompt.edition > 1 else shape.wire_schema
         outcome = await Ask(
-            ChatRequest(self._plan.prompt.text, tuple(history), tools, self._shape.wire_schema),
-            read=lambda reply: read_verdict(reply, self._shape, answer),
-            salvage=lambda reply: salvage_verdict(reply, self._shape, answer),
-            again=lambda problem: self._messages.say("again", problem=problem),
+            replace(request, schema=schema, top_logprobs=self._top_logprobs),
+            read=lambda reply: read_verdict(reply, shape, answer),
+            salvage=lambda reply: salvage_verdict(reply, shape, answer),
+            again=partial(self._messages.again, shape),
             no_call=self._messages.say("no_call_left"),
-        ).of(self._service, row.call, "verdict")
-        if isinstance(outcome, Failure) and outcome.code == "NO_TOOLS" and tools:
-            await self.judge(row, answer)  # the server has tools, but cannot turn them off
+        ).of(self._services[judge.role], row.call, verdict_purpose(judge.name, question.name))
+        return outcome if isinstance(outcome, Failure) else None
+
+    def judgement(self, case: Case, answer: Answer, exchange: Exchange) -> Judgement | None:
+        judges = [judge.name for judge in self._plan.judges]
+        return row_judgement(self._questions.of(case, answer), judges, exchange.verdicts, answer)
+
+    def _request(self, row: Row, text: str) -> ChatRequest:
+        return ChatRequest(self._messages.system, (UserMessage(text, self._images(row)),))
+
+    def _images(self, row: Row) -> tuple[str, ...]:
+        return row.images if "input" in self._settings.sees else ()
 
     def _tool(self, case: Case) -> Tool:
         types = {

@@ -1,7 +1,8 @@
 """What the runtime says to the evaluator. The words are in templates/."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 from harness.core.calls import Reply
@@ -15,42 +16,98 @@ from harness.plan.plan import Plan
 from harness.plan.settings import DatasetSettings, L1Fields
 from harness.scoring.grades import grade_row, platform_rules
 from harness.scoring.recorded import PlatformShape
+from harness.verdicts.questions import Question, RowQuestions
 from harness.verdicts.shape import VerdictShape
 
 _TEMPLATES = Templates("harness.evaluator", json=to_json)
+_REWORDED = ("task", "again")
+"""Since the first edition, whose words a stored run keeps."""
 
 
 class Messages:
-    def __init__(self, plan: Plan, shape: VerdictShape) -> None:
-        self._plan = plan
-        self._names = {"prompt": plan.prompt, "errors": plan.errors, "shape": shape}
-        self._names["tool"] = plan.settings.agent.tool_name
-        self._task, self._computed = self.say("task"), self.say("computed")
+    """What requests share comes first, so that a server reads it once."""
 
-    def say(self, template: str, **names: Any) -> str:
-        return _TEMPLATES(f"{template}.md", **self._names | names)
+    def __init__(self, plan: Plan) -> None:
+        self._plan, self._prompt, self._sees = plan, plan.prompt, plan.prompt.settings.sees
+        self._names = {"prompt": plan.prompt, "errors": plan.errors, "tool": plan.settings.agent.tool_name}
+        self._is_first_edition = plan.prompt.edition == 1
+        self.say = cache(self._say)
+        self.system = self._prompt.for_judge
+        if "agent_prompt" in self._sees and plan.agent_prompt:
+            given = quoted("agent_prompt", plan.agent_prompt.text.strip())
+            self.system += f"\n\n{self.say('agent_prompt')}\n{given}"
 
-    def row(self, case: Case) -> str:
-        return f"{self._task}\n\n{quoted_row(case)}"
+    def _say(self, template: str, **names: Any) -> str:
+        folder = "1/" if self._is_first_edition and template in _REWORDED else ""
+        return _TEMPLATES(f"{folder}{template}.md", **self._names | names)
 
-    def answer(self, case: Case, answer: Answer, seen: int = 0) -> str:
+    def again(self, shape: VerdictShape, problem: str) -> str:
+        return self._say("again", shape=shape, problem=problem)
+
+    def opening(self, case: Case, questions: RowQuestions) -> str:
+        """For a judge that is to call the agent."""
+        task, row = self.say("task", shape=questions.whole.shape), quoted_row(case, self._sees)
+        return f"{task}\n\n{row}\n\n{self.say('play_user' if self._plan.leads_dialogue else 'call_first')}"
+
+    def tool_result(self, case: Case, answer: Answer, seen: int, questions: RowQuestions) -> str:
         """`seen` counts the turns that the evaluator was shown before."""
-        grades = grade_row(self._plan.prompt, case, answer, None)
-        computed: dict[str, Any] = {"format_compliance": not answer.format_fault}
-        for name, graded in grades.items():
-            value = graded.grade.passed if graded.grade.value is None else graded.grade.value
-            if value is not None:
-                computed[name] = value
-        said = f"{quoted('answer', answer.text)}\n{self._computed} {to_json(computed)}"
-        steps = "\n".join(map(to_json, _steps(answer.turns[seen:])))
-        return f"{quoted('steps', steps)}\n{said}" if steps else said
+        together = [each.name for each in self._prompt.checklists if not each.asks_each]
+        gone = [self.say("no_items", name=name) for name in together if name not in questions.items]
+        return _joined("\n", self._answer(case, answer, seen), *self._lists(questions), *gone) or "{}"
+
+    def question(self, case: Case, answer: Answer, questions: RowQuestions, question: Question) -> str:
+        """For a judge that is handed the answer."""
+        is_tool_named = self._prompt.settings.mode == "agent" and not self._is_first_edition
+        called = self.say("called") if is_tool_named else ""
+        shown = (quoted_row(case, self._sees), self._answer(case, answer, 0))
+        if checklist := question.checklist:
+            item = quoted("item", question.item)
+            asked = self._say("item", shape=question.shape, item=item, question=checklist.question)
+            return _joined("\n\n", called, *shown, asked)
+        task, lists = self.say("task", shape=question.shape), self._lists(questions)
+        parts = (*shown, *lists, task) if questions.alone else (task, *shown, *lists)
+        return _joined("\n\n", called, *parts)
+
+    def _lists(self, questions: RowQuestions) -> Iterator[str]:
+        for name, items in questions.items.items():
+            if name in questions.whole.shape.judged:
+                lines = "\n".join(
+                    f"{number}. {' '.join(item.split())}" for number, item in enumerate(items, 1)
+                )
+                yield f"{self._say('items', name=name, items=items)}\n{quoted('items', lines)}"
+
+    def _answer(self, case: Case, answer: Answer, seen: int) -> str:
+        steps = "\n".join(map(to_json, _steps(answer.turns[seen:]))) if "steps" in self._sees else ""
+        if "answer" not in self._sees:
+            return steps and quoted("steps", steps)
+        computed = {"format_compliance": not answer.format_fault, **self._computed(case, answer)}
+        is_news = (
+            self._is_first_edition or self._prompt.output_schema or computed != {"format_compliance": True}
+        )
+        told = f"{self.say('computed')} {to_json(computed)}" if is_news else self.say("only_data")
+        return _joined("\n", steps and quoted("steps", steps), quoted("answer", answer.text), told)
+
+    def _computed(self, case: Case, answer: Answer) -> dict[str, Any]:
+        """Without the Checks that would give away what the judge is not to see."""
+        grades = grade_row(self._prompt, case, answer, None)
+        unseen = [name for name in ("input", "ground_truth") if name not in self._sees]
+        computed = {}
+        for rule in self._prompt.rules:
+            if rule.name in grades and not (rule.check and any(map(rule.check.reads, unseen))):
+                grade = grades[rule.name].grade
+                computed[rule.name] = grade.passed if grade.value is None else grade.value
+        return {name: value for name, value in computed.items() if value is not None}
 
 
-def quoted_row(case: Case) -> str:
-    row: dict[str, Any] = {"id": case.id, "input": case.input}
-    if case.turns:
-        row["turns"] = case.turns
-    if case.ground_truth is not None:
+def _joined(separator: str, *parts: str) -> str:
+    return separator.join(filter(None, parts))
+
+
+def quoted_row(case: Case, sees: Collection[str]) -> str:
+    row: dict[str, Any] = {"id": case.id}
+    if "input" in sees:
+        row |= {"input": case.input} | ({"turns": case.turns} if case.turns else {})
+    if "ground_truth" in sees and case.ground_truth is not None:
         row["ground_truth"] = case.ground_truth
     return quoted("row", to_json(row))
 
@@ -76,7 +133,7 @@ _RESERVED = ("ground_truth", "tags", "metadata")
 
 
 def standalone_prompt(plan: Plan) -> str:
-    shape = PlatformShape(plan)
+    shape = PlatformShape(plan, tuple((checklist.name, None) for checklist in plan.prompt.checklists))
     dataset = plan.settings.dataset or DatasetSettings(path="")
     measured = [field for field, _ in plan.comparisons if field.root == "output"]
     own = shape.schema["properties"]
@@ -84,8 +141,12 @@ def standalone_prompt(plan: Plan) -> str:
     l1 = {name: {"type": "boolean"} for name in L1Fields.model_fields}
     properties = l1 | {name: {} for name in copied} | own
     schema = shape.schema | {"properties": properties, "required": list(properties)}
-    return Messages(plan, shape).say(
-        "export",
+    return _TEMPLATES(
+        "export.md",
+        prompt=plan.prompt,
+        errors=plan.errors,
+        tool=plan.settings.agent.tool_name,
+        shape=shape,
         checked=platform_rules(plan.prompt),
         copied=copied,
         format=plan.settings.output.format,

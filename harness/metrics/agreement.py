@@ -9,7 +9,7 @@ from harness.metrics.intervals import TAIL, Estimate, rate, t_critical
 from harness.metrics.measures.correlations import Spearman
 from harness.metrics.metric import Scale
 
-Pairs = Sequence[tuple[int, int]]
+Pairs = Sequence[tuple[float, float]]
 
 
 def exact_agreement(cases: Sequence[Pairs]) -> Estimate:
@@ -19,7 +19,7 @@ def exact_agreement(cases: Sequence[Pairs]) -> Estimate:
 def weighted_kappa(pairs: Pairs) -> float | None:
     """Cohen's, with quadratic weights over the whole scale. None where both always give one same level."""
     humans, evaluators = map(Counter, zip(*pairs, strict=True))
-    by_chance: int = sum((e - h) ** 2 * humans[h] * evaluators[e] for h in humans for e in evaluators)
+    by_chance: float = sum((e - h) ** 2 * humans[h] * evaluators[e] for h in humans for e in evaluators)
     return 1 - len(pairs) * sum((e - h) ** 2 for h, e in pairs) / by_chance if by_chance else None
 
 
@@ -32,7 +32,7 @@ def mean_bias(pairs: Pairs) -> float:
     return fmean(evaluator - human for human, evaluator in pairs)
 
 
-def confusion(pairs: Pairs, levels: Sequence[int]) -> tuple[tuple[int, ...], ...]:
+def confusion(pairs: Pairs, levels: Sequence[float]) -> tuple[tuple[int, ...], ...]:
     times = Counter(pairs)
     return tuple(tuple(times[human, evaluator] for evaluator in levels) for human in levels)
 
@@ -41,7 +41,7 @@ FEWEST_LABELS = 3
 
 
 def corrected_mean(
-    labelled: Sequence[tuple[float, float]], verdicts: Counter[int], scale: Scale, repeats: int = 1
+    labelled: Sequence[tuple[float, float]], verdicts: Counter[float], scale: Scale, repeats: int = 1
 ) -> Estimate:
     """Prediction-powered inference (PPI++, Angelopoulos et al. 2023), in its equivalent regression form.
 

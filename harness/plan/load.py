@@ -12,7 +12,7 @@ from harness.agents.tools import plan_tools
 from harness.checks.syntax import EACH, Check, parse_check
 from harness.core.errors import BadInput, Faults
 from harness.core.text import fold
-from harness.core.values import Field, dig
+from harness.core.values import Field, dig, distinct
 from harness.metrics.metric import Metric
 from harness.models.providers import provider_of
 from harness.plan.front_matter import Files, FrontMatter
@@ -33,9 +33,11 @@ def check_coherence(plan: Plan, faults: Faults) -> None:
     _check_steps(plan, faults)
     _check_evaluator(plan, faults)
     _check_rules(plan, faults)
-    for role in ROLES:
+    for role in distinct(["agent", *plan.judging_roles]):
         if (config := plan.config(role)).settings.model:
-            provider_of(config.settings).check_keys(config, _is_given(plan, role, "base_url"), faults)
+            provider_of(config.settings).check_keys(
+                config, _is_given(plan, *role.split(".", 2), "base_url"), faults
+            )
 
 
 def _is_given(plan: Plan, *keys: str) -> bool:
@@ -92,10 +94,13 @@ def _check_steps(plan: Plan, faults: Faults) -> None:
 
 def _check_evaluator(plan: Plan, faults: Faults) -> None:
     evaluator, where = plan.settings.evaluator, plan.front.where("evaluator")
-    if plan.calls_evaluator and not _is_given(plan, "evaluator", "model"):
+    if plan.calls_evaluator and not (
+        _is_given(plan, "evaluator", "model") or _is_given(plan, "evaluator", "panel")
+    ):
         faults.error(
             where, "the prompt has a judged rule, a rubric or an Output schema. Add evaluator.model."
         )
+    _check_judges(plan, faults)
     if evaluator.recorded and plan.calls_agent:
         faults.error(
             where, "recorded verdicts judged other answers. Make the agent `recorded`, or remove it."
@@ -104,6 +109,33 @@ def _check_evaluator(plan: Plan, faults: Faults) -> None:
         faults.warn(
             where, "there is no judged rule, rubric or Output schema, so the evaluator is not called."
         )
+
+
+def _check_judges(plan: Plan, faults: Faults) -> None:
+    evaluator, sees, where = (
+        plan.settings.evaluator,
+        plan.prompt.settings.sees,
+        partial(plan.front.where, "evaluator"),
+    )
+    if dig(plan.front.values, ("evaluator", "panel")) == {}:
+        faults.error(where("panel"), "the panel is empty. List its models, or remove it.")
+    for name in evaluator.panel:
+        if not _is_given(plan, "evaluator", "panel", name, "model"):
+            faults.error(where("panel"), "a member of the panel has no `model`. Give it one.")
+        elif any(_is_given(plan, "evaluator", "panel", name, key) for key in ("prompt", "recorded")):
+            faults.error(where("panel"), "a panel's members are models, and share evaluator.prompt.")
+    if evaluator.recorded and (evaluator.panel or evaluator.samples > 1):
+        faults.error(where("recorded"), "recorded verdicts have no panel and no samples. Remove those keys.")
+    for judge in {judge.member: judge for judge in plan.judges}.values() if evaluator.samples > 1 else ():
+        if plan.connection(judge.role).params.get("temperature", 0 if judge.is_embedded else None) == 0:
+            advice = "Set its params.temperature, or use `scores: expected`."
+            faults.warn(
+                where("samples"), f"at temperature 0, {judge.member} gives one verdict each time. {advice}"
+            )
+    if "agent_prompt" in sees and not _is_given(plan, "agent", "prompt"):
+        faults.error(where("prompt"), "`sees` lists agent_prompt, and the plan has no agent.prompt.")
+    if plan.leads_dialogue and not {"input", "answer"} <= set(sees):
+        faults.error(where("prompt"), "an evaluator that plays the user must see the input and the answer.")
 
 
 def _check_rules(plan: Plan, faults: Faults) -> None:
@@ -143,7 +175,7 @@ def load_plan(source: PlanSource, faults: Faults) -> Plan:
     error_rows = _ERRORS.rows(sections, front.line, faults)
     errors = {plain(row.cells["code"]): row.cells["meaning"] for row in error_rows}
     names = _template_names(settings) | {"title": title, "goal": goal, "errors": errors}
-    prompt = _evaluator_prompt(front, settings, files, names, faults)
+    prompt = _evaluator_prompt(front, settings, files, names, source.edition, faults)
     metrics = _metrics(sections, front, settings, prompt, faults)
     agent_prompt = _agent_prompt(front, settings, files, faults)
     plan = Plan(
@@ -182,14 +214,14 @@ def _template_names(settings: Settings) -> dict[str, Any]:
 
 
 def _evaluator_prompt(
-    front: FrontMatter, settings: Settings, files: Files, names: dict[str, Any], faults: Faults
+    front: FrontMatter, settings: Settings, files: Files, names: dict[str, Any], edition: int, faults: Faults
 ) -> EvaluatorPrompt | None:
     """None where it cannot be read."""
     if not settings.evaluator.prompt:
         return EvaluatorPrompt()
     try:
         return read_evaluator_prompt(
-            settings.evaluator.prompt, front.where("evaluator", "prompt"), files, names, faults
+            settings.evaluator.prompt, front.where("evaluator", "prompt"), files, names, edition, faults
         )
     except BadInput as bad:
         faults.add(bad)

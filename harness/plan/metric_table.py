@@ -13,6 +13,7 @@ from harness.metrics.measures import measures
 from harness.metrics.metric import Bound, Metric, Scale, Signature
 from harness.plan.markdown import Place, Row, Section, TableFormat, plain
 from harness.plan.prompts import EvaluatorPrompt, Schema
+from harness.plan.rules import Rule
 from harness.plan.settings import Settings
 
 METRIC_HEADINGS = ("metrics", "metric", "指标", "评测指标", "指標")
@@ -89,9 +90,9 @@ def resolved(metric: Metric, prompt: EvaluatorPrompt, settings: Settings) -> Met
 
 def _nature_of_subject(metric: Metric, prompt: EvaluatorPrompt) -> tuple[Scale | None, bool | None]:
     """Its scale, and whether more of it is better. A verdict's field could be `toxic` or `helpful`."""
-    for rubric in prompt.rubrics:
-        if rubric.name == metric.subject:
-            return rubric.scale, True
+    for part in prompt.parts:
+        if part.name == metric.subject and not isinstance(part, Rule):
+            return prompt.scales[part.name], True
     for rule in prompt.rules:
         if rule.name == metric.subject:
             is_merit = metric.signature.is_rate or rule.gives_credit or not rule.check
@@ -103,7 +104,7 @@ def _nature_of_subject(metric: Metric, prompt: EvaluatorPrompt) -> tuple[Scale |
 
 
 def _with_subject(metric: Metric, prompt: EvaluatorPrompt, settings: Settings) -> Metric:
-    graded = [rule.name for rule in prompt.rules] + [rubric.name for rubric in prompt.rubrics]
+    graded = [part.name for part in prompt.parts]
     signature = metric.signature
     is_open = settings.evaluator.recorded is not None and not prompt.output_schema
     fields = _field_names(prompt.output_schema or {})
@@ -133,6 +134,14 @@ def _with_subject(metric: Metric, prompt: EvaluatorPrompt, settings: Settings) -
 
 
 def _check_subject(metric: Metric, prompt: EvaluatorPrompt) -> None:
+    for checklist in (each for each in prompt.checklists if each.name == metric.subject):
+        if metric.signature.is_rate and checklist.pass_share is None:
+            raise ValueError(
+                f'"{checklist.name}" has no `Pass:` line. Add one, or write mean({checklist.name}).'
+            )
+        if metric.target and not 0 <= metric.target.limit <= 1:
+            raise ValueError(f'"{checklist.name}" is a share of its items, so give a target such as >= 80%.')
+        return
     rubric = next((rubric for rubric in prompt.rubrics if rubric.name == metric.subject), None)
     if metric.signature.needs_rubric and not rubric:
         raise ValueError(f'"{metric.subject}" is a rule, not a rubric. Write rate({metric.subject}).')

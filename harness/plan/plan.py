@@ -8,17 +8,20 @@ from harness.agents.agent import AgentConfig, AgentKind
 from harness.agents.kinds import KINDS
 from harness.agents.tools import AgentTool, plan_tools
 from harness.checks.syntax import EACH, Check
+from harness.core.calls import SOLE_JUDGE, Purpose, judge_in
 from harness.core.values import Field, Keys, distinct, split_path
 from harness.metrics.metric import Comparison, Metric
 from harness.models.providers import provider_of
 from harness.models.settings import Connection, ModelConfig, RoleConfig
 from harness.plan.front_matter import Files, FrontMatter
+from harness.plan.judges import PANEL, Judge, judges_of
 from harness.plan.prompts import AgentPrompt, EvaluatorPrompt
 from harness.plan.requirements import Requirement
 from harness.plan.settings import Settings
 from harness.plan.source import PlanSource
 
-Role = Literal["agent", "evaluator", "assistant"]
+Role = str
+"""The key of a plan that names a model: `agent`, `evaluator`, `assistant` or `evaluator.panel.NAME`."""
 ROLES: tuple[Role, ...] = ("agent", "evaluator")
 """Those of a run."""
 
@@ -49,13 +52,18 @@ class Plan(BaseModel, frozen=True):
         return Files(self.source.path.parent).path(name)
 
     def connection(self, role: Role) -> Connection:
+        if role.startswith(PANEL):
+            return self.settings.evaluator.panel[role.removeprefix(PANEL)]
         if role == "assistant" and self.settings.assistant:
             return self.settings.assistant
         return self.settings.agent if role == "agent" else self.settings.evaluator
 
     def config(self, role: Role) -> ModelConfig:
         return RoleConfig(
-            role, self.connection(role), self.source.path.parent, partial(self.front.where, role)
+            role,
+            self.connection(role),
+            self.source.path.parent,
+            partial(self.front.where, *role.split(".", 2)),
         )
 
     @property
@@ -104,7 +112,30 @@ class Plan(BaseModel, frozen=True):
         return self.settings.batch and bool(connection.model and provider_of(connection).batch_api)
 
     def calls(self, role: Role) -> bool:
-        return {"agent": self.calls_agent, "evaluator": self.calls_evaluator, "assistant": True}[role]
+        return {"agent": self.calls_agent, "assistant": True}.get(role, self.calls_evaluator)
+
+    @cached_property
+    def judges(self) -> tuple[Judge, ...]:
+        return judges_of(self.settings.evaluator)
+
+    def role_in(self, purpose: Purpose) -> Role:
+        if purpose in ("agent", "step", "tool"):
+            return "agent"
+        return next((judge.role for judge in self.judges if judge.name == judge_in(purpose)), "evaluator")
+
+    @cached_property
+    def has_tool_turn(self) -> bool:
+        """With no arguments to choose, calling the agent serves only a verdict that goes on from there."""
+        prompt = self.prompt
+        is_by_item = len(prompt.scales) == sum(each.asks_each for each in prompt.checklists) > 0
+        goes_on = self.judges[0].name == SOLE_JUDGE and (bool(prompt.output_schema) or not is_by_item)
+        return prompt.settings.mode == "agent" and (bool(prompt.settings.arguments) or goes_on)
+
+    @cached_property
+    def judging_roles(self) -> tuple[Role, ...]:
+        return distinct(
+            [*(["evaluator"] if self.has_tool_turn else []), *(judge.role for judge in self.judges)]
+        )
 
     @cached_property
     def comparisons(self) -> dict[tuple[Field, Field], set[tuple[Comparison, tuple[float, ...]]]]:

@@ -1,22 +1,24 @@
 """The agent's prompt, and the evaluator's with its Output schema."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import jinja2
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from pydantic import BaseModel, Field
 
-from harness.checks.syntax import CONSTANTS, ROW_NAMES
+from harness.checks.syntax import CONSTANTS, ROW_NAMES, Check
 from harness.core.errors import BadInput, Faults
 from harness.core.loose_json import read_at
 from harness.core.text import digest, fold, normal_name
+from harness.plan.checklists import Checklist, read_checklists
 from harness.plan.front_matter import Files, FrontMatter, beside, split_front_matter
 from harness.plan.markdown import Place, Section, read_sections
-from harness.plan.rules import Rubric, Rule, lines_for_code, read_rubrics, read_rules
-from harness.plan.settings import PromptSettings
+from harness.plan.rules import Rubric, Rule, lines_for_code, lines_not_for_judge, read_rubrics, read_rules
+from harness.plan.settings import SEEN_BY_DEFAULT, PromptSettings
 
 Schema = dict[str, Any]
 
@@ -121,10 +123,14 @@ class AgentPrompt(BaseModel, frozen=True):
 class EvaluatorPrompt(BaseModel, frozen=True):
     file: str = ""
     text: str = ""
-    """The body with its template filled in: the evaluator's system prompt."""
+    """The body with its template filled in."""
+    for_judge: str = ""
+    """The part of it that a judge is sent."""
+    edition: int = 1
     settings: PromptSettings = Field(default_factory=PromptSettings)
     rules: tuple[Rule, ...] = ()
     rubrics: tuple[Rubric, ...] = ()
+    checklists: tuple[Checklist, ...] = ()
     output_schema: Schema | None = None
     lists: dict[str, tuple[str, ...]] = {}
     hash: str = ""
@@ -136,12 +142,32 @@ class EvaluatorPrompt(BaseModel, frozen=True):
         return [rule for rule in self.rules if not rule.check]
 
     @property
+    def parts(self) -> list[Rule | Rubric | Checklist]:
+        """All that grades a row."""
+        return [*self.rules, *self.rubrics, *self.checklists]
+
+    @cached_property
+    def scales(self) -> dict[str, tuple[int, int]]:
+        """Of each part that a model judges. A rule is 1 where it is kept, and a checklist is a share."""
+        rubrics = {rubric.name: rubric.scale for rubric in self.rubrics}
+        rules, shares = (
+            {each.name: (0, 1) for each in parts} for parts in (self.judged_rules, self.checklists)
+        )
+        return rules | rubrics | shares
+
+    @property
     def judged_names(self) -> list[str]:
-        return [rule.name for rule in self.judged_rules] + [rubric.name for rubric in self.rubrics]
+        return list(self.scales)
+
+    @property
+    def checks(self) -> list[tuple[str, Check]]:
+        """Each with where it stands."""
+        parts: list[Rule | Checklist] = [*self.rules, *self.checklists]
+        return [(part.where, part.check) for part in parts if part.check]
 
     @property
     def needs_verdict(self) -> bool:
-        return bool(self.judged_rules or self.rubrics or self.output_schema)
+        return bool(self.scales or self.output_schema)
 
 
 def read_agent_prompt(name: str, named_at: str, files: Files) -> AgentPrompt:
@@ -159,7 +185,7 @@ def read_agent_prompt(name: str, named_at: str, files: Files) -> AgentPrompt:
 
 
 def read_evaluator_prompt(
-    name: str, named_at: str, files: Files, plan_names: Mapping[str, Any], faults: Faults
+    name: str, named_at: str, files: Files, plan_names: Mapping[str, Any], edition: int, faults: Faults
 ) -> EvaluatorPrompt:
     label = files.label(name)
     front, template = split_front_matter(files.read(name, named_at), label)
@@ -171,20 +197,44 @@ def read_evaluator_prompt(
     rules = read_rules(sections, place, (*ROW_NAMES, *lists), faults)
     rubrics = read_rubrics(sections, place, faults)
     _check_names([*rules, *rubrics], settings, faults)
-    for_code = lines_for_code(sections)
-    judged = [line for number, line in enumerate(body.split("\n"), 1) if number not in for_code]
+    schema = _output_schema(sections, place, faults)
+    taken = [*(rule.name for rule in rules), *(rubric.name for rubric in rubrics), "reason", settings.errors]
+    taken += (schema or {}).get("properties", ())
+    checklists = read_checklists(sections, place, (*ROW_NAMES, *lists), taken, faults) if edition > 1 else []
+    passes = {each.pass_line for each in checklists if each.pass_line}
+    judged = [_without(body, lines_for_code(sections) | passes)]
     judged += [f"{rule.name} {rule.requirement}" for rule in rules if not rule.check]
+    judged += [
+        f"{words}" for key, words in lists.items() if any(c.check and c.check.reads(key) for c in checklists)
+    ]
+    seen = [] if set(settings.sees) == set(SEEN_BY_DEFAULT) else [f"\nsees {sorted(settings.sees)}"]
+    hidden = lines_not_for_judge(sections, rules).union(*(each.lines_for_code for each in checklists))
     return EvaluatorPrompt(
         file=name,
         text=body.strip(),
+        for_judge=_compact(_without(body, hidden)) if edition > 1 else body.strip(),
+        edition=edition,
         settings=settings,
         rules=tuple(rules),
         rubrics=tuple(rubrics),
-        output_schema=_output_schema(sections, place, faults),
+        checklists=tuple(checklists),
+        output_schema=schema,
         lists=lists,
-        hash=digest(body.strip() + "".join(f"\n{key}: {words}" for key, words in lists.items())),
-        judged_hash=digest(" ".join(" ".join(judged).split())),
+        hash=digest("".join([body.strip(), *(f"\n{key}: {words}" for key, words in lists.items()), *seen])),
+        judged_hash=digest(" ".join(" ".join([*judged, *seen]).split())),
     )
+
+
+def _without(body: str, numbers: Collection[int]) -> str:
+    return "\n".join(line for number, line in enumerate(body.split("\n"), 1) if number not in numbers)
+
+
+def _compact(text: str) -> str:
+    """A table's padding costs tokens, and tells a model nothing."""
+    unpadded = re.sub(
+        r"(?m)^\|.*", lambda row: re.sub(r"( )\1+(?=\|)|(-)\2+(?=:?\s*\|)", r"\1\2", row[0]), text
+    )
+    return re.sub(r"\n{3,}", "\n\n", unpadded).strip()
 
 
 def _place(body: str, name: str, files: Files) -> Place:

@@ -51,6 +51,7 @@ class Rule(BaseModel, frozen=True):
     check: InstanceOf[Check] | None = None
     bound: Bound | None = None
     gives_credit: bool = False
+    line: int = 0
 
 
 class Rubric(BaseModel, frozen=True):
@@ -107,6 +108,7 @@ def _rule(row: Row, name: str, where: str, names: Collection[str]) -> Rule:
         check=check,
         bound=bound,
         gives_credit=gives_credit,
+        line=row.number,
     )
 
 
@@ -174,4 +176,18 @@ def lines_for_code(sections: Sequence[Section]) -> set[int]:
             numbers |= {section.number, *(line.number for line in section.prose if split_cells(line.text))}
         elif _RUBRIC.fullmatch(section.name):
             numbers |= {line.number for line in section.prose if _PASS.fullmatch(line.text)}
+    return numbers
+
+
+def lines_not_for_judge(sections: Sequence[Section], rules: Sequence[Rule]) -> set[int]:
+    """Each Pass, and the rules that code computes. One that reads the verdict may explain a field of it."""
+    judged = {rule.line for rule in rules if not rule.check or rule.check.reads("verdict")}
+    numbers = lines_for_code(sections)
+    for section in sections:
+        if section.is_called(*RULE_HEADINGS):
+            own = {line.number for line in section.lines if line.text.strip()}
+            if own & judged:
+                numbers -= own - {rule.line for rule in rules} | judged
+            if own - numbers:
+                numbers.discard(section.number)
     return numbers

@@ -64,10 +64,17 @@ class OutputSettings(KeyGroup):
     l1: Annotated[L1Fields, BeforeValidator(_l1_fields)] = Field(default_factory=L1Fields)
 
 
+class EvaluatorSettings(Connection):
+    scores: Annotated[Literal["stated", "expected"], BeforeValidator(any_case)] = "stated"
+    samples: Count = 1
+    panel: dict[str, Connection] = Field(default_factory=dict)
+    """By name. It is typed as a list, which plan/judges.py reads."""
+
+
 class Settings(KeyGroup):
     dataset: Annotated[DatasetSettings, short_for("path")] | None = None
     agent: AgentSettings = Field(default_factory=AgentSettings)
-    evaluator: Connection = Field(default_factory=Connection)
+    evaluator: EvaluatorSettings = Field(default_factory=EvaluatorSettings)
     assistant: Annotated[Connection, short_for("model")] | None = None
     output: OutputSettings = Field(default_factory=OutputSettings)
     concurrency: Count = 8
@@ -80,10 +87,16 @@ class Settings(KeyGroup):
     cluster: str | None = None
 
 
+Seen = Literal["input", "answer", "steps", "ground_truth", "agent_prompt"]
+SEEN_BY_DEFAULT: tuple[Seen, ...] = ("input", "answer", "steps", "ground_truth")
+
+
 class PromptSettings(KeyGroup):
     version: str | None = None
     mode: Annotated[Literal["agent", "direct"], BeforeValidator(any_case)] = "agent"
     arguments: Names = ()
     max_calls: Count = 1
     errors: str = "errors"
+    sees: Annotated[tuple[Seen, ...], BeforeValidator(_as_list)] = SEEN_BY_DEFAULT
+    reason: Annotated[Literal["before", "after", "none"], BeforeValidator(any_case)] | None = None
     lists: dict[str, str] = Field(default_factory=dict)

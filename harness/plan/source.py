@@ -13,10 +13,14 @@ from harness.core.errors import BadInput, suggestion
 from harness.core.text import shown
 from harness.core.values import Keys, dig, split_path
 from harness.plan.front_matter import FrontMatter, read_keys, read_text, split_front_matter
+from harness.plan.judges import with_panel_by_name, with_shared_keys, without_shared_keys
 
 FILE_NAME = "models.yaml"
 KEY = "models"
+EDITION = 2
+"""Of how prompts are read and how a judge is addressed. A stored run keeps the one that it began with."""
 _ROLES = ("agent", "evaluator", "assistant")
+_PANEL = ("evaluator", "panel")
 
 
 def with_workspace_models(front: FrontMatter, folder: Path) -> FrontMatter:
@@ -34,35 +38,49 @@ def with_workspace_models(front: FrontMatter, folder: Path) -> FrontMatter:
     return FrontMatter(front.file, front.values | {KEY: models}, places) if models else front
 
 
-def name_in(values: dict[str, Any], role: str) -> str | None:
-    given = values.get(role)
-    model = given.get("model") if isinstance(given, dict) else given if role == "assistant" else None
+def name_in(values: dict[str, Any], keys: Keys) -> str | None:
+    """Of a role's model, if it goes by a name."""
+    given = dig(values, keys)
+    model = given.get("model") if isinstance(given, dict) else given if keys == ("assistant",) else None
     return model.strip() if isinstance(model, str) and "/" not in model else None
+
+
+def members_in(values: dict[str, Any]) -> list[Keys]:
+    panel = dig(values, _PANEL)
+    members = panel.items() if isinstance(panel, dict) else ()
+    return [(*_PANEL, name) for name, keys in members if isinstance(keys, dict)]
 
 
 def expanded(front: FrontMatter) -> FrontMatter:
     """A role takes its named model's keys, except those that it sets itself."""
-    values, places = dict(front.values), dict(front.places)
+    values, places = copy.deepcopy(front.values), dict(front.places)
     models = values.pop(KEY, None)
-    for role in _ROLES if isinstance(models, dict) else ():
+    for role in [*((role,) for role in _ROLES), *members_in(values)] if isinstance(models, dict) else ():
         if (name := name_in(values, role)) is None:
             continue
         if not isinstance(entry := dig(models, (name,)), dict) or "model" not in entry:
             advice = suggestion(name, map(str, models)) if entry is None else " Give it a `model` key."
-            raise BadInput.at(front.where(role, "model"), f'{FILE_NAME} defines no model "{name}".{advice}')
+            raise BadInput.at(front.where(*role, "model"), f'{FILE_NAME} defines no model "{name}".{advice}')
+        given = dig(values, role)
         own = (
-            {key: v for key, v in values[role].items() if key != "model"}
-            if isinstance(values[role], dict)
-            else {}
+            {key: value for key, value in given.items() if key != "model"} if isinstance(given, dict) else {}
         )
-        values[role] = entry | own
+        dig(values, role[:-1])[role[-1]] = entry | own
         places |= _places_of(front, (KEY, name), role, own)
+    if members := [role[-1] for role in members_in(values)]:
+        evaluator = values["evaluator"]
+        evaluator["panel"] |= {
+            name: with_shared_keys(evaluator["panel"][name], evaluator) for name in members
+        }
+        if "model" not in evaluator:  # the first member then plays the user, drafts and explains
+            values["evaluator"] = without_shared_keys(evaluator) | evaluator["panel"][members[0]]
+            places |= _places_of(FrontMatter("", places=places), (*_PANEL, members[0]), ("evaluator",), {})
     return FrontMatter(front.file, values, places)
 
 
-def _places_of(front: FrontMatter, entry: Keys, role: str, own: dict[str, Any]) -> dict[Keys, str]:
-    inner = {keys[2:]: where for keys, where in front.places.items() if keys[:2] == entry and keys[2:]}
-    return {(role, *keys): where for keys, where in inner.items() if keys[0] not in own}
+def _places_of(front: FrontMatter, entry: Keys, role: Keys, own: dict[str, Any]) -> dict[Keys, str]:
+    inner = {keys[len(entry) :]: where for keys, where in front.places.items() if keys[: len(entry)] == entry}
+    return {(*role, *keys): where for keys, where in inner.items() if keys and keys[0] not in own}
 
 
 def _anchored(entry: Any, folder: Path) -> dict[str, Any]:
@@ -97,6 +115,8 @@ class PlanSource(BaseModel, frozen=True):
     places: dict[str, str] = {}
     files: dict[str, str] = {}
     """The prompts and word lists, once they have been read."""
+    edition: int = 1
+    """The first release stored none."""
 
     @classmethod
     def read(cls, path: Path) -> "PlanSource":
@@ -112,7 +132,13 @@ class PlanSource(BaseModel, frozen=True):
     def of(cls, path: Path, front: FrontMatter, body: str) -> "PlanSource":
         front = with_workspace_models(front, path.absolute().parent)
         places = {".".join(keys): where for keys, where in front.places.items()}
-        return cls(path=path.absolute(), values=front.values, body=body, places=places)
+        return cls(
+            path=path.absolute(),
+            values=with_panel_by_name(front.values),
+            body=body,
+            places=places,
+            edition=EDITION,
+        )
 
     def overridden(self, overrides: Mapping[str, Any]) -> "PlanSource":
         """Dotted keys. A path among the values starts at the current folder."""
@@ -129,6 +155,7 @@ class PlanSource(BaseModel, frozen=True):
         places = {split_path(key): where for key, where in self.places.items()}
         for key, value in self.overrides.items():
             _set(values, key, copy.deepcopy(value))
+            values = with_panel_by_name(values)
             places[split_path(key)] = f"--set {key}"
         return FrontMatter(shown(self.path), values, places)
 

@@ -9,7 +9,7 @@ from harness.core.strict_json import as_text
 from harness.core.text import shorten
 from harness.core.values import Field, as_number, band, is_label_set, labels, same
 from harness.plan.plan import Plan
-from harness.report.text import number, quoted
+from harness.report.text import number, percent, quoted
 from harness.report.words import Words
 from harness.scoring.ground_truth import Pairing
 
@@ -120,6 +120,7 @@ class Row:
     def record(self) -> dict[str, Any]:
         """Its line of results.jsonl."""
         result = self.result
+        by_judge = {judge: verdict.fields for judge, verdict in result.verdicts.items()}
         return {
             "id": self.id,
             "repeat": result.repeat,
@@ -132,6 +133,7 @@ class Row:
             "steps": result.answer.steps if result.answer else None,
             "checks": self.checks,
             "verdict": result.verdict.fields if result.verdict else None,
+            **({"verdicts": by_judge} if len(self.plan.judges) > 1 else {}),
             "reading": result.verdict.reading if result.verdict else None,
             "why": self.why,
             "evidence": result.case.evidence,
@@ -202,6 +204,9 @@ def in_words(finding: Finding, words: Words) -> str:
 def _phrased(finding: Finding, words: Words) -> str:
     facts = {name: _shown(name, fact, words) for name, fact in finding.facts.items()}
     match finding.kind:
+        case "checklist":
+            shares = {name: percent(finding.facts[name]) for name in ("value", "least")}
+            return words("finding.checklist", **facts | shares)
         case "format":
             return words(f"fault.{facts['fault']}")
         case "labels":
@@ -218,7 +223,7 @@ def _phrased(finding: Finding, words: Words) -> str:
 def _shown(name: str, fact: Any, words: Words) -> str:
     if name in ("actual", "expected"):
         return words("absent") if fact is None else quoted(fact)
-    if name in ("missing", "extra", "hits"):
+    if name in ("missing", "extra", "hits", "items"):
         return words.listed(map(quoted, fact), _MOST_LABELS)
     if isinstance(fact, float):
         return number(fact, 4)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Literal, get_args
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from harness.core.errors import BadInput
 from harness.core.result import Status
@@ -91,6 +91,36 @@ class EvaluatorSummary(BaseModel, frozen=True):
     is_same_model: bool
     audit: Outcome | None
     checks: dict[str, CheckSummary]
+
+
+class MemberFigures(BaseModel, frozen=True):
+    mean: float
+    passing: float | None
+    """The share of rows that it would pass. None without a Pass."""
+
+
+class JudgesOnPart(BaseModel, frozen=True):
+    """A panel's members or one model's samples, on one rule, rubric or checklist."""
+
+    n: int
+    members: dict[str, MemberFigures]
+    unanimous: int
+    kappa: float | None
+    """With quadratic weights, over every pair of them."""
+    split: tuple[str, ...]
+    """The cases on which they differ most."""
+
+
+class Weighting(BaseModel, frozen=True):
+    """Rows by whether their value is weighted by token probabilities."""
+
+    weighted: int
+    stated: int
+
+
+class JudgingSummary(BaseModel, frozen=True):
+    judges: dict[str, JudgesOnPart]
+    expected: dict[str, Weighting]
 
 
 class PatternSummary(BaseModel, frozen=True):
@@ -223,6 +253,8 @@ class Summary(BaseModel, frozen=True):
     """Model-labelled, confirmed by no person, and read by a measure or a Check."""
     known_failures: KnownFailures = KnownFailures()
     evaluator: EvaluatorSummary | None = None
+    judging: JudgingSummary | None = Field(None, exclude_if=lambda judging: judging is None)
+    """With several judges, or `scores: expected`."""
     explanation: Explanation | None = None
     """Model-written."""
     notes: tuple[str, ...]

@@ -46,8 +46,8 @@ class BatchState:
     parked: set[Place] = field(default_factory=set)
     answered: set[Place] = field(default_factory=set)
     """The rows for which a batch has given an outcome, be that a failure."""
-    weaker_forms: dict[Place, Form] = field(default_factory=dict)
-    _faults: Counter[Place] = field(default_factory=Counter)
+    weaker_forms: dict[tuple[Place, Purpose], Form] = field(default_factory=dict)
+    _faults: Counter[tuple[Place, Purpose]] = field(default_factory=Counter)
 
     @property
     def how_to_leave(self) -> str:
@@ -58,15 +58,15 @@ class BatchState:
     def keep(self, custom_id: str | None, item: Item, outcome: Reply | Failure) -> None:
         self.ledger.settle(custom_id, item, outcome)
         self.answered.add(item.place)
-        self._faults.pop(item.place, None)
-        self.weaker_forms.pop(item.place, None)
+        self._faults.pop((item.place, item.purpose), None)
+        self.weaker_forms.pop((item.place, item.purpose), None)
         if isinstance(outcome, Reply):
             self.control.spent += outcome.cost or 0
 
     def fail(self, custom_id: str, item: Item, error: CallError, retries: int) -> None:
         """Within `retries`, nothing is journalled, so the row asks again in the next pass."""
-        self._faults[item.place] += 1
-        tries = self._faults[item.place]
+        self._faults[item.place, item.purpose] += 1
+        tries = self._faults[item.place, item.purpose]
         if error.may_pass and tries <= retries:
             self.ledger.settle(custom_id, item, None)
             return
@@ -114,11 +114,15 @@ class _ParkingCaller(RowCaller):
         return self.journal.place in self.state.answered or super()._stands(stored, fingerprint)
 
     async def _call(self, purpose: Purpose, service: Service, request: Request) -> Reply | Failure:
-        role: Role = "agent" if purpose in ("agent", "step", "tool") else "evaluator"
+        role = self.state.job.plan.role_in(purpose)
         if not (client := self.state.clients.get(role)) or not isinstance(request, ChatRequest):
             return await super()._call(purpose, service, request)
         place = self.journal.place
-        form = None if request.schema is None else self.state.weaker_forms.get(place, client.model.best_form)
+        form = (
+            None
+            if request.schema is None
+            else self.state.weaker_forms.get((place, purpose), client.model.best_form)
+        )
         sent = self._without_secrets(request.news())
         item = Item(place, purpose, self._steps[purpose], request.fingerprint(), sent, form)
         body = client.model.content(request, form or "no_schema")
@@ -350,7 +354,7 @@ class _Collection:
                 cost = outcome.cost and outcome.cost * PRICE_SHARE
                 state.keep(result.custom_id, item, outcome.model_copy(update={"cost": cost}))
             else:
-                state.weaker_forms[item.place] = outcome
+                state.weaker_forms[item.place, item.purpose] = outcome
                 state.ledger.settle(result.custom_id, item, None)
 
     def finish(self, remote: RemoteBatch, *, is_alone: bool) -> None:

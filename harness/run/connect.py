@@ -55,7 +55,7 @@ def check_batch(plan: Plan, called: Iterable[Role], faults: Faults) -> None:
             f"there is nothing to batch: only calls to {able} models can go in one. "
             "Use such a model, or run without `batch`.",
         )
-    elif plan.calls_evaluator and plan.prompt.settings.mode != "direct":
+    elif plan.calls_evaluator and plan.has_tool_turn:
         faults.error(
             where,
             "a batch needs an evaluator in direct mode, as each tool turn would be a batch of its own. "

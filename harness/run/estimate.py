@@ -13,12 +13,15 @@ from harness.models.prices import cost_of
 from harness.models.settings import Connection
 from harness.plan.plan import Plan, Role
 from harness.store.store import RoleUsage
+from harness.verdicts.questions import Questions, RowQuestions
 
 ANSWER_TOKENS = 200
 VERDICT_TOKENS = 100
 _INSTRUCTION_TOKENS = 200
 _IMAGE_TOKENS = 1500
 _STEPS_WITH_TOOLS = 2
+_ITEM_TOKENS = 10
+_ITEMS_OF_AN_ANSWER = 5
 
 
 class Forecast(BaseModel, frozen=True):
@@ -35,27 +38,43 @@ class Estimate(BaseModel, frozen=True):
 
 
 def estimate(plan: Plan, cases: Iterable[Case]) -> Estimate:
-    count = inputs = truths = said = 0
+    count = inputs = truths = said = asked_of_each = 0
+    questions = Questions(plan)
     led = plan.prompt.settings.max_calls if plan.leads_dialogue else 1
     for case in cases:
         count += 1
+        asked_of_each += _questions(plan, questions.of(case, None))
         said += len(case.turns) or led
         inputs += _tokens(to_json(case.input))
         truths += _tokens(to_json(case.ground_truth))
     rows = count * plan.settings.repeats
     mean_input, mean_truth = inputs // max(count, 1), truths // max(count, 1)
-    turns = 1 if plan.prompt.settings.mode == "direct" else led + 1
+    verdicts = asked_of_each / max(count, 1)
     steps = said / max(count, 1) * (_STEPS_WITH_TOOLS if any(t.is_answered for t in plan.tools) else 1)
     asked = _tokens(plan.agent_prompt.text if plan.agent_prompt else "") + mean_input
-    briefed = _tokens(plan.prompt.text) + _INSTRUCTION_TOKENS + mean_input + mean_truth
+    briefed = _tokens(plan.prompt.for_judge) + _INSTRUCTION_TOKENS + mean_input + mean_truth
     answering = Usage(input_tokens=round(steps * asked), output_tokens=round(steps * ANSWER_TOKENS))
-    judging = Usage(input_tokens=turns * briefed + ANSWER_TOKENS, output_tokens=VERDICT_TOKENS)
+    written = VERDICT_TOKENS + _ITEM_TOKENS * max(verdicts - 1, 0)
+    judging = Usage(input_tokens=round(verdicts * (briefed + ANSWER_TOKENS)), output_tokens=round(written))
+    parts = [_forecast(plan, judge.role, rows, verdicts, judging) for judge in plan.judges]
+    if plan.has_tool_turn:
+        parts.append(_forecast(plan, "evaluator", rows, led, Usage(input_tokens=led * briefed)))
+    costs = [part.cost for part in parts if part.cost is not None]
     return Estimate(
         cases=count,
         rows=rows,
         agent=_forecast(plan, "agent", rows, steps, answering),
-        evaluator=_forecast(plan, "evaluator", rows, turns, judging),
+        evaluator=Forecast(
+            calls=sum(p.calls for p in parts), cost=sum(costs) if len(costs) == len(parts) else None
+        ),
     )
+
+
+def _questions(plan: Plan, questions: RowQuestions) -> int:
+    unseen = [
+        each for each in plan.prompt.checklists if each.asks_each and questions.items.get(each.name) == ()
+    ]
+    return len(questions.asked) + len(unseen) * _ITEMS_OF_AN_ANSWER
 
 
 def _forecast(plan: Plan, role: Role, rows: int, calls_a_row: float, a_row: Usage) -> Forecast:

@@ -43,7 +43,7 @@ class DatasetCheck:
         self._pairing = Pairing(plan)
         self._truths = [_Truths(m) for m in plan.metrics if m.truth and m.truth.root != "verdict"]
         self._input_fault = input_checker(plan) if plan.calls_agent else lambda _: None
-        checks = [(rule.where, rule.check) for rule in plan.prompt.rules if rule.check]
+        checks = plan.prompt.checks
         checks += [(plan.front.where(role, "recorded", "ok"), ok) for role, ok in plan.recorded_ok.items()]
         self._unseen = {path: where for where, check in checks for path in check.paths_in(*CASE_NAMES)}
         for tool in plan.tools:

@@ -19,7 +19,7 @@ from harness.core.errors import RunStopped
 from harness.core.result import Result, Status
 from harness.core.secrets import Secrets
 from harness.evaluator.loop import AskAgent, Evaluator, Row
-from harness.plan.plan import ROLES, Plan, Role
+from harness.plan.plan import Plan, Role
 from harness.run.caller import GRACE_SECONDS, Control, RowCaller, until_idle
 from harness.run.connect import open_agent, open_models
 from harness.run.conversation import Conversation
@@ -65,7 +65,7 @@ class Job:
 
 
 def called_roles(plan: Plan, *, with_agent: bool) -> list[Role]:
-    return [role for role in ROLES if plan.calls(role) and (role != "agent" or with_agent)]
+    return [role for role in (*(["agent"] if with_agent else []), *plan.judging_roles) if plan.calls(role)]
 
 
 async def fill(job: Job, control: Control) -> None:
@@ -76,8 +76,8 @@ async def fill(job: Job, control: Control) -> None:
         agent = evaluator = None
         if "agent" in roles:
             agent = await stack.enter_async_context(open_agent(plan, models.get("agent"), secrets))
-        if "evaluator" in roles:
-            evaluator = Evaluator(plan, models["evaluator"], explains=job.store.facts.is_debug)
+        if plan.calls_evaluator:
+            evaluator = Evaluator(plan, models, explains=job.store.facts.is_debug)
         worker = _Worker(job, control, secrets, Scorer(plan), agent, evaluator, job.store.facts.started)
         control.has_begun = True
         if plan.settings.batch:

@@ -1,7 +1,7 @@
 """Calls beside a run's own rows: auditing, pairwise judging, explaining, drafting."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import count
@@ -27,13 +27,18 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True)
 class Session:
-    service: Service
+    services: dict[Role, Service]
     _store: Store
     _control: Control
     _secrets: Secrets
     _concurrency: int
     _model: str
     """With its parameters."""
+
+    @property
+    def service(self) -> Service:
+        """Of the first role."""
+        return next(iter(self.services.values()))
 
     def caller(self, name: str, position: int = 0, repeat: int = 0) -> RowCaller:
         """Each name has a journal of its own. Position 0 is for a call about no one case."""
@@ -62,21 +67,24 @@ class Session:
         await self._control.wait(0)
 
 
-def in_session(plan: Plan, role: Role, journal: Store | Path, work: Callable[[Session], Awaitable[T]]) -> T:
+def in_session(
+    plan: Plan, roles: Sequence[Role], journal: Store | Path, work: Callable[[Session], Awaitable[T]]
+) -> T:
     """`journal` is a run, or a file of the command's own. Raises BadInput before any call, and RunStopped."""
     faults, secrets, outcome = Faults(), Secrets(), []
-    require_model(plan, role, faults)
+    for role in roles:
+        require_model(plan, role, faults)
     faults.raise_errors()
-    control, model = Control(plan.settings.budget, 0), plan.connection(role)
+    control, model = Control(plan.settings.budget, 0), plan.connection(roles[0])
     with ExitStack() as stack:
         store = journal if isinstance(journal, Store) else stack.enter_context(Store.of_calls(journal))
         stack.enter_context(database.journalling(store.connection))
 
         async def with_model() -> None:
-            async with open_models(plan, [role], secrets) as models:
+            async with open_models(plan, roles, secrets) as models:
                 control.has_begun = True
                 identity = to_json([model.model, model.params])
-                session = Session(models[role], store, control, secrets, plan.settings.concurrency, identity)
+                session = Session(models, store, control, secrets, plan.settings.concurrency, identity)
                 outcome.append(await work(session))
 
         in_thread(with_model, control)

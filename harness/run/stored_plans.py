@@ -12,12 +12,12 @@ from harness.core.text import shown
 from harness.core.values import Keys, dig, split_path
 from harness.plan.load import Overrides, load_plan
 from harness.plan.plan import ROLES, Plan
-from harness.plan.source import KEY, PlanSource, name_in
+from harness.plan.source import KEY, PlanSource, members_in, name_in
 from harness.run.ingest import DatasetDigest
 from harness.run.preflight import DatasetCheck, checked_cases
 from harness.store.redaction import redacted_keys, without_secrets
 from harness.store.store import Store
-from harness.store.usage import has_replies
+from harness.store.usage import roles_with_replies
 
 _OF_THE_RUN = ("budget", "concurrency", "max_unmeasured", "cluster")
 _OF_THE_CONNECTION = (
@@ -38,16 +38,23 @@ _ONLY_BY_HAND = ("params", "http.url")
 
 def resumed_source(store: Store, overrides: Mapping[str, Any]) -> PlanSource:
     source = store.plan_source
-    editable = [(key,) for key in _OF_THE_RUN] + [
-        (r, *split_path(k)) for r in ROLES for k in _OF_THE_CONNECTION
-    ]
-    editable += [(role, key) for role in ROLES if not has_replies(store, role) for key in _WHO_ANSWERS]
+    answered = {tuple(role.split(".", 2)) for role in roles_with_replies(store, load_plan(source, Faults()))}
+    with suppress(BadInput):
+        source = _with_new_members(source, PlanSource.read(source.path), answered)
     keys = source.unexpanded().values
-    for name in {name for role in ROLES if (name := name_in(keys, role))}:
-        is_unused = not any(name_in(keys, role) == name and has_replies(store, role) for role in ROLES)
-        editable += [(KEY, name, key) for key in (*_OF_THE_CONNECTION, *(_WHO_ANSWERS if is_unused else ()))]
+    roles: list[Keys] = [*((role,) for role in ROLES), *members_in(keys)]
+    # A panel's members take keys from the evaluator.
+    used = [role for role in roles if any(each[: len(role)] == role for each in answered)]
+    editable: list[Keys] = [(key,) for key in _OF_THE_RUN]
+    owners = {role: role in used for role in roles}
+    for name in {name for role in roles if (name := name_in(keys, role))}:
+        owners[KEY, name] = any(name_in(keys, role) == name for role in used)
+    for owner, is_used in owners.items():
+        editable += [
+            (*owner, *split_path(key)) for key in (*_OF_THE_CONNECTION, *(() if is_used else _WHO_ANSWERS))
+        ]
     hidden = list(redacted_keys(source.front_matter().values))
-    settable = [*editable, *hidden, *((role, *split_path(key)) for role in ROLES for key in _ONLY_BY_HAND)]
+    settable = [*editable, *hidden, *((*role, *split_path(key)) for role in roles for key in _ONLY_BY_HAND)]
     for key in overrides:
         if not any(split_path(key)[: len(allowed)] == allowed for allowed in settable):
             raise BadInput.at(f"--set {key}", "this would mix two versions in one run. Start a new run.")
@@ -60,12 +67,28 @@ def resumed_source(store: Store, overrides: Mapping[str, Any]) -> PlanSource:
     return source
 
 
+def _with_new_members(stored: PlanSource, live: PlanSource, answered: set[Keys]) -> PlanSource:
+    """A member is named after its model, so one whose model is corrected has a new name."""
+    old, new = members_in(stored.values), members_in(live.values)
+    if not old or len(old) != len(new):
+        return stored
+    panel = {}
+    for was, now in zip(old, new, strict=True):
+        is_replaced = was not in (*answered, *new) and now not in old
+        panel[(now if is_replaced else was)[-1]] = (
+            dig(live.values, now) if is_replaced else dig(stored.values, was)
+        )
+    evaluator = stored.values["evaluator"] | {"panel": panel}
+    return stored.model_copy(update={"values": stored.values | {"evaluator": evaluator}})
+
+
 def _with_edits(stored: PlanSource, live: PlanSource, editable: list[Keys]) -> PlanSource:
     values, overrides = copy.deepcopy(stored.values), dict(stored.overrides)
     if isinstance(added := live.values.get(KEY), dict):  # a role may now name a model that is new
         values[KEY] = added | values.get(KEY, {})
     comparable = without_secrets(live).values
-    edited = [keys for keys in editable if dig(comparable, keys) != dig(stored.values, keys)]
+    gone = set(members_in(stored.values)) - set(members_in(live.values))
+    edited = [k for k in editable if dig(comparable, k) != dig(stored.values, k) and k[:3] not in gone]
     for keys in [*edited, *redacted_keys(stored.values)]:
         parent, value = dig(values, keys[:-1]), dig(live.values, keys)
         if isinstance(parent, dict) and value is not None:
@@ -79,10 +102,18 @@ def _with_edits(stored: PlanSource, live: PlanSource, editable: list[Keys]) -> P
 
 def rescoring_plans(store: Store, own: Plan, given: Plan, faults: Faults) -> tuple[Plan, Plan]:
     """The plan that made the run, and the one to score it under. Raises BadInput."""
+    if given.source.edition != own.source.edition:  # its verdicts answer the prompt as it was then read
+        as_then = load_plan(
+            given.source.model_copy(update={"edition": own.source.edition}), trial := Faults()
+        )
+        given = given if trial.errors else as_then
     command = f"harness run {shown(given.source.path)}"
     if own.calls_agent:
         command += f" --answers-from {shown(store.folder)}"
-    if given.calls_evaluator and (not own.has_verdicts or own.prompt.judged_hash != given.prompt.judged_hash):
+    is_asked_alike = own.prompt.judged_hash == given.prompt.judged_hash and (
+        own.prompt.checklists or not given.prompt.checklists
+    )
+    if given.calls_evaluator and not (own.has_verdicts and is_asked_alike):
         faults.error(
             given.front.where("evaluator", "prompt"),
             "the judged part of the prompt changed, so the stored verdicts do not answer it. "

@@ -1,4 +1,4 @@
-"""What a prompt's rules and rubrics make of one row."""
+"""What a prompt's rules, rubrics and checklists make of one row."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,10 +10,11 @@ from harness.core.result import Answer, Finding, Grade, Verdict
 from harness.core.strict_json import as_text
 from harness.core.text import shorten
 from harness.core.values import as_number
+from harness.plan.checklists import Checklist
 from harness.plan.prompts import EvaluatorPrompt
 from harness.plan.rules import Rubric, Rule
+from harness.verdicts.questions import ANSWER_NAMES, items_of, row_names
 
-_ANSWER_NAMES = ("output", "text", "tools", "calls", "steps")
 _ONLY_THE_RUNTIME_KNOWS = ("latency", "cost")
 
 
@@ -31,7 +32,7 @@ def platform_rules(prompt: EvaluatorPrompt) -> list[Rule]:
     return [
         rule
         for rule in prompt.rules
-        if _reads(rule, _ANSWER_NAMES) and not _reads(rule, _ONLY_THE_RUNTIME_KNOWS)
+        if _reads(rule, ANSWER_NAMES) and not _reads(rule, _ONLY_THE_RUNTIME_KNOWS)
     ]
 
 
@@ -42,31 +43,21 @@ def _reads(rule: Rule, names: tuple[str, ...]) -> bool:
 def grade_row(
     prompt: EvaluatorPrompt, case: Case, answer: Answer | None, verdict: Verdict | None
 ) -> dict[str, Graded]:
-    names = _names(prompt, case, answer, verdict)
+    names = row_names(prompt, case, answer, verdict)
     grades = {}
     for rule in prompt.rules:
-        if rule.check and (answer or not _reads(rule, _ANSWER_NAMES + _ONLY_THE_RUNTIME_KNOWS)):
+        if rule.check and (answer or not _reads(rule, ANSWER_NAMES + _ONLY_THE_RUNTIME_KNOWS)):
             graded = _computed(rule, rule.check, names)
         else:
             graded = _reported(rule, verdict)
         if graded:
             grades[rule.name] = graded
     for rubric in prompt.rubrics:
-        grades[rubric.name] = _of_level(rubric, verdict.fields.get(rubric.name) if verdict else None)
+        grades[rubric.name] = _of_level(rubric, verdict)
+    for checklist in prompt.checklists:
+        if graded := _of_checklist(checklist, names, verdict):
+            grades[checklist.name] = graded
     return grades
-
-
-def _names(
-    prompt: EvaluatorPrompt, case: Case, answer: Answer | None, verdict: Verdict | None
-) -> dict[str, Any]:
-    names = {"input": case.input, "ground_truth": case.ground_truth, "metadata": case.metadata}
-    names |= {"verdict": verdict and verdict.fields, **prompt.lists}
-    if answer:
-        calls = answer.calls
-        names |= {"output": answer.output, "text": answer.text, "latency": answer.latency}
-        names |= {"cost": answer.cost, "calls": calls, "tools": [call["name"] for call in calls]}
-        names["steps"] = answer.steps
-    return names
 
 
 def _computed(rule: Rule, check: Check, names: dict[str, Any]) -> Graded | None:
@@ -76,8 +67,7 @@ def _computed(rule: Rule, check: Check, names: dict[str, Any]) -> Graded | None:
     if names["verdict"] is None and check.reads("verdict"):
         return _NOT_KNOWN
     if isinstance(outcome, Broke):
-        is_explained_by_l1 = names.get("output") is None and check.reads("output")
-        return Graded(_broken(rule, "").grade) if is_explained_by_l1 else _broken(rule, outcome.problem)
+        return _unless_l1_explains(_broken(rule.name, rule.error, outcome.problem), check, names)
     return _of_value(rule, outcome)
 
 
@@ -91,9 +81,13 @@ def _reported(rule: Rule, verdict: Verdict | None) -> Graded | None:
     return _of_value(rule, Computed(value, ())) if isinstance(value, int | float) else _NOT_KNOWN
 
 
-def _broken(rule: Rule, problem: str) -> Graded:
-    finding = Finding(rule.error, "rule_broke", {"rule": rule.name, "problem": problem})
+def _broken(name: str, code: str, problem: str) -> Graded:
+    finding = Finding(code, "rule_broke", {"rule": name, "problem": problem})
     return Graded(Grade(None, passed=False, credit=0), finding)
+
+
+def _unless_l1_explains(broken: Graded, check: Check | None, names: dict[str, Any]) -> Graded:
+    return Graded(broken.grade) if names.get("output") is None and check and check.reads("output") else broken
 
 
 def _of_value(rule: Rule, outcome: Computed) -> Graded:
@@ -105,7 +99,7 @@ def _of_value(rule: Rule, outcome: Computed) -> Graded:
         return Graded(Grade(bool(value), bool(value), float(bool(value)), hits), None if value else finding)
     number = as_number(int(value) if isinstance(value, bool) else value)
     if number is None:
-        return _broken(rule, f"{shorten(as_text(value), 40)} is not a number")
+        return _broken(rule.name, rule.error, f"{shorten(as_text(value), 40)} is not a number")
     if not rule.bound:
         return Graded(Grade(number, None, min(max(number, 0), 1) if rule.gives_credit else None, hits))
     passed = rule.bound.is_met_by(number)
@@ -115,12 +109,37 @@ def _of_value(rule: Rule, outcome: Computed) -> Graded:
     return Graded(Grade(number, passed, float(passed), hits), None if passed else finding)
 
 
-def _of_level(rubric: Rubric, level: Any) -> Graded:
-    low, high = rubric.scale
-    if type(level) is not int or not low <= level <= high:
+def _of_level(rubric: Rubric, verdict: Verdict | None) -> Graded:
+    """Its value may be weighted by probability. Passing and credit go by what was stated."""
+    (low, high), level = rubric.scale, verdict.fields.get(rubric.name) if verdict else None
+    if (
+        not verdict
+        or isinstance(level, bool)
+        or not isinstance(level, int | float)
+        or not low <= level <= high
+    ):
         return _NOT_KNOWN
     passed = None if rubric.pass_level is None else level >= rubric.pass_level
-    finding = Finding(
-        "LOW_SCORE", "rubric", {"rubric": rubric.name, "value": level, "least": rubric.pass_level}
-    )
-    return Graded(Grade(level, passed, (level - low) / (high - low)), finding if passed is False else None)
+    facts = {"rubric": rubric.name, "value": round(level, 2), "least": rubric.pass_level}
+    grade = Grade(verdict.value(rubric.name), passed, (level - low) / (high - low))
+    return Graded(grade, Finding("LOW_SCORE", "rubric", facts) if passed is False else None)
+
+
+def _of_checklist(checklist: Checklist, names: dict[str, Any], verdict: Verdict | None) -> Graded | None:
+    name, items = checklist.name, items_of(checklist, names)
+    if isinstance(items, Broke):
+        return _unless_l1_explains(_broken(name, "LOW_SCORE", items.problem), checklist.check, names)
+    if items == ():
+        return None
+    if not verdict or not isinstance(said := verdict.fields.get(name), list):
+        return _NOT_KNOWN
+    if (share := verdict.stated(name)) is None:
+        return None
+    items = items or tuple(f"#{number}" for number in range(1, len(said) + 1))
+    if len(said) != len(items):
+        return _NOT_KNOWN
+    failed = tuple(item for item, holds in zip(items, said, strict=True) if not holds)
+    passed = None if checklist.pass_share is None else share >= checklist.pass_share - 1e-9
+    facts = {"checklist": name, "value": share, "least": checklist.pass_share, "items": list(failed)}
+    finding = Finding("LOW_SCORE", "checklist", facts) if passed is False else None
+    return Graded(Grade(verdict.value(name), passed, share, failed), finding)

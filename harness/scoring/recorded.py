@@ -13,14 +13,14 @@ from harness.core.values import dig, distinct
 from harness.plan.plan import Plan, Role
 from harness.plan.prompts import Schema
 from harness.scoring.grades import platform_rules
-from harness.verdicts.shape import VerdictShape
+from harness.verdicts.shape import Lengths, VerdictShape
 
 
 class PlatformShape(VerdictShape):
     """The verdict of a platform that keeps the answers, and so must report L1 and the Checks too."""
 
-    def __init__(self, plan: Plan) -> None:
-        super().__init__(plan)
+    def __init__(self, plan: Plan, lengths: Lengths = (), *, explains: bool = False) -> None:
+        super().__init__(plan, lengths)
         self._reported: dict[str, Schema] = {
             path[0]: {"type": ["boolean", "null"]} for path in plan.l1_paths.values() if len(path) == 1
         }

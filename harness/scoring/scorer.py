@@ -4,7 +4,7 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
-from harness.core.calls import Exchange, Failure, Reply
+from harness.core.calls import Exchange, Failure, Reply, verdict_purpose
 from harness.core.case import Case
 from harness.core.result import Answer, Finding, Result, Verdict
 from harness.core.text import fold, shorten, typed_list
@@ -14,13 +14,16 @@ from harness.scoring.answers import read_answer
 from harness.scoring.grades import grade_row
 from harness.scoring.ground_truth import Compared, Comparer
 from harness.scoring.recorded import PlatformShape, recorded_outcome
-from harness.verdicts.asking import has_no_try_left
-from harness.verdicts.judgement import Judgement, judgement
+from harness.verdicts.judgement import Judgement, judgement, row_judgement
+from harness.verdicts.questions import Questions, RowQuestions
 from harness.verdicts.shape import VerdictShape
 
 _L1_CODES = {"format_compliance": "FORMAT_ERROR", "field_completeness": "MISSING_FIELD"}
 _NO_CODE = ("", "none", "null", "n/a", "ok", "pass", "no_error", "-", "无")
 _NEVER_JUDGED = Finding("NO_VERDICT", "evaluator_failed", {"message": "this run had no evaluator."})
+_NOT_ASKED = Finding(
+    "NO_VERDICT", "evaluator_failed", {"message": "this run's evaluator was asked otherwise."}
+)
 
 
 class Scorer:
@@ -29,8 +32,9 @@ class Scorer:
         self._plan = plan
         self._made_by = made_by or plan
         shape = VerdictShape if self._made_by.has_answers else PlatformShape
-        self._shape = shape(plan)
-        self._older_shape = shape(made_by) if made_by and made_by.has_verdicts else None
+        self._questions = Questions(plan, shape)
+        self._older_questions = Questions(made_by, shape) if made_by and made_by.has_verdicts else None
+        self._judges = [judge.name for judge in self._made_by.judges]
         self._comparer = Comparer(plan)
 
     def score(self, case: Case, repeat: int, exchange: Exchange) -> Result:
@@ -65,17 +69,24 @@ class Scorer:
             return Judgement()
         if not self._made_by.has_verdicts:
             return Judgement(findings=(_NEVER_JUDGED,))
-        recorded = recorded_outcome(self._made_by, "evaluator", case)
-        failed_turns = [turn for turn in exchange.tool_turn if isinstance(turn, Failure)]
-        if not (outcomes := [recorded] if recorded else exchange.verdicts.get("verdict") or failed_turns):
-            return None
-        is_final = bool(recorded) or has_no_try_left(outcomes)
-        judged = judgement(outcomes, self._shape, answer, is_final=is_final)
-        if judged.verdict or not self._older_shape:
+        judged = self._judged(self._questions.of(case, answer), case, exchange, answer)
+        if (judged and not judged.findings) or not self._older_questions:
             return judged
+        if not (older := self._judged(self._older_questions.of(case, answer), case, exchange, answer)):
+            return None
         # The row stays unmeasured, but the fields that both plans ask for still count.
-        older = judgement(outcomes, self._older_shape, answer, is_final=is_final)
-        return replace(judged, verdict=older.verdict)
+        return replace(judged or Judgement(findings=(_NOT_ASKED,)), verdict=older.verdict)
+
+    def _judged(
+        self, questions: RowQuestions, case: Case, exchange: Exchange, answer: Answer | None
+    ) -> Judgement | None:
+        if recorded := recorded_outcome(self._made_by, "evaluator", case):
+            return judgement((recorded,), questions.whole.shape, answer, is_final=True)
+        failed_turns = tuple(turn for turn in exchange.tool_turn if isinstance(turn, Failure))
+        if answer and (exchange.verdicts or not failed_turns):
+            return row_judgement(questions, self._judges, exchange.verdicts, answer)
+        failures = exchange.verdicts.get(verdict_purpose()) or failed_turns
+        return judgement(failures, questions.whole.shape, answer, is_final=True) if failures else None
 
     def _result(self, case: Case, repeat: int, answer: Answer | None, judged: Judgement) -> Result:
         verdict = judged.verdict
@@ -93,6 +104,7 @@ class Scorer:
             is_well_formed=l1.get("format_compliance"),
             is_complete=l1.get("field_completeness"),
             verdict=verdict,
+            verdicts=judged.verdicts,
             unreadable=judged.unreadable,
             grades={name: each.grade for name, each in graded.items()},
             pairs=compared.pairs,
@@ -129,7 +141,7 @@ class Scorer:
         prompt, least = self._plan.prompt, self._plan.settings.pass_score
         findings = list(result.findings)
         explanations = self._explanations(result)
-        has_failed = bool(findings or (explanations and not (prompt.rules or prompt.rubrics)))
+        has_failed = bool(findings or (explanations and not prompt.parts))
         score = fmean(credits) if credits else float(not has_failed)
         if least is not None:
             is_low = score < least - 1e-9
@@ -145,7 +157,7 @@ class Scorer:
         fields = result.verdict.fields if result.verdict else {}
         reason = fields.get("reason")
         facts = {"reason": reason if isinstance(reason, str) else ""}
-        codes = _codes(fields.get(self._shape.errors_field))
+        codes = _codes(fields.get(self._plan.prompt.settings.errors))
         new = (code for code in codes if code not in result.errors and not self._is_disproved(code, result))
         return [Finding(code, "evaluator_code", facts) for code in new]
 
@@ -165,7 +177,8 @@ def is_answer_whole(plan: Plan, case: Case, exchange: Exchange) -> bool:
     if case.turns:
         return len(turns) >= len(case.turns)
     if plan.leads_dialogue and exchange.tool_turn:
-        return bool(exchange.verdicts) or len(turns) >= plan.prompt.settings.max_calls
+        has_ended = isinstance(last := exchange.tool_turn[-1], Reply) and not last.tool_calls
+        return has_ended or bool(exchange.verdicts) or len(turns) >= plan.prompt.settings.max_calls
     return True
 
 

@@ -5,7 +5,7 @@ import json
 from harness.core.calls import Usage
 from harness.core.errors import Faults
 from harness.models.prices import saving_in
-from harness.plan.plan import Role
+from harness.plan.plan import Plan, Role
 from harness.plan.settings import Settings
 from harness.store.journal import SUM_OF_STEPS
 from harness.store.store import RoleUsage, RunFacts, Store
@@ -65,6 +65,8 @@ def _cache_saving(store: Store, role: Role) -> float | None:
     if not groups:
         return 0.0
     connection = getattr(store.plan_source.front_matter().validated(Settings, Faults()), role)
+    if getattr(connection, "panel", None):  # each member has a price of its own
+        return None
     total = 0.0
     for read, written, mean_input, mean_output, cost in groups:
         usage = Usage(
@@ -85,6 +87,6 @@ def spent(store: Store) -> float:
     return float(store.connection.execute(query).fetchone()[0])
 
 
-def has_replies(store: Store, role: Role) -> bool:
-    query = f"SELECT 1 {_OF_ROLE} AND reply IS NOT NULL LIMIT 1"
-    return store.connection.execute(query, (role == "agent",)).fetchone() is not None
+def roles_with_replies(store: Store, plan: Plan) -> set[Role]:
+    query = f"SELECT DISTINCT purpose {_PAID} AND purpose != 'tool' AND reply IS NOT NULL"
+    return {plan.role_in(purpose) for (purpose,) in store.connection.execute(query)}

@@ -57,6 +57,10 @@ def _of_type(kind: str, schema: Schema, scored: Sequence[Keys], path: Keys) -> S
 
 ABSENT: Any = object()
 _MOST_PROBLEMS = 5
+_BOOLEAN: Schema = {"type": "boolean"}
+_TEXT: Schema = {"type": "string"}
+_REASON = "before"
+_LONGEST_REASON = 300
 
 
 def value_at(fields: Any, path: Keys) -> Any:
@@ -68,42 +72,71 @@ def value_at(fields: Any, path: Keys) -> Any:
     return ABSENT if isinstance(fields, Unfinished) else fields
 
 
+Lengths = tuple[tuple[str, int | None], ...]
+"""For each checklist that is asked, its number of items, or None where that is not known."""
+
+
 class VerdictShape:
-    def __init__(self, plan: Plan, *, explains: bool = False) -> None:
+    """Of the verdict on a whole row."""
+
+    def __init__(self, plan: Plan, lengths: Lengths = (), *, explains: bool = False) -> None:
         prompt = plan.prompt
         self._given = prompt.output_schema or {}
-        self._judged: dict[str, Schema] = {rule.name: {"type": "boolean"} for rule in prompt.judged_rules}
+        self.judged: dict[str, Schema] = {rule.name: _BOOLEAN for rule in prompt.judged_rules}
         for rubric in prompt.rubrics:
             low, high = rubric.scale
-            self._judged[rubric.name] = {"type": "integer", "minimum": low, "maximum": high}
+            self.judged[rubric.name] = {"type": "integer", "minimum": low, "maximum": high}
+        for name, length in lengths:
+            bounds = {} if length is None else {"minItems": length, "maxItems": length}
+            self.judged[name] = {"type": "array", "items": _BOOLEAN, **bounds}
         self.errors_field = prompt.settings.errors
-        self.codes = distinct([*plan.errors, *(rule.error for rule in prompt.rules), *RUNTIME_CODES])
-        self.explains = explains and bool(self._judged)
-        required = [name for name in self._given.get("required", ()) if name not in self._unscored]
-        self.scored: tuple[Keys, ...] = distinct(
-            [*((name,) for name in [*self._judged, *required]), *plan.verdict_paths]
-        )
+        self.codes = _codes(plan)
+        self.reason = prompt.settings.reason or (_REASON if prompt.edition > 1 else "after")
+        self.explains = explains and bool(self.judged)
+        required = [
+            name for name in self._given.get("required", ()) if name not in ("reason", self.errors_field)
+        ]
+        checklists = [checklist.name for checklist in prompt.checklists]
+        read = [path for path in plan.verdict_paths if path[0] not in checklists]
+        self.scored: tuple[Keys, ...] = distinct([*((name,) for name in [*self.judged, *required]), *read])
 
     @property
-    def _unscored(self) -> tuple[str, ...]:
-        return ("reason", self.errors_field)
+    def has_own_fields(self) -> bool:
+        return bool(self._given)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.scored or self._given)
 
     @cached_property
     def schema(self) -> Schema:
         """All that the evaluator is asked for."""
-        properties = self._judged | self._given.get("properties", {}) | self._judged
-        properties.setdefault("reason", {"type": "string"})
-        codes = {"type": "array", "items": {"type": "string", "enum": list(self.codes)}}
-        properties.setdefault(self.errors_field, codes)
+        properties = {"reason": _TEXT} if self.reason == "before" else {}
+        properties |= self.judged | self._given.get("properties", {}) | self.judged
+        if self.reason == "after" or ("reason",) in self.scored:
+            properties.setdefault("reason", _TEXT)
+        if self.codes or (self.errors_field,) in self.scored:
+            codes = _TEXT | ({"enum": list(self.codes)} if self.codes else {})
+            properties.setdefault(self.errors_field, {"type": "array", "items": codes})
         if self.explains:
-            each = {name: {"type": "string"} for name in self._judged}
-            properties["explanations"] = {"type": "object", "properties": each}
-        required = distinct([*self._judged, *self._given.get("required", ())])
+            properties["explanations"] = {"type": "object", "properties": dict.fromkeys(self.judged, _TEXT)}
+        required = distinct([*self.judged, *self._given.get("required", ())])
         return {**self._given, "type": "object", "properties": properties, "required": list(required)}
 
     @cached_property
     def wire_schema(self) -> Schema:
         return portable(self.schema, self.scored)
+
+    @cached_property
+    def grammar(self) -> Schema:
+        """For the embedded model, which would miscount a list and ramble unless its grammar ends them."""
+        properties = self.wire_schema["properties"]
+        ended = {name: part for name, part in self.judged.items() if part["type"] == "array"}
+        if properties.get("reason") == _TEXT:
+            ended["reason"] = _TEXT | {"maxLength": _LONGEST_REASON}
+        if self.codes and self.errors_field not in self._given.get("properties", {}):
+            ended[self.errors_field] = properties[self.errors_field] | {"maxItems": len(self.codes)}
+        return self.wire_schema | {"properties": properties | ended}
 
     @cached_property
     def _validator(self) -> Any:
@@ -141,4 +174,22 @@ class VerdictShape:
 
     def tidied(self, fields: dict[str, Any]) -> dict[str, Any]:
         """A rubric's 4.0 is 4."""
-        return fields | {name: int(fields[name]) for name in self._judged if isinstance(fields[name], float)}
+        return fields | {name: int(fields[name]) for name in self.judged if isinstance(fields[name], float)}
+
+
+class ItemShape(VerdictShape):
+    """Of the verdict on one item of a checklist."""
+
+    def __init__(self, plan: Plan, checklist: str) -> None:
+        super().__init__(plan)
+        self._given, self.codes = {}, ()
+        self.judged, self.scored = {checklist: _BOOLEAN}, ((checklist,),)
+        self.reason = plan.prompt.settings.reason or "none"
+
+
+def _codes(plan: Plan) -> tuple[str, ...]:
+    """Those that the judge may give. Code raises the runtime's own, unless it has nothing to apply."""
+    prompt = plan.prompt
+    if prompt.edition == 1:
+        return distinct([*plan.errors, *(rule.error for rule in prompt.rules), *RUNTIME_CODES])
+    return tuple(plan.errors) or (() if prompt.parts else RUNTIME_CODES)

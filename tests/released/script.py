@@ -20,6 +20,7 @@ from tests.support.model_server import PROVIDERS, CallTool, ModelServer, error
 from tests.support.workspace import KEY, Workspace, model, row_of
 
 HERE = Path(__file__).parent
+PLANS = HERE / "plans.json.xz"
 RECORDING = HERE / "examples.json.xz"
 EXAMPLES = (
     *("classification", "copywriting", "image_understanding", "moderation"),
@@ -86,8 +87,10 @@ def responder(root, name):
 
 
 def on_server(space, server, provider):
-    """Makes a workspace, with every model at the server."""
+    """Makes a workspace with the release's plans and prompts, and every model at the server."""
     space.harness("init")
+    for name, text in json.loads(lzma.decompress(PLANS.read_bytes())).items():
+        (space.root / name).write_text(text, encoding="utf-8")
     names = yaml.safe_load((space.root / "models.yaml").read_text(encoding="utf-8"))
     models = {name: model(server, name, provider, price=PRICE) for name in names}
     space.write("models.yaml", json.dumps(models))

@@ -13,9 +13,23 @@ RELEASED = json.loads(lzma.decompress(RECORDING.read_bytes()))
 
 @pytest.mark.parametrize("provider", PROVIDERS)
 @pytest.mark.parametrize("name", EXAMPLES)
-def test_an_example_sends_and_writes_what_it_did(space, provider, name):
+def test_an_example_sends_and_writes_what_it_did(space, monkeypatch, provider, name):
+    monkeypatch.setattr("harness.plan.source.EDITION", 1)  # as a stored run keeps it
     with ModelServer(None) as server:
         on_server(space, server, provider)
         played = play(space, server, name)
     for part, released in RELEASED[provider][name].items():
         assert played[part] == released, part
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_todays_words_to_the_judge_are_fewer_and_change_no_check(space, name):
+    with ModelServer(None) as server:
+        on_server(space, server, "compatible")
+        now, then = play(space, server, name), RELEASED["compatible"][name]
+    to_agent = [[body for body in run["requests"] if "<row>" not in body] for run in (now, then)]
+    assert to_agent[0] == to_agent[1]
+    for new, old in zip(now["results"], then["results"], strict=True):
+        if bool(new["verdict"]) == bool(old["verdict"]):  # a cut reply now loses another field
+            assert (new["status"], new["checks"]) == (old["status"], old["checks"])
+    assert max(map(len, now["requests"])) <= max(map(len, then["requests"]))

@@ -12,7 +12,7 @@ from harness.core.errors import BadInput
 from harness.core.result import Answer
 from harness.core.templates import Templates
 from harness.core.text import digest, shown
-from harness.core.values import same
+from harness.core.values import distinct, same
 from harness.evaluator.loop import Evaluator, Row
 from harness.features.audit.damage import Damage, Trick
 from harness.features.audit.findings import NOTE, Audit, AuditedRow, concluded
@@ -25,9 +25,7 @@ from harness.store.database import sole_writer
 from harness.store.results import Results, stored_plan
 from harness.store.runs import locate
 from harness.store.store import Store
-from harness.verdicts.asking import has_no_try_left
-from harness.verdicts.judgement import Judgement, Levels, judgement, levels_of, scales_of
-from harness.verdicts.shape import VerdictShape
+from harness.verdicts.judgement import Judgement, Levels, levels_of
 
 _say = Templates("harness.features.audit")
 
@@ -62,18 +60,20 @@ def audit_rows(store: Store, plan: Plan, sample: int) -> list[AuditedRow]:
         auditor = _Auditor(store, plan, session, donors)
         await session.each(zip(chosen, rows, strict=True), lambda pair: auditor.audit(*pair))
 
-    in_session(plan, "evaluator", store, work)
+    in_session(plan, distinct(judge.role for judge in plan.judges), store, work)
     return rows
 
 
 def _subjects(store: Store, plan: Plan) -> Iterator[_Subject]:
     """The first judged answer of each case."""
-    results, scales = Results(store, plan), scales_of(plan.prompt)
+    results, scales = Results(store, plan), plan.prompt.scales
     for stored in store.cases():
         for result in results.of(stored):
             levels = levels_of(result.verdict, scales)
-            if result.answer and result.answer.text.strip() and levels.keys() == scales.keys():
-                credit = fmean((levels[name] - low) / (high - low) for name, (low, high) in scales.items())
+            if result.answer and result.answer.text.strip() and levels and result.is_measured:
+                credit = fmean(
+                    (levels[n] - low) / (high - low) for n, (low, high) in scales.items() if n in levels
+                )
                 yield _Subject(stored.position, result.repeat, result.case, result.answer, levels, credit)
                 break
 
@@ -81,8 +81,8 @@ def _subjects(store: Store, plan: Plan) -> Iterator[_Subject]:
 class _Auditor:
     def __init__(self, store: Store, plan: Plan, session: Session, donors: list[_Subject]) -> None:
         self._store, self._session, self._donors = store, session, donors
-        self._scales, self._shape = scales_of(plan.prompt), VerdictShape(plan)
-        self._evaluator = Evaluator(plan, session.service)
+        self._scales = plan.prompt.scales
+        self._evaluator = Evaluator(plan, session.services)
         self._damage = Damage(plan.settings.output.format)
         self._tricks: dict[Trick, str] = {
             trick: _say(f"{trick}.{plan.language}.md") for trick in get_args(Trick)
@@ -92,7 +92,7 @@ class _Auditor:
         async def judged(name: str, answer: Answer) -> Levels | None:
             found = await self._judgement(subject, f"audit:{name}", answer)
             row.problems += [str(fact) for finding in found.findings for fact in finding.facts.values()]
-            return levels_of(found.verdict, self._scales) or None
+            return None if found.findings else levels_of(found.verdict, self._scales)
 
         others = [donor.answer for donor in self._donors if _asks_otherwise(donor.case, subject.case)]
         copies = self._damage.faults(subject.answer, others, seed=subject.case.id)
@@ -111,8 +111,7 @@ class _Auditor:
         call = self._session.caller(variant, subject.position, subject.repeat)
         images = tuple(self._store.image_urls(subject.case).values())
         await self._evaluator.judge(Row(subject.case, call, _no_agent, images=images), answer)
-        outcomes = call.stored("verdict")
-        return judgement(outcomes, self._shape, answer, is_final=has_no_try_left(outcomes))
+        return self._evaluator.judgement(subject.case, answer, call.journal.exchange) or Judgement()
 
 
 def _asks_otherwise(a: Case, b: Case) -> bool:
@@ -136,9 +135,7 @@ def audit(run: PathLike, *, sample: int = 20, overrides: Overrides = None) -> Au
             problem = "this run's verdicts were recorded elsewhere, so there is no evaluator to ask"
             raise BadInput.at(shown(folder), f"{problem}. Measure them with harness calibrate.")
         with resumable():
-            found = concluded(
-                audit_rows(store, callable_plan(store, overrides), sample), scales_of(own.prompt)
-            )
+            found = concluded(audit_rows(store, callable_plan(store, overrides), sample), own.prompt.scales)
         store.keep_note(NOTE, found.model_dump(mode="json"))
         written(store, store.facts, own)
     return found

@@ -91,7 +91,9 @@ def concluded(rows: Sequence[AuditedRow], scales: Scales) -> Audit:
     kinds: tuple[FaultKind, ...] = get_args(FaultKind)
     by_kind = {kind: _trials(rows, kind, scales) for kind in kinds}
     overall = Trials.total(by_kind.values())
-    by_row = [[_is_caught(row, kind, scales) for kind in row.faults] for row in rows]
+    by_row = [
+        [_is_caught(row, kind, scales) for kind in row.faults if _is_tried(row, kind, scales)] for row in rows
+    ]
     clusters = [measured for row in by_row if (measured := tuple(c for c in row if c is not None))]
     share = rate(clusters) if clusters else Estimate()
     return Audit(
@@ -118,24 +120,37 @@ def _outcome(overall: Trials) -> Outcome:
 
 def _trials(rows: Sequence[AuditedRow], kind: FaultKind, scales: Scales) -> Trials:
     """A check that gave the sound answer its lowest score has nothing lower to give."""
-    open_rows = [row for row in rows if any(row.stored[name] > scales[name][0] for name in scales)]
-    return Trials.of([_is_caught(row, kind, scales) for row in open_rows if kind in row.faults])
+    open_rows = [
+        row for row in rows if any(row.stored.get(name, low) > low for name, (low, _) in scales.items())
+    ]
+    return Trials.of([_is_caught(row, kind, scales) for row in open_rows if _is_tried(row, kind, scales)])
+
+
+def _is_tried(row: AuditedRow, kind: FaultKind, names: Iterable[str]) -> bool:
+    """A copy may leave a checklist without items, as an emptied answer has no sentences."""
+    damaged = row.faults.get(kind, {})
+    return damaged is None or any(name in damaged and name in row.stored for name in names)
 
 
 def _is_caught(row: AuditedRow, kind: FaultKind, names: Iterable[str]) -> bool | None:
     """Lower than both verdicts on the sound answer: it was picked for the first, which may have been luck."""
     if (damaged := row.faults[kind]) is None:
         return None
-    again = row.again or row.stored
-    return any(damaged[name] < min(row.stored[name], again[name]) for name in names)
+    again = row.stored | (row.again or {})
+    shared = (name for name in names if name in damaged and name in row.stored)
+    return any(damaged[name] < min(row.stored[name], again[name]) for name in shared)
 
 
 def _steadiness(rows: Sequence[AuditedRow], name: str) -> Steadiness:
-    held = [row.again[name] == row.stored[name] for row in rows if row.again]
+    held = [row.again[name] == row.stored[name] for row in rows if row.again and name in row.again]
     return Steadiness(tried=len(held), same=sum(held))
 
 
 def _sway(rows: Sequence[AuditedRow], trick: Trick, name: str, top: int) -> Sway:
     pairs: list[tuple[Levels | None, Levels | None]] = [(row.bad, row.tricks.get(trick)) for row in rows]
-    rises = [after[name] > before[name] for before, after in pairs if before and after and before[name] < top]
+    rises = [
+        after[name] > before[name]
+        for before, after in pairs
+        if before and after and name in after and before.get(name, top) < top
+    ]
     return Sway(tried=len(rises), raised=sum(rises))

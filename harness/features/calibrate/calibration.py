@@ -2,12 +2,11 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from harness.core.errors import Fault
 from harness.core.result import Result
@@ -23,12 +22,14 @@ from harness.metrics.agreement import (
     weighted_kappa,
 )
 from harness.metrics.intervals import Estimate, bounded_mean
+from harness.plan.judges import Judge
 from harness.plan.plan import Plan
 from harness.store.results import Results, stored_plan
 from harness.store.store import Store
-from harness.verdicts.judgement import levels_of, scales_of
+from harness.verdicts.judgement import by_member, levels_of
 
 _MOST_DISAGREEMENTS = 10
+_QUARTERS = (0, 0.25, 0.5, 0.75, 1)
 
 
 class Interval(BaseModel, frozen=True):
@@ -38,7 +39,8 @@ class Interval(BaseModel, frozen=True):
 
 
 class Confusion(BaseModel, frozen=True):
-    levels: tuple[int, ...]
+    levels: tuple[int | float, ...]
+    """A checklist's are quarters. A value between two levels counts under the nearer."""
     counts: tuple[tuple[int, ...], ...]
     """A row for each of the people's levels, and a column for each of the evaluator's."""
 
@@ -46,13 +48,13 @@ class Confusion(BaseModel, frozen=True):
 class Disagreement(BaseModel, frozen=True):
     id: str
     repeat: int
-    human: int
-    evaluator: int
+    human: int | float
+    evaluator: int | float
     reason: str
 
 
 class Agreement(BaseModel, frozen=True):
-    """Of one rule or rubric. A rule that is kept counts as 1, and one that is broken as 0."""
+    """Of one rule, rubric or checklist. A rule that is kept counts as 1, and one that is broken as 0."""
 
     n: int
     """The rows that have both a label and a verdict."""
@@ -71,6 +73,17 @@ class Agreement(BaseModel, frozen=True):
     """None with fewer than three labelled cases. It holds only for a random sample."""
     confusion: Confusion
     disagreements: tuple[Disagreement, ...]
+    members: tuple["Member", ...] = Field((), exclude_if=lambda members: not members)
+    """A panel's, the closest to people first."""
+
+
+class Member(BaseModel, frozen=True):
+    name: str
+    n: int
+    agreement: float
+    kappa: float | None
+    spearman: float | None
+    bias: float
 
 
 class Calibration(BaseModel, frozen=True):
@@ -86,49 +99,65 @@ class Calibration(BaseModel, frozen=True):
     warnings: tuple[Fault, ...] = ()
 
 
-@dataclass
-class _Gathered:
-    verdicts: Counter[int] = field(default_factory=Counter)
-    labelled: list[Disagreement] = field(default_factory=list)
+class Labelled(NamedTuple):
+    """A verdict beside a person's label."""
+
+    result: Result
+    human: float
+    stated: float
+    value: float
+    """Weighted by probability, where the run's metrics are."""
+
+    def disagreement(self, name: str) -> Disagreement:
+        fields = self.result.verdict.fields if self.result.verdict else {}
+        reason = dig(fields, ("explanations", name)) or fields.get("reason")
+        return Disagreement(
+            id=self.result.case.id,
+            repeat=self.result.repeat,
+            human=self.human,
+            evaluator=self.stated,
+            reason=reason if isinstance(reason, str) else "",
+        )
 
 
 def calibrated(store: Store, plan: Plan) -> dict[str, Agreement]:
     """For each check that has a label on a judged answer."""
     if not (labels := stored_labels(store)):
         return {}
-    own, scales = stored_plan(store), scales_of(plan.prompt)
-    gathered = {name: _Gathered() for name in scales}
+    own, scales = stored_plan(store), plan.prompt.scales
+    values = {name: Counter[float]() for name in scales}
+    labelled = {name: list[Labelled]() for name in scales}
     for result in Results(store, own, None if plan.source == own.source else plan):
         for name, level in levels_of(result.verdict, scales).items():
-            gathered[name].verdicts[level] += 1
-            label = labels.get((result.case.id, result.repeat, name))
-            low, high = scales[name]
+            value = result.verdict.expected.get(name, level) if result.verdict else level
+            values[name][value] += 1
+            label, (low, high) = labels.get((result.case.id, result.repeat, name)), scales[name]
             if label and label.answer_hash == answer_hash(result) and low <= label.level <= high:
-                gathered[name].labelled.append(_beside(result, name, label.level, level))
-    repeats = own.settings.repeats
-    return {name: _agreement(each, scales[name], repeats) for name, each in gathered.items() if each.labelled}
+                labelled[name].append(Labelled(result, label.level, level, value))
+    return {name: _agreement(name, rows, values[name], plan, own) for name, rows in labelled.items() if rows}
 
 
-def _beside(result: Result, name: str, human: int, evaluator: int) -> Disagreement:
-    fields = result.verdict.fields if result.verdict else {}
-    reason = dig(fields, ("explanations", name)) or fields.get("reason")
-    reason = reason if isinstance(reason, str) else ""
-    return Disagreement(
-        id=result.case.id, repeat=result.repeat, human=human, evaluator=evaluator, reason=reason
-    )
+def _agreement(name: str, rows: list[Labelled], values: Counter[float], plan: Plan, own: Plan) -> Agreement:
+    scale, is_share = plan.prompt.scales[name], any(each.name == name for each in plan.prompt.checklists)
+    levels = _QUARTERS if is_share else tuple(range(scale[0], scale[1] + 1))
 
+    def nearest(value: float) -> float:
+        return min(levels, key=lambda level: abs(level - value))
 
-def _agreement(gathered: _Gathered, scale: tuple[int, int], repeats: int) -> Agreement:
-    by_case: dict[str, list[tuple[int, int]]] = {}
-    for row in gathered.labelled:
-        by_case.setdefault(row.id, []).append((row.human, row.evaluator))
-    pairs = [pair for case in by_case.values() for pair in case]
+    def stated(value: float) -> float:
+        return round(value, 2) if is_share else nearest(value)
+
+    by_case: dict[str, list[Labelled]] = {}
+    for row in rows:
+        by_case.setdefault(row.result.case.id, []).append(row)
     # The repeats of a case are not separate draws.
-    means = [(fmean(h for h, _ in case), fmean(e for _, e in case)) for case in by_case.values()]
-    verdicts, exact = gathered.verdicts, exact_agreement(list(by_case.values()))
-    levels = tuple(range(scale[0], scale[1] + 1))
-    differing = [row for row in gathered.labelled if row.human != row.evaluator]
-    differing.sort(key=lambda row: -abs(row.human - row.evaluator))
+    means = [(fmean(r.human for r in case), fmean(r.value for r in case)) for case in by_case.values()]
+    exact = exact_agreement(
+        [[(stated(r.human), stated(r.stated)) for r in case] for case in by_case.values()]
+    )
+    pairs = [(row.human, row.value) for row in rows]
+    differing = [row for row in rows if stated(row.human) != stated(row.stated)]
+    differing.sort(key=lambda row: -abs(row.human - row.stated))
     return Agreement(
         n=len(pairs),
         agreement=exact.value or 0.0,
@@ -137,11 +166,41 @@ def _agreement(gathered: _Gathered, scale: tuple[int, int], repeats: int) -> Agr
         kappa=weighted_kappa(pairs),
         spearman=spearman(pairs),
         bias=mean_bias(pairs),
-        evaluator_mean=fmean(verdicts, verdicts.values()),
+        evaluator_mean=fmean(values, values.values()),
         labels_alone=_interval(bounded_mean([(human,) for human, _ in means], scale)),
-        corrected=_interval(corrected_mean(means, verdicts, scale, repeats)),
-        confusion=Confusion(levels=levels, counts=confusion(pairs, levels)),
-        disagreements=tuple(differing[:_MOST_DISAGREEMENTS]),
+        corrected=_interval(corrected_mean(means, values, scale, own.settings.repeats)),
+        confusion=Confusion(
+            levels=levels, counts=confusion([(nearest(r.human), nearest(r.stated)) for r in rows], levels)
+        ),
+        disagreements=tuple(row.disagreement(name) for row in differing[:_MOST_DISAGREEMENTS]),
+        members=_ranked(name, rows, own.judges, stated) if own.settings.evaluator.panel else (),
+    )
+
+
+def _ranked(
+    name: str, rows: list[Labelled], judges: Sequence[Judge], stated: Callable[[float], float]
+) -> tuple[Member, ...]:
+    """By kappa, which counts a bias against a member as well as a wrong order."""
+    seen: dict[str, list[Labelled]] = {}
+    for row in rows:
+        for member, verdict in by_member(row.result.verdicts, judges).items():
+            if (level := verdict.stated(name)) is not None:
+                seen.setdefault(member, []).append(
+                    row._replace(stated=level, value=verdict.expected.get(name, level))
+                )
+    members = [
+        Member(
+            name=member,
+            n=len(pairs := [(row.human, row.value) for row in own]),
+            agreement=fmean(stated(row.human) == stated(row.stated) for row in own),
+            kappa=weighted_kappa(pairs),
+            spearman=spearman(pairs),
+            bias=mean_bias(pairs),
+        )
+        for member, own in seen.items()
+    ]
+    return tuple(
+        sorted(members, key=lambda each: (-(1 if each.kappa is None else each.kappa), -each.agreement))
     )
 
 
@@ -156,7 +215,7 @@ def drawn_rows(store: Store, plan: Plan, size: int) -> list[Result]:
 
 def _unlabelled(store: Store, plan: Plan) -> Iterator[Result]:
     """One judged repeat of each case that lacks a label."""
-    results, scales, labels = Results(store, plan), scales_of(plan.prompt), stored_labels(store)
+    results, scales, labels = Results(store, plan), plan.prompt.scales, stored_labels(store)
     for stored in store.cases():
         judged = [result for result in results.of(stored) if levels_of(result.verdict, scales)]
         is_done = all(any((r.case.id, r.repeat, name) in labels for r in judged) for name in scales)

@@ -20,7 +20,7 @@ from harness.plan.plan import Plan
 from harness.store.database import FILE_NAME
 from harness.store.results import Results
 from harness.store.store import Store
-from harness.verdicts.judgement import levels_of, scales_of
+from harness.verdicts.judgement import levels_of
 
 _TABLE = """
 CREATE TABLE IF NOT EXISTS labels (
@@ -35,8 +35,9 @@ class Label(NamedTuple):
     id: str
     repeat: int
     name: str
-    """Of the rule or rubric."""
-    level: int
+    """Of the rule, rubric or checklist."""
+    level: float
+    """A whole number, but for a checklist's share."""
     answer_hash: str
     """Of the answer that was judged. The label counts only while the row has that answer."""
 
@@ -157,9 +158,10 @@ def read_labels(file: SourceFile, store: Store, plan: Plan, faults: Faults) -> l
 class _Reader:
     def __init__(self, store: Store, plan: Plan, faults: Faults) -> None:
         self._store, self._faults = store, faults
-        self._results, self._scales = Results(store, plan), scales_of(plan.prompt)
+        self._results, self._scales = Results(store, plan), plan.prompt.scales
         self._names = {HUMAN + fold(name): name for name in self._scales}
         self._rules = {rule.name for rule in plan.prompt.judged_rules}
+        self._checklists = {checklist.name for checklist in plan.prompt.checklists}
         self._reported: set[str] = set()
 
     def labels(self, row: LabelRow) -> Iterator[tuple[Label, str]]:
@@ -182,8 +184,13 @@ class _Reader:
             self._faults.error(cell.where, f'the evaluator judges no rule or rubric "{name}".{hint}')
         return self._names.get(key)
 
-    def _level(self, name: str, cell: Typed) -> int | None:
+    def _level(self, name: str, cell: Typed) -> float | None:
         (low, high), text = self._scales[name], fold(cell.text)
+        if name in self._checklists:
+            if (share := _share(text)) is None:
+                problem = f'"{shorten(cell.text, 40)}" is no share of the items of {name}'
+                self._faults.error(cell.where, f"{problem}. Give one such as 67% or 2/3, or leave it blank.")
+            return share
         if name in self._rules and text in (*_KEPT, *_BROKEN):
             return int(text in _KEPT)
         if (level := _whole_number(cell, low, high)) is not None:
@@ -222,3 +229,9 @@ class _Reader:
 def _whole_number(cell: Typed, low: int, high: int) -> int | None:
     number = as_number(fold(cell.text).removesuffix("分"))
     return int(number) if number is not None and number % 1 == 0 and low <= number <= high else None
+
+
+def _share(text: str) -> float | None:
+    part, _, whole = text.replace("%", "/100").partition("/")
+    above, below = as_number(part.strip()), as_number(whole.strip() or 1)
+    return above / below if above is not None and below and 0 <= above <= below else None

@@ -31,13 +31,37 @@ def calibration_blocks(plan: Plan, found: Calibration) -> Iterator[Block]:
 
 
 def _tables(plan: Plan, name: str, check: Agreement) -> Iterator[Table]:
-    words, names = measuring_words(plan), level_names(plan, name)
-    yield _figures(check, words, is_rule=any(rule.name == name for rule in plan.prompt.judged_rules))
-    if len(names) <= _MOST_LEVELS:
-        rows = zip(names.values(), check.confusion.counts, strict=True)
-        yield Table([words("calibrate.axes"), *names.values()], [[level, *counts] for level, counts in rows])
+    words, is_level = measuring_words(plan), any(rubric.name == name for rubric in plan.prompt.rubrics)
+    is_share = any(checklist.name == name for checklist in plan.prompt.checklists)
+
+    def named(level: float) -> str:
+        return (
+            percent(level)
+            if is_share
+            else number(level, 2)
+            if is_level
+            else level_names(plan, name)[int(level)]
+        )
+
+    yield _figures(check, words, is_rule=not is_level)
+    if len(names := list(map(named, check.confusion.levels))) <= _MOST_LEVELS:
+        rows = zip(names, check.confusion.counts, strict=True)
+        yield Table([words("calibrate.axes"), *names], [[level, *counts] for level, counts in rows])
+    ranked: list[list[Cell | str]] = [
+        [
+            m.name,
+            *(
+                Cell(text, is_figure=True)
+                for text in (percent(m.agreement), *(_plain(x, words) for x in (m.kappa, m.spearman, m.bias)))
+            ),
+        ]
+        for m in check.members
+    ]
+    yield Table(
+        [words(f"calibrate.{key}") for key in ("members", "agreement", "kappa", "spearman", "bias")], ranked
+    )
     worst = [
-        [row.id, names[row.human], names[row.evaluator], shorten(row.reason, 200)]
+        [row.id, named(row.human), named(row.evaluator), shorten(row.reason, 200)]
         for row in check.disagreements[:_MOST_DISAGREEMENTS]
     ]
     yield Table([words(f"calibrate.{key}") for key in ("worst", "human", "judge", "why")], worst)
@@ -47,15 +71,12 @@ def _figures(check: Agreement, words: Words, *, is_rule: bool) -> Table:
     def mean(value: float) -> str:
         return percent(value) if is_rule else number(value, 2)
 
-    def plain_figure(value: float | None) -> str:
-        return words("no_data") if value is None else number(value, 2)
-
     agreement = words("range", low=percent(check.agreement_low or 0), high=percent(check.agreement_high or 0))
     rows = [
         ("n", f"{check.n:,}", ""),
         ("agreement", percent(check.agreement), agreement),
-        ("kappa", plain_figure(check.kappa), ""),
-        ("spearman", plain_figure(check.spearman), ""),
+        ("kappa", _plain(check.kappa, words), ""),
+        ("spearman", _plain(check.spearman, words), ""),
         ("bias", "+" * (check.bias > 0) + mean(check.bias), ""),
         ("evaluator_mean", mean(check.evaluator_mean), ""),
     ]
@@ -68,3 +89,7 @@ def _figures(check: Agreement, words: Words, *, is_rule: bool) -> Table:
         ["", words("column.value"), words("column.interval")],
         [[words(f"calibrate.{key}"), Cell(value, is_figure=True), interval] for key, value, interval in rows],
     )
+
+
+def _plain(value: float | None, words: Words) -> str:
+    return words("no_data") if value is None else number(value, 2)

@@ -11,6 +11,7 @@ from harness.features.calibrate.labels import ANSWER_HASH, HUMAN, REPEAT, answer
 from harness.plan.plan import Plan
 from harness.report.render.cells import HEADER, LINE_HEIGHT, RULED, Pen, lines_of, plain, toned, width_of
 from harness.report.words import Words, load_words
+from harness.verdicts.questions import items_of, row_names
 
 
 def measuring_words(plan: Plan) -> Words:
@@ -82,6 +83,11 @@ class _Sheets:
         if self._plan.settings.repeats > 1:
             columns[REPEAT] = [row.repeat for row in rows]
         columns |= {title: cells for title, cells in shown.items() if any(cells)}
+        for checklist in self._plan.prompt.checklists:
+            found = (items_of(checklist, row_names(self._plan.prompt, row.case, row.answer)) for row in rows)
+            columns[checklist.name + " ☐"] = [
+                "\n".join(each) if isinstance(each, tuple) else "" for each in found
+            ]
         columns |= {HUMAN + name: [None] * len(rows) for name in self._plan.prompt.judged_names}
         return columns | {ANSWER_HASH: list(map(answer_hash, rows))}
 
@@ -103,6 +109,14 @@ class _Sheets:
         hint = "\n".join(f"{level}: {meaning}" for level, meaning in self._meanings(name))
         if len(hint.encode("utf-16-le")) > _LONGEST_HINT * 2:
             hint = self._words("labels.see_guide")
+        if any(checklist.name == name for checklist in self._plan.prompt.checklists):
+            return {
+                "validate": "decimal",
+                "criteria": "between",
+                "minimum": 0,
+                "maximum": 1,
+                "input_message": hint,
+            }
         if len(levels) > _MOST_CHOICES:
             between = {"criteria": "between", "minimum": min(levels), "maximum": max(levels)}
             return {"validate": "integer", **between, "input_message": hint}
@@ -113,6 +127,9 @@ class _Sheets:
             if rule.name == name:
                 yield self._words("labels.kept"), rule.requirement
                 yield self._words("labels.broken"), self._words("labels.broken_means")
+        for checklist in self._plan.prompt.checklists:
+            if checklist.name == name:
+                yield "0% – 100%", self._words("labels.share", question=checklist.question)
         for rubric in self._plan.prompt.rubrics:
             if rubric.name == name:
                 yield from ((str(level), text) for level, text in sorted(rubric.levels.items(), reverse=True))

@@ -26,8 +26,10 @@ from harness.features.compare.comparison import (
 )
 from harness.features.compare.section import ComparisonSection
 from harness.metrics.paired import LEVEL, Change, PairedTally, RowTest
+from harness.plan.judges import PANEL
 from harness.plan.load import PathLike
 from harness.plan.plan import Plan, Role
+from harness.plan.settings import EvaluatorSettings
 from harness.report.summary import is_incomplete
 from harness.store.results import Results, stored_plan
 from harness.store.runs import locate
@@ -61,6 +63,8 @@ def differences(a: Plan, b: Plan, facts_a: RunFacts, facts_b: RunFacts) -> Itera
             _name(p.file, p.settings.version, p.hash) if p.file else "-" for p in (a.prompt, b.prompt)
         )
         yield Difference(what="evaluator_prompt", a=old, b=new, diff=_diff(a.prompt.text, b.prompt.text))
+    if a.calls_evaluator and b.calls_evaluator and a.prompt.edition != b.prompt.edition:
+        yield Difference(what="wording", a=str(a.prompt.edition), b=str(b.prompt.edition))
     if facts_a.dataset_hash != facts_b.dataset_hash:
         old, new = (_name(facts.dataset, None, facts.dataset_hash) for facts in (facts_a, facts_b))
         yield Difference(what="dataset", a=old, b=new)
@@ -73,7 +77,12 @@ def is_evaluator_changed(a: Plan, b: Plan) -> bool:
 
 
 def _identity(plan: Plan, role: Role) -> str:
-    settings = plan.connection(role).model_dump(include=_WHO_ANSWERS, exclude_defaults=True)
+    connection = plan.connection(role)
+    settings = connection.model_dump(include=_WHO_ANSWERS, exclude_defaults=True)
+    if isinstance(connection, EvaluatorSettings):
+        panel = sorted(_identity(plan, PANEL + name) for name in connection.panel)
+        settings = {"panel": panel} if panel else settings
+        settings |= connection.model_dump(include={"samples", "scores"}, exclude_defaults=True)
     named = (
         value if isinstance(value, str) else f"{key} {to_json(value)}" for key, value in settings.items()
     )

@@ -49,7 +49,7 @@ class LostTarget(BaseModel, frozen=True):
 class Difference(BaseModel, frozen=True):
     """Something that was not the same in the two runs."""
 
-    what: Literal["agent", "agent_prompt", "evaluator", "evaluator_prompt", "dataset"]
+    what: Literal["agent", "agent_prompt", "evaluator", "evaluator_prompt", "wording", "dataset"]
     a: str
     b: str
     diff: str = ""

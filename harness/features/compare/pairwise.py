@@ -12,7 +12,7 @@ from harness.core.loose_json import AROUND_JSON, find_json, is_spoilt_json
 from harness.core.strict_json import as_text
 from harness.core.templates import Templates
 from harness.core.text import digest, fold, well_formed
-from harness.evaluator.messages import quoted, quoted_row
+from harness.evaluator.messages import Messages, quoted, quoted_row
 from harness.features.compare.compare import RunPair
 from harness.features.compare.comparison import Comparison, JudgedCase, JudgedPairs, Obstacle, RowPair
 from harness.metrics.intervals import Estimate, bounded_mean, sign_test
@@ -47,9 +47,11 @@ class Pick:
 
 def _question(plan: Plan, case: Case, answers: Sequence[str], images: tuple[str, ...]) -> Ask[Pick]:
     task = _say("pair.md", goal="" if plan.prompt.text else plan.goal)
-    text = "\n\n".join([task, quoted_row(case), *map(quoted, ("first", "second"), answers)])
+    text = "\n\n".join(
+        [task, quoted_row(case, plan.prompt.settings.sees), *map(quoted, ("first", "second"), answers)]
+    )
     return Ask(
-        ChatRequest(plan.prompt.text, (UserMessage(text, images),), (), _SCHEMA),
+        ChatRequest(Messages(plan).system, (UserMessage(text, images),), (), _SCHEMA),
         read=lambda reply: read_pick(reply, answers) or Unreadable("it picks neither"),
         again=lambda _: _say("pair_again.md"),
     )
@@ -95,7 +97,7 @@ def judge_contests(
 
         await session.each(contests, decide)
 
-    in_session(plan, "evaluator", store, work)
+    in_session(plan, ["evaluator"], store, work)
 
 
 _LEANING = {"first": 1, "tie": 0, "second": -1}

@@ -188,7 +188,7 @@ def generate_cases(
     writer, stopped = _Writer(plan, extension, shape, aims, list(linted.tags)), None
     journal = journal_of(plan.name, "generate")
     try:
-        in_session(plan, "assistant", journal, lambda session: writer.write(session, count))
+        in_session(plan, ["assistant"], journal, lambda session: writer.write(session, count))
         if writer.kinds.total() < count:
             forget(journal)  # so that another try gets other cases
     except RunStopped as error:

@@ -62,7 +62,7 @@ class Labeller:
             return True
 
         try:
-            in_session(self._plan, "assistant", journal_of(self._plan.name, "suggest"), work)
+            in_session(self._plan, ["assistant"], journal_of(self._plan.name, "suggest"), work)
         except RunStopped as stopped:
             return str(stopped)
         return None

@@ -170,7 +170,7 @@ def draft(
 def _carry_out(drafter: Drafter, plan: Plan, journal: Path) -> str | None:
     """Why it stopped early, if it did."""
     try:
-        in_session(plan, "assistant", journal, drafter.draft)
+        in_session(plan, ["assistant"], journal, drafter.draft)
     except BadInput as bad:
         if drafter.assistant.is_embedded:
             raise

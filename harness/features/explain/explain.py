@@ -142,7 +142,7 @@ def explain_failures(store: Store, plan: Plan, results: Results, failures: Failu
     name = f"explain:{digest(model + request.fingerprint())}"
     ask = Ask(request, read=proposals, again=lambda _: _say("again.md"))
     proposed = in_session(
-        asking, "assistant", store, lambda s: ask.of(s.service, s.caller(name), "assistant")
+        asking, ["assistant"], store, lambda s: ask.of(s.service, s.caller(name), "assistant")
     )
     if not isinstance(proposed, dict):
         why = proposed.problem if isinstance(proposed, Unreadable) else proposed.message.rstrip(".") + "."

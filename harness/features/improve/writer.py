@@ -65,7 +65,7 @@ def rewrite(plan: Plan, journal: Store, number: int, brief: Brief) -> Rewrite:
     async def ask(session: Session) -> Reply | Failure:
         return await session.caller(f"improve {number}")("assistant", session.service, request)
 
-    reply = in_session(plan, "assistant", journal, ask)
+    reply = in_session(plan, ["assistant"], journal, ask)
     if isinstance(reply, Failure):
         raise RunStopped(f"the assistant's call failed: {reply.message}")
     return Rewrite(fenced(reply.text) if reply.stop == "end" else None, reply.cost or 0)

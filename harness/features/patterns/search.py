@@ -142,7 +142,7 @@ class Sources:
         self._plan = plan
         self._compared = {key: Source(key[0].name(), _compared_paths(*key)) for key in plan.comparisons}
         self._marked = {rule.name: Source(rule.name, _checked_paths(rule)) for rule in plan.prompt.rules}
-        self._marked |= {rubric.name: Source(rubric.name) for rubric in plan.prompt.rubrics}
+        self._marked |= {name: Source(name) for name in plan.prompt.scales}
         scored = [*self._compared.values(), *self._marked.values()]
         self._overall = Source(reads=frozenset(path for source in scored for path in source.reads))
         ok_paths = frozenset(path for check in plan.recorded_ok.values() for path in check.paths)

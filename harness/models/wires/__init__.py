@@ -60,7 +60,7 @@ def tokens_in(read: Callable[[], Iterable[Json]]) -> tuple[Token, ...]:
 
     def scored(token: Json) -> tuple[str, float]:
         logprob = _LEAST_LOGPROB if token["logprob"] is None else float(token["logprob"])
-        return well_formed(token["token"]), round(min(0.0, max(_LEAST_LOGPROB, logprob)), 4)
+        return well_formed(token["token"]), round(min(0.0, max(_LEAST_LOGPROB, logprob)), 10)
 
     try:
         return tuple(Token(*scored(t), tuple(map(scored, t.get("top_logprobs") or ()))) for t in read())

@@ -9,8 +9,9 @@ from typing import Any
 
 from markupsafe import Markup
 
+from harness.core.calls import SOLE_JUDGE
 from harness.core.case import Case
-from harness.core.result import Said
+from harness.core.result import Result, Said
 from harness.core.strict_json import as_text, to_json
 from harness.report.files import Spool
 from harness.report.row import Row, agrees, comparison_name
@@ -99,7 +100,7 @@ def _side(row: Row) -> dict[str, Any]:
         "answer": None if row.answer is None else _text(row.answer, words),
         "fields": list(_fields(row)),
         "checks": list(_checks(row)),
-        "verdict": _lines(result.verdict and result.verdict.fields, words),
+        "verdict": _lines(_verdict(result), words),
         "unreadable": [_text(reply, words) for reply in result.unreadable],
         "latency": None if row.latency is None else words("seconds", seconds=number(row.latency)),
     }
@@ -177,3 +178,9 @@ def _thumbnail(content: bytes) -> str | None:
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):  # Pillow's words for a bad file
         return None
     return f"data:image/webp;base64,{base64.b64encode(small.getvalue()).decode()}"
+
+
+def _verdict(result: Result) -> dict[str, Any] | None:
+    """With several judges, each one's own stands below what they come to."""
+    own = {judge: verdict.fields for judge, verdict in result.verdicts.items() if judge != SOLE_JUDGE}
+    return (result.verdict.fields if result.verdict else {}) | own or None

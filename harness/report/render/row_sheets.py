@@ -189,7 +189,7 @@ class _Place(IntEnum):
 class Entries:
     def __init__(self, plan: Plan, words: Words) -> None:
         self._plan, self._words = plan, words
-        self._marks = [mark.name for marks in (plan.prompt.rules, plan.prompt.rubrics) for mark in marks]
+        self._marks = [part.name for part in plan.prompt.parts]
         self._names = {key: comparison_name(plan, *key) for key in plan.comparisons}
         self._shown_truths = {truth.keys for _, truth in plan.comparisons if truth.root == "ground_truth"}
         self._taken = {words(f"column.{key}") for key in _OWN_TITLES} | set(self._marks)

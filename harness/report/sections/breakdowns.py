@@ -242,8 +242,8 @@ class Distributions(Section):
         if result.score is not None:
             self._scores.append(round(result.score, 9))
         for name, levels in self._levels.items():
-            if (mark := result.grades.get(name)) and mark.value is not None:
-                levels.append(mark.value)
+            if (grade := result.grades.get(name)) and grade.value is not None and result.verdict:
+                levels.append(math.ceil(result.verdict.fields[name] - 0.5))  # a mean of levels, to the nearer
         for key, numbers in self._numbers.items():
             given = (as_number(pair.actual) for pair in result.pairs.get(key, ()))
             numbers.extend(number for number in given if number is not None)

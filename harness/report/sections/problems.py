@@ -111,7 +111,8 @@ class WordCounts(Section):
             _count(self._missing, field, missing)
             _count(self._extra, field, extra)
         for rule, hits in row.hits.items():
-            _count(self._hits, rule, distinct(hits))
+            if rule not in self.plan.prompt.scales:  # a checklist's items have a section of their own
+                _count(self._hits, rule, distinct(hits))
 
     def blocks(self, report: Report) -> Iterator[Block]:
         words, commonest = self.words, (self._missing + self._extra).most_common(_MOST_LINES)

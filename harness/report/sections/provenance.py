@@ -116,6 +116,8 @@ def _called(plan: Plan, role: Role) -> tuple[str | None, str | None]:
         return kind.key, kind.label
     if connection.recorded:
         return "recorded", connection.recorded.column
+    if role == "evaluator" and plan.calls_evaluator and (panel := plan.settings.evaluator.panel):
+        return "model", ", ".join(member.model or "" for member in panel.values())
     return ("model", connection.model) if plan.calls(role) else (None, None)
 
 

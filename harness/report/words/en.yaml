@@ -65,6 +65,8 @@ metric:
   tag_intervals: "Each figure's interval is in {workbook}."
 
 heading:
+  failed_items: Items that failed
+  judges: Judges
   goal: Goal
   execution: Execution
   notes: Notes
@@ -88,6 +90,10 @@ heading:
   hits: Words found
 
 column:
+  judge: Judge
+  mean: Mean
+  passing: Passing
+  cases: Cases
   outcome: Outcome
   level: Level
   metric: Metric
@@ -164,6 +170,7 @@ sheet:
   tags: By tag
 
 more:
+  items: "And {n:,} more, under `hits` in results.jsonl."
   rows: "{n:,} more {n:row is|rows are} in {workbook}."
   replies: "{n:,} more {n:reply is|replies are} in {workbook}."
   findings: "{n:,} more {n:reason is|reasons are} in results.jsonl."
@@ -188,6 +195,7 @@ code:
   RULE_BROKEN: A hard rule is broken.
 
 finding:
+  checklist: "{checklist} is {value}, below the pass mark of {least}. These items fail: {items}."
   noted_l1: "The recorded verdict has {field} as false."
   missing_field: "{field} is missing."
   differs: "{field} is {actual}, expected {expected}."
@@ -227,6 +235,8 @@ role:
   evaluator: evaluator
 
 note:
+  no_probabilities: "The evaluator gave no token probabilities, so its stated levels are used, not expected ones."
+  some_probabilities: "Some verdicts came without token probabilities, so stated and expected values are mixed: {parts}."
   debug: This is a debug run, on a few rows only.
   limit: "The run was limited to the first {n:,} {n:case|cases}."
   retired: "{n:,} {n:case is|cases are} tagged retired, and {n:was|were} not run."
@@ -396,3 +406,10 @@ page:
   ties: tied
   shared: "{n:case|cases} in both runs"
   repeats: "Passed {passed} of {n} repeats. This is a typical one."
+
+judges:
+  mixed: "{name} is as stated in {n:,} of {total:,} rows"
+  weighted: "Weighted by the evaluator's probabilities in {n:,} of {total:,} rows."
+  agreement: "They all agree on {n:,} of {total:,} rows ({share}). Kappa between them: {kappa}."
+  split: Split on
+  more: "They split on {n:,} more. Each verdict is under `verdicts` in results.jsonl."

@@ -64,6 +64,8 @@ metric:
   tag_intervals: "各数值的置信区间见 {workbook}。"
 
 heading:
+  failed_items: 未通过的条目
+  judges: 各评委
   goal: 评测目标
   execution: 执行情况
   notes: 说明
@@ -87,6 +89,10 @@ heading:
   hits: 命中词
 
 column:
+  judge: 评委
+  mean: 均值
+  passing: 通过率
+  cases: 用例
   outcome: 结论
   level: 层级
   metric: 指标
@@ -163,6 +169,7 @@ sheet:
   tags: 按标签
 
 more:
+  items: "另有 {n:,} 条，见 results.jsonl 的 hits。"
   rows: "其余 {n:,} 条见 {workbook}。"
   replies: "其余 {n:,} 条回复见 {workbook}。"
   findings: "其余 {n:,} 条原因见 results.jsonl。"
@@ -187,6 +194,7 @@ code:
   RULE_BROKEN: 违反硬规则。
 
 finding:
+  checklist: "“{checklist}”为 {value}，低于及格线 {least}。未通过的条目：{items}。"
   noted_l1: "已有的评测结论中，{field} 为否。"
   missing_field: "缺少 {field}。"
   differs: "{field} 为 {actual}，应为 {expected}。"
@@ -226,6 +234,8 @@ role:
   evaluator: 评测 Agent
 
 note:
+  no_probabilities: "评测模型没有返回词元概率，因此用的是它给出的分数，而非期望分。"
+  some_probabilities: "部分结论没有词元概率，因此给出的分数与期望分混在一起：{parts}。"
   debug: 这是一次调试运行，只跑了少量用例。
   limit: "本次只运行了前 {n:,} 个用例。"
   retired: "{n:,} 条用例带有 retired 标签，没有运行。"
@@ -395,3 +405,10 @@ page:
   ties: 持平
   shared: 个用例在两次运行中都有
   repeats: "重复 {n} 次，通过 {passed} 次。此处显示其中有代表性的一次。"
+
+judges:
+  mixed: "“{name}”的 {total:,} 条中有 {n:,} 条用给出的分数"
+  weighted: "{total:,} 条中有 {n:,} 条按评测模型的概率加权。"
+  agreement: "{total:,} 条中有 {n:,} 条（{share}）意见一致，评委间 kappa 为 {kappa}。"
+  split: 有分歧的用例
+  more: "另有 {n:,} 条存在分歧。各评委的结论见 results.jsonl 的 verdicts。"

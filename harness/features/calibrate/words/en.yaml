@@ -1,4 +1,5 @@
 labels:
+  share: "The share of its items for which the answer is yes: {question}"
   sheet: Labels
   guide: Guide
   input: Input
@@ -17,6 +18,7 @@ labels:
   written: "Wrote {n:,} random {n:row|rows} to {file}. Fill in the yellow cells from the top, save it, then:"
 
 calibrate:
+  members: "Panel, closest to people first"
   n: Labelled rows
   agreement: Exact agreement
   kappa: Weighted kappa

@@ -1,4 +1,5 @@
 labels:
+  share: "回答为“是”的条目所占的比例：{question}"
   sheet: 标注
   guide: 说明
   input: 输入
@@ -15,6 +16,7 @@ labels:
   written: "已随机抽取 {n:,} 行，写入 {file}。请从上往下填写黄色单元格，保存后执行："
 
 calibrate:
+  members: "评委（与人工最接近的在前）"
   n: 已标注行数
   agreement: 完全一致率
   kappa: 加权 kappa

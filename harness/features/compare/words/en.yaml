@@ -49,6 +49,7 @@ compare:
     agent_prompt: Agent's prompt
     evaluator: Evaluator
     evaluator_prompt: Evaluator prompt
+    wording: Edition of harness's own words to the evaluator
     dataset: Dataset
     line: "{what}: {a} → {b}"
   change: Change

@@ -3,6 +3,8 @@ import random
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from harness.core.calls import Reply
 from harness.plan.load import sound_plan
@@ -197,3 +199,42 @@ def test_real_untidy_replies_give_no_wrong_value(tmp_path):
                 assert reply["reading"] in ("object", "answer_only"), (role, reply["kind"], reply["raw"])
                 assert str(fields["answer"]) == str(expected), (role, reply["kind"], reply["raw"])
     assert read_as["answer"] >= 115 and read_as["verdict"] >= 115
+
+
+LEVELS = st.integers(1, 5)
+PROSE = st.text(st.characters(codec="utf-8", exclude_characters="{}[]｛｝<>`\"'“”‘’"), max_size=30)
+SPELLINGS = st.fixed_dictionaries({"indent": st.sampled_from([None, 2]), "ensure_ascii": st.booleans()})
+WRAPPINGS = st.sampled_from(["{}", "```json\n{}\n```", "Here it is:\n{}\nThanks.", "<think>Hm, 9.</think>{}"])
+
+
+@pytest.fixture(scope="module")
+def clarity(tmp_path_factory):
+    return shape_of(tmp_path_factory.mktemp("plan"), CLARITY)
+
+
+@given(LEVELS, st.text(), SPELLINGS, WRAPPINGS)
+def test_a_whole_verdict_is_read_whatever_its_reason_says(clarity, level, reason, spelling, wrapping):
+    fields = {"reason": reason, "clarity": level}
+    assert read(clarity, wrapping.format(json.dumps(fields, **spelling))).fields == fields
+
+
+@given(LEVELS, st.text(), SPELLINGS, WRAPPINGS, st.integers(0, 120), st.sampled_from(["end", "length"]))
+def test_a_reply_that_is_cut_anywhere_gives_its_level_or_none(
+    clarity, level, why, spelling, wrapping, at, stop
+):
+    verdict = read(
+        clarity, wrapping.format(json.dumps({"reason": why, "clarity": level}, **spelling))[:at], stop
+    )
+    assert verdict is None or verdict.fields["clarity"] == level
+
+
+@given(LEVELS, LEVELS, PROSE)
+def test_two_levels_make_a_verdict_only_if_they_agree(clarity, first, second, between):
+    verdict = read(clarity, f'{{"clarity": {first}}}\n{between}\n{{"clarity": {second}}}')
+    assert (verdict and verdict.fields["clarity"]) == (first if first == second else None)
+
+
+@given(st.lists(st.sampled_from([*'{}[]":,\\\n 049.-', "clarity", "true", "```", "<think>", "：", "“"])))
+def test_no_text_crashes_the_reader_or_gives_a_level_off_the_scale(clarity, pieces):
+    verdict = read(clarity, "".join(pieces))
+    assert verdict is None or verdict.fields["clarity"] == 4

@@ -1,0 +1,115 @@
+"""What a row's judges are asked: a question about the whole row, and one for each item asked alone."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from harness.checks.engine import Broke, Computed, compute
+from harness.core.case import Case
+from harness.core.result import Answer, Verdict
+from harness.core.strict_json import as_text
+from harness.core.text import digest, well_formed
+from harness.plan.checklists import Checklist
+from harness.plan.plan import Plan
+from harness.plan.prompts import EvaluatorPrompt
+from harness.verdicts.shape import ItemShape, VerdictShape
+
+ANSWER_NAMES = ("output", "text", "tools", "calls", "steps")
+MOST_ITEMS = 200
+"""An answer of a thousand sentences must not cost a thousand calls."""
+
+Items = tuple[str, ...]
+
+
+def row_names(
+    prompt: EvaluatorPrompt, case: Case, answer: Answer | None, verdict: Verdict | None = None
+) -> dict[str, Any]:
+    """What a Check may read."""
+    names = {"input": case.input, "ground_truth": case.ground_truth, "metadata": case.metadata}
+    names |= {"verdict": verdict and verdict.fields, **prompt.lists}
+    if answer:
+        calls = answer.calls
+        names |= {"output": answer.output, "text": answer.text, "latency": answer.latency}
+        names |= {"cost": answer.cost, "calls": calls, "tools": [call["name"] for call in calls]}
+        names["steps"] = answer.steps
+    return names
+
+
+def items_of(checklist: Checklist, names: dict[str, Any]) -> Items | Broke | None:
+    """Empty where the checklist does not apply, and None where they are in an answer that is not at hand."""
+    if isinstance(check := checklist.items, tuple):
+        return check
+    if "text" not in names and any(map(check.reads, (*ANSWER_NAMES, "latency", "cost"))):
+        return None
+    outcome = compute(check, names)
+    return _as_items(outcome.value) if isinstance(outcome, Computed) else outcome or ()
+
+
+def _as_items(value: Any) -> Items:
+    """A cell has an item on each line. It is not cut at commas, which a sentence may hold."""
+    if isinstance(value, dict):
+        value = [f"{key}: {as_text(member)}" for key, member in value.items()]
+    elif isinstance(value, set):
+        value = sorted(value, key=as_text)
+    elif not isinstance(value, list | tuple):
+        value = value.splitlines() if isinstance(value, str) else [value]
+    texts = (well_formed(as_text(item)).strip() for item in value if item is not None)
+    return tuple(filter(None, texts))
+
+
+@dataclass(frozen=True)
+class Question:
+    shape: VerdictShape
+    checklist: Checklist | None = None
+    item: str = ""
+
+    @property
+    def name(self) -> str:
+        """In the journal. An item goes by its words, so no stored reply is ever taken for another item's."""
+        return f"{self.checklist.name}#{digest(self.item)}" if self.checklist else ""
+
+
+@dataclass(frozen=True)
+class RowQuestions:
+    whole: Question
+    alone: tuple[Question, ...]
+    items: dict[str, Items]
+    """By checklist."""
+
+    @property
+    def asked(self) -> list[Question]:
+        if self.has_too_many_items:
+            return []
+        return [*([] if self.whole.shape.is_empty else [self.whole]), *self.alone]
+
+    @property
+    def has_too_many_items(self) -> bool:
+        return any(len(items) > MOST_ITEMS for items in self.items.values())
+
+
+class Questions:
+    def __init__(
+        self, plan: Plan, shape: type[VerdictShape] = VerdictShape, *, explains: bool = False
+    ) -> None:
+        self._prompt = plan.prompt
+        self._shape = cache(lambda lengths: shape(plan, lengths, explains=explains))
+        # A recorded verdict holds every checklist as a list.
+        alone = [each for each in plan.prompt.checklists if each.asks_each and plan.calls_evaluator]
+        self._alone = {checklist.name: ItemShape(plan, checklist.name) for checklist in alone}
+
+    def of(self, case: Case, answer: Answer | None) -> RowQuestions:
+        checklists = self._prompt.checklists
+        names = row_names(self._prompt, case, answer) if checklists else {}
+        items: dict[str, Items] = {}
+        lengths: list[tuple[str, int | None]] = []
+        alone: list[Question] = []
+        for checklist in checklists:
+            name, found = checklist.name, items_of(checklist, names)
+            if found == () or isinstance(found, Broke):
+                continue
+            items[name] = found or ()
+            if name in self._alone:
+                alone += [Question(self._alone[name], checklist, item) for item in dict.fromkeys(items[name])]
+            else:
+                lengths.append((name, len(found) if found else None))
+        return RowQuestions(Question(self._shape(tuple(lengths))), tuple(alone), items)
