@@ -54,7 +54,9 @@ class _Named(Average):
 
 class Rate(_Named):
     name = "rate"
-    description = "The share of rows that pass a rule or rubric, or in which a verdict's field is true."
+    description = (
+        "The share of rows that pass a rule, rubric or checklist, or in which a verdict's field is true."
+    )
     signature = Signature(level="L3", required=("name",), is_rate=True)
 
     def _of_value(self, value: Any) -> bool | None:
@@ -66,7 +68,7 @@ class Rate(_Named):
 
 class Mean(_Named):
     name = "mean"
-    description = "The mean of a numeric Check, a verdict's field, `score`, `latency` or `cost`."
+    description = "The mean of a checklist, a numeric Check, a verdict's field, `score`, `latency` or `cost`."
     signature = Signature(level="L3", required=("name",))
 
     @property

@@ -15,7 +15,10 @@ plan_keys:
   agent.tools: A `model` agent's tools, each `{name, description, parameters}` with `result` or `python`. Or the input key that holds each case's own.
   agent.max_steps: The most model replies in one turn of an agent with tools.
   agent.trace: "The reply of an agent that is no model is `{answer, calls, steps, usage}`."
-  evaluator: "[Model keys](#model-keys). It needs a `model` only for a judged rule, a rubric or an Output schema."
+  evaluator: "[Model keys](#model-keys). It needs a `model` only for a judged rule, a rubric, a checklist or an Output schema."
+  evaluator.scores: "`expected` weights each level of a rubric, and each item of a checklist, by its token's probability."
+  evaluator.samples: How often each judge is asked about the same answer.
+  evaluator.panel: A list of models that all judge each answer. Each is a name, or model keys with an optional `name`.
   assistant: The model that drafts, suggests labels and explains, alone or with [model keys](#model-keys). Without it, the evaluator's.
   output: What an answer must be.
   output.required: Fields that every answer must have. So must each field that a measure reads.
@@ -56,6 +59,8 @@ prompt_keys:
   arguments: Input keys that the evaluator may set in its call. The runtime binds all others.
   max_calls: How often the evaluator may call the agent for one row.
   errors: The verdict's field for error codes.
+  sees: What the judge is shown. Without it, all but `agent_prompt`.
+  reason: Where the judge's one-sentence reason stands. Without it, before the grades, and none for an item that is asked alone.
   lists: "Word lists by name, as in `{banned: banned.txt}`: a word a line, beside the prompt. Each is a name in Checks."
 names:
   input: The case's input.
@@ -85,4 +90,5 @@ causes:
   CONTEXT_OVERFLOW: The row is too long for the model.
   NO_TOOLS: The server takes no tools.
   UNREADABLE_VERDICT: No reply of the evaluator held a whole verdict.
+  TOO_MANY_ITEMS: A checklist has more than 200 items for this row.
   NO_VERDICT: The run is scored under a plan that needs a verdict, and it had no evaluator.
