@@ -76,7 +76,8 @@ _FULL_LINE = 50
 
 @function(
     "`sentences(text)`: the list of its sentences, in English or Chinese. "
-    "A list item or a heading is one, without its bullet or number.",
+    "A list item or a heading is one, without its bullet or number. "
+    'An initial or abbreviation ends one only before a common opening word, such as "The".',
     only_called=True,
 )
 def sentences(text: Any) -> list[str]:

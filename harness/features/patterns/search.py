@@ -15,8 +15,10 @@ from harness.plan.plan import Plan
 from harness.plan.rules import Rule
 
 ANSWER_ROOTS = ("output", "text")
+FEWEST = 3
+"""No fewer cases make a pattern, or stand against one."""
 COMPARED = "compared"
-"""The root of each value that is held against a truth. It is never offered, but shows what mirrors it."""
+"""The root of each value that is held against a truth. It is never offered, but shows its proxies."""
 
 _MOST_PATHS_A_ROOT = 40
 _MOST_LABELS = 100
@@ -57,16 +59,16 @@ class Feature:
             self.lengths.add(row, len(value))
             if is_label_set(elements := list(value[:_MOST_LABELS])):
                 for member in dict.fromkeys(map(label, elements)):
-                    _post(self.members, member, row)
+                    _add_row(self.members, member, row)
         elif isinstance(value, str):
             self.lengths.add(row, len(value))
             if len(value) <= _LONGEST_LABEL:
-                _post(self.labels, label(value), row)
+                _add_row(self.labels, label(value), row)
         elif isinstance(value, bool):
-            _post(self.labels, "true" if value else "false", row)
+            _add_row(self.labels, "true" if value else "false", row)
 
 
-def _post(rows_by_label: "dict[str, array[int]]", name: str, row: int) -> None:
+def _add_row(rows_by_label: "dict[str, array[int]]", name: str, row: int) -> None:
     if name in rows_by_label:
         rows_by_label[name].append(row)
     elif len(rows_by_label) < _MOST_LABELS and len(name) <= _LONGEST_LABEL:
@@ -141,9 +143,9 @@ class Sources:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._compared = {key: Source(key[0].name(), _compared_paths(*key)) for key in plan.comparisons}
-        self._marked = {rule.name: Source(rule.name, _checked_paths(rule)) for rule in plan.prompt.rules}
-        self._marked |= {name: Source(name) for name in plan.prompt.scales}
-        scored = [*self._compared.values(), *self._marked.values()]
+        self._graded = {rule.name: Source(rule.name, _checked_paths(rule)) for rule in plan.prompt.rules}
+        self._graded |= {name: Source(name) for name in plan.prompt.scales}
+        scored = [*self._compared.values(), *self._graded.values()]
         self._overall = Source(reads=frozenset(path for source in scored for path in source.reads))
         ok_paths = frozenset(path for check in plan.recorded_ok.values() for path in check.paths)
         self._agent = Source(reads=ok_paths, is_about_the_case_only=True)
@@ -151,7 +153,7 @@ class Sources:
         self._form = Source(is_about_the_case_only=True)
 
     def __iter__(self) -> Iterator[Source]:
-        yield from (*self._compared.values(), *self._marked.values())
+        yield from (*self._compared.values(), *self._graded.values())
         yield from (self._overall, self._form, self._agent, self._evaluator)
 
     def add(self, row: int, result: Result) -> None:
@@ -164,9 +166,9 @@ class Sources:
         # An answer that lacks its fields breaks every rule, which L1 has already said.
         if result.is_complete is False or (result.answer and _is_unread(result)):
             return
-        for name, mark in result.grades.items():
-            if mark.passed is not None:
-                self._marked[name].add(row, {f.code for f in result.findings if _mark_name(f) == name})
+        for name, grade in result.grades.items():
+            if grade.passed is not None:
+                self._graded[name].add(row, {f.code for f in result.findings if _grade_name(f) == name})
         if result.is_measured:
             said_already = {f.code for f in result.findings if f.kind not in ("low_score", "evaluator_code")}
             self._overall.add(row, set(result.errors) - said_already, next(filter(None, truths), ""))
@@ -216,7 +218,7 @@ def _codes(result: Result, *kinds: str) -> set[str]:
     return {finding.code for finding in result.findings if finding.kind in kinds}
 
 
-def _mark_name(finding: Finding) -> str | None:
+def _grade_name(finding: Finding) -> str | None:
     return finding.facts.get("rule") or finding.facts.get("rubric")
 
 
@@ -260,7 +262,6 @@ class Pattern(BaseModel, frozen=True):
         return (self.failures - self.hits) / self.rows_without
 
 
-_FEWEST_ROWS = 3
 _MOST_ERRORS = 16
 
 
@@ -287,7 +288,7 @@ class PatternSearch:
             (source, code)
             for source in self._sources
             for code, rows in source.failures.items()
-            if _FEWEST_ROWS <= len(rows) <= len(source.rows) - _FEWEST_ROWS
+            if FEWEST <= len(rows) <= len(source.rows) - FEWEST
         ]
         if not errors:
             return []

@@ -15,6 +15,7 @@ from harness.core.values import Keys, label
 from harness.features.patterns.search import (
     ANSWER_ROOTS,
     COMPARED,
+    FEWEST,
     Feature,
     Features,
     Pattern,
@@ -26,8 +27,6 @@ from harness.features.patterns.search import (
 Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
-FEWEST = 3
-"""No fewer cases make a pattern, or stand against one."""
 _MOST_CUTS = 32
 _MOST_CATEGORIES = 12
 
@@ -37,8 +36,8 @@ class Condition:
     path: Keys
     text: str
     holds: Callable[[Rows], Mask]
-    awkwardness: float = 0
-    """Of two conditions that pick the same rows, the less awkward is shown."""
+    complexity: float = 0
+    """Of two conditions that pick the same rows, the simpler is shown."""
     is_threshold: bool = False
 
 
@@ -85,15 +84,15 @@ def _thresholds(path: Keys, name: str, quantity: Quantity, row_count: int) -> It
     values[np.asarray(quantity.rows)] = quantity.values
     steps = _steps(np.sort(quantity.values).tolist())
 
-    def condition(sign: str, test: Any, limit: float, awkwardness: float) -> Condition:
+    def condition(sign: str, test: Any, limit: float, complexity: float) -> Condition:
         text = f"{name} {sign} {label(limit)}"
-        return Condition(path, text, lambda rows: test(values[rows], limit), awkwardness, len(steps) > 2)
+        return Condition(path, text, lambda rows: test(values[rows], limit), complexity, len(steps) > 2)
 
     for low, high in pairwise(steps):
         cut, step = _roundest(low, high)
-        awkwardness = 1 - math.atan(step) / 2 + (name != ".".join(path))
-        yield condition("<", np.less, cut, awkwardness)
-        yield condition(">=", np.greater_equal, cut, awkwardness)
+        complexity = 1 - math.atan(step) / 2 + (name != ".".join(path))
+        yield condition("<", np.less, cut, complexity)
+        yield condition(">=", np.greater_equal, cut, complexity)
     # A few whole numbers may be codes, whose order means nothing.
     if len(steps) <= _MOST_CATEGORIES / 2 and all(step.is_integer() for step in steps):
         yield from (condition("==", np.equal, step, 2) for step in steps[1:-1])
@@ -119,7 +118,7 @@ def _roundest(low: float, high: float) -> tuple[float, float]:
     return high, 0
 
 
-_MIRROR = 0.94
+_PROXY_CORRELATION = 0.94
 """The correlation from which two conditions are one: at 55 rows, they differ in one row at most."""
 _SHORTEST_TAIL = 0.2
 """Two quantities that merely go together often share their few most extreme rows."""
@@ -132,10 +131,10 @@ def may_be_offered(source: Source, conditions: Sequence[Condition], held: Mask) 
     barred = defining | {path for path in paths if path[0] == COMPARED}
     if source.is_about_the_case_only:
         barred |= {path for path in paths if _is_of_the_answer(path)}
-    # An input that decides the answer is a cause. Only another part of the answer can mirror it.
+    # An input that decides the answer is a cause. Only another part of the answer can be a proxy for it.
     for side in (True, False):
         paths_of_side = {path for path in paths if _is_of_the_answer(path) == side}
-        barred |= _mirrors(defining & paths_of_side, paths_of_side - barred, conditions, held)
+        barred |= _proxies(defining & paths_of_side, paths_of_side - barred, conditions, held)
     return np.array([condition.path not in barred for condition in conditions], dtype=bool)
 
 
@@ -147,27 +146,31 @@ def _is_of_the_answer(path: Keys) -> bool:
     return path[0] in (*ANSWER_ROOTS, COMPARED)
 
 
-def _mirrors(
+def _proxies(
     originals: set[Keys], others: set[Keys], conditions: Sequence[Condition], held: Mask
 ) -> set[Keys]:
     rows, counts = held.shape[1], held.sum(axis=1)
     smaller_side = np.minimum(counts, rows - counts)
     varied = [(i, condition) for i, condition in enumerate(conditions) if smaller_side[i] >= FEWEST]
-    suspects = [i for i, condition in varied if condition.path in others]
-    models = [
+    others_at = [i for i, condition in varied if condition.path in others]
+    originals_at = [
         i
         for i, condition in varied
         if condition.path in originals
         and not (condition.is_threshold and smaller_side[i] < _SHORTEST_TAIL * rows)
     ]
-    if not suspects or not models:
+    if not others_at or not originals_at:
         return set()
-    both = held[suspects].astype(np.float32) @ held[models].astype(np.float32).T
+    both = held[others_at].astype(np.float32) @ held[originals_at].astype(np.float32).T
     shares = counts / rows
     spreads = np.sqrt(shares * (1 - shares))
-    covariance = both / rows - np.outer(shares[suspects], shares[models])
-    likeness = np.abs(covariance / np.outer(spreads[suspects], spreads[models])).max(axis=1)
-    return {conditions[i].path for i, alike in zip(suspects, likeness, strict=True) if alike >= _MIRROR}
+    covariance = both / rows - np.outer(shares[others_at], shares[originals_at])
+    likeness = np.abs(covariance / np.outer(spreads[others_at], spreads[originals_at])).max(axis=1)
+    return {
+        conditions[i].path
+        for i, alike in zip(others_at, likeness, strict=True)
+        if alike >= _PROXY_CORRELATION
+    }
 
 
 Shares = NDArray[np.float32]
@@ -189,7 +192,7 @@ class Cases:
     def only(self, kept: Mask) -> "Cases":
         return Cases(self.held[:, kept], self.failed[kept], self.classes[kept])
 
-    def open_classes(self) -> list[int]:
+    def mixed_classes(self) -> list[int]:
         """A class in which all cases fare alike holds no evidence."""
         return [c for c in sorted(set(self.classes.tolist())) if np.ptp(self.failed[self.classes == c]) > 0]
 
@@ -236,7 +239,7 @@ _MOST_CASES_A_SIDE = 1000
 _MOST_CELLS_A_SIDE = 1_000_000
 """Cases times conditions. A very wide sheet gets a smaller sample."""
 _MOST_ROWS_A_CASE = 5
-_CLASS_HANDICAP = 2
+_CLASS_PENALTY = 2
 """Taken from G where one class is searched alone: those many searches should not blunt the main one."""
 _CASES_A_CLASS = 8
 _MOST_CLASSES_APART = 4
@@ -245,14 +248,16 @@ _STILL_STRONG = 7.9
 
 
 @dataclass(frozen=True)
-class Lead:
+class Candidate:
     strength: float
     condition: int
     truth: int | None
     """The one class that was searched."""
 
 
-class Inquiry:
+class ErrorTest:
+    """One error of one source, against every condition that may be offered for it."""
+
     def __init__(
         self,
         source: Source,
@@ -274,7 +279,7 @@ class Inquiry:
         offered = _distinct(held, may_be_offered(source, conditions, held))
         self._conditions = [conditions[i] for i in offered]
         cases = self._by_case(sample, held[offered])
-        self._cases = cases.only(np.isin(cases.classes, cases.open_classes()))
+        self._cases = cases.only(np.isin(cases.classes, cases.mixed_classes()))
 
     def _sample(self, cases_a_side: int, random: np.random.Generator) -> Rows:
         """Places among the source's rows, with the rows of a case side by side."""
@@ -292,15 +297,15 @@ class Inquiry:
         starts = np.flatnonzero(np.diff(self._row_cases[sample], prepend=-1))
         repeats = np.diff(starts, append=len(sample)).astype(np.float32)
 
-        def shares(marks: Mask) -> Shares:
-            sums = np.add.reduceat(marks.astype(np.float32), starts, axis=-1)
+        def shares(flags: Mask) -> Shares:
+            sums = np.add.reduceat(flags.astype(np.float32), starts, axis=-1)
             return np.asarray(sums / repeats, dtype=np.float32)
 
         return Cases(shares(held), shares(self._failed[sample]), self._classes[sample[starts]])
 
     def _scopes(self) -> Iterator[tuple[int | None, Mask]]:
         """All classes together, and each apart: what makes a wrong yes seldom makes a wrong no."""
-        classes = self._cases.open_classes() if self._conditions else []
+        classes = self._cases.mixed_classes() if self._conditions else []
         if len(classes) > 1:
             yield None, np.ones(len(self._cases.failed), dtype=bool)
         if len(classes) <= _MOST_CLASSES_APART:
@@ -312,41 +317,47 @@ class Inquiry:
         shuffled, best = self._cases.shuffled(times, random), np.zeros(times, dtype=np.float32)
         for _, scope in self._scopes():
             found = self._cases.only(scope).best_strengths(shuffled[scope])
-            best = np.maximum(best, found - _handicap(scope))
+            best = np.maximum(best, found - _penalty(scope))
         return best
 
-    def leads(self, least: float) -> Iterator[Lead]:
+    def candidates(self, least: float) -> Iterator[Candidate]:
         """Strongest first. Each holds even among the cases that those before it leave unexplained."""
         scopes = dict(self._scopes())
         strengths = {
-            truth: self._cases.only(scope).strengths() - _handicap(scope) for truth, scope in scopes.items()
+            truth: self._cases.only(scope).strengths() - _penalty(scope) for truth, scope in scopes.items()
         }
         unexplained = np.ones(len(self._cases.failed), dtype=bool)
-        while lead := self._strongest(strengths, least):
-            yield lead
-            unexplained &= ~(scopes[lead.truth] & (self._cases.held[lead.condition] > 0))
-            chosen = self._conditions[lead.condition]
-            is_kin = np.array([_are_kin(chosen, other) for other in self._conditions])
+        while candidate := self._strongest(strengths, least):
+            yield candidate
+            unexplained &= ~(scopes[candidate.truth] & (self._cases.held[candidate.condition] > 0))
+            chosen = self._conditions[candidate.condition]
+            is_redundant = np.array([_are_redundant(chosen, other) for other in self._conditions])
             for truth, scope in scopes.items():
                 rest = self._cases.only(scope & unexplained)
                 strengths[truth] *= rest.strengths() >= _STILL_STRONG
-                if lead.truth is None or truth in (None, lead.truth):
-                    strengths[truth][is_kin] = 0
+                if candidate.truth is None or truth in (None, candidate.truth):
+                    strengths[truth][is_redundant] = 0
 
     @staticmethod
-    def _strongest(strengths: dict[int | None, Shares], least: float) -> Lead | None:
-        leads = (Lead(float(found.max()), int(found.argmax()), truth) for truth, found in strengths.items())
-        return max((lead for lead in leads if lead.strength > least), key=lambda x: x.strength, default=None)
+    def _strongest(strengths: dict[int | None, Shares], least: float) -> Candidate | None:
+        candidates = (
+            Candidate(float(found.max()), int(found.argmax()), truth) for truth, found in strengths.items()
+        )
+        return max(
+            (candidate for candidate in candidates if candidate.strength > least),
+            key=lambda x: x.strength,
+            default=None,
+        )
 
-    def pattern(self, lead: Lead, ids: Sequence[str], p: float) -> Pattern:
-        condition = self._conditions[lead.condition]
-        scope = np.ones_like(self._failed) if lead.truth is None else self._classes == lead.truth
+    def pattern(self, candidate: Candidate, ids: Sequence[str], p: float) -> Pattern:
+        condition = self._conditions[candidate.condition]
+        scope = np.ones_like(self._failed) if candidate.truth is None else self._classes == candidate.truth
         held = condition.holds(self._rows) & scope
         hits = held & self._failed
         return Pattern(
             code=self._code,
             subject=self._source.subject,
-            among=None if lead.truth is None else list(self._source.classes)[lead.truth] or None,
+            among=None if candidate.truth is None else list(self._source.classes)[candidate.truth] or None,
             condition=condition.text,
             ids=tuple(ids[case] for case in dict.fromkeys(self._row_cases[hits].tolist())),
             hits=int(hits.sum()),
@@ -357,8 +368,8 @@ class Inquiry:
         )
 
 
-def _handicap(scope: Mask) -> int:
-    return 0 if scope.all() else _CLASS_HANDICAP
+def _penalty(scope: Mask) -> int:
+    return 0 if scope.all() else _CLASS_PENALTY
 
 
 def _distinct(held: Mask, allowed: Mask) -> list[int]:
@@ -371,7 +382,7 @@ def _distinct(held: Mask, allowed: Mask) -> list[int]:
     return list(first.values())
 
 
-def _are_kin(a: Condition, b: Condition) -> bool:
+def _are_redundant(a: Condition, b: Condition) -> bool:
     """A second threshold on one quantity only says the first again."""
     return a is b or (a.path == b.path and a.is_threshold and b.is_threshold)
 
@@ -393,18 +404,18 @@ def strongest_patterns(
     ]
     if not conditions:
         return []
-    conditions.sort(key=lambda condition: condition.awkwardness)
+    conditions.sort(key=lambda condition: condition.complexity)
     random, cases = np.random.default_rng(_SEED), np.asarray(row_cases, dtype=np.intp)
-    inquiries = [Inquiry(source, code, conditions, cases, random) for source, code in errors]
-    by_chance = np.sort(np.max([inquiry.by_chance(_SHUFFLES, random) for inquiry in inquiries], axis=0))
+    tests = [ErrorTest(source, code, conditions, cases, random) for source, code in errors]
+    by_chance = np.sort(np.max([test.by_chance(_SHUFFLES, random) for test in tests], axis=0))
     # The margin keeps a tie from passing on the strength of its rounding.
     by_chance = by_chance * 1.0001 + 0.001
     least = float(by_chance[-int(_LEVEL * (_SHUFFLES + 1))])
-    leads = [(lead, inquiry) for inquiry in inquiries for lead in inquiry.leads(least)]
+    candidates = [(candidate, test) for test in tests for candidate in test.candidates(least)]
     patterns: list[Pattern] = []
-    for lead, inquiry in sorted(leads, key=lambda found: -found[0].strength):
-        p = (1 + int((by_chance >= lead.strength).sum())) / (_SHUFFLES + 1)
-        pattern = inquiry.pattern(lead, ids, p)
+    for candidate, test in sorted(candidates, key=lambda found: -found[0].strength):
+        p = (1 + int((by_chance >= candidate.strength).sum())) / (_SHUFFLES + 1)
+        pattern = test.pattern(candidate, ids, p)
         if pattern.rate_with > pattern.rate_without and not any(_repeats(pattern, x) for x in patterns):
             patterns.append(pattern)
     return patterns[:_MOST_PATTERNS]
