@@ -1,40 +1,58 @@
-from collections.abc import Iterator
-from pathlib import Path
+import shutil
 
 import pytest
+
+from harness.models.embedded.source import download, prepare
 
 SMALL = "SmolLM2-135M-Instruct"
 
 
 @pytest.fixture(scope="session")
-def small_cache(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Path]:
-    """A cache that holds the small model, converted by the code under test."""
-    from harness.models.embedded.source import gguf_for
-
+def small_cache(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cache")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("HARNESS_CACHE", str(folder))
-        model = gguf_for(SMALL)
     yield folder
-    model.unlink()
+    shutil.rmtree(folder)
 
 
 @pytest.fixture(scope="session")
-def small_gguf(small_cache: Path) -> str:
-    return str(next(small_cache.glob("models/*.gguf")))
+def use_small(small_cache):
+    """Makes SMALL mean the small model on an engine, converted once by the code under test."""
+
+    def use(patch, engine):
+        patch.setenv("HARNESS_CACHE", str(small_cache))
+        patch.setenv("HARNESS_ENGINE", engine)
+        return prepare(SMALL)
+
+    return use
+
+
+@pytest.fixture(scope="session", params=["onnxruntime", "llama.cpp"])
+def engine(request):
+    return request.param
+
+
+@pytest.fixture
+def small(use_small, engine, models_folder, monkeypatch):
+    use_small(monkeypatch, engine)
+    return SMALL
 
 
 @pytest.fixture(scope="session")
-def small_folder() -> Path:
-    from harness.models.embedded.source import download
+def small_gguf(use_small):
+    with pytest.MonkeyPatch.context() as patch:
+        return str(use_small(patch, "llama.cpp"))
 
+
+@pytest.fixture(scope="session")
+def small_folder():
     return download(f"HuggingFaceTB/{SMALL}")
 
 
 @pytest.fixture(autouse=True)
-def models_folder(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
+def models_folder(tmp_path, monkeypatch):
     """An empty cache for each test, so that none touches the user's."""
     monkeypatch.setenv("HARNESS_CACHE", str(tmp_path / "cache"))
+    monkeypatch.delenv("HARNESS_ENGINE", raising=False)
     return tmp_path / "cache" / "models"
 
 

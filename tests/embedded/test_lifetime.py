@@ -1,4 +1,3 @@
-import os
 import signal
 import subprocess
 import sys
@@ -17,16 +16,23 @@ from harness.models.embedded.server import serve
 signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
 with serve(sys.argv[1]) as server:
     client = httpx2.Client(headers={"Authorization": "Bearer " + server.api_key}, timeout=None)
-    endless = {"prompt": "Once", "ignore_eos": True, "stream": True}
-    request = client.build_request("POST", server.base_url + "/completions", json=endless)
+    never_end = {"0": -100, "2": -100}
+    endless = {"messages": [{"role": "user", "content": "Once"}], "logit_bias": never_end, "stream": True}
+    request = client.build_request("POST", server.base_url + "/chat/completions", json=endless)
     print("asking", flush=True)
 """
 
 
-def python(code, *arguments, **environment):
+def ask(server, timeout=30, **options):
+    body = {"messages": [{"role": "user", "content": "Once"}], "max_tokens": 1, **options}
+    headers = {"Authorization": f"Bearer {server.api_key}"}
+    return httpx2.post(f"{server.base_url}/chat/completions", json=body, headers=headers, timeout=timeout)
+
+
+def python(code, *arguments):
     command = [sys.executable, "-c", code, *arguments]
     pipe = subprocess.PIPE
-    return subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True, env=os.environ | environment)
+    return subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True)
 
 
 def test_importing_the_server_and_asking_for_the_extra_loads_none_of_its_libraries():
@@ -37,40 +43,46 @@ def test_importing_the_server_and_asking_for_the_extra_loads_none_of_its_librari
     assert python(code).communicate() == ("None set()\n", "")
 
 
-def test_a_cached_model_is_served_in_silence_and_without_the_hubs_client(small_cache):
+def test_a_cached_model_is_served_in_silence_and_without_the_hubs_client(small):
     code = (
         "import sys; from harness.models.embedded.server import serve\n"
         "with serve('SmolLM2-135M-Instruct'): assert 'huggingface_hub' not in sys.modules"
     )
-    process = python(code, HARNESS_CACHE=str(small_cache))
+    process = python(code)
     assert (process.communicate(timeout=60), process.returncode) == (("", ""), 0)
 
 
-def test_leaving_by_an_error_frees_the_server_and_it_can_be_served_again(small_gguf):
+def test_leaving_by_an_error_frees_the_server_and_it_can_be_served_again(small):
     keys = set()
     for _ in range(2):
-        with pytest.raises(ZeroDivisionError), serve(small_gguf) as server:
+        with pytest.raises(ZeroDivisionError), serve(small) as server:
             keys.add(server.api_key)
-            assert httpx2.get(f"{server.base_url}/health").status_code == 200
+            assert ask(server).status_code == 200
             raise ZeroDivisionError
         with pytest.raises(httpx2.ConnectError):
-            httpx2.get(f"{server.base_url}/health")
+            ask(server)
     assert len(keys) == 2
 
 
-def test_one_server_outlives_another(small_gguf):
-    with serve(small_gguf) as outer:
-        with serve(small_gguf) as inner:
+def test_one_server_outlives_another(small):
+    with serve(small) as outer:
+        with serve(small) as inner:
             assert inner.base_url != outer.base_url
-        headers = {"Authorization": f"Bearer {outer.api_key}"}
-        body = {"prompt": "Once", "max_tokens": 1}
-        assert httpx2.post(f"{outer.base_url}/completions", json=body, headers=headers).status_code == 200
+        assert ask(outer).status_code == 200
 
 
 @posix_only
-def test_a_client_that_still_waits_for_its_reply_does_not_keep_the_process(small_gguf):
+def test_a_reply_that_its_client_gave_up_does_not_hold_up_the_next(small):
+    with serve(small) as server:
+        with pytest.raises(httpx2.ReadTimeout):
+            ask(server, timeout=0.3, max_tokens=8000, logit_bias={"0": -100, "2": -100})
+        assert ask(server).status_code == 200
+
+
+@posix_only
+def test_a_client_that_still_waits_for_its_reply_does_not_keep_the_process(small):
     code = CONNECTED + "    reply = client.send(request, stream=True)"
-    with python(code, small_gguf) as process:
+    with python(code, small) as process:
         try:
             assert (process.communicate(timeout=30), process.returncode) == (("asking\n", ""), 0)
         finally:
@@ -78,9 +90,9 @@ def test_a_client_that_still_waits_for_its_reply_does_not_keep_the_process(small
 
 
 @posix_only
-def test_ctrl_c_in_the_middle_of_a_reply_ends_the_process_promptly(small_gguf):
+def test_ctrl_c_in_the_middle_of_a_reply_ends_the_process_promptly(small):
     code = CONNECTED + "    client.send(request)"
-    with python(code, small_gguf) as process:
+    with python(code, small) as process:
         try:
             process.stdout.readline()
             time.sleep(0.5)

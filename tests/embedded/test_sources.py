@@ -11,7 +11,7 @@ from huggingface_hub import constants
 
 from harness.core.errors import BadInput
 from harness.models.embedded.server import serve
-from harness.models.embedded.source import gguf_for
+from harness.models.embedded.source import prepare
 
 
 def refusal(model_id):
@@ -55,12 +55,11 @@ def hub(monkeypatch, tmp_path):
         server.shutdown()
 
 
-def test_a_folder_with_an_index_converts_to_the_same_file_as_the_hub_model(folder, small_gguf):
+def test_a_folder_with_an_index_converts_to_the_same_weights_as_the_hub_model(folder, small):
     (folder / "model.safetensors").rename(folder / "part-1.safetensors")
     (folder / "model.safetensors.index.json").write_text('{"weight_map": {"a": "part-1.safetensors"}}')
-    converted = gguf_for(str(folder))
-    assert filecmp.cmp(converted, small_gguf, shallow=False)
-    converted.unlink()
+    both = [path / "weights.bin" if path.is_dir() else path for path in map(prepare, (str(folder), small))]
+    assert filecmp.cmp(*both, shallow=False)
 
 
 @pytest.mark.parametrize(
@@ -68,6 +67,7 @@ def test_a_folder_with_an_index_converts_to_the_same_file_as_the_hub_model(folde
     [
         ({"model_type": "gpt2"}, "model_type is 'gpt2'"),
         ({"rope_scaling": {"factor": 8}}, "rope_scaling is"),
+        ({"model_type": "smollm3", "no_rope_layers": [1, 0]}, "no_rope_layers is"),
         ({"num_hidden_layers": 31}, "do not fit config.json"),
     ],
 )
@@ -132,3 +132,15 @@ def test_without_the_hub_a_model_that_is_not_cached_is_explained(hub, monkeypatc
 def test_a_missing_extra_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "xllamacpp", None)
     assert 'pip install ".[local]"' in refusal("any")
+
+
+def test_a_converted_folder_that_lost_its_weights_is_refused_in_silence(
+    use_small, models_folder, monkeypatch, capfd
+):
+    with monkeypatch.context() as patch:
+        whole = use_small(patch, "onnxruntime")
+    shutil.copytree(whole, models_folder / whole.name, ignore=shutil.ignore_patterns("*.bin"))
+    monkeypatch.setenv("HARNESS_ENGINE", "onnxruntime")
+    capfd.readouterr()
+    assert "incomplete" in refusal("SmolLM2-135M-Instruct")
+    assert capfd.readouterr() == ("", "")

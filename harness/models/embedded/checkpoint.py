@@ -1,7 +1,11 @@
 """Reads a model as the hub has it: its safetensors, architecture and tokenizer."""
 
+import errno
 import json
 import math
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -120,6 +124,53 @@ class Rope(BaseModel, frozen=True):
     rope_theta: PositiveFloat
 
 
+class Vision(BaseModel, frozen=True):
+    """SmolVLM's picture encoder. The defaults are those of the hub's own code."""
+
+    model_type: Literal["idefics3", "idefics3_vision"]
+    hidden_act: Literal["gelu_pytorch_tanh"] = "gelu_pytorch_tanh"
+    hidden_size: PositiveInt = 1152
+    intermediate_size: PositiveInt = 3072
+    num_hidden_layers: PositiveInt = 12
+    num_attention_heads: PositiveInt = 16
+    image_size: PositiveInt = 224
+    patch_size: PositiveInt = 32
+    layer_norm_eps: PositiveFloat = 1e-6
+    scale_factor: PositiveInt = 2
+
+    def weights(self, text_width: int) -> list[Weight]:
+        width, inner, patch = self.hidden_size, self.intermediate_size, self.patch_size
+        parts = [
+            ("embeddings.patch_embedding", "patch_embd", (width, 3, patch, patch)),
+            ("post_layernorm", "post_ln", (width,)),
+        ]
+        layer = [
+            ("layer_norm1", "ln1", (width,)),
+            ("layer_norm2", "ln2", (width,)),
+            *((f"self_attn.{part}_proj", f"attn_{part}", (width, width)) for part in ("q", "k", "v", "out")),
+            ("mlp.fc1", "ffn_up", (inner, width)),
+            ("mlp.fc2", "ffn_down", (width, inner)),
+        ]
+        for n in range(self.num_hidden_layers):
+            parts += [(f"encoder.layers.{n}.{hub}", f"blk.{n}.{gguf}", shape) for hub, gguf, shape in layer]
+        positions = ((self.image_size // patch) ** 2, width)
+        projection = (text_width, width * self.scale_factor**2)
+        return [
+            Weight(
+                "model.vision_model.embeddings.position_embedding.weight", "v.position_embd.weight", positions
+            ),
+            Weight("model.connector.modality_projection.proj.weight", "mm.model.fc.weight", projection),
+            *(
+                Weight(f"model.vision_model.{hub}.weight", f"v.{gguf}.weight", shape)
+                for hub, gguf, shape in parts
+            ),
+            *(
+                Weight(f"model.vision_model.{hub}.bias", f"v.{gguf}.bias", shape[:1])
+                for hub, gguf, shape in parts
+            ),
+        ]
+
+
 class Architecture(BaseModel, frozen=True):
     """config.json. A setting that would be converted wrongly is held to the value that is not."""
 
@@ -144,6 +195,7 @@ class Architecture(BaseModel, frozen=True):
     tie_word_embeddings: bool = False
     bos_token_id: NonNegativeInt | None = None
     no_rope_layers: list[int] | None = None
+    vision_config: Vision | None = None
 
     @field_validator("no_rope_layers")
     @classmethod
@@ -164,11 +216,15 @@ class Architecture(BaseModel, frozen=True):
     def rope_base(self) -> float:
         return (self.rope_parameters or self).rope_theta
 
+    @property
+    def prefix(self) -> str:
+        return "model.text_model" if self.vision_config else "model"
+
     def weights(self) -> list[Weight]:
         embedding = (self.vocab_size, self.hidden_size)
         weights = [
-            Weight("model.embed_tokens.weight", "token_embd.weight", embedding),
-            Weight("model.norm.weight", "output_norm.weight", (self.hidden_size,)),
+            Weight(f"{self.prefix}.embed_tokens.weight", "token_embd.weight", embedding),
+            Weight(f"{self.prefix}.norm.weight", "output_norm.weight", (self.hidden_size,)),
         ]
         if not self.tie_word_embeddings:
             weights.append(Weight("lm_head.weight", "output.weight", embedding))
@@ -188,24 +244,28 @@ class Architecture(BaseModel, frozen=True):
             ("mlp.down_proj", "ffn_down", (width, inner), 0),
         ]
         return [
-            Weight(f"model.layers.{n}.{hub}.weight", f"blk.{n}.{gguf}.weight", shape, heads)
+            Weight(f"{self.prefix}.layers.{n}.{hub}.weight", f"blk.{n}.{gguf}.weight", shape, heads)
             for hub, gguf, shape, heads in parts
         ]
 
 
 def read_architecture(folder: Path) -> Architecture:
+    config = read_json(folder / "config.json")
+    text, vision = config.get("text_config"), config.get("vision_config")
+    if config.get("model_type") == "idefics3" and isinstance(text, dict) and isinstance(vision, dict):
+        config = text | {"vision_config": vision | {"scale_factor": config.get("scale_factor", 2)}}
     try:
-        return Architecture.model_validate(read_json(folder / "config.json"))
+        return Architecture.model_validate(config)
     except ValidationError as error:
         first = error.errors()[0]
         found = "missing" if first["type"] == "missing" else repr(first["input"])
         raise Unusable(
             f"this architecture cannot be converted: {'.'.join(map(str, first['loc']))} is {found} in "
-            f"config.json. Only SmolLM3 and plain Llama models such as SmolLM2 can. {USE_A_GGUF}"
+            f"config.json. Only SmolLM3, SmolVLM and plain Llama models such as SmolLM2 can. {USE_A_GGUF}"
         ) from error
 
 
-END_OF_TURN = "<|im_end|>"
+END_OF_TURN, END_OF_SMOLVLM_TURN = "<|im_end|>", "<end_of_utterance>"
 LLAMA3_WORDS = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
     r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
@@ -266,4 +326,49 @@ def _vocabulary(tokenizer: dict[str, Any], pre_tokenizer: str, size: int) -> Voc
         tokens[added["id"]] = added["content"]
         kinds[added["id"]] = TokenType.CONTROL if added["special"] else TokenType.USER_DEFINED
     merges = [merge if isinstance(merge, str) else " ".join(merge) for merge in tokenizer["model"]["merges"]]
-    return Vocabulary(pre_tokenizer, tokens, kinds, merges, tokens.index(END_OF_TURN))
+    end_of_turn = tokens.index(END_OF_SMOLVLM_TURN if END_OF_SMOLVLM_TURN in tokens else END_OF_TURN)
+    return Vocabulary(pre_tokenizer, tokens, kinds, merges, end_of_turn)
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    architecture: Architecture
+    vocabulary: Vocabulary
+    text: list[tuple[Weight, Tensor]]
+    vision: list[tuple[Weight, Tensor]]
+
+
+def read_checkpoint(folder: Path) -> Checkpoint:
+    architecture = read_architecture(folder)
+    vocabulary = read_vocabulary(folder, architecture.vocab_size)
+    tensors, vision = read_tensors(folder), architecture.vision_config
+    return Checkpoint(
+        architecture,
+        vocabulary,
+        text=_matched(architecture.weights(), tensors),
+        vision=_matched(vision.weights(architecture.hidden_size), tensors) if vision else [],
+    )
+
+
+def _matched(weights: list[Weight], tensors: dict[str, Tensor]) -> list[tuple[Weight, Tensor]]:
+    for weight in weights:
+        tensor = tensors.get(weight.hub_name)
+        if tensor is None or tensor.shape != weight.shape:
+            raise Unusable(
+                f"the weights do not fit config.json: {weight.hub_name} should have the shape "
+                f"{weight.shape}, but is {tensor.shape if tensor else 'missing'}. {USE_A_GGUF}"
+            )
+    return [(weight, tensors[weight.hub_name]) for weight in weights]
+
+
+@contextmanager
+def converting(target: Path, size: int) -> Iterator[Callable[[int], None]]:
+    """Makes sure of the room, and yields a way to count the bytes written."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    if shutil.disk_usage(target.parent).free < size:
+        raise OSError(errno.ENOSPC, f"the disk is too full for its {size / 1e9:.1f} GB")
+    with Progress(console=Console(stderr=True), redirect_stdout=False, redirect_stderr=False) as progress:
+        task = progress.add_task("Converting the model (once)", total=size)
+        yield lambda written: progress.advance(task, written)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 
 from harness.core.errors import BadInput
+from harness.models.embedded import Unusable
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 LIBRARIES = ("gguf", "huggingface_hub", "xllamacpp")
@@ -34,13 +35,16 @@ def serve(model_id: str) -> Iterator[LocalServer]:
     if advice := missing_extra():
         raise BadInput.at(f"local/{model_id}", advice)
 
-    from harness.models.embedded import Unusable
-    from harness.models.embedded.engine import running
-    from harness.models.embedded.source import gguf_for
+    from harness.models.embedded.source import prepare
 
     api_key = secrets.token_urlsafe(32)
     try:
-        with running(gguf_for(model_id), api_key) as address:
+        model = prepare(model_id)
+        if model.is_dir():
+            from harness.models.embedded.onnx_server import running
+        else:
+            from harness.models.embedded.gguf_server import running
+        with running(model, api_key) as address:
             yield LocalServer(base_url=f"{address}/v1", api_key=api_key)
     except Unusable as cause:
         raise BadInput.at(f"local/{model_id}", str(cause)) from cause

@@ -1,16 +1,19 @@
-"""From a model's id to a GGUF file on this disk: the cache, and downloads from the Hugging Face hub."""
+"""From a model's id to a converted model on this disk: the cache, and downloads from the Hugging Face hub."""
 
 import errno
 import hashlib
 import os
 import re
+import shutil
 import sys
 from collections.abc import Callable
+from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from harness.models.embedded import USE_A_GGUF, Unusable
+from harness.models.embedded import USE_A_GGUF, Unusable, projector_of
 
 
 def cache_folder() -> Path:
@@ -25,11 +28,10 @@ def cache_folder() -> Path:
     return Path(base).expanduser() / "prompt-harness"
 
 
-def cached(key: str, write: Callable[[Path], None]) -> Path:
-    """The file kept under `key`. If there is none, one process calls `write` and the others wait."""
-    path = cache_folder() / "models" / f"{key}.Q8_0.gguf"
+def cached(path: Path, write: Callable[[Path], None]) -> Path:
+    """If the file or folder is not there, one process calls `write` and the others wait."""
     try:
-        if not path.is_file():
+        if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
             _write_once(path, write)
     except OSError as error:
@@ -49,31 +51,39 @@ def _write_once(path: Path, write: Callable[[Path], None]) -> None:
         print(f"Waiting for another process to prepare {path.name}", file=sys.stderr)
         held = lock.acquire()
     with held:
-        if path.is_file():
+        if path.exists():
             return
         # One fixed name, so that what a killed process left is overwritten and does not pile up.
         partial = path.with_suffix(".partial")
         try:
+            _remove(partial)
             write(partial)
-            with partial.open("rb+") as file:
-                os.fsync(file.fileno())
+            for written in partial.iterdir() if partial.is_dir() else [partial]:
+                with written.open("rb+") as file:
+                    os.fsync(file.fileno())
             partial.replace(path)
         finally:
-            partial.unlink(missing_ok=True)
+            _remove(partial)
 
 
+def _remove(path: Path) -> None:
+    shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+
+
+ONNX, LLAMA = "onnxruntime", "llama.cpp"
+ONNX_LIBRARIES = ("llguidance", "onnx", "onnxruntime")
 DEFAULT_OWNER = "HuggingFaceTB"
 HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 
 
-def gguf_for(model_id: str) -> Path:
-    """A path that exists wins over a hub model of the same name."""
+def prepare(model_id: str) -> Path:
+    """A GGUF file for llama.cpp, or a folder for ONNX Runtime. A path wins over a hub model of its name."""
     try:
         path = Path(model_id).expanduser()
         if path.is_file():
             return path
         if path.is_dir():
-            return cached(_folder_key(path), lambda target: _convert_folder(path, target))
+            return _converted(_folder_key(path), lambda: path)
     except (OSError, RuntimeError) as error:
         raise Unusable(f"the path cannot be read ({error}). Check it and its permissions.") from error
     if path.suffix.lower() == ".gguf" or not HUB_NAME.fullmatch(model_id):
@@ -82,7 +92,7 @@ def gguf_for(model_id: str) -> Path:
             "Give a .gguf file, a folder of safetensors, or a hub name such as SmolLM2-1.7B-Instruct."
         )
     name = model_id if "/" in model_id else f"{DEFAULT_OWNER}/{model_id}"
-    return cached(name.replace("/", "--"), lambda target: _convert_folder(download(name), target))
+    return _converted(name.replace("/", "--"), lambda: download(name))
 
 
 def _folder_key(folder: Path) -> str:
@@ -93,11 +103,49 @@ def _folder_key(folder: Path) -> str:
     return f"{folder.name[:60]}-{hashlib.sha256(ascii(stamps).encode()).hexdigest()[:16]}"
 
 
-# The imports below are late because a cached model needs neither numpy nor the hub's client.
-def _convert_folder(folder: Path, target: Path) -> None:
-    from harness.models.embedded.convert import convert
+def _converted(key: str, fetch: Callable[[], Path]) -> Path:
+    models, engine = cache_folder() / "models", _chosen_engine()
+    for_llama, for_onnx = models / f"{key}.Q8_0.gguf", models / f"{key}.int8.onnx"
+    if engine != LLAMA and os.path.isdir(for_onnx):  # noqa: PTH112 (Path's raises for want of permission)
+        return for_onnx
+    if engine != ONNX and os.path.isfile(for_llama):  # noqa: PTH113
+        return for_llama
 
-    convert(folder, target)
+    # The imports are late because a cached model needs none of them.
+    from harness.models.embedded import gguf_model, onnx_model
+    from harness.models.embedded.checkpoint import read_architecture
+
+    folder = fetch()
+    if read_architecture(folder).vision_config:
+        cached(projector_of(for_llama), lambda target: gguf_model.convert_projector(folder, target))
+    elif engine != LLAMA:
+        return cached(for_onnx, lambda target: onnx_model.convert(folder, target))
+    return cached(for_llama, lambda target: gguf_model.convert(folder, target))
+
+
+def _chosen_engine() -> str | None:
+    """None leaves the choice open: a form that is already converted, or else the faster on a processor."""
+    from harness.models.embedded.gguf_server import has_gpu
+
+    chosen = os.environ.get("HARNESS_ENGINE") or None
+    if chosen not in (None, LLAMA, ONNX):
+        raise Unusable(f'HARNESS_ENGINE is "{chosen}". Set it to {ONNX} or {LLAMA}, or unset it.')
+    if not all(find_spec(library) for library in ONNX_LIBRARIES):
+        if chosen == ONNX:
+            raise Unusable(f"HARNESS_ENGINE={ONNX} needs {', '.join(ONNX_LIBRARIES)}. Install them.")
+        return LLAMA
+    return chosen or (LLAMA if has_gpu() else None)
+
+
+def sees_images(model_id: str) -> bool:
+    """Told without a download, so a hub model goes by its name."""
+    path = Path(model_id)
+    if path.is_file():
+        return projector_of(path).is_file()
+    if path.is_dir():
+        with suppress(OSError):
+            return b'"vision_config"' in (path / "config.json").read_bytes()
+    return "vlm" in path.name.lower()
 
 
 def download(name: str) -> Path:

@@ -1,4 +1,4 @@
-"""Starts and stops llama.cpp's server inside this process."""
+"""llama.cpp's server, inside this process: for GGUF files, GPUs and pictures."""
 
 import os
 import socket
@@ -8,25 +8,21 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from http.client import HTTPConnection
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import xllamacpp
 
-from harness.models.embedded import Unusable
-
-CONTAINER_QUOTA = Path("/sys/fs/cgroup/cpu.max")
-
-
-def usable_cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    try:
-        quota, period = map(int, CONTAINER_QUOTA.read_text().split())
-    except (OSError, ValueError):
-        return cores
-    return max(1, min(cores, quota // period))
-
+from harness.models.embedded import (
+    CONTEXT,
+    HOST,
+    PROMPT_CACHE_MIB,
+    Unusable,
+    chat_template,
+    projector_of,
+    template_for,
+    usable_cores,
+)
 
 STRING, ARRAY = 8, 9
 WIDTHS = {0: 1, 1: 1, 2: 2, 3: 2, 4: 4, 5: 4, 6: 4, 7: 1, 10: 8, 11: 8, 12: 8}
@@ -38,6 +34,7 @@ class Header:
     architecture: str
     context: int | None
     template_has_tools: bool
+    projector: str
 
 
 def read_header(path: Path) -> Header:
@@ -56,6 +53,7 @@ def read_header(path: Path) -> Header:
         context=int.from_bytes(fields.get(f"{architecture}.context_length", b""), "little") or None,
         template_has_tools=b"tools" in fields.get("tokenizer.chat_template", b"")
         or "tokenizer.chat_template.tool_use" in fields,
+        projector=fields.get("clip.projector_type", b"").decode(errors="replace"),
     )
 
 
@@ -109,12 +107,14 @@ def _end_if_accepted(descriptor: int, address: tuple[str, int]) -> None:
             copy.shutdown(socket.SHUT_RDWR)
 
 
-HOST = "127.0.0.1"
-CONTEXT = 8192
-PROMPT_CACHE_MIB = 2048
 # The server can stop only between batches, so a small one keeps Ctrl-C quick.
-BATCH = 64
+BATCH, BATCH_ON_GPU = 64, 512
 SILENT = -1
+
+
+def has_gpu() -> bool:
+    """Whether this build of xllamacpp finds one. If so, it puts the whole model there."""
+    return any(device["type"].name.endswith("GPU") for device in xllamacpp.get_device_info())
 
 
 @contextmanager
@@ -164,7 +164,7 @@ def _settings(model: Path, header: Header, api_key: str) -> Any:
     settings.ui = False
     settings.verbosity = SILENT
     settings.cpuparams.n_threads = settings.cpuparams_batch.n_threads = usable_cores()
-    settings.n_batch = settings.n_ubatch = BATCH
+    settings.n_batch = settings.n_ubatch = BATCH_ON_GPU if has_gpu() else BATCH
     settings.n_ctx = min(CONTEXT, header.context or CONTEXT)
     settings.ctx_shift = False
     settings.fit_params = False
@@ -174,15 +174,14 @@ def _settings(model: Path, header: Header, api_key: str) -> Any:
     settings.cache_ram_mib = PROMPT_CACHE_MIB
     settings.use_jinja = True
     if header.architecture == "smollm3":
-        settings.chat_template = _template("smollm3")
         settings.enable_reasoning = 0
-    elif not header.template_has_tools:
-        settings.chat_template = _template("chatml")
+    template = template_for(header.architecture)
+    if (projector := projector_of(model)).is_file():
+        settings.mmproj.path = str(projector)
+        template = "smolvlm" if read_header(projector).projector == "idefics3" else template
+    if template == "smollm3" or not header.template_has_tools:
+        settings.chat_template = chat_template(template)
     return settings
-
-
-def _template(name: str) -> str:
-    return files(__package__).joinpath("templates", f"{name}.jinja").read_text(encoding="utf-8")
 
 
 def _wait_for_loop(port: int, api_key: str) -> None:
