@@ -194,8 +194,14 @@ def _with_images(
         return
     for role in ROLES:
         connection = plan.connection(role)
-        if plan.calls(role) and connection.model and not provider_of(connection).sees_images:
-            problem = f"a {connection.provider}/ model cannot see images. Choose another."
+        if (
+            plan.calls(role)
+            and connection.model
+            and not provider_of(connection).sees_images(plan.config(role))
+        ):
+            problem = (
+                f"{connection.model} cannot see images. Choose another, such as local/SmolVLM-256M-Instruct."
+            )
             faults.error(plan.front.where(role, "model"), problem)
     folder, inputs = ImageFolder(source.path, keys), set[str]()
     for case in cases:

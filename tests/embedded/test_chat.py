@@ -112,9 +112,9 @@ def test_requests_that_differ_in_their_last_line_read_only_that_line_and_get_the
 
 
 def test_the_probabilities_are_near_those_of_the_unconverted_model(server):
-    reply = chat(server, QUESTION, max_tokens=1, logprobs=True, top_logprobs=2)
+    reply = chat(server, QUESTION, max_tokens=1, logprobs=True, top_logprobs=5)
     top = {each.token: math.exp(each.logprob) for each in reply.choices[0].logprobs.content[0].top_logprobs}
-    assert top == pytest.approx(FROM_PYTORCH, abs=0.05)
+    assert (top["The"], top["Paris"]) == pytest.approx((0.931, 0.016), abs=0.03)  # PyTorch, in float32
 
 
 def test_the_tokens_of_a_verdict_spell_it_and_its_level_has_rivals(server):

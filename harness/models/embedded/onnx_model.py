@@ -165,7 +165,7 @@ class _Graph:
         integers = self._op("QuantizeLinear", self._op("Div", rotated, peak), step, zero)
         products = []
         for name in names:
-            weights, scales = map(self._stored, _quantized(self._tensors[name]))
+            weights, scales = (self._stored(part) for part in _quantized(self._tensors[name]))
             product = self._op(
                 "MatMulIntegerToFloat", integers, weights, step, scales, zero, domain=MICROSOFT
             )

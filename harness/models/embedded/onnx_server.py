@@ -115,6 +115,10 @@ class Model:
             )
         return tokens
 
+    def ends_turn(self, token: int) -> bool:
+        """Any marker of a turn does, but not a tag such as <think>, which is special too."""
+        return self.tokenizer.is_special_token(token) and self.tokenizer.decode_bytes([token])[:2] == b"<|"
+
     def matcher(self, grammar: str) -> LLMatcher:
         matcher = LLMatcher(self.tokenizer, grammar, log_level=0)
         if matcher.is_error():
@@ -246,13 +250,13 @@ class Reply:
         while not (matcher and matcher.is_stopped()):
             # Tokens that the grammar leaves no choice about, such as keys, are read with the next one.
             forced = matcher.compute_ff_tokens() if matcher else []
-            for given in forced or [None]:
+            for place in range(len(forced) or 1):
                 if len(self._tokens) >= self._limit:
                     self._is_cut_off = True
                     return
-                token = self._choose(matcher) if given is None else given
+                token = forced[place] if forced else self._choose(matcher)
                 self._tokens.append(token)
-                if token == self._model.tokenizer.eos_token:
+                if self._model.ends_turn(token):
                     return
                 if forced and self._request.logprobs:
                     self._note(token, 0, [(token, 0)])

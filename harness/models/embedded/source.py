@@ -137,14 +137,12 @@ def _chosen_engine() -> str | None:
     return chosen or (LLAMA if has_gpu() else None)
 
 
-def sees_images(model_id: str) -> bool:
+def sees_images(path: Path) -> bool:
     """Told without a download, so a hub model goes by its name."""
-    path = Path(model_id)
-    if path.is_file():
-        return projector_of(path).is_file()
-    if path.is_dir():
-        with suppress(OSError):
-            return b'"vision_config"' in (path / "config.json").read_bytes()
+    with suppress(OSError):
+        if path.is_file():
+            return projector_of(path).is_file()
+        return b'"vision_config"' in (path / "config.json").read_bytes()
     return "vlm" in path.name.lower()
 
 

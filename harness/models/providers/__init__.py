@@ -64,7 +64,6 @@ class Provider:
     retries = DEFAULT_RETRIES
     timeout = 120.0
     is_free = False
-    sees_images = True
     takes_one_call_at_a_time = False
     may_cut_input_silently = False
 
@@ -73,6 +72,9 @@ class Provider:
 
     def wire_for(self, connection: Connection) -> Wire:
         return self.wire
+
+    def sees_images(self, config: ModelConfig) -> bool:
+        return True
 
     def root(self, path: str) -> str:
         """What the wire's path follows. People paste the whole address of a call as often as its base."""

@@ -17,7 +17,6 @@ class Local(Provider):
     retries = 2  # at temperature 0 a fault comes back, and each try is slow
     timeout = 900.0
     is_free = True
-    sees_images = False
     takes_one_call_at_a_time = True  # each uses every core
 
     def __init__(self, name: str) -> None:
@@ -38,6 +37,11 @@ class Local(Provider):
         server = self._servers[model]
         connection = config.settings.model_copy(update={"params": _PARAMS | config.settings.params})
         return Endpoint(config.role, connection, self, server.base_url, server.api_key)
+
+    def sees_images(self, config: ModelConfig) -> bool:
+        from harness.models.embedded.source import sees_images
+
+        return sees_images(config.path(config.settings.model_name))
 
     def host(self, config: ModelConfig) -> str:
         return config.settings.model_name

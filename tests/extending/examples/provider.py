@@ -9,7 +9,6 @@ class Acme(Provider):
     about = "Acme's cloud"
     own_address = "https://api.acme.example/v1"  # the key is then read from ACME_API_KEY
     wire = ChatCompletions()
-    sees_images = False
 
     def headers(self, endpoint: Endpoint) -> dict[str, str]:
         return {"X-Acme-Key": endpoint.key} if endpoint.key else {}
