@@ -3,7 +3,7 @@
 import ssl
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from ipaddress import ip_address, ip_network
 from typing import TYPE_CHECKING, Any
@@ -26,7 +26,7 @@ MOST_ERROR_BYTES = 64 * 1024
 # Escapes make an answer within the limit several times larger, and a stream wraps every token.
 MOST_BODY_BYTES = 4 * MAX_TEXT_BYTES
 MOST_STREAM_CHARACTERS = 16 * MAX_TEXT_BYTES
-JSON_CONTENT = {"Content-Type": "application/json"}
+JSON_CONTENT = {"content-type": "application/json"}
 _SECONDS_KEPT_ALIVE = 5
 
 
@@ -38,7 +38,9 @@ class TooLarge(Exception):
 class Client:
     endpoint: Endpoint
     session: "ClientSession"
-    chat_url: "URL"
+    chat_url: "URL" = field(repr=False)
+    headers: dict[str, str] = field(repr=False)
+    """Not the session's: aiohttp sends those to a proxy too, outside the encrypted tunnel."""
 
     def post(self, content: bytes) -> AbstractAsyncContextManager["ClientResponse"]:
         return self._request("POST", self.chat_url, data=content, headers=JSON_CONTENT)
@@ -51,6 +53,7 @@ class Client:
         """The response, whatever its status. A broken connection, now or as it is read, is a CallError."""
         import aiohttp
 
+        given["headers"] = self.headers | given.get("headers", {})
         try:
             async with self.session.request(method, url, allow_redirects=False, **given) as response:
                 yield response
@@ -90,12 +93,11 @@ async def open_client(endpoint: Endpoint) -> AsyncIterator[Client]:
     async with aiohttp.ClientSession(
         # No limit on connections: `concurrency` is the limit.
         connector=aiohttp.TCPConnector(ssl=trust or True, limit=0, keepalive_timeout=_SECONDS_KEPT_ALIVE),
-        headers=headers,
         proxy=proxy,
         timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_TIMEOUT),
         cookie_jar=aiohttp.DummyCookieJar(),
     ) as session:
-        yield Client(endpoint, session, url)
+        yield Client(endpoint, session, url, headers)
 
 
 def _url(endpoint: Endpoint, path: str) -> "URL":
