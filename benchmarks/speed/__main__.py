@@ -72,9 +72,11 @@ def run_job(command, folder, root, rows, variables=()):
     return timing, json.loads(printed)
 
 
-def harness(command, folder, root, rows):
+def harness(command, options, folder, root, rows):
     variables = {"OPENAI_BASE_URL": f"{root}/v1", "ANTHROPIC_BASE_URL": root}
     variables |= {"OPENAI_API_KEY": "dummy-key", "ANTHROPIC_API_KEY": "dummy-key"}
+    if options.with_sdk:
+        variables |= dict.fromkeys(("OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS"), "X-Team: benchmark")
     if command == HARNESS:
         variables["PYTHONPATH"] = str(HERE.parents[1])
     arguments = [command, "run", "plan.md", "--json", f"--concurrency={IN_FLIGHT}"]
@@ -96,15 +98,14 @@ def install_peer(folder):
 
 
 def job_arguments(folder, root, options):
-    has_base_url = options.base_url or options.wire == "chat"
-    return folder, PROVIDERS[options.wire], f"{root}/v1" if has_base_url else None
+    return folder, PROVIDERS[options.wire], f"{root}/v1" if options.wire == "chat" else None
 
 
 def side_by_side(folder, options):
     """The contenders take turns within each round, so that a change in the machine's load falls on all."""
-    contenders = {"prompt-harness": partial(harness, HARNESS)}
+    contenders = {"prompt-harness": partial(harness, HARNESS, options)}
     if options.against:
-        contenders[options.against] = partial(harness, str(Path(options.against).absolute()))
+        contenders[options.against] = partial(harness, str(Path(options.against).absolute()), options)
     if options.wire == "chat" and not options.no_peer:
         contenders["pydantic-evals"] = partial(peer, install_peer(folder))
     timings = {name: [] for name in contenders}
@@ -131,13 +132,13 @@ def at_scale(folder, options):
             # In another process, as a child starts with its parent's peak memory.
             with ProcessPoolExecutor(1) as writer:
                 writer.submit(write_job, *job_arguments(folder, root, options), rows).result()
-            print(f"{rows:7,} rows: {harness(HARNESS, folder, root, rows)[0]}", flush=True)
+            print(f"{rows:7,} rows: {harness(HARNESS, options, folder, root, rows)[0]}", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--wire", choices=PROVIDERS, default="chat", help="the peer runs on chat alone")
-    parser.add_argument("--base-url", action="store_true", help="as through a gateway, which needs no SDK")
+    parser.add_argument("--with-sdk", action="store_true", help="set a variable that only the SDK reads")
     parser.add_argument("--against", metavar="HARNESS", help="another installation's command, to time too")
     parser.add_argument("--no-peer", action="store_true", help="leave out pydantic-evals")
     parser.add_argument("--rows", type=int, default=1000)

@@ -1,4 +1,5 @@
 import json
+import socket
 import subprocess
 import sys
 from contextlib import suppress
@@ -108,14 +109,20 @@ def test_a_provider_at_its_own_address_gets_what_its_sdk_reads_from_the_environm
     assert first == later and first["openai-project"] == "ours" and "更长" in server.requests[1].user
 
 
-def test_a_gateway_is_told_the_version_of_messages_that_the_sdk_speaks(serve, monkeypatch):
+@pytest.mark.parametrize("provider", ["openai", "anthropic"])
+def test_a_request_made_without_the_sdk_lacks_only_the_sdks_name(serve, provider, monkeypatch):
     server = serve("ok")
-    monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url_for("anthropic"))
-    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
-    call({"model": "anthropic/m"})
-    call(at(server, "anthropic"))
-    by_sdk, to_gateway = (seen.headers["anthropic-version"] for seen in server.requests)
-    assert to_gateway == by_sdk
+    monkeypatch.setenv(f"{provider.upper()}_BASE_URL", server.url_for(provider))
+    monkeypatch.setenv(f"{provider.upper()}_API_KEY", KEY)
+    call({"model": f"{provider}/m"})
+    monkeypatch.setenv(f"{provider.upper()}_CUSTOM_HEADERS", "X-Team: ours")
+    call({"model": f"{provider}/m"})
+    plain, by_sdk = (
+        {name: value for name, value in seen.headers.items() if not name.startswith("x-stainless")}
+        for seen in server.requests
+    )
+    assert plain | {"x-team": "ours", "user-agent": by_sdk["user-agent"]} == by_sdk
+    assert plain["user-agent"] == "prompt-harness" != by_sdk["user-agent"]
 
 
 @pytest.fixture
@@ -150,3 +157,15 @@ def test_a_proxy_of_another_kind_is_named_without_its_login(serve, monkeypatch):
     with pytest.raises(RunStopped, match="socks5:// proxy") as stopped:
         call(at(serve("ok"), "compatible"))
     assert "dummy-password" not in str(stopped.value)
+
+
+@pytest.mark.usefixtures("beyond_this_machine")
+def test_a_proxy_that_opens_a_tunnel_gets_no_key(monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        address = f"127.0.0.1:{proxy.getsockname()[1]}"
+        monkeypatch.setenv("https_proxy", address)
+        keys = {"base_url": f"https://{address}/v1", "api_key_env": "TEST_KEY", "retries": 0, "timeout": 0.5}
+        call({"model": "compatible/m", **keys})
+        with proxy.accept()[0] as connection:
+            asked = connection.recv(10_000).decode()
+    assert asked.startswith("CONNECT") and KEY not in asked

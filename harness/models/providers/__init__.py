@@ -196,11 +196,18 @@ def trust(config: ModelConfig) -> ssl.SSLContext | None:
     return context
 
 
-def sdk_headers(sdk_client: Callable[..., Any], endpoint: Endpoint) -> dict[str, str]:
-    """What an official SDK puts on a request. It builds one that is never sent: sending through it is slow.
+def has_sdk_settings(endpoint: Endpoint) -> bool:
+    """Whether the environment may give the provider's SDK headers to add, such as a project's.
 
-    It adds organisation, project and custom headers from the environment, so this is for no third party.
+    Otherwise it would add only its own name, and it takes seconds to import. A `base_url` never gets them.
     """
+    prefix = f"{endpoint.provider.name.upper()}_"
+    given = {name.removeprefix(prefix) for name in os.environ if name.startswith(prefix)}
+    return not endpoint.connection.base_url and bool(given - {"API_KEY", "BASE_URL"})
+
+
+def sdk_headers(sdk_client: Callable[..., Any], endpoint: Endpoint) -> dict[str, str]:
+    """What an official SDK puts on a request. The one it builds is never sent, as that is slow."""
     import httpx2
 
     with httpx2.Client(transport=httpx2.MockTransport(lambda _: httpx2.Response(200))) as http:

@@ -7,7 +7,7 @@ from typing import IO
 from urllib.parse import quote
 
 from harness.models.batch import BatchApi, BatchResult, RemoteBatch
-from harness.models.providers import Endpoint, Provider, sdk_headers
+from harness.models.providers import Endpoint, Provider, has_sdk_settings, sdk_headers
 from harness.models.wires import Json
 from harness.models.wires.messages import Messages
 
@@ -72,7 +72,7 @@ class Anthropic(Provider):
         return super().root(path).removesuffix("/v1")
 
     def headers(self, endpoint: Endpoint) -> dict[str, str]:
-        if endpoint.connection.base_url:
+        if not has_sdk_settings(endpoint):
             return super().headers(endpoint) | {"anthropic-version": _VERSION}
         import anthropic
 

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from harness.models.batch import BatchApi, BatchResult, RemoteBatch
 from harness.models.errors import Refusal
-from harness.models.providers import Endpoint, Provider, sdk_headers
+from harness.models.providers import Endpoint, Provider, has_sdk_settings, sdk_headers
 from harness.models.settings import Connection
 from harness.models.wires import Json, Wire
 from harness.models.wires.responses import CACHE_OPTIONS, Responses
@@ -74,7 +74,7 @@ class OpenAi(Provider):
         return Responses(marks_cache=True) if is_recent and not is_declined else self.wire
 
     def headers(self, endpoint: Endpoint) -> dict[str, str]:
-        if endpoint.connection.base_url:
+        if not has_sdk_settings(endpoint):
             return super().headers(endpoint)
         import openai
 
