@@ -47,7 +47,13 @@ SECTIONS = (
     "harness.report.sections.provenance:Files",
 )
 
-_NEEDED_LATER = ("harness.report.write", "harness.features.patterns.significance", "xlsxwriter")
+_NEEDED_LATER = (
+    "harness.report.write",
+    "harness.features.compare.comparison",
+    "harness.report.render.terminal",
+    "harness.features.patterns.significance",
+    "xlsxwriter",
+)
 _WAVES_BEHIND = 4
 _SECONDS_FOR_FIRST_CALLS = 0.05
 _SECONDS_BETWEEN_LOOKS = 0.05

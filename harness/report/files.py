@@ -14,6 +14,7 @@ from harness.core.text import well_formed
 T = TypeVar("T")
 
 _MOST_COPIES = 20
+_PIECE = 1 << 18
 
 
 @contextmanager
@@ -61,3 +62,22 @@ class Spool(Generic[T]):
     def __iter__(self) -> Iterator[T]:
         self._file.seek(0)
         return (pickle.load(self._file) for _ in range(self._length))
+
+
+class TextSpool:
+    """A Spool of text, which is several times quicker to read back."""
+
+    def __init__(self, folder: Path) -> None:
+        self._file = tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n", dir=folder)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+
+    def append(self, text: str) -> None:
+        self._file.write(well_formed(text))
+
+    def lines(self) -> Iterator[str]:
+        self._file.seek(0)
+        return iter(self._file)
+
+    def pieces(self) -> Iterator[str]:
+        self._file.seek(0)
+        return iter(lambda: self._file.read(_PIECE), "")

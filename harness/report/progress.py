@@ -5,15 +5,15 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-from rich.text import Text
+from typing import TYPE_CHECKING
 
 from harness.core.errors import Fault
 from harness.core.result import Status
 from harness.report.text import dollars, printable
 from harness.report.words import Words, load_words
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 _SECONDS_BETWEEN_LINES = 15
 
@@ -29,9 +29,9 @@ def print_errors(faults: Iterable[Fault]) -> None:
 
 def print_warnings(warnings: Iterable[Fault]) -> None:
     for warning in warnings:
-        Console(stderr=True).print(
-            Text.assemble(("warning: ", "yellow"), printable(str(warning))), soft_wrap=True
-        )
+        console = _console()
+        console.out("warning: ", style="yellow", end="", highlight=False)
+        console.out(printable(str(warning)), highlight=False)
 
 
 @contextmanager
@@ -43,27 +43,33 @@ def progress_bar(
         yield lambda status, spent: None
         return
     print_warnings(warnings)
-    console, words = Console(stderr=True), load_words(language)
-    columns = (BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}"), TimeRemainingColumn())
-    bar = Progress(
-        *columns, console=console, transient=True, redirect_stdout=False, speed_estimate_period=300,
-        disable=not (console.is_terminal or console.is_jupyter),
-    )  # fmt: skip
+    console, words, last_line = _console(), load_words(language), time.monotonic()
     counts: Counter[Status] = Counter()
-    task = bar.add_task(_tally(counts, 0, words), total=rows)
-    last_line = time.monotonic()
 
-    def on_row(status: Status, spent: float) -> None:
+    def log(status: Status, spent: float) -> None:
         nonlocal last_line
         counts[status] += 1
-        if not bar.disable:
-            bar.update(task, advance=1, description=_tally(counts, spent, words))
-        elif time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
+        if time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
             last_line = time.monotonic()
-            console.print(Text(f"{counts.total()}/{rows} {_tally(counts, spent, words)}"))
+            print_news(f"{counts.total()}/{rows} {_tally(counts, spent, words)}")
+
+    if not (console.is_terminal or console.is_jupyter):
+        yield log
+        return
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+    columns = (BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}"), TimeRemainingColumn())
+    bar = Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, speed_estimate_period=300
+    )
+    task = bar.add_task(_tally(counts, 0, words), total=rows)
+
+    def advance(status: Status, spent: float) -> None:
+        counts[status] += 1
+        bar.update(task, advance=1, description=_tally(counts, spent, words))
 
     with bar:
-        yield on_row
+        yield advance
 
 
 def _tally(counts: Counter[Status], spent: float, words: Words) -> str:
@@ -73,4 +79,10 @@ def _tally(counts: Counter[Status], spent: float, words: Words) -> str:
 
 
 def spinner(text: str) -> AbstractContextManager[object]:
-    return Console(stderr=True).status(text)
+    return _console().status(text)
+
+
+def _console() -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=True)

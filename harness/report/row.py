@@ -87,11 +87,11 @@ class Row:
 
     @property
     def checks(self) -> dict[str, bool | float | None]:
-        return {name: mark.value for name, mark in self.result.grades.items()}
+        return {name: grade.value for name, grade in self.result.grades.items()}
 
     @property
     def hits(self) -> dict[str, tuple[str, ...]]:
-        return {name: mark.hits for name, mark in self.result.grades.items() if mark.hits}
+        return {name: grade.hits for name, grade in self.result.grades.items() if grade.hits}
 
     @cached_property
     def compared(self) -> list[Compared]:

@@ -10,7 +10,7 @@ from harness.core.result import Result
 from harness.core.strict_json import to_json
 from harness.core.text import well_formed
 from harness.plan.plan import Plan
-from harness.report.files import Spool, write_text
+from harness.report.files import TextSpool, write_text
 from harness.report.render.junit import JunitWriter
 from harness.report.render.markdown import BUILT_IN, laid_out, report_parts, template_fault
 from harness.report.render.page import PageWriter
@@ -109,7 +109,7 @@ def _with_note(report: Report, note: str) -> Report:
 class _JsonlWriter:
     def __init__(self, folder: Path) -> None:
         self._path = folder / "results.jsonl"
-        self._lines: Spool[str] = Spool(folder)
+        self._lines = TextSpool(folder)
 
     def add(self, row: Row) -> None:
         line = to_json(row.record())
@@ -118,7 +118,7 @@ class _JsonlWriter:
         self._lines.append(line + "\n")
 
     def finish(self, report: Report) -> None:
-        write_text(self._path, self._lines)
+        write_text(self._path, self._lines.pieces())
 
 
 class Reporter:

@@ -93,27 +93,37 @@ def test_missing_labels_extra_labels_and_listed_words_are_named(tmp_path):
     assert "| BANNED | 1 | No banned word is used. |" in text
 
 
+def tables_under(folder, heading):
+    section = text_of(folder).partition(f"## {heading}\n")[2].partition("\n## ")[0].replace("**", "")
+    tables = (block.splitlines() for block in section.strip().split("\n\n") if block.startswith("|"))
+    return [[line[2:-2].split(" | ") for line in (header, *lines)] for header, _, *lines in tables]
+
+
 def test_made_up_classes_do_not_widen_a_confusion_matrix_without_end(tmp_path):
     plan = plan_of(tmp_path, "accuracy(x)")
     rows = [row(plan, i, {"x": "cat" if i < 5 else f"junk {i}"}, {"x": "cat"}) for i in range(40)]
-    (matrix,) = written(tmp_path, plan, rows).confusions
-    assert (matrix.actual[-1], matrix.counts[0]) == ("(other)", [5, 1, 1, 1, 32])
+    written(tmp_path, plan, rows)
+    header, first, *_ = tables_under(tmp_path, "Confusion matrices")[0]
+    assert (header[-1], first) == ("(other)", ["cat", "5", "1", "1", "1", "32"])
 
 
 def test_an_edge_is_in_the_band_above_it(tmp_path):
     plan = plan_of(tmp_path, "band_agreement(x, [60, 80])")
-    (matrix,) = written(tmp_path, plan, [row(plan, 1, {"x": 80}, {"x": 60})]).confusions
-    assert matrix.actual == ["< 60", "60 to < 80", ">= 80"]
-    assert matrix.counts == [[0, 0, 0], [0, 0, 1], [0, 0, 0]]
+    written(tmp_path, plan, [row(plan, 1, {"x": 80}, {"x": 60})])
+    ((header, *lines),) = tables_under(tmp_path, "Confusion matrices")
+    assert header[1:] == ["< 60", "60 to < 80", ">= 80"]
+    assert ["".join(line[1:]) for line in lines] == ["000", "001", "000"]
 
 
 @pytest.mark.parametrize("step", [0, 1e-9, 0.37, -12, 1e100])
 def test_a_distribution_counts_every_value_in_a_few_bars(tmp_path, step):
     plan = plan_of(tmp_path, "mae(x)")
     rows = [row(plan, i, {"x": 3 + i * step}, {"x": 1}) for i in range(30)]
-    numbers, scores = written(tmp_path, plan, rows).distributions
-    assert sum(numbers.counts.values()) == scores.counts["1"] == 30
-    assert len(numbers.counts) <= 11
+    written(tmp_path, plan, rows)
+    (_, *bars), scores = tables_under(tmp_path, "Score distributions")
+    assert sum(int(bar[1]) for bar in bars) == 30
+    assert scores[-1][:2] == ["1", "30"]
+    assert len(bars) <= 11
 
 
 def test_both_languages_have_the_same_phrases_and_facts():

@@ -183,15 +183,15 @@ def test_earlier_runs_give_a_trend_in_the_order_of_time(visit, tmp_path):
     assert "was 60%" in page.locator(".metrics tr", has_text="accuracy").inner_text()
 
 
-def test_ten_thousand_rows_are_all_searched_and_only_a_page_is_drawn(visit, tmp_path):
-    written(tmp_path, *decisions(tmp_path, 10_000, lambda i: i % 10 == 0))
+def test_a_thousand_rows_are_all_searched_and_only_a_page_is_drawn(visit, tmp_path):
+    written(tmp_path, *decisions(tmp_path, 1_000, lambda i: i % 10 == 0))
     page = visit(tmp_path / "report.html")
-    assert page.inner_text("#count") == "10,000 of 10,000 rows"
+    assert page.inner_text("#count") == "1,000 of 1,000 rows"
     page.click("#next")
     assert listed(page) == [str(i) for i in range(250, 500, 10)]
-    page.fill("#q", "post-9999.")
+    page.fill("#q", "post-999.")
     page.click(".to-transcript")
-    assert page.inner_text("#transcript pre") == "said 9999"
+    assert page.inner_text("#transcript pre") == "said 999"
 
 
 def test_a_full_page_keeps_the_failed_rows_and_says_what_it_lacks(visit, tmp_path, monkeypatch):

@@ -4,6 +4,7 @@ import math
 import shutil
 import tempfile
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -43,10 +44,10 @@ def plain(value: Any, words: Words, whole_in: str = "results.jsonl") -> Plain:
         return value
     if isinstance(value, int | float) and abs(value) < _EXACT_BELOW:
         return value
+    if isinstance(value, str) and len(value) <= _CELL_LIMIT // 2:
+        return printable(value)
     text = as_text(value)
     shown = printable(text[: _CELL_LIMIT * 2])
-    if len(text) <= _CELL_LIMIT // 2:
-        return shown
     # Excel counts UTF-16 units, of which an emoji takes two.
     units = shown.encode("utf-16-le")
     if len(units) <= _CELL_LIMIT * 2 and len(text) <= _CELL_LIMIT * 2:
@@ -59,20 +60,25 @@ def width_of(value: Plain) -> int:
     """Of its longest line, in characters, a Chinese one being two."""
     if not isinstance(value, str):
         return 0 if value is None else len(str(round(value, 4))) + 4 * isinstance(value, bool)
-    return max(map(cell_len, value[:1_000].split("\n")))
+    return max(map(_length, value[:1_000].split("\n")))
 
 
 def lines_of(value: Plain, width: float) -> int:
     """Excel does not fit merged cells, and would let one long answer fill the screen, so we size rows."""
     if not isinstance(value, str) or (len(value) * 2 <= width - 2 and "\n" not in value):
         return 1
-    return sum(max(1, math.ceil(cell_len(line) / max(1, width - 2))) for line in value[:3_000].split("\n"))
+    return sum(max(1, math.ceil(_length(line) / max(1, width - 2))) for line in value[:3_000].split("\n"))
+
+
+def _length(line: str) -> int:
+    return len(line) if line.isascii() else cell_len(line)
 
 
 class Pen:
     def __init__(self, book: Any, words: Words) -> None:
         self._book, self._words = book, words
         self._formats: dict[tuple[Any, ...], Any] = {}
+        self._ruled = cache(lambda tone: self.format(RULED | toned(tone)))
 
     def format(self, style: Style) -> Any:
         if (key := tuple(style.items())) not in self._formats:
@@ -93,6 +99,17 @@ class Pen:
             sheet.write_number(*at, value, self.format(style | {"num_format": "0"} if is_long else style))
         elif style:
             sheet.write_blank(*at, None, self.format(style))
+
+    def write_ruled(self, sheet: Any, row: int, column: int, value: Plain, tone: Tone | None) -> None:
+        """As `write`, and quicker for the plain texts and numbers that fill a list."""
+        if not value and value != 0:
+            sheet.write_blank(row, column, None, self._ruled(tone))
+        elif type(value) is str and not value.startswith(_FORMULA_STARTS):
+            sheet.write_string(row, column, value, self._ruled(tone))
+        elif isinstance(value, int | float) and type(value) is not bool and abs(value) < _PLAIN_BELOW:
+            sheet.write_number(row, column, value, self._ruled(tone))
+        else:
+            self.write(sheet, (row, column), value, RULED | toned(tone))
 
     def write_cell(self, sheet: Any, at: tuple[int, int], cell: Cell) -> None:
         style = RULED | toned(cell.tone) | (FIGURE if cell.is_figure else {})

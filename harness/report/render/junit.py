@@ -1,12 +1,12 @@
 """junit.xml: a suite of the targets, which decide the outcome, and a suite of the rows."""
 
 from collections.abc import Iterator
+from html import escape
 from pathlib import Path
-from xml.etree.ElementTree import Element, SubElement, tostring
 
 from harness.plan.plan import Plan
 from harness.report.blocks import JUNIT, Test
-from harness.report.files import Spool, write_text
+from harness.report.files import TextSpool, write_text
 from harness.report.row import Row
 from harness.report.section import Report
 from harness.report.text import clipped, printable
@@ -19,69 +19,67 @@ _LONGEST_TEXT = 4_000
 class JunitWriter:
     def __init__(self, folder: Path, plan: Plan) -> None:
         self._path, self._name = folder / "junit.xml", plan.name
-        self._cases: Spool[str] = Spool(folder)
+        self._cases = TextSpool(folder)
 
     def add(self, row: Row) -> None:
-        case = self._case("rows", row.name)
-        if row.latency is not None:
-            case.set("time", f"{row.latency:.3f}")
+        fault, words = "", row.words
         if tag := _TAGS.get(row.result.status):
-            words = row.words
-            message = words.sentences(row.why) or words(f"status.{row.result.status}")
-            fault = SubElement(case, tag, message=printable(clipped(message, _LONGEST_MESSAGE, words)))
-            if row.result.errors:
-                fault.set("type", printable(row.result.errors[0]))
-                fault.text = printable(_details(row))
-        self._cases.append(_xml(case))
+            errors, why = row.result.errors, words.sentences(row.why) or words(f"status.{row.result.status}")
+            details, kind = (_details(row), errors[0]) if errors else ("", None)
+            fault = _element(tag, details, message=clipped(why, _LONGEST_MESSAGE, words), type=kind)
+        seconds = None if row.latency is None else f"{row.latency:.3f}"
+        self._cases.append(self._case("rows", row.name, fault, seconds))
 
     def finish(self, report: Report) -> None:
         write_text(self._path, self._pieces(report))
 
     def _pieces(self, report: Report) -> Iterator[str]:
-        rows, targets = report.summary.rows, list(self._targets(report))
-        unmeasured = rows.agent_error + rows.evaluator_error
-        missed, broken = (sum(case.find(tag) is not None for case in targets) for tag in ("failure", "error"))
-        totals = _counts(len(targets) + rows.total, missed + rows.failed, broken + unmeasured, rows.pending)
+        rows, name = report.summary.rows, self._name
+        targets = [block for block in report.blocks(JUNIT) if isinstance(block, Test)]
+        faults = [test.fault for test in targets]
+        of_targets = (len(targets), faults.count("failure"), faults.count("error"), 0)
+        of_rows = (rows.total, rows.failed, rows.agent_error + rows.evaluator_error, rows.pending)
+        of_all = [a + b for a, b in zip(of_targets, of_rows, strict=True)]
         yield '<?xml version="1.0" encoding="utf-8"?>\n'
-        yield _opening("testsuites", self._name, totals | {"time": f"{report.summary.seconds:.3f}"})
-        yield _opening("testsuite", f"{self._name}.targets", _counts(len(targets), missed, broken, 0))
-        yield from map(_xml, targets)
-        yield "</testsuite>\n"
-        yield _opening(
-            "testsuite", f"{self._name}.rows", _counts(rows.total, rows.failed, unmeasured, rows.pending)
-        )
-        yield from self._cases
+        yield f'<testsuites{_suite(name, *of_all)} time="{report.summary.seconds:.3f}">\n'
+        yield f"<testsuite{_suite(f'{name}.targets', *of_targets)}>\n"
+        for test in targets:
+            yield self._case(
+                "targets", test.name, _element(test.fault, "", message=test.message) if test.fault else ""
+            )
+        yield f"</testsuite>\n<testsuite{_suite(f'{name}.rows', *of_rows)}>\n"
+        yield from self._cases.pieces()
         yield "</testsuite>\n</testsuites>\n"
 
-    def _targets(self, report: Report) -> Iterator[Element]:
-        for test in report.blocks(JUNIT):
-            if isinstance(test, Test):
-                case = self._case("targets", test.name)
-                if test.fault:
-                    SubElement(case, test.fault, message=printable(test.message))
-                yield case
-
-    def _case(self, suite: str, name: str) -> Element:
-        return Element("testcase", classname=printable(f"{self._name}.{suite}"), name=printable(name))
+    def _case(self, suite: str, name: str, fault: str, seconds: str | None = None) -> str:
+        return _element("testcase", fault, classname=f"{self._name}.{suite}", name=name, time=seconds) + "\n"
 
 
 def _details(row: Row) -> str:
-    words = row.words
+    words, texts = row.words, {"input": row.input, "answer": row.answer}
     quoted = [
-        words("labelled", label=words(f"column.{key}"), text=clipped(text, _LONGEST_TEXT, words))
-        for key, text in (("input", row.input), ("answer", row.answer))
+        words.labelled(words(f"column.{key}"), clipped(text, _LONGEST_TEXT, words))
+        for key, text in texts.items()
         if text
     ]
-    return "\n".join([clipped("\n".join(row.why), _LONGEST_TEXT, words), *quoted])
+    return _escaped("\n".join([clipped("\n".join(row.why), _LONGEST_TEXT, words), *quoted]))
 
 
-def _counts(tests: int, failures: int, errors: int, skipped: int) -> dict[str, str]:
-    return {"tests": str(tests), "failures": str(failures), "errors": str(errors), "skipped": str(skipped)}
+def _suite(name: str, tests: int, failures: int, errors: int, skipped: int) -> str:
+    counts = f'tests="{tests}" failures="{failures}" errors="{errors}" skipped="{skipped}"'
+    return f"{_attribute('name', name)} {counts}"
 
 
-def _opening(tag: str, name: str, attributes: dict[str, str]) -> str:
-    return _xml(Element(tag, {"name": printable(name)} | attributes)).removesuffix(" />\n") + ">\n"
+def _element(tag: str, inner: str, **attributes: str | None) -> str:
+    """ElementTree is slow over so many small documents."""
+    opening = tag + "".join(_attribute(key, value) for key, value in attributes.items() if value is not None)
+    return f"<{opening}>{inner}</{tag}>" if inner else f"<{opening} />"
 
 
-def _xml(element: Element) -> str:
-    return tostring(element, encoding="unicode") + "\n"
+def _attribute(key: str, value: str) -> str:
+    text = _escaped(value).replace('"', "&quot;").replace("\n", "&#10;").replace("\t", "&#09;")
+    return f' {key}="{text}"'
+
+
+def _escaped(text: str) -> str:
+    return escape(printable(text), quote=False)

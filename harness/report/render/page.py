@@ -72,7 +72,7 @@ def write_page(
         opening=[block for block in blocks if not isinstance(block, Group)],
         groups=_sections(blocks),
         closing=_sections(shown_in(PAGE, closing)),
-        facts=script_json({"words": script_words, "patterns": patterns, "total": records.total}),
+        facts=Markup(script_json({"words": script_words, "patterns": patterns, "total": records.total})),
         style=_static(_STYLES),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         most_ids=MOST_IDS,
@@ -82,10 +82,10 @@ def write_page(
     write_text(path, chain([page], lists, [f'<script type="module">{script}</script>\n</body>\n</html>\n']))
 
 
-def _json_list(name: str, items: Iterable[str]) -> Iterator[str]:
+def _json_list(name: str, pieces: Iterable[str]) -> Iterator[str]:
     """Written past the template, which is slow for as many pieces as a run has rows."""
     yield f'<script type="application/json" id="{name}">['
-    yield from (f"{',' if place else ''}{item}\n" for place, item in enumerate(items))
+    yield from pieces
     yield "]</script>\n"
 
 

@@ -7,13 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from markupsafe import Markup
-
 from harness.core.calls import SOLE_JUDGE
 from harness.core.case import Case
 from harness.core.result import Result, Said
 from harness.core.strict_json import as_text, to_json
-from harness.report.files import Spool
+from harness.report.files import TextSpool
 from harness.report.row import Row, agrees, comparison_name
 from harness.report.text import clipped, number, printable
 from harness.report.words import Words
@@ -22,40 +20,47 @@ MOST_CHARACTERS = 40_000_000
 """Of rows, and again of transcripts. It keeps a huge run's page small enough to open."""
 _LONGEST_TEXT = 20_000
 _MOST_LINES = 200
-_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False)
 
 
-def script_json(value: Any) -> Markup:
+def script_json(value: Any) -> str:
     """Without a `<`, no text can end the element that holds it."""
-    return Markup(_ENCODER.encode(value).replace("<", "\\u003c"))
+    return _ENCODER.encode(value).replace("<", "\\u003c")
 
 
-class Shelf:
+class _Capped:
     """As many records as fit, in their order. Where not all do, the urgent have the room first."""
 
     def __init__(self, folder: Path) -> None:
-        self._spool: Spool[tuple[bool, str]] = Spool(folder)
+        self._spool, self._is_urgent = TextSpool(folder), bytearray()
         self._sizes = {True: 0, False: 0}
 
     def has_room(self, is_urgent: bool) -> bool:
         return (self._sizes[True] if is_urgent else sum(self._sizes.values())) < MOST_CHARACTERS
 
     def add(self, record: Any, is_urgent: bool) -> None:
-        text = str(script_json(record))
-        self._sizes[is_urgent] += len(text)
-        self._spool.append((is_urgent, text))
+        line = f"{',' if self._is_urgent else ''}{script_json(record)}\n"
+        self._sizes[is_urgent] += len(line)
+        self._spool.append(line)
+        self._is_urgent.append(is_urgent)
 
-    def __iter__(self) -> Iterator[Markup]:
+    def __iter__(self) -> Iterator[str]:
+        """The inside of a JSON list, in pieces."""
         room = MOST_CHARACTERS - self._sizes[True]
-        for is_urgent, text in self._spool:
+        if room >= self._sizes[False]:
+            yield from self._spool.pieces()
+            return
+        comma = ""
+        for is_urgent, line in zip(self._is_urgent, self._spool.lines(), strict=True):
             if is_urgent or room > 0:
-                room -= 0 if is_urgent else len(text)
-                yield Markup(text)
+                room -= 0 if is_urgent else len(line)
+                yield comma + line.removeprefix(",")
+                comma = ","
 
 
 class Records:
     def __init__(self, folder: Path) -> None:
-        self.rows, self.transcripts = Shelf(folder), Shelf(folder)
+        self.rows, self.transcripts = _Capped(folder), _Capped(folder)
         self.total = 0
 
     def add(self, sides: Sequence[Row], *, is_urgent: bool, **given: Any) -> None:
@@ -118,10 +123,10 @@ def _fields(row: Row) -> Iterator[list[Any]]:
 
 def _checks(row: Row) -> Iterator[list[Any]]:
     """Name, value, whether it passed, and the words that it found."""
-    for name, mark in row.result.grades.items():
-        value = number(mark.value, 4) if isinstance(mark.value, float) else to_json(mark.value)
-        shown = row.words("no_data") if mark.value is None else value
-        yield [printable(name), shown, mark.passed, printable(row.words.listed(mark.hits, _MOST_LINES))]
+    for name, grade in row.result.grades.items():
+        value = number(grade.value, 4) if isinstance(grade.value, float) else to_json(grade.value)
+        shown = row.words("no_data") if grade.value is None else value
+        yield [printable(name), shown, grade.passed, printable(row.words.listed(grade.hits, _MOST_LINES))]
 
 
 def _said(said: Said, words: Words) -> list[str]:
@@ -156,13 +161,15 @@ class Thumbnails:
         if case.images and len(hashes := self._hashes[is_urgent]) < _MOST_IMAGES:
             hashes.update(dict.fromkeys(image.hash for image in case.images))
 
-    def __iter__(self) -> Iterator[Markup]:
-        room = MOST_IMAGE_CHARACTERS
+    def __iter__(self) -> Iterator[str]:
+        """The inside of a JSON list, in pieces."""
+        room, comma = MOST_IMAGE_CHARACTERS, ""
         for image_hash in list(self._hashes[True] | self._hashes[False])[:_MOST_IMAGES]:
             if address := self._image and _thumbnail(self._image(image_hash)):
                 if (room := room - len(address)) < 0:
                     return
-                yield script_json([image_hash, address])
+                yield f"{comma}{script_json([image_hash, address])}\n"
+                comma = ","
 
 
 def _thumbnail(content: bytes) -> str | None:

@@ -23,7 +23,6 @@ from harness.report.render.cells import (
     Plain,
     lines_of,
     plain,
-    toned,
     width_of,
 )
 from harness.report.row import Row, agrees, comparison_name, keyed_lines
@@ -45,12 +44,7 @@ class Column(NamedTuple):
     title: str
 
 
-class Entry(NamedTuple):
-    column: Column
-    value: Plain
-    tone: Tone | None = None
-
-
+Entry = tuple[Column, Plain, Tone | None]
 Line = dict[int, tuple[Plain, Tone | None]]
 
 
@@ -72,7 +66,8 @@ class Listing:
         return self._sheets is not None
 
     def add(self, entries: Iterator[Entry]) -> None:
-        line = {self._key(column): (value, tone) for column, value, tone in entries}
+        known = self._columns.get
+        line = {known(column) or self._key(column): (value, tone) for column, value, tone in entries}
         self._lines.append(line)
         for key, (value, _) in line.items() if len(self._lines) <= _SIZED_ROWS else ():
             if value and self._measured[key] < _SAMPLE:
@@ -119,15 +114,18 @@ class _Sheets:
             self.finish_sheet()
             self._begin_sheet()
         self._length += 1
-        sheet, write, number = self._sheet, self.draft.pen.write, self._length
+        sheet, write, number = self._sheet, self.draft.pen.write_ruled, self._length
         if number <= _SIZED_ROWS:
-            lines = max(lines_of(value, self.widths[key]) for key, (value, _) in line.items())
+            lines = max(
+                lines_of(value, self.widths[key])
+                for key, (value, _) in line.items()
+                if isinstance(value, str)
+            )
             sheet.set_row(number, LINE_HEIGHT * min(lines, _MOST_LINES) + 3)
         elif number == _SIZED_ROWS + 1:
             sheet.set_default_row(LINE_HEIGHT * 2)
         for position, key in enumerate(self.titles):
-            value, tone = line.get(key, (None, None))
-            write(sheet, (number, position), value, RULED | toned(tone) if tone else RULED)
+            write(sheet, number, position, *line.get(key, (None, None)))
 
     def finish_sheet(self) -> None:
         if not (sheet := self._sheet):
@@ -176,7 +174,7 @@ class _Place(IntEnum):
     INPUT = auto()
     ANSWER = auto()
     TRUTH = auto()
-    MARKS = auto()
+    GRADES = auto()
     HITS = auto()
     REASON = auto()
     VERDICT = auto()
@@ -189,10 +187,10 @@ class _Place(IntEnum):
 class Entries:
     def __init__(self, plan: Plan, words: Words) -> None:
         self._plan, self._words = plan, words
-        self._marks = [part.name for part in plan.prompt.parts]
+        self._graded = [part.name for part in plan.prompt.parts]
         self._names = {key: comparison_name(plan, *key) for key in plan.comparisons}
         self._shown_truths = {truth.keys for _, truth in plan.comparisons if truth.root == "ground_truth"}
-        self._taken = {words(f"column.{key}") for key in _OWN_TITLES} | set(self._marks)
+        self._taken = {words(f"column.{key}") for key in _OWN_TITLES} | set(self._graded)
         self._column = cache(lambda place, key: Column((place,), words(f"column.{key}")))
         self._field_column = cache(self._new_field_column)
         self._own_columns: dict[tuple[_Place, str], Column] = {}
@@ -207,7 +205,7 @@ class Entries:
         yield from self._compared(row)
         if self._plan.has_answers:
             yield self._entry(_Place.ANSWER, "answer", row.answer)
-        yield from self._marked(row)
+        yield from self._grades(row)
         yield from self._own(row)
         optional = (
             (_Place.EVIDENCE, "evidence", self._evidence(row.result.case) or None),
@@ -270,28 +268,29 @@ class Entries:
             )
             for side, names in wrong:
                 column = self._field_column(index, side, compared.name)
-                yield Entry(column, plain(self._words.listed(names), self._words), "bad" if names else None)
+                yield (column, plain(self._words.listed(names), self._words), "bad" if names else None)
 
     def _sides(self, index: int, name: str, expected: Any, actual: Any, differs: bool) -> Iterator[Entry]:
-        yield Entry(
+        yield (
             self._field_column(index, "expected_field", name),
             plain(self._readable(expected), self._words, "run.db"),
+            None,
         )
         tone: Tone | None = "bad" if differs else None
-        yield Entry(
-            self._field_column(index, "actual_field", name), plain(self._readable(actual), self._words), tone
+        yield (
+            self._field_column(index, "actual_field", name),
+            plain(self._readable(actual), self._words),
+            tone,
         )
 
     def _new_field_column(self, index: int, side: str, name: str) -> Column:
         return Column((_Place.COMPARED, index), printable(self._words(f"column.{side}", field=name)))
 
-    def _marked(self, row: Row) -> Iterator[Entry]:
-        for name in self._marks:
-            mark = row.result.grades.get(name)
-            tone: Tone | None = "bad" if mark and mark.passed is False else None
-            yield Entry(
-                Column((_Place.MARKS,), printable(name)), plain(mark and mark.value, self._words), tone
-            )
+    def _grades(self, row: Row) -> Iterator[Entry]:
+        for name in self._graded:
+            grade = row.result.grades.get(name)
+            tone: Tone | None = "bad" if grade and grade.passed is False else None
+            yield (Column((_Place.GRADES,), printable(name)), plain(grade and grade.value, self._words), tone)
         if hits := [hit for found in row.hits.values() for hit in found]:
             yield self._entry(_Place.HITS, "hits", self._words.listed(dict.fromkeys(hits)))
 
@@ -300,12 +299,12 @@ class Entries:
         further = {}
         for place, name, value in self._own_values(row):
             if column := self._own_column(place, name):
-                yield Entry(column, plain(self._readable(value), self._words, "run.db"))
+                yield (column, plain(self._readable(value), self._words, "run.db"), None)
             else:
                 further[name] = value
         if further:
             column = Column((_Place.FURTHER,), self._words("sheet.more_columns"))
-            yield Entry(column, plain(keyed_lines(further), self._words, "run.db"))
+            yield (column, plain(keyed_lines(further), self._words, "run.db"), None)
 
     def _own_values(self, row: Row) -> Iterator[tuple[_Place, str, Any]]:
         case, verdict = row.result.case, row.result.verdict
@@ -320,7 +319,7 @@ class Entries:
                     yield _Place.TRUTH, f"ground_truth.{key}", value
         elif case.ground_truth is not None and () not in self._shown_truths:
             yield _Place.TRUTH, "ground_truth", case.ground_truth
-        said = (*self._marks, "reason", self._plan.prompt.settings.errors)
+        said = (*self._graded, "reason", self._plan.prompt.settings.errors)
         for key, value in verdict.fields.items() if verdict else ():
             if key not in said:
                 yield _Place.VERDICT, f"verdict.{key}", value
@@ -343,7 +342,7 @@ class Entries:
         return keyed_lines(value) if value and isinstance(value, dict) else value
 
     def _entry(self, place: _Place, key: str, value: Any, tone: Tone | None = None) -> Entry:
-        return Entry(self._column(place, key), plain(value, self._words), tone)
+        return (self._column(place, key), plain(value, self._words), tone)
 
 
 def _item_state(pairs: list[Pair], agreements: set[bool | None]) -> str:

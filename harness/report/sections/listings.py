@@ -131,14 +131,14 @@ def _grades(row: Row) -> Table:
         (
             name,
             words("no_data")
-            if mark.value is None
-            else quoted(round(mark.value, 4) if isinstance(mark.value, float) else mark.value),
+            if grade.value is None
+            else quoted(round(grade.value, 4) if isinstance(grade.value, float) else grade.value),
             ""
-            if mark.passed is None
-            else Cell(words("status.passed" if mark.passed else "status.failed"), tone=TONES[mark.passed]),
-            explanations.get(name) or words.listed(mark.hits),
+            if grade.passed is None
+            else Cell(words("status.passed" if grade.passed else "status.failed"), tone=TONES[grade.passed]),
+            explanations.get(name) or words.listed(grade.hits),
         )
-        for name, mark in row.result.grades.items()
+        for name, grade in row.result.grades.items()
     ]
     width = 4 if any(line[3] for line in lines) else 3
     header = columns(words, "check", "value", "result", "explanation")

@@ -403,7 +403,7 @@ page:
   wins: B 更好
   losses: A 更好
   ties: 持平
-  shared: 个用例在两次运行中都有
+  shared: "{n:个|个}用例在两次运行中都有"
   repeats: "重复 {n} 次，通过 {passed} 次。此处显示其中有代表性的一次。"
 
 judges:
