@@ -43,8 +43,8 @@ SECTIONS = (
     "harness.report.sections.breakdowns:Confusions",
     "harness.report.sections.breakdowns:Distributions",
     "harness.report.sections.problems:UnreadableReplies",
-    "harness.report.sections.provenance:Origin",
-    "harness.report.sections.provenance:Files",
+    "harness.report.sections.overview:Origin",
+    "harness.report.sections.overview:Files",
 )
 
 _NEEDED_LATER = (

@@ -17,12 +17,7 @@ from harness.report.render.page import PageWriter
 from harness.report.render.workbook import WorkbookWriter
 from harness.report.row import Row
 from harness.report.section import Report, Section
-from harness.report.summary import (
-    Outcome,
-    Summary,
-    is_incomplete,
-    stored_summaries,
-)
+from harness.report.summary import Outcome, Summary, is_incomplete, stored_summaries
 from harness.report.words import load_words
 from harness.store.results import Results
 from harness.store.store import RunFacts, Store

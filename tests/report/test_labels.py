@@ -5,17 +5,7 @@ import json
 import pytest
 
 from tests.report import pages
-from tests.report.runs import (
-    DOWN,
-    plan_of,
-    printed,
-    records,
-    row,
-    sheet_of,
-    shown,
-    text_of,
-    written,
-)
+from tests.report.runs import DOWN, plan_of, printed, records, row, sheet_of, shown, text_of, written
 
 browser, visit = pages.browser, pages.visit
 

@@ -7,16 +7,7 @@ import pytest
 from harness.core.calls import Adaptation
 from harness.core.result import RUNTIME_CODES, FindingKind, FormatFault
 from harness.report.words import load_words
-from tests.report.runs import (
-    CLARITY,
-    DOWN,
-    moderation,
-    plan_of,
-    row,
-    text_of,
-    worst_ids,
-    written,
-)
+from tests.report.runs import CLARITY, DOWN, moderation, plan_of, row, text_of, worst_ids, written
 
 BANNED = """---
 lists: {banned: banned.txt}

@@ -4,16 +4,7 @@ import pytest
 
 from harness.report.summary import Summary
 from harness.store.store import RoleUsage
-from tests.report.runs import (
-    CLARITY,
-    DOWN,
-    moderation,
-    plan_of,
-    row,
-    text_of,
-    worst_ids,
-    written,
-)
+from tests.report.runs import CLARITY, DOWN, moderation, plan_of, row, text_of, worst_ids, written
 
 RIGHT, WRONG, TRUTH = {"x": True}, {"x": False}, {"x": True}
 

@@ -2,17 +2,7 @@ from dataclasses import replace
 
 from harness.core.result import Said
 from harness.report.sections.listings import runs
-from tests.report.runs import (
-    CLARITY,
-    DOWN,
-    drawn,
-    moderation,
-    plan_of,
-    printed,
-    row,
-    shown,
-    written,
-)
+from tests.report.runs import CLARITY, DOWN, drawn, moderation, plan_of, printed, row, shown, written
 
 
 def test_the_outcome_the_metrics_each_kind_of_failure_and_the_path_fit_80_columns(tmp_path):

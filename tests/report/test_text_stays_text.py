@@ -14,15 +14,7 @@ from harness.report.render.terminal import Terminal
 from harness.report.row import Row
 from harness.report.sections.listings import exchange
 from harness.report.words import load_words
-from tests.report.runs import (
-    CLARITY,
-    plan_of,
-    records,
-    row,
-    sheet_of,
-    text_of,
-    written,
-)
+from tests.report.runs import CLARITY, plan_of, records, row, sheet_of, text_of, written
 
 MARKDOWN = MarkdownIt().enable(["table", "strikethrough"])
 TEXTS = [

@@ -4,16 +4,7 @@ import openpyxl
 import pytest
 
 from harness.report.render import row_sheets, workbook
-from tests.report.runs import (
-    DOWN,
-    moderation,
-    plan_of,
-    records,
-    row,
-    sheet_of,
-    text_of,
-    written,
-)
+from tests.report.runs import DOWN, moderation, plan_of, records, row, sheet_of, text_of, written
 
 
 def test_a_case_has_a_row_with_the_users_columns_and_expected_beside_actual(tmp_path):

@@ -11,10 +11,7 @@ from harness.features.calibrate.calibration import Agreement, calibrated
 from harness.metrics.metric import Metric
 from harness.plan.plan import Plan
 from harness.report.section import Section
-from harness.report.summary import (
-    CheckSummary,
-    EvaluatorSummary,
-)
+from harness.report.summary import CheckSummary, EvaluatorSummary
 from harness.report.text import interval_text, number, percent
 from harness.store.store import RunFacts, Store
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from difflib import unified_diff
 from pathlib import Path
 from statistics import fmean
-from typing import Any, Literal
+from typing import Any, Final, Literal
 
 from harness.core.case import Case
 from harness.core.errors import BadInput
@@ -35,18 +35,10 @@ from harness.store.results import Results, stored_plan
 from harness.store.runs import locate
 from harness.store.store import RunFacts, Store
 
-_WHO_ANSWERS = {
-    "model",
-    "base_url",
-    "params",
-    "user",
-    "http",
-    "command",
-    "python",
-    "recorded",
-    "tools",
-    "max_steps",
-}
+_WHO_ANSWERS = {"model", "base_url", "params", "user", "recorded", "tools", "max_steps"}
+_NOTABLE_LOSS = 0.1 + 1e-9
+_LISTS = ("critical", "regressed", "fixed", "only_a", "only_b", "changed")
+_CRITICAL_OBSTACLES: Final = ("critical_absent", "critical_changed", "critical_unmeasured")
 
 
 def differences(a: Plan, b: Plan, facts_a: RunFacts, facts_b: RunFacts) -> Iterator[Difference]:
@@ -78,7 +70,8 @@ def is_evaluator_changed(a: Plan, b: Plan) -> bool:
 
 def _identity(plan: Plan, role: Role) -> str:
     connection = plan.connection(role)
-    settings = connection.model_dump(include=_WHO_ANSWERS, exclude_defaults=True)
+    of_its_kind = {kind.key} if (kind := plan.agent_kind) else set()
+    settings = connection.model_dump(include=_WHO_ANSWERS | of_its_kind, exclude_defaults=True)
     if isinstance(connection, EvaluatorSettings):
         panel = sorted(_identity(plan, PANEL + name) for name in connection.panel)
         settings = {"panel": panel} if panel else settings
@@ -98,9 +91,6 @@ def _diff(old: str, new: str) -> str:
     return "\n".join(list(unified_diff(old.splitlines(), new.splitlines(), n=1, lineterm=""))[2:])
 
 
-_NOTABLE_LOSS = 0.1 + 1e-9
-
-
 class RunPair:
     def __init__(self, a: Store, b: Store) -> None:
         self._a, self._b = a, b
@@ -114,7 +104,7 @@ class RunPair:
                 yield _row_pair(self._results_a.of(twin), self._results_b.of(stored))
 
     def comparison(self) -> Comparison:
-        found = _Cases(self.plan)
+        found = _PairedCases(self.plan)
         for stored in self._a.cases():
             if not self._b.case(stored.case.id):
                 found.leave_out("only_a", stored.case)
@@ -129,8 +119,8 @@ class RunPair:
                 found.add(_row_pair(self._results_a.of(twin), results))
         return self._concluded(found)
 
-    def _concluded(self, found: "_Cases") -> Comparison:
-        metrics = [_metric_change(change, self.plan) for change in found.tally.changes()]
+    def _concluded(self, found: "_PairedCases") -> Comparison:
+        metrics = [_metric_change(change) for change in found.tally.changes()]
         rows, regression = found.tally.row_test(), found.tally.regression_test()
         lost = [
             LostTarget(metric=metric.name, within_noise=metric.p is not None and metric.p >= LEVEL)
@@ -161,7 +151,7 @@ class RunPair:
             **lists,
         )
 
-    def _obstacles(self, found: "_Cases", rows: RowTest) -> Iterator[Obstacle]:
+    def _obstacles(self, found: "_PairedCases", rows: RowTest) -> Iterator[Obstacle]:
         if not rows.wins + rows.losses + rows.ties:
             yield Obstacle(kind="nothing_shared")
         for kind in _CRITICAL_OBSTACLES:
@@ -171,15 +161,7 @@ class RunPair:
             yield Obstacle(kind="b_incomplete")
 
 
-_LISTS = ("critical", "regressed", "fixed", "only_a", "only_b", "changed")
-_CRITICAL_OBSTACLES: tuple[Literal["critical_absent", "critical_changed", "critical_unmeasured"], ...] = (
-    "critical_absent",
-    "critical_changed",
-    "critical_unmeasured",
-)
-
-
-class _Cases:
+class _PairedCases:
     """What is gathered as the cases of both runs pass."""
 
     def __init__(self, plan: Plan) -> None:
@@ -232,20 +214,16 @@ def _move(a: Sequence[Result], b: Sequence[Result]) -> Move:
     if failed != fails:
         return "regressed" if fails else "fixed"
     before, after = (fmean(r.score for r in results if r.score is not None) for results in (a, b))
-    return (
-        "regressed"
-        if before - after > _NOTABLE_LOSS
-        else "fixed"
-        if after - before > _NOTABLE_LOSS
-        else "same"
-    )
+    if abs(after - before) <= _NOTABLE_LOSS:
+        return "same"
+    return "regressed" if after < before else "fixed"
 
 
 def _winner(rows: RowTest) -> Literal["a", "b", "none"]:
     return "none" if rows.p >= LEVEL else "b" if rows.wins > rows.losses else "a"
 
 
-def _metric_change(change: Change, plan: Plan) -> MetricChange:
+def _metric_change(change: Change) -> MetricChange:
     metric, target = change.metric, change.metric.target
     met_a, met_b = (v is not None and target.is_met_by(v) if target else None for v in (change.a, change.b))
     figures = {name: value for name, value in vars(change).items() if name != "metric"}

@@ -27,8 +27,7 @@ from harness.report.blocks import (
 )
 from harness.report.files import write_text
 from harness.report.render.markdown import comment
-from harness.report.render.page import write_page
-from harness.report.render.page_rows import Records
+from harness.report.render.page import Records, write_page
 from harness.report.row import Row
 from harness.report.sections.metrics import share_names
 from harness.report.text import number, percent, printable

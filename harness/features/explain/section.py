@@ -5,21 +5,10 @@ from typing import Any
 
 from harness.features.explain.claims import ResultsHash
 from harness.features.explain.explain import kept_explanations
-from harness.report.blocks import (
-    EVERYWHERE,
-    Block,
-    Group,
-    Item,
-    Items,
-    Quote,
-    Text,
-)
+from harness.report.blocks import EVERYWHERE, Block, Group, Item, Items, Quote, Text
 from harness.report.row import Row
 from harness.report.section import Report, Section
-from harness.report.summary import (
-    Claim,
-    Explanation,
-)
+from harness.report.summary import Claim, Explanation
 from harness.report.words import Words
 from harness.store.store import RunFacts
 

@@ -19,9 +19,7 @@ from harness.report.blocks import (
 )
 from harness.report.row import Row
 from harness.report.section import Report, Section
-from harness.report.summary import (
-    PatternSummary,
-)
+from harness.report.summary import PatternSummary
 from harness.report.text import percent
 from harness.report.words import Words
 from harness.store.store import RunFacts

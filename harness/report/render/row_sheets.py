@@ -15,16 +15,7 @@ from harness.core.values import Field, is_label_set, label
 from harness.plan.plan import Plan
 from harness.report.blocks import TONES, Tone
 from harness.report.files import Spool
-from harness.report.render.cells import (
-    HEADER,
-    LINE_HEIGHT,
-    RULED,
-    Draft,
-    Plain,
-    lines_of,
-    plain,
-    width_of,
-)
+from harness.report.render.cells import HEADER, LINE_HEIGHT, RULED, Draft, Plain, lines_of, plain, width_of
 from harness.report.row import Row, agrees, comparison_name, keyed_lines
 from harness.report.text import printable
 from harness.report.words import Words

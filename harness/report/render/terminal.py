@@ -6,18 +6,7 @@ from rich import box, table, text
 from rich.console import Console, RenderableType
 from rich.padding import Padding
 
-from harness.report.blocks import (
-    TERMINAL,
-    Banner,
-    Block,
-    Group,
-    Items,
-    Quote,
-    Table,
-    Text,
-    Tone,
-    shown_in,
-)
+from harness.report.blocks import TERMINAL, Banner, Block, Group, Items, Quote, Table, Text, Tone, shown_in
 from harness.report.text import printable
 from harness.report.words import Words
 

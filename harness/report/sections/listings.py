@@ -6,16 +6,7 @@ from pathlib import Path
 from harness.core.strict_json import as_text
 from harness.core.text import shown
 from harness.plan.plan import Plan
-from harness.report.blocks import (
-    TONES,
-    Block,
-    Cell,
-    Group,
-    Table,
-    Text,
-    bullets,
-    columns,
-)
+from harness.report.blocks import TONES, Block, Cell, Group, Table, Text, bullets, columns
 from harness.report.row import Row, agrees, keyed_lines
 from harness.report.summary import Summary
 from harness.report.text import dollars, number, percent, quoted
@@ -104,7 +95,7 @@ def _messages(row: Row) -> Iterator[tuple[str, str]]:
         yield words("column.ground_truth"), keyed_lines(result.case.ground_truth)
     if verdict := result.verdict:
         fields = {key: value for key, value in verdict.fields.items() if key != "explanations"}
-        title = words("labelled", label=words("heading.verdict"), text=words(f"reading.{verdict.reading}"))
+        title = words.labelled(words("heading.verdict"), words(f"reading.{verdict.reading}"))
         yield title, keyed_lines(fields)
 
 

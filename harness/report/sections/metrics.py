@@ -27,10 +27,7 @@ from harness.report.blocks import (
 )
 from harness.report.row import Row
 from harness.report.section import Report, Section
-from harness.report.summary import (
-    MetricSummary,
-    Summary,
-)
+from harness.report.summary import MetricSummary, Summary
 from harness.report.text import dollars, interval_text, number, percent
 from harness.report.words import Words
 from harness.store.store import RunFacts
