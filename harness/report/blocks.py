@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from datetime import datetime
 from enum import Flag
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from harness.core.result import Status
@@ -127,12 +128,12 @@ class Table(Block):
     legend: Sequence[str] = ()
     """What a gauge's dot, interval and zone stand for."""
 
-    @property
+    @cached_property
     def cells(self) -> list[list[Cell]]:
         return [list(map(_cell, row)) for row in self.rows]
 
     def is_figures(self, column: int) -> bool:
-        return any(_cell(row[column]).is_figure for row in self.rows)
+        return any(row[column].is_figure for row in self.cells)
 
 
 class Item(NamedTuple):

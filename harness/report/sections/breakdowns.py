@@ -248,7 +248,8 @@ class Distributions(Section):
             given = (as_number(pair.actual) for pair in result.pairs.get(key, ()))
             numbers.extend(number for number in given if number is not None)
 
-    def blocks(self, report: Report) -> Iterator[Block]:
+    @cached_property
+    def _spreads(self) -> list[tuple[str, dict[str, int]]]:
         spreads = [
             (rubric.name, self._spread(levels, range(rubric.scale[0], rubric.scale[1] + 1)))
             for rubric in self.plan.prompt.rubrics
@@ -262,7 +263,10 @@ class Distributions(Section):
         if self._scores:
             *partial, whole = self._binned(self._scores, _SCORE_EDGES).items()
             spreads.append((self.words("row_score"), dict(partial) | {"1": whole[1]}))
-        drawn = [block for name, counts in spreads for block in self._drawn(name, counts)]
+        return spreads
+
+    def blocks(self, report: Report) -> Iterator[Block]:
+        drawn = [block for name, counts in self._spreads for block in self._drawn(name, counts)]
         yield Group(self.words("heading.distributions"), drawn)
 
     def _drawn(self, name: str, counts: dict[str, int]) -> Iterator[Block]:
@@ -287,7 +291,9 @@ class Distributions(Section):
         return {label(level): counts[level] for level in sorted({*levels, *counts})}
 
     def _binned(self, values: Sequence[float], edges: Sequence[float]) -> dict[str, int]:
-        counts = Counter(band(value, edges) for value in values)
+        counts: Counter[int] = Counter()
+        for value, n in Counter(values).items():
+            counts[band(value, edges)] += n
         return {name: counts[index] for index, name in enumerate(_band_names(edges, self.words))}
 
 
