@@ -24,8 +24,8 @@ from tests.support.drafts import AGENT_PROMPT, drafted
 from tests.support.model_server import CallTool
 from tests.support.workspace import KEY, ROOT, model
 
-# Its commands need the files that the page shows, so tests/end_to_end/test_recipes.py runs them.
-RECIPES = ROOT / "docs" / "recipes.md"
+# Their commands need the files that they show, so tests/end_to_end runs them.
+WITH_OWN_FILES = ("recipes.md", "tutorial.md")
 PAGES = [
     *ROOT.glob("harness/features/workspace/skills/**/*.md"),
     *ROOT.glob("README*.md"),
@@ -153,7 +153,7 @@ def reader(space, monkeypatch):
 COMMANDS = {
     page.relative_to(ROOT).as_posix(): commands
     for page in sorted(PAGES)
-    if page != RECIPES and (commands := commands_in(page.read_text(encoding="utf-8")))
+    if page.name not in WITH_OWN_FILES and (commands := commands_in(page.read_text(encoding="utf-8")))
 }
 
 

@@ -234,7 +234,7 @@ role:
   evaluator: 评测 Agent
 
 note:
-  no_probabilities: "评测模型没有返回词元概率，因此用的是它给出的分数，而非期望分。"
+  no_probabilities: "评测 Agent 没有返回词元概率，因此用的是它给出的分数，而非期望分。"
   some_probabilities: "部分结论没有词元概率，因此给出的分数与期望分混在一起：{parts}。"
   debug: 这是一次调试运行，只跑了少量用例。
   limit: "本次只运行了前 {n:,} 个用例。"
@@ -408,7 +408,7 @@ page:
 
 judges:
   mixed: "“{name}”的 {total:,} 条中有 {n:,} 条用给出的分数"
-  weighted: "{total:,} 条中有 {n:,} 条按评测模型的概率加权。"
+  weighted: "{total:,} 条中有 {n:,} 条按评测 Agent 的概率加权。"
   agreement: "{total:,} 条中有 {n:,} 条（{share}）意见一致，评委间 kappa 为 {kappa}。"
   split: 有分歧的用例
   more: "另有 {n:,} 条存在分歧。各评委的结论见 results.jsonl 的 verdicts。"

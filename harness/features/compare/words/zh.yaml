@@ -47,7 +47,7 @@ compare:
     agent_prompt: Agent 提示词
     evaluator: 评测模型
     evaluator_prompt: 评测提示词
-    wording: harness 对评测模型的措辞版本
+    wording: harness 对评测 Agent 的措辞版本
     dataset: 评测集
     line: "{what}：{a} → {b}"
   change: 变化
