@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from harness.api.datasets import add, generate, lint, pack, suggest, unpack
-    from harness.api.reports import Run, history, report, show
+    from harness.api.reports import Run, report, show
     from harness.api.runs import resume, run
     from harness.core.errors import BadInput, HarnessError
     from harness.features.audit.audit import audit
     from harness.features.calibrate.calibrate import calibrate
     from harness.features.compare.compare import compare
     from harness.features.draft.draft import draft
+    from harness.features.history import history
     from harness.features.improve.improve import improve
     from harness.features.workspace.reference import reference
     from harness.features.workspace.workspace import check, export, init
@@ -32,7 +33,8 @@ __all__ = [
 _NAMES = {
     "api.datasets": ("add", "generate", "lint", "pack", "suggest", "unpack"),
     "features.workspace.workspace": ("check", "export", "init"),
-    "api.reports": ("Run", "history", "report", "show"),
+    "api.reports": ("Run", "report", "show"),
+    "features.history": ("history",),
     "api.runs": ("resume", "run"),
     "core.errors": ("BadInput", "HarnessError"),
     "features.audit.audit": ("audit",),

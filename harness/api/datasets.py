@@ -125,7 +125,9 @@ def generate(
         raise BadInput.at("--count", "it must be 1 or more.")
     loaded, source, faults = planned_dataset(plan, overrides)
     earlier = (
-        [runs.locate(Path(run), with_debug=False)] if run else runs.runs_of(loaded.name, with_debug=False)
+        [runs.locate(Path(run), with_debug=False)]
+        if run
+        else [each.folder for each in runs.runs_of(loaded.source.path, with_debug=False)]
     )
     target = Path(out) if out else next_version(source.path)
     return generate_cases(loaded, source, target, count, earlier[-1] if earlier else None, faults)

@@ -16,12 +16,12 @@ from harness.plan.load import Overrides, PathLike, load_plan, sound_plan
 from harness.plan.plan import Plan
 from harness.report.row import Row
 from harness.report.section import Report
-from harness.report.summary import Summary, stored_summaries
+from harness.report.summary import Summary
 from harness.report.words import load_words
 from harness.run.stored_plans import rescoring_plans
 from harness.store.database import sole_writer
 from harness.store.results import Results, stored_plan
-from harness.store.runs import locate
+from harness.store.runs import STILL_RUNNING, UNENDED, facts_now, locate
 from harness.store.store import Store
 
 if TYPE_CHECKING:
@@ -67,10 +67,11 @@ def report(
 ) -> Run:
     """Writes the reports again; with `plan`, under its metrics, targets and Checks.
 
-    Calls nothing, unless the assistant is to `explain` the failed rows, which is paid for once.
+    A run that is going is reported as far as it has come. Calls nothing, unless the assistant is to
+    `explain` the failed rows, which is paid for once.
     """
     folder, faults = locate(Path(run)), Faults()
-    with Store.open(folder) as store, sole_writer(folder):
+    with Store.open(folder) as store:
         own, under = stored_plan(store), None
         if plan is not None or overrides:
             given = (
@@ -79,9 +80,17 @@ def report(
                 else load_plan(own.source.overridden(overrides or {}), faults)
             )
             own, under = rescoring_plans(store, own, given, faults)
-        if explain:
-            _explain(store, under or own, Results(store, own, under), faults)
-        return Run(written(store, store.facts, own, under), tuple(faults.warnings))
+        was_running = (facts := facts_now(store)).stopped == STILL_RUNNING and not explain
+        if was_running:
+            store.connection.execute("BEGIN")  # so that every file tells of the same moment
+            so_far = written(store, facts, own, under)
+            store.connection.execute("COMMIT")
+            if store.facts.stopped == UNENDED:  # else its own reports may be older than these
+                return Run(so_far, tuple(faults.warnings))
+        with sole_writer(folder, patience=-1) if was_running else sole_writer(folder):
+            if explain:
+                _explain(store, under or own, Results(store, own, under), faults)
+            return Run(written(store, store.facts, own, under), tuple(faults.warnings))
 
 
 def _explain(store: Store, plan: Plan, results: Results, faults: Faults) -> None:
@@ -98,14 +107,6 @@ def _as_it_is_today(plan: Plan) -> Plan:
         return sound_plan(plan.source.path, plan.source.overrides)
     except BadInput:  # the plan may have moved, or be in the middle of an edit
         return plan
-
-
-def history(plan: PathLike | None = None) -> list[Summary]:
-    """A plan's runs under reports/, oldest first. With no plan, the latest run of each."""
-    if plan is not None:
-        path = Path(plan)
-        return stored_summaries(path.stem if path.is_file() or path.suffix == ".md" else path.name)
-    return list({summary.plan: summary for summary in stored_summaries(None)}.values())
 
 
 def show(run: PathLike, case_id: str | int | None = None) -> list[dict[str, Any]]:

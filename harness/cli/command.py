@@ -1,5 +1,6 @@
 """What every command shares: its options, its process, and the words and exit code for whatever ends it."""
 
+import errno
 import gc
 import io
 import json
@@ -10,7 +11,7 @@ import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn, TextIO
 
 import typer
 
@@ -47,11 +48,13 @@ if TYPE_CHECKING:
 
 BAD_INPUT = 2
 INCOMPLETE = 3
+_LONGEST_PATH = 200
 
 
 @contextmanager
 def command(as_json: bool) -> Iterator["Views"]:
     from harness.core.errors import BadInput, Fault, HarnessError
+    from harness.core.text import shorten
 
     try:
         from harness.cli.views import Views
@@ -64,8 +67,11 @@ def command(as_json: bool) -> Iterator["Views"]:
         _fail([Fault(where="", message=str(error))], INCOMPLETE, as_json)
     except KeyboardInterrupt:
         _fail([Fault(where="", message="interrupted. `harness resume` finishes a run.")], INCOMPLETE, as_json)
-    except BrokenPipeError:
-        raise
+    except OSError as error:
+        where = shorten(str(error.filename or ""), _LONGEST_PATH)
+        is_mistyped = error.errno in (errno.ENAMETOOLONG, errno.ELOOP, errno.ENOTDIR, errno.EISDIR)
+        fault = Fault(where=where, message=f"{error.strerror or error}. Put that right, and try again.")
+        _fail([fault], BAD_INPUT if is_mistyped else INCOMPLETE, as_json)
     except Exception as error:  # Python's own exit code, 1, would read as a missed target
         traceback.print_exc()
         message = (
@@ -86,11 +92,29 @@ def _fail(faults: Sequence["Fault"], exit_code: int, as_json: bool) -> NoReturn:
     raise typer.Exit(exit_code)
 
 
+class _Pipe(io.FileIO):
+    """A reader that has left, as `head` does, changes neither the work nor its exit code."""
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            if error.errno not in (errno.EPIPE, errno.EINVAL):  # the second is Windows's
+                raise
+            return len(data)
+
+
+def _lenient(stream: TextIO | Any) -> TextIO:
+    if stream and stream.isatty():
+        stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+        return stream
+    pipe = _Pipe(stream.fileno(), "w", closefd=False) if stream else _Pipe(os.devnull, "w")
+    return io.TextIOWrapper(io.BufferedWriter(pipe), "utf-8", "replace", line_buffering=True)
+
+
 @contextmanager
 def own_process() -> Iterator[None]:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+    sys.stdout, sys.stderr = _lenient(sys.stdout), _lenient(sys.stderr)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # CI cancels a job with it
     # Once numpy is imported, each core would spin for a tenth of a second, waiting for work.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")

@@ -152,7 +152,7 @@ def history(
 ) -> None:
     """List a plan's runs over time, or every plan's latest run."""
     with command(as_json) as views:
-        views.history(api.history(plan), of_one_plan=plan is not None)
+        views.history(plan)
 
 
 @app.command()

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from harness.features.workspace.workspace import Checked, Workspace
     from harness.plan.plan import Plan
     from harness.report.blocks import Block
-    from harness.report.summary import Summary
 
 _LONGEST_CASE = 2000
 _WIDTH_OF_A_LOG = 120
@@ -62,7 +61,7 @@ class Views:
             self._draw(report.blocks(TERMINAL), report.plan.language)
             return self._draw_comparison(compared, None) if compared else None
         if report.summary.outcome == "incomplete":
-            self._say(f"{report.headline}\n  harness resume {as_argument(report.summary.folder)}")
+            self._say("\n  ".join(filter(None, [report.headline, report.summary.how_to_resume])))
         document = report.summary.model_dump(mode="json")
         return _dump(document | ({"comparison": compared.model_dump()} if compared else {}))
 
@@ -93,15 +92,27 @@ class Views:
         else:
             self._draw(block for row in rows_of(run, case_id) for block in exchange(row))
 
-    def history(self, summaries: "list[Summary]", *, of_one_plan: bool) -> None:
-        from harness.report.sections.listings import latest_runs, runs
+    def history(self, plan: Path | None) -> None:
+        from harness.core.errors import Faults
+        from harness.features.history import runs_and_summaries
+        from harness.report.sections.listings import latest_runs, runs, unfinished_runs
 
+        found = runs_and_summaries(plan, faults := Faults())
+        summaries = [summary for _, summary in found]
+        print_warnings(faults.warnings)
         if self._as_json:
-            _dump({"runs": [summary.model_dump(mode="json") for summary in summaries]})
-        elif not summaries:
+            _dump(
+                {
+                    "runs": [
+                        s.model_dump(mode="json") | {"plan_path": run.plan_path, "resume": s.how_to_resume}
+                        for run, s in found
+                    ]
+                }
+            )
+        elif not found:
             self._say("There is no run under reports/ yet.")
         else:
-            self._draw(runs(summaries) if of_one_plan else latest_runs(summaries))
+            self._draw([*(runs(summaries) if plan else latest_runs(found)), *unfinished_runs(summaries)])
 
     def prompt(self, text: str) -> None:
         _dump({"prompt": text}) if self._as_json else print(text)

@@ -4,15 +4,17 @@ import math
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
+from pathlib import Path
 from typing import Literal, get_args
 
 from pydantic import BaseModel, Field
 
-from harness.core.errors import BadInput
 from harness.core.result import Status
+from harness.core.text import shown
 from harness.metrics.metric import Level
 from harness.plan.plan import Plan
-from harness.store.runs import runs_of
+from harness.report.text import as_argument
+from harness.store.runs import STILL_RUNNING, StoredRun, runs_of
 from harness.store.store import RunFacts
 
 Outcome = Literal["pass", "fail", "incomplete"]
@@ -264,6 +266,11 @@ class Summary(BaseModel, frozen=True):
     def exit_code(self) -> int:
         return _EXIT_CODES[self.outcome]
 
+    @property
+    def how_to_resume(self) -> str | None:
+        is_left = self.outcome == "incomplete" and self.stopped != STILL_RUNNING
+        return f"harness resume {as_argument(shown(Path(self.folder)))}" if is_left else None
+
 
 def has_too_many_unmeasured(plan: Plan, rows: Mapping[Status, int]) -> bool:
     unmeasured = rows.get("agent_error", 0) + rows.get("evaluator_error", 0)
@@ -275,11 +282,15 @@ def is_incomplete(plan: Plan, facts: RunFacts, rows: Mapping[Status, int]) -> bo
     return bool(facts.stopped or rows.get("pending")) or has_too_many_unmeasured(plan, rows)
 
 
-def stored_summaries(plan_name: str | None) -> list[Summary]:
+def stored_summary(run: StoredRun) -> Summary | None:
+    """None where the run was killed before it wrote one, or after."""
+    with suppress(OSError, ValueError):
+        summary = Summary.model_validate_json((run.folder / "summary.json").read_bytes())
+        if summary.stopped == run.facts.stopped:
+            return summary.model_copy(update={"folder": str(run.folder.absolute())})
+    return None
+
+
+def stored_summaries(plan: Path | str) -> list[Summary]:
     """Oldest first, without debug runs."""
-    summaries = []
-    for folder in runs_of(plan_name, with_debug=False):
-        with suppress(OSError, ValueError, BadInput):  # a run that was killed has none yet
-            summary = Summary.model_validate_json((folder / "summary.json").read_bytes())
-            summaries.append(summary.model_copy(update={"folder": str(folder.absolute())}))
-    return summaries
+    return list(filter(None, map(stored_summary, runs_of(plan, with_debug=False))))

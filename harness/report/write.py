@@ -20,6 +20,7 @@ from harness.report.section import Report, Section
 from harness.report.summary import Outcome, Summary, is_incomplete, stored_summaries
 from harness.report.words import load_words
 from harness.store.results import Results
+from harness.store.runs import StoredRun
 from harness.store.store import RunFacts, Store
 from harness.store.usage import facts_with_usage
 
@@ -122,7 +123,7 @@ class Reporter:
     def __init__(
         self, store: Store, sections: Sequence[Section], own: Plan, under: Plan | None = None
     ) -> None:
-        self._store, self._name, self._results = store, own.name, Results(store, own, under)
+        self._store, self._results = store, Results(store, own, under)
         self._reports = Reports(store.folder.absolute(), under or own, sections, store.image)
         self.rows_taken = 0
 
@@ -133,7 +134,8 @@ class Reporter:
     def finish(self, facts: RunFacts, at_hand: Mapping[int, Result | None]) -> Report:
         indexes = range(self.rows_taken, len(self._results))
         rest = (at_hand.get(index) or self._results.at(index) for index in indexes)
-        earlier = [s for s in stored_summaries(self._name)[-_RUNS_IN_A_TREND:] if s.started < facts.started]
+        latest = stored_summaries(StoredRun.of(self._store).plan)[-_RUNS_IN_A_TREND:]
+        earlier = [summary for summary in latest if summary.started < facts.started]
         template = _OWN_TEMPLATE if os.path.lexists(_OWN_TEMPLATE) else None
         return self._reports.finish(rest, facts_with_usage(self._store, facts), earlier, template)
 

@@ -5,16 +5,17 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from harness.core.calls import Failure, Purpose, Reply
-from harness.core.errors import BadInput, Faults, RunStopped, suggestion
+from harness.core.errors import BadInput, Faults, suggestion
 from harness.core.strict_json import to_json
 from harness.core.text import digest, well_formed
 from harness.models.settings import Connection
 from harness.models.wires import Form
 from harness.plan.plan import Plan, Role
-from harness.store.database import FILE_NAME
+from harness.store.database import FILE_NAME, explained
 from harness.store.journal import Entry, Place
 from harness.store.store import Store
 
@@ -172,9 +173,7 @@ def _writing() -> Iterator[None]:
     try:
         yield
     except sqlite3.OperationalError as error:
-        raise RunStopped(
-            f"{FILE_NAME} or a temporary file cannot be written: {error}. Make room on the disk."
-        ) from None
+        raise explained(error, Path(FILE_NAME)) from None
 
 
 def _item(row: tuple[Any, ...]) -> Item:

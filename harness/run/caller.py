@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Coroutine, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -29,6 +29,7 @@ async def until_idle() -> None:
 
 
 GRACE_SECONDS = 5.0
+_DOUBT = 10
 
 
 class Control:
@@ -40,6 +41,9 @@ class Control:
         """Until then no call is in flight, and a model's download may be blocking the loop."""
         self._stopping = asyncio.Event()
         self._grace_is_over = asyncio.Event()
+        self._landed = asyncio.Event()
+        self._in_flight, self._replies = Counter[str](), Counter[str]()
+        self._dearest: dict[str, float] = {}
 
     def stop(self, reason: str, grace: float | None = GRACE_SECONDS) -> None:
         """No call starts after this. Those in flight are paid for, so they get `grace` seconds to land."""
@@ -75,10 +79,39 @@ class Control:
         if self.reason:
             raise RunStopped(self.reason)
 
-    def check_budget(self) -> None:
+    def _check_budget(self) -> None:
         if self._budget is not None and self.spent >= self._budget:
             spending = f"the budget of ${self._budget:g} is spent (${self.spent:.4g} so far)"
             self.stop(f"{spending}. Raise `budget` in the plan.", grace=None)
+
+    async def paying(
+        self, service: Service, call: Callable[[], Awaitable[Reply | Failure]]
+    ) -> Reply | Failure:
+        """Under a budget, a call starts beside others only if there is room for what they all may cost."""
+        while (
+            self._budget is not None and self._in_flight.total() and not self._has_room(service, self._budget)
+        ):
+            self._landed.clear()
+            await self._landed.wait()
+        self._check_budget()
+        self._in_flight[service.name] += 1
+        try:
+            if isinstance(outcome := await call(), Reply):
+                self.spent += (cost := outcome.cost or 0)
+                self._replies[service.name] += 1
+                self._dearest[service.name] = max(self._dearest.get(service.name, 0), cost)
+            return outcome
+        finally:
+            self._in_flight[service.name] -= 1
+            self._landed.set()
+
+    def _has_room(self, service: Service, budget: float) -> bool:
+        """A service's first call goes alone. While few have landed, the next may well be dearer."""
+        calls = self._in_flight + Counter([service.name])
+        if not all(self._replies[name] for name in calls):
+            return False
+        may_cost = (n * self._dearest[name] * (1 + _DOUBT / self._replies[name]) for name, n in calls.items())
+        return self.spent + sum(may_cost) <= budget
 
 
 @dataclass
@@ -112,11 +145,7 @@ class RowCaller:
         return is_settled and stored.request_hash == fingerprint and purpose not in self._started_over
 
     async def _call(self, purpose: Purpose, service: Service, request: Request) -> Reply | Failure:
-        self.control.check_budget()
-        outcome = await with_retries(service, request, self.control.wait)
-        if isinstance(outcome, Reply):
-            self.control.spent += outcome.cost or 0
-        return outcome
+        return await self.control.paying(service, lambda: with_retries(service, request, self.control.wait))
 
     def keep_turn(self, outcome: Reply | Failure, news: list[tuple[str, str]]) -> None:
         """A turn that was replayed is not kept again, which would void its verdict."""

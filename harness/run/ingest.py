@@ -20,7 +20,7 @@ from harness.scoring.scorer import is_answer_whole
 from harness.store import database
 from harness.store.journal import Entry, Place
 from harness.store.results import stored_plan
-from harness.store.runs import UNFINISHED_NAME
+from harness.store.runs import UNFINISHED_NAME, path_in_workspace
 from harness.store.store import RunFacts, Store, StoredCase
 
 
@@ -89,6 +89,7 @@ def _facts(plan: Plan, scope: Scope, digest: DatasetDigest, retired: int) -> Run
     return RunFacts(
         started=datetime.now().astimezone(),
         harness_version=version("prompt-harness"),
+        plan=path_in_workspace(plan.source.path),
         dataset=shown(plan.path(plan.settings.dataset.path)) if plan.settings.dataset else "",
         dataset_hash=digest.hash,
         cases=digest.kept,

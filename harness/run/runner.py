@@ -28,6 +28,7 @@ from harness.scoring.scorer import Scorer
 from harness.store.database import journalling
 from harness.store.journal import Place, RowJournal
 from harness.store.results import result_of
+from harness.store.runs import UNENDED
 from harness.store.store import RunFacts, Store, StoredCase
 from harness.store.usage import spent
 from harness.verdicts.asking import has_no_try_left
@@ -166,7 +167,6 @@ async def _as_they_stand(turns: list[Reply], _: dict[str, Any]) -> list[Reply]:
 
 
 INTERRUPTED = "it was interrupted."
-_UNENDED = "its process ended before it did."
 _SECONDS_TO_CLOSE = 5
 
 
@@ -176,7 +176,7 @@ def execute(job: Job) -> RunFacts:
     facts = store.facts
     control = Control(job.plan.settings.budget, spent(store) + job.spent_elsewhere)
     with journalling(store.connection):
-        store.keep_facts(facts.model_copy(update={"stopped": _UNENDED}))
+        store.keep_facts(facts.model_copy(update={"stopped": UNENDED}))
         if job.roles:
             in_thread(lambda: fill(job, control), control)
         seconds = round(facts.seconds + time.monotonic() - started, 3)

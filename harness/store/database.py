@@ -1,5 +1,7 @@
 """`run.db` as a file: its format version, and the one process that may write it."""
 
+import os
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -8,12 +10,15 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from harness.core.errors import BadInput
-from harness.core.text import shown
+from harness.core.errors import BadInput, HarnessError, RunStopped
+from harness.core.text import shorten, shown
 
 FILE_NAME = "run.db"
 LOCK_NAME = ".lock"
 FORMAT = 1
+SECONDS_FOR_A_LOCK = 5.0
+_RESTORE = "Restore it from a copy."
+_DRAFTS = (".workbook.*", *(f".{stem}.*.????????" for stem in ("report", "summary", "results", "junit")))
 
 
 def create(path: Path) -> sqlite3.Connection:
@@ -38,24 +43,36 @@ def _with_tables(database: sqlite3.Connection) -> sqlite3.Connection:
 
 def open_existing(folder: Path) -> sqlite3.Connection:
     path = folder / FILE_NAME
-    if not path.is_file():
+    if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises for a name that is too long
         raise BadInput.at(shown(folder), f"there is no {FILE_NAME} here. Name a run's folder, or a plan.")
-    database = _connect(path)
     try:
+        database = _connect(path)
         (version,) = database.execute("PRAGMA user_version").fetchone()
-        problem = "" if version else "this is not a run's database. Restore it from a copy."
     except sqlite3.DatabaseError as error:
-        version, problem = 0, f"it cannot be opened: {error}. Restore it from a copy."
-    if version > FORMAT:
-        problem = f"it has format {version}, newer than this version's {FORMAT}. Upgrade prompt-harness."
-    if problem:
-        database.close()
-        raise BadInput.at(shown(path), problem)
-    return database
+        raise explained(error, path) from None
+    if 0 < version <= FORMAT:
+        return database
+    database.close()
+    newer = f"it has format {version}, newer than this version's {FORMAT}. Upgrade prompt-harness."
+    raise BadInput.at(shown(path), newer if version else f"this is not a run's database. {_RESTORE}")
 
 
-def _connect(path: Path | str) -> sqlite3.Connection:
-    return sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+def explained(error: Exception, path: Path) -> HarnessError:
+    """The cause, for a fault in reading or writing the file."""
+    name = getattr(error, "sqlite_errorname", "")
+    if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+        return RunStopped(
+            f"{shown(path)} is locked by another program, such as a database viewer. Close that."
+        )
+    if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+        return RunStopped(f"{path.name} cannot be written: {error}. Make room on the disk.")
+    if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")):
+        return RunStopped(f"{shown(path)} cannot be written: {error}. Check its folder's permissions.")
+    return BadInput.at(shown(path), f"it cannot be opened: {shorten(str(error), 80)}. {_RESTORE}")
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(path, SECONDS_FOR_A_LOCK, isolation_level=None, check_same_thread=False)
 
 
 @contextmanager
@@ -66,15 +83,15 @@ def journalling(database: sqlite3.Connection) -> Iterator[None]:
     try:
         yield
     finally:
-        with suppress(
-            sqlite3.OperationalError
-        ):  # a reader or a full disk: the log stays, and is read as well
+        # With a reader or a full disk, the log stays, and is read as well.
+        with suppress(sqlite3.OperationalError):
             database.execute("PRAGMA journal_mode = DELETE")
 
 
 @contextmanager
-def sole_writer(folder: Path) -> Iterator[None]:
-    lock = FileLock(folder / LOCK_NAME, blocking=False)
+def sole_writer(folder: Path, patience: float = 0.2) -> Iterator[None]:
+    """It waits a moment, as `is_being_written` holds the lock for one."""
+    lock = FileLock(folder / LOCK_NAME, timeout=patience)
     try:
         lock.acquire()
     except Timeout:
@@ -82,6 +99,17 @@ def sole_writer(folder: Path) -> Iterator[None]:
     except OSError as error:
         raise BadInput.at(shown(folder), f"this folder cannot be written: {error.strerror}.") from None
     try:
+        for left_by_a_kill in (path for pattern in _DRAFTS for path in folder.glob(pattern)):
+            with suppress(OSError):
+                shutil.rmtree(left_by_a_kill) if left_by_a_kill.is_dir() else left_by_a_kill.unlink()
         yield
     finally:
         lock.release()
+
+
+def is_being_written(folder: Path) -> bool:
+    try:
+        with FileLock(folder / LOCK_NAME, blocking=False):
+            return False
+    except OSError as error:
+        return isinstance(error, Timeout)

@@ -1,18 +1,22 @@
-"""Where runs live: `reports/<plan>/<run>/`, under the current folder."""
+"""The catalogue of runs. They live in `reports/<plan>/<run>/`, under the current folder: the workspace."""
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-from harness.core.errors import BadInput
+from harness.core.errors import BadInput, Faults, HarnessError
 from harness.core.text import shown
-from harness.store.database import FILE_NAME, LOCK_NAME
-from harness.store.store import Store
+from harness.store.database import FILE_NAME, LOCK_NAME, is_being_written
+from harness.store.store import RunFacts, Store
 
 REPORTS = Path("reports")
 UNFINISHED_NAME = f"{FILE_NAME}.part"
+UNENDED = "its process ended before it did."
+STILL_RUNNING = "it is still running."
 
 
 def new_folder(plan_name: str, out: Path | None, *, suffix: str = "") -> Path:
@@ -61,20 +65,64 @@ def forget(journal: Path) -> None:
     discard(journal.parent, [journal.name])
 
 
-def runs_of(plan_name: str | None, *, with_debug: bool = True) -> list[Path]:
-    """Oldest first. With no name, every plan's."""
-    started = {}
+def path_in_workspace(plan: Path) -> str:
+    """What tells two plans apart."""
+    whole = os.path.realpath(plan)
+    with suppress(ValueError):  # on another drive
+        whole = os.path.relpath(whole, os.path.realpath("."))
+    return Path(whole).as_posix()
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    folder: Path
+    facts: RunFacts
+    plan_name: str
+    plan_path: str | None
+    """None for a run of the first release whose plan is gone from where it was."""
+
+    @classmethod
+    def of(cls, store: Store) -> "StoredRun":
+        facts = store.facts
+        if facts.plan:
+            return cls(store.folder, facts, PurePosixPath(facts.plan).stem, facts.plan)
+        then = store.plan_source.path
+        # The workspace may have been moved or cloned since.
+        tails = () if then.is_relative_to(Path.cwd()) else range(1, len(then.parts))
+        found = next(filter(os.path.isfile, [*(Path(*then.parts[n:]) for n in tails), then]), None)
+        return cls(store.folder, facts, then.stem, path_in_workspace(found) if found else None)
+
+    @property
+    def plan(self) -> Path | str:
+        return Path(self.plan_path) if self.plan_path else self.plan_name
+
+    def is_of(self, plan: Path | str) -> bool:
+        if isinstance(plan, str):
+            return plan == self.plan_name
+        return self.plan_path == path_in_workspace(plan) if self.plan_path else plan.stem == self.plan_name
+
+
+def runs_of(
+    plan: Path | str | None, *, with_debug: bool = True, faults: Faults | None = None
+) -> list[StoredRun]:
+    """Oldest first: of a plan's file, of every plan with that name, or of all. None that is damaged."""
+    runs = []
     for path in (*REPORTS.glob(f"*/{FILE_NAME}"), *REPORTS.glob(f"*/*/{FILE_NAME}")):
-        with suppress(BadInput), Store.open(path.parent) as store:
-            facts = store.facts
-            if plan_name in (None, store.plan_source.path.stem) and (with_debug or not facts.is_debug):
-                started[path.parent] = facts.started
-    return sorted(started, key=started.__getitem__)
+        try:
+            with Store.open(path.parent) as store:
+                runs.append(StoredRun.of(store))
+        except HarnessError as error:
+            if faults:
+                faults.warn("", f"a run is left out. {error}")
+    chosen = (
+        run for run in runs if (plan is None or run.is_of(plan)) and (with_debug or not run.facts.is_debug)
+    )
+    return sorted(chosen, key=lambda run: run.facts.started)
 
 
 def locate(named: Path, *, with_debug: bool = True) -> Path:
     """A run's folder, or a file in it. A plan stands for its latest run."""
-    if not named.exists():
+    if not os.path.exists(named):  # noqa: PTH110 - Path.exists raises for a name that is too long
         raise BadInput.at(shown(named), "there is no such run or plan. `harness history` lists the runs.")
     if named.is_dir():
         return named
@@ -82,8 +130,8 @@ def locate(named: Path, *, with_debug: bool = True) -> Path:
         named.stem in ("report", "summary", "results") and _holds_run(named.parent)
     ):
         return named.parent
-    if runs := runs_of(named.stem, with_debug=with_debug):
-        return runs[-1]
+    if runs := runs_of(named, with_debug=with_debug):
+        return runs[-1].folder
     raise BadInput.at(
         shown(named), f"this plan has no run under {REPORTS}/ yet. Run it, or name a run's folder."
     )
@@ -91,3 +139,10 @@ def locate(named: Path, *, with_debug: bool = True) -> Path:
 
 def _holds_run(folder: Path) -> bool:
     return (folder / FILE_NAME).exists()
+
+
+def facts_now(store: Store) -> RunFacts:
+    """Only its lock tells a run that is going from one that was killed."""
+    facts = store.facts
+    is_going = facts.stopped == UNENDED and is_being_written(store.folder)
+    return facts.model_copy(update={"stopped": STILL_RUNNING}) if is_going else facts

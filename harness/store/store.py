@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel
 
 from harness.core.calls import Adaptation, Failure, Reply
 from harness.core.case import Case
-from harness.core.errors import RunStopped
+from harness.core.errors import HarnessError
 from harness.core.strict_json import to_json
 from harness.core.text import well_formed
 from harness.plan.source import PlanSource
@@ -42,6 +42,8 @@ class RunFacts(BaseModel, frozen=True):
     seconds: float = 0
     """Spent running, over all resumes."""
     harness_version: str
+    plan: str | None = None
+    """Its path in the workspace. The first release stored none."""
     dataset: str
     dataset_hash: str
     cases: int
@@ -59,6 +61,7 @@ class RunFacts(BaseModel, frozen=True):
 
 
 _PAGE = 64
+Model = TypeVar("Model", bound=BaseModel)
 
 
 @dataclass(frozen=True)
@@ -84,12 +87,17 @@ class Store:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         self.connection.close()
+        if isinstance(error, sqlite3.DatabaseError) and hasattr(error, "sqlite_errorname"):
+            raise self.explained(error) from None
+
+    def explained(self, error: Exception) -> HarnessError:
+        return database.explained(error, self.folder / database.FILE_NAME)
 
     @property
     def plan_source(self) -> PlanSource:
-        return PlanSource.model_validate(self._fact("plan"))
+        return self._whole(PlanSource, "plan")
 
     def keep_plan(self, source: PlanSource) -> None:
         self._keep("plan", without_secrets(source).model_dump(mode="json"))
@@ -97,7 +105,7 @@ class Store:
     @property
     def facts(self) -> RunFacts:
         """Without usage, which is derived from the journal."""
-        return RunFacts.model_validate(self._fact("run"))
+        return self._whole(RunFacts, "run")
 
     def keep_facts(self, facts: RunFacts) -> None:
         self._keep("run", facts.model_dump(mode="json", exclude={"agent", "evaluator", "skipped_tool"}))
@@ -176,6 +184,12 @@ class Store:
     def keep_note(self, name: str, value: Any) -> None:
         self._keep(f"note:{name}", value)
 
+    def _whole(self, model: type[Model], name: str) -> Model:
+        try:
+            return model.model_validate(self._fact(name))
+        except ValueError:
+            raise self.explained(ValueError(f"its record of the {name} is damaged")) from None
+
     def _fact(self, name: str) -> Any:
         row = self.connection.execute("SELECT json FROM facts WHERE name = ?", (name,)).fetchone()
         return json.loads(row[0]) if row else None
@@ -187,9 +201,7 @@ class Store:
         try:
             self.connection.execute(statement, values)
         except sqlite3.OperationalError as error:
-            raise RunStopped(
-                f"{database.FILE_NAME} cannot be written: {error}. Make room on the disk."
-            ) from None
+            raise self.explained(error) from None
 
 
 def _json(value: Any) -> str:

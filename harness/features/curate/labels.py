@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from harness.core.calls import Reply
 from harness.core.case import Case
-from harness.core.errors import BadInput
+from harness.core.errors import HarnessError
 from harness.core.loose_json import AROUND_JSON, find_json
 from harness.core.strict_json import as_text, parse_json, to_json
 from harness.core.text import fold, shorten, typed_list
@@ -196,8 +196,8 @@ def given_in_latest_run(plan: Plan, truths: list[Truth]) -> dict[str, Counter[st
     """By the truth's name."""
     given = {truth.name: Counter[str]() for truth in truths}
     pairing = Pairing(plan)
-    for folder in runs_of(plan.name, with_debug=False)[-1:] if truths else ():
-        with suppress(BadInput), Store.open(folder) as store:
+    for run in runs_of(plan.source.path, with_debug=False)[-1:] if truths else ():
+        with suppress(HarnessError), Store.open(run.folder) as store:
             for result in Results(store, stored_plan(store)):
                 roots = {
                     "output": result.answer.output if result.answer else None,

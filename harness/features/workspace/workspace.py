@@ -8,10 +8,10 @@ from typing import Any
 from pydantic import BaseModel
 
 import harness
-from harness.api.runs import check_versions
 from harness.core.errors import BadInput, Fault, Faults
 from harness.core.text import shown
 from harness.evaluator.messages import standalone_prompt
+from harness.features.history import check_versions
 from harness.plan.load import Overrides, PathLike, read_plan, sound_plan
 from harness.plan.plan import ROLES
 from harness.plan.source import FILE_NAME as MODELS_FILE

@@ -1,12 +1,11 @@
 """Writes a value so that Excel shows it as it is, and never computes it."""
 
 import math
-import shutil
 import tempfile
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from rich.cells import cell_len
 
@@ -133,33 +132,50 @@ def _number_format(text: str) -> str:
     return '"$"' * text.startswith("$") + digits + "%" * text.endswith("%") + (f'" {unit}"' if unit else "")
 
 
-_PREFIX = ".workbook."
-
-
 class Draft:
+    """Until it is saved, its rows wait in files without a name, so that a kill leaves nothing behind."""
+
     def __init__(self, folder: Path, words: Words) -> None:
         from xlsxwriter import Workbook
+        from xlsxwriter.worksheet import Worksheet
 
-        for left_by_a_kill in folder.glob(f"{_PREFIX}*"):
-            shutil.rmtree(left_by_a_kill, ignore_errors=True)
-        self._scratch = tempfile.TemporaryDirectory(prefix=_PREFIX, dir=folder, ignore_cleanup_errors=True)
-        self._path = Path(self._scratch.name, "draft.xlsx")
-        options = {"constant_memory": True, "tmpdir": self._scratch.name, "use_zip64": True}
-        self.book = Workbook(self._path, options)
+        class Sheet(Worksheet):  # type: ignore[misc]
+            row_data_fh: IO[str]
+
+            def _initialize(self, settings: dict[str, Any]) -> None:
+                super()._initialize(settings)
+                self.row_data_fh.close()
+                Path(self.row_data_filename).unlink()
+                self.fh = self.row_data_fh = tempfile.TemporaryFile("w+", encoding="utf-8", dir=folder)  # noqa: SIM115
+
+            def _opt_close(self) -> None:
+                """A file without a name could not be opened again."""
+
+        self._folder, self._scratch = folder, ExitStack()
+        self.book = Workbook(options={"constant_memory": True, "use_zip64": True})
+        self.book.worksheet_class = Sheet
         self.pen = Pen(self.book, words)
         self.summary = self.book.add_worksheet(words("sheet.summary"))
 
     def saved(self) -> Path:
         from xlsxwriter.exceptions import FileCreateError
 
+        scratch = tempfile.TemporaryDirectory(
+            prefix=".workbook.", dir=self._folder, ignore_cleanup_errors=True
+        )
+        self.book.tmpdir = self._scratch.enter_context(scratch)
+        self.book.filename = path = Path(scratch.name, "draft.xlsx")
+        for number, sheet in enumerate(self.book.worksheets()):
+            sheet.row_data_filename = path.with_name(str(number))
+            sheet.row_data_filename.touch()  # for xlsxwriter to delete
         try:
             self.book.close()
         except FileCreateError as error:
             raise error.args[0] from None  # the OSError, so that a full disk is reported as one
-        return self._path
+        return path
 
     def remove(self) -> None:
         for sheet in self.book.worksheets():
             with suppress(OSError):  # a full disk
                 sheet.row_data_fh.close()
-        self._scratch.cleanup()
+        self._scratch.close()

@@ -1,5 +1,6 @@
 """What `harness history` and `harness show` say."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from harness.report.row import Row, agrees, keyed_lines
 from harness.report.summary import Summary
 from harness.report.text import dollars, number, percent, quoted
 from harness.report.words import load_words
+from harness.store.runs import StoredRun
 
 _LONGEST_REASON = 300
 _FIGURES = ("Outcome", "Rows", "Format", "Fields", "Passed", "Latency", "Cost")
@@ -28,11 +30,22 @@ def runs(summaries: Sequence[Summary]) -> Iterator[Block]:
     )
 
 
-def latest_runs(summaries: Sequence[Summary]) -> Iterator[Block]:
+def latest_runs(found: Sequence[tuple[StoredRun, Summary]]) -> Iterator[Block]:
+    """Plans of one name go by their paths."""
+    names = Counter(run.plan_name for run, _ in found)
     yield Table(
         ["Plan", "Latest run", *_FIGURES],
-        [[s.plan, f"{s.started:%Y-%m-%d}", *_figures(s)] for s in summaries],
+        [
+            [s.plan if names[s.plan] == 1 else run.plan_path or s.plan, f"{s.started:%Y-%m-%d}", *_figures(s)]
+            for run, s in found
+        ],
     )
+
+
+def unfinished_runs(summaries: Sequence[Summary]) -> Iterator[Block]:
+    for summary in (each for each in summaries if each.stopped):
+        lines = [f"{shown(Path(summary.folder))}: {summary.stopped}", summary.how_to_resume]
+        yield Text("\n  ".join(filter(None, lines)), "path")
 
 
 def _figures(summary: Summary) -> list[Cell | str | int]:

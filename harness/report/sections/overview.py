@@ -44,7 +44,7 @@ from harness.report.summary import (
     Summary,
     UsageSummary,
 )
-from harness.report.text import as_argument, dollars, interval_text, number, percent
+from harness.report.text import dollars, interval_text, number, percent
 from harness.report.words import MOST_IDS, Words
 from harness.store.store import RoleUsage, RunFacts
 
@@ -351,8 +351,8 @@ class Files(Section):
     def blocks(self, report: Report) -> Iterator[Block]:
         names = {"report_at": "report.md", "page_at": "report.html", "workbook_at": report.workbook}
         lines = {label: shown(report.folder / name) for label, name in names.items()}
-        if report.summary.outcome == "incomplete":
-            lines["terminal.finish"] = f"harness resume {as_argument(shown(report.folder))}"
+        if command := report.summary.how_to_resume:
+            lines["terminal.finish"] = command
         yield Text(
             "\n".join(self.words.labelled(self.words(key), text) for key, text in lines.items()), "path"
         )

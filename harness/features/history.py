@@ -1,0 +1,86 @@
+"""A plan's runs over time, whatever their state, and what they show about its prompts' versions."""
+
+import os
+from pathlib import Path, PurePosixPath
+
+from harness.core.errors import Faults, HarnessError
+from harness.core.text import normal_name, shown
+from harness.plan.load import PathLike
+from harness.plan.plan import Plan
+from harness.report.summary import Summary, stored_summaries, stored_summary
+from harness.store.results import Results, stored_plan
+from harness.store.runs import StoredRun, facts_now, runs_of
+from harness.store.store import Store
+from harness.store.usage import facts_with_usage
+
+
+def history(plan: PathLike | None = None) -> list[Summary]:
+    """A plan's runs under reports/, oldest first. With no plan, the latest run of each."""
+    return [summary for _, summary in runs_and_summaries(plan, Faults())]
+
+
+def runs_and_summaries(plan: PathLike | None, faults: Faults) -> list[tuple[StoredRun, Summary]]:
+    if plan is None:
+        runs = list({run.plan: run for run in runs_of(None, with_debug=False, faults=faults)}.values())
+    else:
+        is_file = os.path.isfile(plan) or Path(plan).suffix == ".md"  # noqa: PTH113 - as in `locate`
+        runs = runs_of(Path(plan) if is_file else Path(plan).name, with_debug=False, faults=faults)
+    found = []
+    for run in runs:
+        try:
+            found.append((run, stored_summary(run) or _so_far(run)))
+        except HarnessError as error:
+            faults.warn("", f"a run is left out. {error}")
+    return found
+
+
+def _so_far(run: StoredRun) -> Summary:
+    from harness.features.reporting import sections
+    from harness.report.row import Row
+    from harness.report.words import load_words
+    from harness.report.write import summarise
+
+    with Store.open(run.folder) as store:
+        plan, facts = stored_plan(store), facts_with_usage(store, facts_now(store))
+        parts, words = sections(plan, store), load_words(plan.language)
+        for row in (Row(result, plan, words) for result in Results(store, plan)):
+            for section in parts:
+                section.add(row)
+        return summarise(plan, parts, facts, run.folder.absolute())
+
+
+def check_versions(plan: Plan, faults: Faults) -> None:
+    agent, dataset = plan.agent_prompt, plan.settings.dataset
+    made_for = dataset and dataset.for_prompt
+    if made_for and agent and _bare(made_for) != _bare(agent.version or ""):
+        now = f"is version {agent.version}" if agent.version else "has no `version` in its front matter"
+        faults.warn(
+            plan.front.where("dataset", "for_prompt"),
+            f"the dataset was made for version {made_for} of the agent's prompt, which {now}. "
+            "See that its labels still hold, then update dataset.for_prompt.",
+        )
+    prompts = {"evaluator": (plan.prompt.file, plan.prompt.settings.version, plan.prompt.hash)}
+    if agent:
+        prompts["agent"] = (agent.file, agent.version, agent.hash)
+    versioned = {role: prompt for role, prompt in prompts.items() if prompt[1]}
+    for summary in reversed(stored_summaries(plan.source.path)) if versioned else ():
+        for role, (file, version, content) in list(versioned.items()):
+            then = getattr(summary.provenance, role)
+            if (_name(then.prompt or ""), then.prompt_version) == (
+                _name(file),
+                version,
+            ) and then.prompt_hash != content:
+                del versioned[role]
+                faults.warn(
+                    shown(plan.path(file)),
+                    f"this prompt has changed since the run of {summary.started:%Y-%m-%d %H:%M}, "
+                    f"but is still version {version}. Give it a new `version`.",
+                )
+
+
+def _bare(version: str) -> str:
+    return version.strip().lower().removeprefix("v")
+
+
+def _name(file: str) -> str:
+    return PurePosixPath(normal_name(file)).name
