@@ -2,10 +2,11 @@
 
 python -m benchmarks.embedded [--model SmolLM3-3B] [--torch-python PATH]
 
-PyTorch and transformers are not among the project's dependencies: --torch-python names a Python that has them.
+The project does not depend on PyTorch and transformers: --torch-python names a Python that has them.
 """
 
 import argparse
+import itertools
 import json
 import math
 import os
@@ -90,7 +91,7 @@ def pytorch(job):
             output = step(output.logits.argmax(-1), output.past_key_values)
 
     yes_no, answers = tokenizer.convert_tokens_to_ids(["Yes", "No"]), []
-    shared = len(os.path.commonprefix([question[0].tolist() for question in questions]))
+    shared = next(n for n in itertools.count() if len({int(each[0, n]) for each in questions}) > 1)
     past = step(questions[0][:, :shared]).past_key_values
     for question in questions:
         answers.append(step(question[:, shared:], past).logits[0, -1, yes_no].float().softmax(0)[0].item())

@@ -147,3 +147,14 @@ def test_a_streamed_reply_comes_in_pieces(server):
             choice.delta.content for chunk in chunks for choice in chunk.choices if choice.delta.content
         ]
     assert pieces == ["The", " capital", " of", " France", " is", " Paris", "."]
+
+
+def test_a_schema_with_chinese_keys_references_and_a_fixed_length_is_kept(server):
+    facts = {"type": "array", "items": {"type": "boolean"}, "minItems": 3, "maxItems": 3}
+    fields = {"语气": {"enum": ["正式", "随意"]}, "facts": {"$ref": "#/$defs/facts"}}
+    schema = {"type": "object", "properties": fields, "required": list(fields), "$defs": {"facts": facts}}
+    form = {"type": "json_schema", "json_schema": {"name": "verdict", "schema": schema}}
+    verdict = json.loads(
+        chat(server, QUESTION, response_format=form, max_tokens=200).choices[0].message.content
+    )
+    assert (verdict["语气"] in ("正式", "随意"), list(map(type, verdict["facts"]))) == (True, [bool] * 3)

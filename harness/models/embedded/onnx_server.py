@@ -3,7 +3,7 @@
 import codecs
 import json
 import secrets
-import select
+import selectors
 import socket
 import sys
 import threading
@@ -362,8 +362,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _require_client(self) -> None:
         """A reply that nobody waits for must not hold up the next."""
-        if select.select([self.connection], [], [], 0)[0] and not self.connection.recv(1, socket.MSG_PEEK):
-            raise ConnectionAbortedError
+        with selectors.DefaultSelector() as selector:
+            selector.register(self.connection, selectors.EVENT_READ)
+            if selector.select(0) and not self.connection.recv(1, socket.MSG_PEEK):
+                raise ConnectionAbortedError
 
     def _stream(self, reply: Reply) -> None:
         self._begin(200, "text/event-stream")
