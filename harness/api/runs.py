@@ -25,8 +25,6 @@ from harness.store.store import Store
 if TYPE_CHECKING:
     from harness.api.reports import Run
 
-DEBUG_CASES = 2
-
 
 def run(
     plan: PathLike,
@@ -51,7 +49,7 @@ def run(
     )
     if limit is not None and limit < 1:
         faults.error("--limit", "it must be 1 or more.")
-    scope = Scope(limit or (DEBUG_CASES if debug else None), debug, _earlier_run(answers_from))
+    scope = Scope(limit, debug, _earlier_run(answers_from))
     against = _earlier_run(baseline)
     roles = called_roles(loaded, with_agent=not answers_from)
     check_readiness(loaded, roles, faults, for_run=True)

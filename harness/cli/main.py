@@ -60,7 +60,7 @@ def run(
     concurrency: Annotated[int | None, typer.Option(metavar="N", help="Rows in flight.")] = None,
     repeats: Annotated[int | None, typer.Option(metavar="N", help="Run each case N times.")] = None,
     debug: Annotated[
-        bool, typer.Option("--debug", help="Run two cases and print the whole exchange.")
+        bool, typer.Option("--debug", help="Run two cases that differ, and print the whole exchange.")
     ] = False,
     answers_from: Annotated[
         Path | None, typer.Option(metavar="RUN", help="Judge that run's answers. The agent is not called.")

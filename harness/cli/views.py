@@ -24,6 +24,13 @@ if TYPE_CHECKING:
 
 _LONGEST_CASE = 2000
 _WIDTH_OF_A_LOG = 120
+_WHY_THAT_SHAPE = {
+    "plan": ", by dataset.sets",
+    "list": ", as a cell is a JSON list",
+    "separators": ", as at least half of its cells have a separator",
+    "answers": ", as most answers are lists",
+    "default": "",
+}
 
 
 class Views:
@@ -48,6 +55,9 @@ class Views:
         elif (estimate := found.estimate) and (first := found.first_case):
             self._say(f"No faults in {estimate.cases:,} cases. Of case {first.id}, the agent gets:\n")
             self._say(json.dumps(first.input, ensure_ascii=False, indent=2)[:_LONGEST_CASE] + "\n")
+            for each in found.shapes:
+                shape = "a set of labels" if each.shape == "set" else "one class or value"
+                self._say(f"{each.field} is {shape}{_WHY_THAT_SHAPE[each.decided_by]}.")
             for role, forecast in (("agent", estimate.agent), ("evaluator", estimate.evaluator)):
                 cost = f", roughly {dollars(forecast.cost, load_words('en'))}" if forecast.cost else ""
                 price = ", price unknown" if forecast.cost is None else cost

@@ -124,7 +124,8 @@ class Grade:
 class Pair:
     """An answer's value beside its ground truth. `actual` is None where the answer lacks it.
 
-    An extra element of a list has no `expected`. Two lists of plain values are label sets.
+    An extra element of a list has no `expected`. A list of plain values is a set of labels, and a
+    tuple of them keeps its order.
     """
 
     actual: Any

@@ -10,10 +10,13 @@ from typing import TYPE_CHECKING
 from harness.core.errors import RunStopped
 from harness.core.result import Result
 from harness.core.text import shown
+from harness.core.values import Field
 from harness.models.prices import load_prices
 from harness.plan.plan import Plan
 from harness.run.caller import until_idle
 from harness.run.runner import Job
+from harness.scoring.ground_truth import given_in
+from harness.store.results import shapes_by_cases, shapes_of
 from harness.store.store import RunFacts, Store
 
 if TYPE_CHECKING:
@@ -68,10 +71,12 @@ def written(store: Store, facts: RunFacts, own: Plan, under: Plan | None = None)
         return _reporter(store, own, under).finish(facts, {})
 
 
-def _reporter(store: Store, own: Plan, under: Plan | None = None) -> "Reporter":
+def _reporter(
+    store: Store, own: Plan, under: Plan | None = None, sets: frozenset[Field] | None = None
+) -> "Reporter":
     from harness.report.write import Reporter
 
-    return Reporter(store, sections(under or own, store), own, under)
+    return Reporter(store, sections(under or own, store), own, under, sets)
 
 
 @contextmanager
@@ -95,12 +100,16 @@ class ReportsInProgress:
         self._loading = threading.Thread(target=self._load, name="harness-reports", daemon=True)
         self._reporter: Reporter | None = None
         self._is_following = follows
+        self._shapes = shapes_by_cases(job.store, job.plan)
+        """As the rows are scored while the run goes on. The answers may yet overturn them."""
+        self._is_in_doubt = False
         self._waiting: dict[int, Result | None] = {}
         """Finished rows, until those before them are. None for one that is left to the store."""
 
     def take(self, index: int, result: Result) -> None:
         if not self._is_following:
             return
+        self._is_in_doubt |= self._shapes.could_follow(given_in(result.answer, result.verdict))
         waves_behind = len(self._waiting) / self._plan.settings.concurrency
         self._waiting[index] = result if waves_behind < 2 * _WAVES_BEHIND else None
         if waves_behind >= _WAVES_BEHIND and self._step():  # the loop may never be idle
@@ -119,7 +128,9 @@ class ReportsInProgress:
         if not self._is_following or self._loading.ident is None or self._loading.is_alive():
             return False
         try:
-            reporter = self._reporter = self._reporter or _reporter(self._store, self._plan)
+            reporter = self._reporter = self._reporter or _reporter(
+                self._store, self._plan, sets=self._shapes.sets
+            )
             if is_due := reporter.rows_taken in self._waiting:
                 reporter.take_a_row(self._waiting.pop(reporter.rows_taken))
         except Exception:  # no reason to stop paid work: `report` starts afresh, and meets the fault there
@@ -130,7 +141,8 @@ class ReportsInProgress:
     def report(self, facts: RunFacts) -> "Report":
         if self._loading.is_alive():
             self._loading.join()
-        if self._reporter and self._is_following and not facts.stopped:
+        is_overturned = self._is_in_doubt and shapes_of(self._store, self._plan).sets != self._shapes.sets
+        if self._reporter and self._is_following and not (facts.stopped or is_overturned):
             with _told_plainly(self._store):
                 return self._reporter.finish(facts, self._waiting)
         if self._reporter:

@@ -36,6 +36,7 @@ class DatasetSettings(KeyGroup):
     encoding: str | None = None
     input: Names = ()
     ground_truth: Names = ()
+    sets: Names | None = None
     images: Names = ()
     for_prompt: str | None = None
 

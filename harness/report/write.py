@@ -9,6 +9,7 @@ from pathlib import Path
 from harness.core.result import Result
 from harness.core.strict_json import to_json
 from harness.core.text import well_formed
+from harness.core.values import Field
 from harness.plan.plan import Plan
 from harness.report.files import TextSpool, write_text
 from harness.report.render.junit import JunitWriter
@@ -121,9 +122,14 @@ class Reporter:
     """Takes a stored run's rows in order, some while the run goes on. One not at hand is in the store."""
 
     def __init__(
-        self, store: Store, sections: Sequence[Section], own: Plan, under: Plan | None = None
+        self,
+        store: Store,
+        sections: Sequence[Section],
+        own: Plan,
+        under: Plan | None = None,
+        sets: frozenset[Field] | None = None,
     ) -> None:
-        self._store, self._results = store, Results(store, own, under)
+        self._store, self._results = store, Results(store, own, under, sets)
         self._reports = Reports(store.folder.absolute(), under or own, sections, store.image)
         self.rows_taken = 0
 

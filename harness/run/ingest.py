@@ -7,27 +7,35 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from harness.core.calls import Reply
 from harness.core.case import Case
 from harness.core.errors import BadInput, Faults
 from harness.core.strict_json import to_json
-from harness.core.text import shown
+from harness.core.text import shown, typed_list
+from harness.core.values import as_number, band, labels
+from harness.metrics.metric import Metric
 from harness.plan.plan import Plan
 from harness.run.preflight import checked_cases
+from harness.scoring.ground_truth import Pairing, roots_of
 from harness.scoring.recorded import recorded_outcome
 from harness.scoring.scorer import is_answer_whole
+from harness.scoring.shapes import Shapes
 from harness.store import database
 from harness.store.journal import Entry, Place
-from harness.store.results import stored_plan
+from harness.store.results import CELLS_NOTE, stored_plan
 from harness.store.runs import UNFINISHED_NAME, path_in_workspace
 from harness.store.store import RunFacts, Store, StoredCase
+
+DEBUG_CASES = 2
 
 
 @dataclass(frozen=True)
 class Scope:
     limit: int | None = None
     is_debug: bool = False
+    """Without a limit, it takes two cases that differ."""
     answers_from: Path | None = None
     ids: frozenset[str] | None = None
     """Only these cases."""
@@ -38,18 +46,15 @@ class Scope:
 class DatasetDigest:
     """Of the cases themselves, so that saving a workbook again does not change it."""
 
-    def __init__(self, limit: int | None = None) -> None:
-        self._limit = limit
+    def __init__(self) -> None:
         self._hash = hashlib.sha256()
         self.kept = 0
 
     def through(self, cases: Iterable[Case]) -> Iterator[Case]:
-        """Reads every case, and passes on those within the limit."""
         for case in cases:
             self._hash.update(to_json(case.model_dump(exclude={"where"})).encode(errors="replace"))
-            if self._limit is None or self.kept < self._limit:
-                self.kept += 1
-                yield case
+            self.kept += 1
+            yield case
 
     @property
     def hash(self) -> str:
@@ -62,20 +67,57 @@ def ingest(plan: Plan, folder: Path, scope: Scope, faults: Faults) -> None:
     try:
         with Store(folder, database.create(unfinished)) as store:
             store.connection.execute("BEGIN")
-            digest, retired = DatasetDigest(scope.limit), list[str]()
-            cases = checked_cases(plan, faults, store.add_images, retired)
+            digest, retired, shapes = DatasetDigest(), list[str](), Shapes(plan)
+            cases = checked_cases(plan, faults, store.add_images, retired, shapes)
             cases = _unchanged(cases, scope.chosen_from, plan) if scope.chosen_from else cases
-            for case in digest.through(each for each in cases if scope.ids is None or each.id in scope.ids):
-                store.add_case(case)
+            cases = digest.through(each for each in cases if scope.ids is None or each.id in scope.ids)
+            kept = 0
+            for case in _unlike(cases, plan) if scope.is_debug and not scope.limit else cases:
+                if scope.limit is None or kept < scope.limit:  # the rest are still checked and hashed
+                    store.add_case(case)
+                    kept += 1
             faults.raise_errors()
+            store.keep_note(CELLS_NOTE, shapes.counts)
             store.keep_plan(plan.source)
-            store.keep_facts(_facts(plan, scope, digest, len(retired)))
+            store.keep_facts(_facts(plan, scope, digest.hash, kept, len(retired)))
             if scope.answers_from:
                 _reuse_answers(store, plan, scope.answers_from, faults)
             store.connection.execute("COMMIT")
     except sqlite3.OperationalError as error:
         raise BadInput.at(shown(folder), f"the run cannot be stored here: {error}.") from None
     unfinished.rename(folder / database.FILE_NAME)
+
+
+def _unlike(cases: Iterator[Case], plan: Plan) -> list[Case]:
+    """The first case, and the one that adds most to it: a class that a metric names, other labels or tags."""
+    if (first := next(cases, None)) is None:
+        return []
+    pairing = Pairing(plan)
+
+    def classes(case: Case) -> set[tuple[Metric, str]]:
+        return {
+            (metric, name)
+            for metric in plan.metrics
+            if metric.truth and metric.truth.root != "verdict" and metric.signature.comparison != "number"
+            for value in pairing.values(metric.truth, roots_of(case))
+            for name in _classes(value, metric)
+        }
+
+    known = classes(first)
+
+    def news(case: Case) -> tuple[int, int, bool, bool]:
+        new = classes(case) - known
+        positives = {metric for metric, name in new if name == (metric.positive or "true")}
+        has_other_truth = case.ground_truth not in (None, first.ground_truth)
+        return len(positives), len({metric for metric, _ in new}), has_other_truth, case.tags != first.tags
+
+    return [first, *filter(None, [max(cases, key=news, default=None)])]
+
+
+def _classes(value: Any, metric: Metric) -> set[str]:
+    if metric.edges and (number := as_number(value)) is not None:
+        return {str(band(number, metric.edges))}
+    return labels(typed_list(value) if isinstance(value, str) else value)
 
 
 def _unchanged(cases: Iterable[Case], known_hash: str, plan: Plan) -> Iterator[Case]:
@@ -85,16 +127,16 @@ def _unchanged(cases: Iterable[Case], known_hash: str, plan: Plan) -> Iterator[C
         raise BadInput.at(plan.front.where("dataset"), "the dataset has changed.")
 
 
-def _facts(plan: Plan, scope: Scope, digest: DatasetDigest, retired: int) -> RunFacts:
+def _facts(plan: Plan, scope: Scope, dataset_hash: str, cases: int, retired: int) -> RunFacts:
     return RunFacts(
         started=datetime.now().astimezone(),
         harness_version=version("prompt-harness"),
         plan=path_in_workspace(plan.source.path),
         dataset=shown(plan.path(plan.settings.dataset.path)) if plan.settings.dataset else "",
-        dataset_hash=digest.hash,
-        cases=digest.kept,
+        dataset_hash=dataset_hash,
+        cases=cases,
         retired=retired,
-        limit=scope.limit,
+        limit=scope.limit or (DEBUG_CASES if scope.is_debug else None),
         is_debug=scope.is_debug,
         answers_from=shown(scope.answers_from) if scope.answers_from else None,
     )

@@ -1,23 +1,27 @@
 """Everything that can be found wrong before a call."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from harness.checks.syntax import CASE_NAMES, EACH, values_at
+from harness.core.calls import Exchange
 from harness.core.case import Case
 from harness.core.errors import BadInput, Faults, suggestion
 from harness.core.strict_json import as_text
 from harness.core.text import shorten, shown, typed_list
-from harness.core.values import Keys, as_boolean, as_number, labels
+from harness.core.values import Field, Keys, as_boolean, as_number, labels
 from harness.dataset.cases import DatasetSource, read_cases
 from harness.dataset.images import PASTED, ImageFolder, has_pasted_pictures
 from harness.metrics.metric import Metric
 from harness.models.providers import provider_of
 from harness.plan.plan import ROLES, Plan, Role
 from harness.run.connect import check_agent, check_batch, check_model, input_checker
-from harness.scoring.ground_truth import Pairing, counts_positives
+from harness.scoring.ground_truth import Pairing, counts_positives, roots_of
+from harness.scoring.scorer import Scorer
+from harness.scoring.shapes import Shapes, is_separated, truth_name
 
 _LIKE_AN_ANSWER = re.compile(
     r"expect|^gold|^labels?$|^answer$|^truth|^target$|^correct|reference.?answer|答案|标注|期望|预期|真值",
@@ -33,13 +37,43 @@ class _Truths:
     metric: Metric
     has_any: bool = False
     has_positive: bool = False
-    has_label_set: bool = False
     other_class: str | None = None
 
 
+@dataclass
+class _Doubts:
+    """The cells of one truth that may not be read as they were meant."""
+
+    separated: tuple[str, str] | None = None
+    """The place and the text of the first such cell."""
+    almost_a_number: tuple[str, str] | None = None
+    numbers: int = 0
+    texts: set[str] = field(default_factory=set)
+
+    def add(self, value: Any, where: str) -> None:
+        text = shorten(as_text(value), 40)
+        if is_separated(value):
+            self.separated = self.separated or (where, text)
+        elif as_number(value) is not None:
+            self.numbers += 1
+        elif isinstance(value, str) and re.search(r"\d", text) and not text.isdecimal():
+            self.almost_a_number = self.almost_a_number or (where, text)
+        if len(self.texts) < _MOST_NAMES:
+            self.texts.add(value if isinstance(value, str) else text)
+
+    @property
+    def combines_labels(self) -> bool:
+        """Whether some cell joins labels that each stand in another cell too."""
+        cells = [set(typed_list(text)) for text in self.texts]
+        times = Counter(name for cell in cells for name in cell)
+        return any(len(cell) > 1 and all(times[name] > 1 for name in cell) for cell in cells)
+
+
 class DatasetCheck:
-    def __init__(self, plan: Plan, faults: Faults) -> None:
-        self._plan, self._faults = plan, faults
+    def __init__(self, plan: Plan, faults: Faults, shapes: Shapes) -> None:
+        """`shapes` must have had the cases by the time of `finish`."""
+        self._plan, self._faults, self._shapes = plan, faults, shapes
+        self._doubts = {truth: _Doubts() for truth in shapes.cells if truth.root != "verdict"}
         self._pairing = Pairing(plan)
         self._truths = [_Truths(m) for m in plan.metrics if m.truth and m.truth.root != "verdict"]
         self._input_fault = input_checker(plan) if plan.calls_agent else lambda _: None
@@ -52,13 +86,16 @@ class DatasetCheck:
         self._names: dict[str, None] = {}
 
     def add(self, case: Case) -> None:
-        roots = {"input": case.input, "ground_truth": case.ground_truth, "metadata": case.metadata}
+        roots = roots_of(case)
         if problem := self._input_fault(case):
             self._faults.error(case.where, problem)
         for path in [path for path in self._unseen if _has(roots, path)]:
             del self._unseen[path]
         for truths in self._truths:
             self._note(truths, case, roots)
+        for truth, doubts in self._doubts.items():
+            for value in self._pairing.values(truth, roots):
+                doubts.add(value, case.where)
         if len(self._names) < _MOST_NAMES:
             self._names |= dict.fromkeys(_names(roots, ""))
 
@@ -67,7 +104,14 @@ class DatasetCheck:
             self._nowhere(where, ".".join(path).replace(f".{EACH}", EACH))
         for truths in self._truths:
             self._finish(truths)
+        for truth, doubts in self._doubts.items():
+            self._warn_of_shape(truth, doubts)
         settings = self._plan.settings
+        known = [name for truth in self._shapes.cells for name in self._shapes.names(truth)]
+        for name in (settings.dataset and settings.dataset.sets) or ():
+            if name not in known and f"ground_truth.{name}" not in self._names:
+                problem = f'no measure compares the labels of "{name}".{suggestion(name, known)}'
+                self._faults.error(self._plan.front.where("dataset", "sets"), problem)
         for name in self._names if self._plan.calls_agent and settings.dataset else ():
             root, _, key = name.partition(".")
             is_meant = settings.dataset and key in settings.dataset.input
@@ -85,11 +129,11 @@ class DatasetCheck:
             if metric.signature.comparison in ("number", "band") and as_number(value) is None:
                 shown = shorten(as_text(value), 40)
                 self._faults.error(case.where, f'{metric.text} needs a number, and "{shown}" is none.')
-            elif isinstance(value, list) or (isinstance(value, str) and len(typed_list(value)) > 1):
-                truths.has_label_set = True
-            elif as_boolean(value) is None:
+            elif as_boolean(value) is None and not (truths.other_class and is_separated(value)):
                 truths.other_class = shorten(as_text(value), 40)
-            truths.has_positive |= metric.positive in labels(value)
+            if metric.positive is not None and not truths.has_positive:
+                parts = typed_list(value) if isinstance(value, str) else []
+                truths.has_positive = metric.positive in {*labels(value), *labels(parts)}
 
     def _values(self, metric: Metric, case: Case, roots: dict[str, Any]) -> list[Any]:
         truth = metric.truth
@@ -111,15 +155,46 @@ class DatasetCheck:
         metric = truths.metric
         if metric.truth and not truths.has_any:
             self._nowhere(metric.where, metric.truth.name())
-        elif counts_positives(metric) and truths.other_class is not None and not truths.has_label_set:
+        elif counts_positives(metric) and truths.other_class is not None and not self._may_be_set(metric):
             self._faults.error(
                 metric.where,
                 f'the ground truth has classes such as "{truths.other_class}", not true and false. '
                 f'Add positive="{truths.other_class}" for one class, or average="macro". '
-                f'If these are label sets, write a cell as ["{truths.other_class}"].',
+                "If these are sets of labels, list the field in dataset.sets.",
             )
-        elif metric.positive is not None and not (truths.has_positive or truths.has_label_set):
+        elif metric.positive is not None and not truths.has_positive:
             self._faults.warn(metric.where, f'no case has the class "{metric.positive}". Check its spelling.')
+
+    def _may_be_set(self, metric: Metric) -> bool:
+        """Should the answers not bear it out, the metric has no data, and never a wrong value."""
+        truth, shapes = metric.truth, self._shapes
+        if truth is None or truth not in self._doubts:
+            return False
+        awaits_answers = truth in shapes.open_truths and not shapes.has_answers(truth)
+        return truth in shapes.sets or (awaits_answers and self._doubts[truth].combines_labels)
+
+    def _warn_of_shape(self, truth: Field, doubts: _Doubts) -> None:
+        shape, cells, name = self._shapes.of(truth), self._shapes.cells[truth], truth_name(truth)
+        if shape.shape == "set" or cells.nested:
+            return
+        if cells.lists:
+            problem = f"{name} is not listed here, so its lists are compared in their order."
+            self._faults.warn(self._plan.front.where("dataset", "sets"), problem)
+        if doubts.separated and shape.decided_by != "plan":
+            where, text = doubts.separated
+            self._faults.warn(
+                where,
+                f'"{text}" is read as one class, unless most answers are lists: only {cells.separated} of '
+                f"{cells.total} cells of {name} have a separator. For sets of labels write "
+                f"dataset.sets: [{name}], and for classes dataset.sets: [].",
+            )
+        if doubts.almost_a_number and 2 * doubts.numbers > cells.total:
+            where, text = doubts.almost_a_number
+            self._faults.warn(
+                where,
+                f'most cells of {name} are numbers, but "{text}" is text, which no number equals. '
+                "Write the number alone.",
+            )
 
     def _nowhere(self, where: str, name: str) -> None:
         key = name.partition(".")[2]
@@ -155,15 +230,21 @@ def checked_cases(
     faults: Faults,
     keep_images: Callable[[dict[str, bytes]], None] = lambda _: None,
     retired: list[str] | None = None,
+    shapes: Shapes | None = None,
 ) -> Iterator[Case]:
-    """Without the retired ones, whose ids go to `retired`. `faults` is whole once the stream ends."""
+    """Without the retired ones, whose ids go to `retired`. `faults` and `shapes` fill as it runs."""
     if not (source := dataset_source(plan)):
         return
-    check = DatasetCheck(plan, faults)
+    shapes = shapes or Shapes(plan)
+    check = DatasetCheck(plan, faults, shapes)
+    recorded = Scorer(plan) if shapes.cells and not (plan.calls_agent or faults.errors) else None
     has_cases, retired = False, [] if retired is None else retired
     for case in _with_images(plan, source, _active(source, faults, retired), faults, keep_images):
         has_cases = True
         check.add(case)
+        shapes.add_case(roots_of(case))
+        if recorded and shapes.wants_answers and (given := recorded.given(case, Exchange())):
+            shapes.add_answer(given)
         yield case
     if has_cases:
         check.finish()

@@ -27,7 +27,7 @@ from harness.scoring.recorded import recorded_outcome
 from harness.scoring.scorer import Scorer
 from harness.store.database import journalling
 from harness.store.journal import Place, RowJournal
-from harness.store.results import result_of
+from harness.store.results import result_of, shapes_by_cases
 from harness.store.runs import UNENDED
 from harness.store.store import RunFacts, Store, StoredCase
 from harness.store.usage import spent
@@ -79,7 +79,8 @@ async def fill(job: Job, control: Control) -> None:
             agent = await stack.enter_async_context(open_agent(plan, models.get("agent"), secrets))
         if plan.calls_evaluator:
             evaluator = Evaluator(plan, models, explains=job.store.facts.is_debug)
-        worker = _Worker(job, control, secrets, Scorer(plan), agent, evaluator, job.store.facts.started)
+        scorer = Scorer(plan, sets=shapes_by_cases(job.store, plan).sets)
+        worker = _Worker(job, control, secrets, scorer, agent, evaluator, job.store.facts.started)
         control.has_begun = True
         if plan.settings.batch:
             from harness.run.batch import in_passes

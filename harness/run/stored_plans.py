@@ -16,6 +16,7 @@ from harness.plan.source import KEY, PlanSource, members_in, name_in
 from harness.run.ingest import DatasetDigest
 from harness.run.preflight import DatasetCheck, checked_cases
 from harness.store.redaction import redacted_keys, without_secrets
+from harness.store.results import shapes_of
 from harness.store.store import Store
 from harness.store.usage import roles_with_replies
 
@@ -121,7 +122,7 @@ def rescoring_plans(store: Store, own: Plan, given: Plan, faults: Faults) -> tup
         )
     elif any(given.connection(role).recorded != own.connection(role).recorded for role in ROLES):
         faults.error(given.front.where(), f"`recorded` is not as the run had it. Start a new run: {command}")
-    check = DatasetCheck(given, faults)
+    check = DatasetCheck(given, faults, shapes_of(store, own, given))
     for stored in store.cases():
         check.add(stored.case)
     check.finish()

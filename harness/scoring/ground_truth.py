@@ -1,15 +1,15 @@
 """Holds an answer's values against their ground truth, as the plan's measures ask."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any
 
-from harness.core.result import Finding, Pair
+from harness.core.case import Case
+from harness.core.result import Answer, Finding, Pair, Verdict
 from harness.core.text import typed_list
 from harness.core.values import (
     Field,
-    as_boolean,
     as_number,
     band,
     dig,
@@ -28,18 +28,28 @@ Roots = Mapping[str, Any]
 """A row's output, verdict, ground_truth, input and metadata."""
 
 
+def roots_of(case: Case) -> dict[str, Any]:
+    return {"input": case.input, "ground_truth": case.ground_truth, "metadata": case.metadata}
+
+
+def given_in(answer: Answer | None, verdict: Verdict | None) -> dict[str, Any]:
+    return {"output": answer and answer.output, "verdict": verdict and verdict.fields}
+
+
 def counts_positives(metric: Metric) -> bool:
     """Precision, recall or F1 with no class named, which is over booleans or over label sets."""
     return "positive" in metric.signature.optional and metric.positive is None and not metric.is_macro
 
 
 class Pairing:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, sets: frozenset[Field] | None = None) -> None:
+        """`sets` are the truths that hold sets of labels. Without it, values stay as they are written."""
+        self._sets = sets
         self._is_text = plan.settings.output.format == "text"
         self._has_one_truth = (
             len({truth for _, truth in plan.comparisons if truth.root == "ground_truth"}) == 1
         )
-        self._pooled = {metric.truth for metric in plan.metrics if counts_positives(metric)}
+        self.numeric_truths = {truth for _, truth in _numeric(plan)}
 
     def value(self, field: Field, roots: Roots) -> Any:
         root = roots[field.root]
@@ -48,6 +58,12 @@ class Pairing:
         if field.root == "ground_truth" and self._has_one_truth and not isinstance(root, dict):
             return root  # a bare `ground_truth` column
         return dig(root, field.keys)
+
+    def values(self, field: Field, roots: Roots) -> list[Any]:
+        """One value, or one for each element of a list. None where there is none."""
+        if (value := self.value(field, roots)) is None or field.paired_by is None:
+            return [value]
+        return [inner for _, inner in self.elements(field, roots)]
 
     def elements(self, field: Field, roots: Roots) -> Iterator[tuple[str | None, Any]]:
         """Each element's name, if it has one, and its value."""
@@ -69,19 +85,39 @@ class Pairing:
             if name in wanted and name not in given:
                 given[name] = actual
             else:
-                extras.append(Pair(actual, None, name or "?", is_extra=True))
+                extras.append(replace(self._pair(truth, actual, None, name or "?"), is_extra=True))
         labelled = {name: value for name, value in wanted.items() if value is not None}
         return [self._pair(truth, given.get(name), value, name) for name, value in labelled.items()] + extras
 
     def _pair(self, truth: Field, actual: Any, expected: Any, element: str | None = None) -> Pair:
-        is_typed_set = truth in self._pooled and isinstance(expected, str) and as_boolean(expected) is None
-        if truth in self._pooled and as_number(expected) is not None and not isinstance(expected, str):
-            expected = [expected]  # a sheet makes a number of a lone label
-        if is_typed_set or is_label_set(expected) or (is_label_set(actual) and isinstance(expected, str)):
-            expected = typed_list(expected) if isinstance(expected, str) else expected
-            if isinstance(actual, str):
-                actual = typed_list(actual) if self._is_text else [actual]
-        return Pair(actual, expected, element)
+        if self._sets is None or truth in self.numeric_truths:
+            return Pair(actual, expected, element)
+        lone = actual[0] if is_label_set(actual) and len(actual) == 1 else actual
+        if truth not in self._sets:
+            actual = actual if isinstance(expected, list) else lone
+            return Pair(_in_order(actual), _in_order(expected), element)
+        # An answer that repeats the cell word for word is right, however the cell is split.
+        is_typed = isinstance(lone, str) and (self._is_text or same(lone, expected))
+        if is_typed and not (isinstance(expected, list) and labels(expected) == labels(lone)):
+            actual = typed_list(lone)
+        return Pair(
+            _listed(actual), typed_list(expected) if isinstance(expected, str) else _listed(expected), element
+        )
+
+
+def _listed(value: Any) -> list[Any] | None:
+    return value if value is None or isinstance(value, list) else [value]
+
+
+def _in_order(value: Any) -> Any:
+    """In a Pair, a list of plain values would be a set."""
+    return tuple(value) if is_label_set(value) else value
+
+
+def _numeric(plan: Plan) -> list[tuple[Field, Field]]:
+    return [
+        key for key, ways in plan.comparisons.items() if any(way in ("number", "band") for way, _ in ways)
+    ]
 
 
 def _repeats_sorted(elements: list[tuple[str | None, Any]]) -> list[tuple[str | None, Any]]:
@@ -103,14 +139,10 @@ class Compared:
 
 
 class Comparer:
-    def __init__(self, plan: Plan) -> None:
-        self._pairing = Pairing(plan)
+    def __init__(self, plan: Plan, sets: frozenset[Field]) -> None:
+        self._pairing = Pairing(plan, sets)
         self._ways = {key: _failing_ways(ways) for key, ways in plan.comparisons.items()}
-        self._numeric = {
-            measured
-            for (measured, _), ways in plan.comparisons.items()
-            if any(way in ("number", "band") for way, _ in ways)
-        }
+        self._numeric = {measured for measured, _ in _numeric(plan)}
         read = [measured for measured, _ in plan.comparisons if measured.root == "output"]
         self._required = distinct([*plan.required, *read]) if plan.has_answers else ()
 

@@ -8,11 +8,11 @@ from harness.core.calls import Exchange, Failure, Reply, verdict_purpose
 from harness.core.case import Case
 from harness.core.result import Answer, Finding, Result, Verdict
 from harness.core.text import fold, shorten, typed_list
-from harness.core.values import as_boolean, dig
+from harness.core.values import Field, as_boolean, dig
 from harness.plan.plan import Plan
 from harness.scoring.answers import read_answer
 from harness.scoring.grades import grade_row
-from harness.scoring.ground_truth import Compared, Comparer
+from harness.scoring.ground_truth import Compared, Comparer, Roots, given_in, roots_of
 from harness.scoring.recorded import PlatformShape, recorded_outcome
 from harness.verdicts.judgement import Judgement, judgement, row_judgement
 from harness.verdicts.questions import Questions, RowQuestions
@@ -27,15 +27,15 @@ _NOT_ASKED = Finding(
 
 
 class Scorer:
-    def __init__(self, plan: Plan, made_by: Plan | None = None) -> None:
-        """`made_by` is the plan that the run was made with, where that is another."""
+    def __init__(self, plan: Plan, made_by: Plan | None = None, sets: frozenset[Field] = frozenset()) -> None:
+        """`made_by` is the plan that the run was made with, where that is another. `sets` is from Shapes."""
         self._plan = plan
         self._made_by = made_by or plan
         shape = VerdictShape if self._made_by.has_answers else PlatformShape
         self._questions = Questions(plan, shape)
         self._older_questions = Questions(made_by, shape) if made_by and made_by.has_verdicts else None
         self._judges = [judge.name for judge in self._made_by.judges]
-        self._comparer = Comparer(plan)
+        self._comparer = Comparer(plan, sets)
 
     def score(self, case: Case, repeat: int, exchange: Exchange) -> Result:
         turns = self._turns(case, exchange)
@@ -52,6 +52,17 @@ class Scorer:
         if judged is None or (self._made_by.has_answers and not answer):
             return Result(case, repeat, "pending", answer)
         return self._result(case, repeat, answer, judged)
+
+    def given(self, case: Case, exchange: Exchange) -> Roots | None:
+        """A row's output and verdict, with no Check computed. None where it has neither."""
+        turns = self._turns(case, exchange)
+        if len(replies := [turn for turn in turns if isinstance(turn, Reply)]) < len(turns):
+            return None
+        answer = read_answer(replies, self._plan.settings.output.format) if replies else None
+        reads_verdict = any(field.root == "verdict" for key in self._plan.comparisons for field in key)
+        judged = self._judgement(case, exchange, answer) if reads_verdict else None
+        verdict = judged.verdict if judged else None
+        return given_in(answer, verdict) if answer or verdict else None
 
     def _turns(self, case: Case, exchange: Exchange) -> tuple[Reply | Failure, ...]:
         if self._made_by.calls_agent:
@@ -90,9 +101,7 @@ class Scorer:
 
     def _result(self, case: Case, repeat: int, answer: Answer | None, judged: Judgement) -> Result:
         verdict = judged.verdict
-        roots = {"input": case.input, "ground_truth": case.ground_truth, "metadata": case.metadata}
-        roots |= {"output": answer and answer.output, "verdict": verdict and verdict.fields}
-        compared = self._comparer.compare(roots)
+        compared = self._comparer.compare(roots_of(case) | given_in(answer, verdict))
         graded = grade_row(self._plan.prompt, case, answer, verdict)
         l1, l1_findings = self._l1(answer, verdict, compared)
         findings = [*l1_findings, *compared.findings, *(m.finding for m in graded.values() if m.finding)]

@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 
 from harness.core.case import Case
 from harness.core.errors import Faults
 from harness.core.result import Result
+from harness.core.values import Field
 from harness.plan.load import load_plan
 from harness.plan.plan import Plan
+from harness.scoring.ground_truth import roots_of
 from harness.scoring.scorer import Scorer
+from harness.scoring.shapes import Shapes
 from harness.store.journal import RowJournal
 from harness.store.store import Store, StoredCase
 
@@ -20,12 +24,39 @@ def stored_plan(store: Store) -> Plan:
     return plan
 
 
+CELLS_NOTE = "cells"
+"""Counted over the whole dataset, of which the run may hold a part."""
+
+
+def shapes_by_cases(store: Store, plan: Plan) -> Shapes:
+    shapes, counts = Shapes(plan), store.note(CELLS_NOTE) or {}
+    for stored in store.cases() if shapes.counts.keys() - counts.keys() else ():
+        shapes.add_case(roots_of(stored.case))
+    shapes.restore(counts)
+    return shapes
+
+
+def shapes_of(store: Store, own: Plan, under: Plan | None = None) -> Shapes:
+    """By the cases and the answers so far."""
+    shapes = shapes_by_cases(store, under or own)
+    if shapes.open_truths:
+        scorer = Scorer(under or own, under and own)
+        for stored in takewhile(lambda _: shapes.open_truths, store.cases()):
+            journals = (store.journal(stored.position, repeat) for repeat in range(own.settings.repeats))
+            if given := next(filter(None, (scorer.given(stored.case, j.exchange) for j in journals)), None):
+                shapes.add_answer(given)
+    return shapes
+
+
 class Results:
-    def __init__(self, store: Store, own: Plan, under: Plan | None = None) -> None:
-        """`own` is the run's plan. It is scored `under` another, if one is given."""
+    def __init__(
+        self, store: Store, own: Plan, under: Plan | None = None, sets: frozenset[Field] | None = None
+    ) -> None:
+        """`own` is the run's plan. It is scored `under` another, and with other `sets`, if they are given."""
         self._store = store
         self._repeats = own.settings.repeats
-        self._scorer = Scorer(under, made_by=own) if under else Scorer(own)
+        sets = shapes_of(store, own, under).sets if sets is None else sets
+        self._scorer = Scorer(under or own, under and own, sets)
 
     def __iter__(self) -> Iterator[Result]:
         for stored in self._store.cases():

@@ -20,7 +20,9 @@ from harness.report.row import Row
 from harness.report.sections.listings import exchange
 from harness.report.words import load_words
 from harness.report.write import Reports
+from harness.scoring.ground_truth import roots_of
 from harness.scoring.scorer import Scorer
+from harness.scoring.shapes import Shapes
 from harness.store.store import RoleUsage, RunFacts
 
 DOWN = Failure(code="CALL_FAILED", message="HTTP 500: the service is down.")
@@ -62,7 +64,9 @@ def row(plan, case_id, answer, truth=None, *, verdicts=(), repeat=0, seconds=Non
     """An answer of None has not been run."""
     agent = () if answer is None else (reply(answer, seconds=seconds),)
     exchange = Exchange(agent=agent, verdicts={"verdict": tuple(map(reply, verdicts))} if verdicts else {})
-    return Scorer(plan).score(Case(id=str(case_id), ground_truth=truth, **case), repeat, exchange)
+    case, shapes = Case(id=str(case_id), ground_truth=truth, **case), Shapes(plan)
+    shapes.add_case(roots_of(case))
+    return Scorer(plan, sets=shapes.sets).score(case, repeat, exchange)
 
 
 def written(folder, plan, results, image=None, earlier=(), template=None, **facts):

@@ -31,7 +31,7 @@ from harness.plan.load import PathLike
 from harness.plan.plan import Plan, Role
 from harness.plan.settings import EvaluatorSettings
 from harness.report.summary import is_incomplete
-from harness.store.results import Results, stored_plan
+from harness.store.results import Results, shapes_of, stored_plan
 from harness.store.runs import locate
 from harness.store.store import RunFacts, Store
 
@@ -95,7 +95,9 @@ class RunPair:
     def __init__(self, a: Store, b: Store) -> None:
         self._a, self._b = a, b
         self._plan_a, self.plan = stored_plan(a), stored_plan(b)
-        self._results_a, self._results_b = Results(a, self._plan_a, self.plan), Results(b, self.plan)
+        sets = shapes_of(a, self._plan_a, self.plan).sets | shapes_of(b, self.plan).sets
+        self._results_a = Results(a, self._plan_a, self.plan, sets)
+        self._results_b = Results(b, self.plan, sets=sets)
 
     def rows(self) -> Iterator[RowPair]:
         """The shared cases, in B's order."""

@@ -37,6 +37,7 @@ from harness.plan.plan import Plan
 from harness.run.preflight import DatasetCheck
 from harness.run.session import Session, in_session
 from harness.scoring.ground_truth import Pairing
+from harness.scoring.shapes import Shapes
 from harness.store.results import Results, stored_plan
 from harness.store.runs import forget, journal_of
 from harness.store.store import Store
@@ -210,7 +211,7 @@ def generate_cases(
 
 
 def _sampled(plan: Plan, source: DatasetSource) -> tuple[list[Case], list[Truth]]:
-    truths, pairing, sample = truths_of(plan), Pairing(plan), list[Case]()
+    truths, pairing, sample = truths_of(plan, source), Pairing(plan), list[Case]()
     for case in read_cases(source, Faults()):
         add_labels(truths, pairing, case)
         if len(sample) < _SAMPLE:
@@ -277,7 +278,7 @@ class _Writer:
         try:
             parts = self.shape.fitted(given)
             record, case = self.extension.draft(NewCase(where, self._values(parts, given, kind)))
-            DatasetCheck(self.plan, faults := Faults()).add(case)
+            DatasetCheck(self.plan, faults := Faults(), Shapes(self.plan)).add(case)
             faults.raise_errors()
         except BadInput as bad:
             self.problems.append(bad.faults[0])

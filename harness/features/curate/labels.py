@@ -3,7 +3,7 @@
 import dataclasses
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
@@ -11,15 +11,17 @@ from typing import Any, Literal
 
 from harness.core.calls import Reply
 from harness.core.case import Case
-from harness.core.errors import HarnessError
+from harness.core.errors import Faults, HarnessError
 from harness.core.loose_json import AROUND_JSON, find_json
 from harness.core.strict_json import as_text, parse_json, to_json
 from harness.core.text import fold, shorten, typed_list
 from harness.core.values import Field, as_boolean, as_number, band, label, labels
+from harness.dataset.cases import DatasetSource, read_cases
 from harness.dataset.grid import MOST_CLASSES
 from harness.metrics.metric import Metric
 from harness.plan.plan import Plan
-from harness.scoring.ground_truth import Pairing, counts_positives
+from harness.scoring.ground_truth import Pairing, counts_positives, given_in, roots_of
+from harness.scoring.shapes import Shapes, truth_name
 from harness.store.results import Results, stored_plan
 from harness.store.runs import runs_of
 from harness.store.store import Store
@@ -28,31 +30,20 @@ _MOST_COUNTED = 1_000
 _EXAMPLES = 3
 
 
-def roots_of(case: Case) -> dict[str, Any]:
-    return {"input": case.input, "ground_truth": case.ground_truth, "metadata": case.metadata}
-
-
-def values_of(pairing: Pairing, place: Field, roots: Mapping[str, Any]) -> list[Any]:
-    """One value, or one for each element of a list. None where there is none."""
-    if place.paired_by is None or pairing.value(place, roots) is None:
-        return [pairing.value(place, roots)]
-    return [value for _, value in pairing.elements(place, roots)]
-
-
 @dataclasses.dataclass
 class Truth:
     field: Field
     metrics: list[Metric]
+    has_sets: bool
     labelled: int = 0
     classes: Counter[str] = dataclasses.field(default_factory=Counter)
     """The number of cases that have each."""
     bands: Counter[str] = dataclasses.field(default_factory=Counter)
-    has_sets: bool = False
     examples: list[Any] = dataclasses.field(default_factory=list)
 
     @property
     def name(self) -> str:
-        return self.field.name().removeprefix("ground_truth.")
+        return truth_name(self.field)
 
     @property
     def comparisons(self) -> set[str | None]:
@@ -82,7 +73,6 @@ class Truth:
         if not (values := [value for value in values if value is not None]):
             return
         self.labelled += 1
-        self.has_sets |= any(isinstance(value, list) for value in values)
         for name in sorted(self.classes_in(values)):
             if name in self.classes or len(self.classes) < _MOST_COUNTED:
                 self.classes[name] += 1
@@ -93,22 +83,28 @@ class Truth:
             self.examples.append(values[0])
 
     def classes_in(self, values: Iterable[Any]) -> set[str]:
-        is_pooled = any(map(counts_positives, self.metrics))
-        sets = (typed_list(value) if is_pooled and isinstance(value, str) else value for value in values)
+        is_split = self.has_sets or any(map(counts_positives, self.metrics))
+        sets = (typed_list(value) if is_split and isinstance(value, str) else value for value in values)
         return {name for value in sets for name in labels(value)}
 
 
 def add_labels(truths: Iterable[Truth], pairing: Pairing, case: Case) -> None:
     """A blank label is none."""
     for truth in truths:
-        truth.add(value for value in values_of(pairing, truth.field, roots_of(case)) if value != "")
+        truth.add(value for value in pairing.values(truth.field, roots_of(case)) if value != "")
 
 
-def truths_of(plan: Plan) -> list[Truth]:
+def truths_of(plan: Plan, source: DatasetSource) -> list[Truth]:
+    """With their shapes, and no label counted yet."""
+    shapes = Shapes(plan)
+    for case in read_cases(source, Faults()) if shapes.open_truths else ():
+        if not case.is_retired:
+            shapes.add_case(roots_of(case))
     truths: dict[Field, Truth] = {}
     for metric in plan.metrics:
         if metric.truth and metric.truth.root != "verdict":
-            truths.setdefault(metric.truth, Truth(metric.truth, [])).metrics.append(metric)
+            truth = Truth(metric.truth, [], metric.truth in shapes.sets)
+            truths.setdefault(metric.truth, truth).metrics.append(metric)
     return list(truths.values())
 
 
@@ -199,13 +195,10 @@ def given_in_latest_run(plan: Plan, truths: list[Truth]) -> dict[str, Counter[st
     for run in runs_of(plan.source.path, with_debug=False)[-1:] if truths else ():
         with suppress(HarnessError), Store.open(run.folder) as store:
             for result in Results(store, stored_plan(store)):
-                roots = {
-                    "output": result.answer.output if result.answer else None,
-                    "verdict": result.verdict.fields if result.verdict else None,
-                }
+                roots = given_in(result.answer, result.verdict)
                 for truth in truths:
                     for place in {metric.field for metric in truth.metrics if metric.field}:
-                        given[truth.name].update(truth.classes_in(values_of(pairing, place, roots)))
+                        given[truth.name].update(truth.classes_in(pairing.values(place, roots)))
     return given
 
 
@@ -255,7 +248,8 @@ def _value_schema(plan: Plan, truth: Truth) -> Schema:
     if truth.has_classes and not (listed and isinstance(listed[0], dict | list)):
         single = _class_schema(plan, truth, listed)
     is_typed_set = any(map(counts_positives, truth.metrics)) and single.get("type") != "boolean"
-    return {"type": "array", "items": single} if truth.has_sets or is_typed_set else single
+    is_list = truth.has_sets or is_typed_set or any(isinstance(each, list) for each in truth.examples)
+    return {"type": "array", "items": single} if is_list else single
 
 
 def _class_schema(plan: Plan, truth: Truth, examples: list[Any]) -> Schema:

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from harness.core.case import Case
 from harness.core.errors import Fault, Faults, suggestion
-from harness.core.text import fold, typed_list
+from harness.core.text import fold
 from harness.core.values import Field, label, labels
 from harness.dataset.cases import DatasetSource, read_cases
 from harness.dataset.grid import MOST_CLASSES
@@ -20,15 +20,13 @@ from harness.features.curate.labels import (
     given_in_latest_run,
     named_in_plan,
     named_in_prompt,
-    roots_of,
     truths_of,
-    values_of,
 )
 from harness.metrics.measures import Measure, measure_of
 from harness.metrics.metric import Bound, Cluster, Metric
 from harness.plan.plan import Plan
 from harness.plan.requirements import Requirement
-from harness.scoring.ground_truth import Pairing, counts_positives
+from harness.scoring.ground_truth import Pairing, counts_positives, roots_of
 
 _MOST_TRIED = 5_000
 
@@ -153,7 +151,7 @@ class Linted(BaseModel, frozen=True):
 
 
 def lint_dataset(plan: Plan, source: DatasetSource, faults: Faults) -> Linted:
-    counts = _Counts(plan)
+    counts = _Counts(plan, source)
     duplicates = DuplicateFinder(plan.settings.dataset.images if plan.settings.dataset else ())
     for case in read_cases(source, faults):
         if not case.is_retired:
@@ -184,11 +182,11 @@ def lint_dataset(plan: Plan, source: DatasetSource, faults: Faults) -> Linted:
 
 
 class _Counts:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, source: DatasetSource) -> None:
         self._pairing = Pairing(plan)
         self._found = dict.fromkeys(plan.requirements, 0)
         self._seen: dict[Requirement, set[str]] = {requirement: set() for requirement in plan.requirements}
-        self.truths = truths_of(plan)
+        self.truths = truths_of(plan, source)
         self.cases = 0
         self.tags = Counter[str]()
         self.missing: dict[str, list[str]] = {}
@@ -198,7 +196,7 @@ class _Counts:
         self.cases += 1
         self.tags.update(case.tags)
         for truth in self.truths:
-            truth.add(values := values_of(self._pairing, truth.field, roots_of(case)))
+            truth.add(values := self._pairing.values(truth.field, roots_of(case)))
             if None in values:
                 self.missing.setdefault(truth.name, []).append(case.id)
         for name in case.unconfirmed_labels:
@@ -211,11 +209,9 @@ class _Counts:
             return fold(requirement.tag) in map(fold, case.tags)
         if requirement.field is None:
             return True
-        values = values_of(self._pairing, requirement.field, roots_of(case))
+        values = self._pairing.values(requirement.field, roots_of(case))
         truth = next((truth for truth in self.truths if truth.field == requirement.field), None)
         held = truth.classes_in(values) if truth else {name for value in values for name in labels(value)}
-        if truth and truth.has_sets:
-            held |= {name for value in values if isinstance(value, str) for name in typed_list(value)}
         if len(self._seen[requirement]) < _MOST_NAMES:
             self._seen[requirement] |= held
         return label(requirement.value) in held

@@ -22,7 +22,6 @@ from harness.features.curate.labels import (
     add_labels,
     read_proposal,
     reply_schema,
-    roots_of,
     truths_of,
     wanted_labels,
 )
@@ -32,7 +31,7 @@ from harness.models.chat import ChatRequest, UserMessage
 from harness.plan.plan import Plan
 from harness.report.files import Spool
 from harness.run.session import Session, in_session
-from harness.scoring.ground_truth import Pairing
+from harness.scoring.ground_truth import Pairing, roots_of
 from harness.store.runs import journal_of
 from harness.verdicts.asking import Ask, Unreadable, reader
 
@@ -113,7 +112,7 @@ class Suggested(BaseModel, frozen=True):
 
 
 def suggest_labels(plan: Plan, source: DatasetSource, out: Path, faults: Faults) -> Suggested:
-    truths = [truth for truth in truths_of(plan) if truth.field.root == "ground_truth"]
+    truths = [truth for truth in truths_of(plan, source) if truth.field.root == "ground_truth"]
     if not truths:
         advice = "Add one such as accuracy(label)."
         raise BadInput.at(plan.front.where(), f"no measure reads ground truth, so none is missing. {advice}")

@@ -17,6 +17,7 @@ from harness.plan.plan import ROLES
 from harness.plan.source import FILE_NAME as MODELS_FILE
 from harness.run.estimate import Estimate, estimate
 from harness.run.preflight import check_readiness, checked_cases
+from harness.scoring.shapes import Shape, Shapes
 
 
 class FirstCase(BaseModel, frozen=True):
@@ -31,6 +32,8 @@ class Checked(BaseModel, frozen=True):
     warnings: tuple[Fault, ...] = ()
     first_case: FirstCase | None = None
     estimate: Estimate | None = None
+    shapes: tuple[Shape, ...] = ()
+    """Of each field that is compared as a label."""
 
     @property
     def exit_code(self) -> int:
@@ -46,7 +49,8 @@ def check(plan: PathLike, *, overrides: Overrides = None) -> Checked:
         return Checked(ok=False, errors=bad.faults)
     check_readiness(loaded, [role for role in ROLES if loaded.calls(role)], faults, for_run=False)
     check_versions(loaded, faults)
-    cases = checked_cases(loaded, faults)
+    shapes = Shapes(loaded)
+    cases = checked_cases(loaded, faults, shapes=shapes)
     first = list(islice(cases, 1))
     forecast = estimate(loaded, chain(first, cases))
     return Checked(
@@ -55,6 +59,7 @@ def check(plan: PathLike, *, overrides: Overrides = None) -> Checked:
         warnings=tuple(faults.warnings),
         first_case=FirstCase(id=first[0].id, input=first[0].input) if first else None,
         estimate=None if faults.errors else forecast,
+        shapes=tuple(map(shapes.of, shapes.cells)),
     )
 
 

@@ -1,0 +1,152 @@
+"""Whether a field holds one class or a set of labels. It is decided once for a run, never row by row."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from harness.core.text import typed_list
+from harness.core.values import Field, as_boolean, is_label_set
+from harness.plan.plan import Plan
+from harness.scoring.ground_truth import Pairing, Roots
+
+Reason = Literal["plan", "list", "separators", "answers", "default"]
+
+MOST_ANSWERS = 200
+"""The first that give a field speak for all, so that opening a run costs no pass over it."""
+
+
+class Shape(BaseModel, frozen=True):
+    field: str
+    shape: Literal["class", "set"]
+    decided_by: Reason
+
+
+@dataclass
+class Cells:
+    """How many of a field's values are of each kind."""
+
+    total: int = 0
+    lists: int = 0
+    separated: int = 0
+    booleans: int = 0
+    nested: int = 0
+    """Objects and lists of them, which are compared whole."""
+
+    def add(self, value: Any) -> None:
+        self.total += 1
+        if is_label_set(value):
+            self.lists += 1
+        elif isinstance(value, dict | list):
+            self.nested += 1
+        elif as_boolean(value) is not None:
+            self.booleans += 1
+        else:
+            self.separated += is_separated(value)
+
+
+def is_separated(value: Any) -> bool:
+    return isinstance(value, str) and len(typed_list(value)) > 1
+
+
+def truth_name(truth: Field) -> str:
+    return truth.name().removeprefix("ground_truth.")
+
+
+class Shapes:
+    """Of the truths that are compared as labels. It is given the cases, then answers in the cases' order."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._pairing = Pairing(plan)
+        self._listed = plan.settings.dataset.sets if plan.settings.dataset else None
+        self._fields: dict[Field, list[Field]] = {}
+        for field, truth in plan.comparisons:
+            if truth not in self._pairing.numeric_truths:
+                self._fields.setdefault(truth, []).append(field)
+        self.cells = {truth: Cells() for truth in self._fields}
+        self._answers = {truth: Cells() for truth in self._fields}
+
+    @property
+    def sets(self) -> frozenset[Field]:
+        return frozenset(truth for truth in self._fields if self.of(truth).shape == "set")
+
+    def of(self, truth: Field) -> Shape:
+        is_set, reason = self._decided(truth)
+        return Shape(field=truth_name(truth), shape="set" if is_set else "class", decided_by=reason)
+
+    def names(self, truth: Field) -> list[str]:
+        """Those by which `dataset.sets` may list it."""
+        return [truth_name(truth), truth.name(), *(field.name() for field in self._fields[truth])]
+
+    def add_case(self, roots: Roots) -> None:
+        for truth, cells in self.cells.items():
+            for value in self._values(truth, roots):
+                cells.add(value)
+
+    @property
+    def counts(self) -> dict[str, dict[str, int]]:
+        """What the cases came to, as a run stores it."""
+        return {truth.name(): vars(cells) for truth, cells in self.cells.items()}
+
+    def restore(self, counts: Mapping[str, Mapping[str, int]]) -> None:
+        self.cells |= {truth: Cells(**counts[truth.name()]) for truth in self.cells if truth.name() in counts}
+
+    def add_answer(self, roots: Roots) -> None:
+        for truth in filter(self._is_listening, self._fields):
+            for value in self._values(truth, roots) if truth.root == "verdict" else ():
+                self.cells[truth].add(value)
+            for field in self._fields[truth]:
+                for value in self._values(field, roots):
+                    self._answers[truth].add(value)
+
+    def has_answers(self, truth: Field) -> bool:
+        return bool(self._answers[truth].total)
+
+    @property
+    def wants_answers(self) -> bool:
+        """Even where the cases so far decide, as later ones may not."""
+        return any(map(self._is_listening, self._fields))
+
+    @property
+    def open_truths(self) -> list[Field]:
+        """Those whose shape further answers could change."""
+        return [truth for truth in self._fields if self._is_open(truth)]
+
+    def could_follow(self, roots: Roots) -> bool:
+        """Whether answers like this one could make sets of what the cases call classes."""
+        return any(
+            is_label_set(value) or (field.root == truth.root == "verdict" and is_separated(value))
+            for truth in self.open_truths
+            for field in (truth, *self._fields[truth])
+            for value in self._values(field, roots)
+        )
+
+    def _is_listening(self, truth: Field) -> bool:
+        answers = self._answers[truth]
+        is_heard = 2 * answers.lists > MOST_ANSWERS or 2 * (answers.total - answers.lists) >= MOST_ANSWERS
+        return self._listed is None and not is_heard
+
+    def _is_open(self, truth: Field) -> bool:
+        return self._is_listening(truth) and (truth.root == "verdict" or not self._by_cells(truth))
+
+    def _decided(self, truth: Field) -> tuple[bool, Reason]:
+        if self._listed is not None:
+            return any(name in self._listed for name in self.names(truth)), "plan"
+        answers = self._answers[truth]
+        by_answers: tuple[bool, Reason] = (
+            (True, "answers") if 2 * answers.lists > answers.total else (False, "default")
+        )
+        return self._by_cells(truth) or by_answers
+
+    def _by_cells(self, truth: Field) -> tuple[bool, Reason] | None:
+        cells = self.cells[truth]
+        if cells.nested or 0 < cells.booleans == cells.total:
+            return False, "default"
+        if cells.lists:
+            return True, "list"
+        return (True, "separators") if 0 < cells.total <= 2 * cells.separated else None
+
+    def _values(self, field: Field, roots: Roots) -> Iterator[Any]:
+        values = self._pairing.values(field, roots) if field.root in roots else ()
+        return (value for value in values if value not in (None, ""))
