@@ -93,10 +93,12 @@ def add(
     out: PathLike | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    update: bool = False,
 ) -> Added:
     """Writes a dataset's next version, with the new cases of a log or a run's failed rows.
 
     A plan stands for its dataset, or as `source` for its latest run. `sheet` and `encoding` are the log's.
+    A duplicate with another label is a conflict, and with `update` its label is taken.
     """
     named, origin = Path(dataset), Path(source)
     if _is_plan(named):
@@ -108,7 +110,7 @@ def add(
     else:
         log = replace(target, path=origin, label=shown(origin), sheet=sheet, encoding=encoding)
         new_cases = logged(log, faults)
-    extension = Extension(target, Path(out) if out else next_version(target.path), faults)
+    extension = Extension(target, Path(out) if out else next_version(target.path), faults, update=update)
     return add_cases(extension, new_cases, shown(origin), faults)
 
 

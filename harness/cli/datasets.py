@@ -79,11 +79,15 @@ def add(
     encoding: Annotated[
         str | None, typer.Option(metavar="NAME", help="The log's, if it is not UTF-8.")
     ] = None,
+    update: Annotated[
+        bool, typer.Option("--update", help="Where a duplicate has another label, take that one.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Take a log or a run's failed rows into the next version."""
     with command(as_json) as views:
-        _show(views, api.add(dataset, source, out=out, sheet=sheet, encoding=encoding), "added.txt")
+        added = api.add(dataset, source, out=out, sheet=sheet, encoding=encoding, update=update)
+        _show(views, added, "added.txt")
 
 
 @commands.command()

@@ -22,11 +22,8 @@ def improve(
 ) -> None:
     """Rewrite the agent's prompt, and keep only a proven gain."""
     with command(as_json) as views:
-        from harness.cli.views import plan_of
         from harness.features.improve.writer import worded
-        from harness.report.sections.metrics import share_names
 
         found = api.improve(plan, out=out, max_calls=max_calls, overrides=overrides(sets), progress=True)
         views.exit_code = found.exit_code
-        shares = share_names(plan_of(Path(found.comparison.b))) if found.comparison else set()
-        views.worded(found, worded, "improved.txt", shares=shares)
+        views.worded(found, worded, "improved.txt")

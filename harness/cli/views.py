@@ -130,13 +130,11 @@ class Views:
     def blocks(self, found: "BaseModel", blocks: Iterable["Block"], plan: "Plan") -> None:
         print(found.model_dump_json(indent=2)) if self._as_json else self._draw(blocks, plan.language)
 
-    def worded(self, found: "BaseModel", say: "Templates", template: str, **more: object) -> None:
+    def worded(self, found: "BaseModel", say: "Templates", template: str) -> None:
         """By a feature's own template, after its warnings."""
         fields = dict(found)
         print_warnings([*fields["warnings"], *fields.get("problems", ())])
-        print(
-            found.model_dump_json(indent=2) if self._as_json else printable(say(template, **fields, **more))
-        )
+        print(found.model_dump_json(indent=2) if self._as_json else printable(say(template, **fields)))
 
     def _draw_comparison(self, compared: "Comparison", out: Path | None) -> None:
         from harness.features.compare.section import ComparisonSection

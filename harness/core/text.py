@@ -5,6 +5,7 @@ import os
 import posixpath
 import re
 import unicodedata
+from decimal import Decimal
 from pathlib import Path
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -29,6 +30,11 @@ def shorten(text: str, most: int) -> str:
     """One line of at most `most` characters."""
     line = " ".join(text[: most * 4].split())
     return line if len(line) <= most and len(text) <= most * 4 else line[: most - 1] + "…"
+
+
+def written_out(number: str) -> str:
+    """`0.0000124` for `1.24e-05`. What is too small to be read so keeps its exponent."""
+    return f"{Decimal(number):f}" if "e-" in number and abs(float(number)) >= 1e-12 else number
 
 
 def typed_list(text: str) -> list[str]:

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, Literal, NamedTuple, get_args
 
 from harness.core.strict_json import to_json
+from harness.core.text import written_out
 
 Keys = tuple[str, ...]
 Root = Literal["output", "verdict", "ground_truth", "input", "metadata"]
@@ -116,8 +117,8 @@ def label(value: Any) -> str:
     """A class as text, one spelling for each, to count and to show."""
     if isinstance(value, str):
         return value.strip().lower() if as_boolean(value) is not None else value.strip()
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() else written_out(to_json(value))
     return to_json(value)
 
 

@@ -116,6 +116,13 @@ class Metric(BaseModel, frozen=True):
     """The least and the greatest value that it can have."""
     is_higher_better: bool | None = None
     """None where nothing says, as for a mean length."""
+    is_of_checklist: bool = False
+
+    @property
+    def is_share(self) -> bool:
+        """Whether it is shown as a percentage. So is a mean whose values turn out to be yes and no."""
+        has_percent = bool(self.target and self.target.text.endswith("%"))
+        return self.signature.is_rate or self.is_of_checklist or has_percent
 
     @property
     def is_expense(self) -> bool:

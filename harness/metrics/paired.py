@@ -34,6 +34,7 @@ class Change:
     approximate: bool
     detectable: float | None
     """About the smallest change that these cases would show four times in five."""
+    is_share: bool
 
 
 @dataclass(frozen=True)

@@ -158,6 +158,7 @@ class Contrast:
             n=self._n,
             approximate=self.measure.is_approximate,
             detectable=detectable,
+            is_share=self.measure.metric.is_share or (bool(self._n) and self.measure.is_rate),
         )
 
     def uncertainty(self) -> Uncertainty:

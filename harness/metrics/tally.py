@@ -23,7 +23,8 @@ class Measurement:
     approximate: bool
     """Whether the interval is of a kind that can cover less than it claims."""
     met: bool | None
-    """None without a target."""
+    """None without a target, or without data."""
+    is_share: bool
 
 
 class Tally:
@@ -72,7 +73,8 @@ def _measured(metric: Metric, cases: list[Observation]) -> Measurement:
         low=low,
         high=high,
         approximate=measure.is_approximate,
-        met=None if metric.target is None else value is not None and metric.target.is_met_by(value),
+        met=None if metric.target is None or value is None else metric.target.is_met_by(value),
+        is_share=metric.is_share or (value is not None and measure.is_rate),
     )
 
 

@@ -85,7 +85,14 @@ def resolved(metric: Metric, prompt: EvaluatorPrompt, settings: Settings) -> Met
     scale, wants_higher = _nature_of_subject(metric, prompt)
     directions = (metric.is_higher_better, metric.target and metric.target.wants_higher, wants_higher)
     is_higher_better = next((way for way in directions if way is not None), None)
-    return metric.model_copy(update={"scale": metric.scale or scale, "is_higher_better": is_higher_better})
+    is_of_checklist = any(each.name == metric.subject for each in prompt.checklists)
+    return metric.model_copy(
+        update={
+            "scale": metric.scale or scale,
+            "is_higher_better": is_higher_better,
+            "is_of_checklist": is_of_checklist,
+        }
+    )
 
 
 def _nature_of_subject(metric: Metric, prompt: EvaluatorPrompt) -> tuple[Scale | None, bool | None]:

@@ -182,7 +182,7 @@ class Test(Block):
     """What CI shows as passed, failed or broken."""
 
     name: str
-    fault: Literal["failure", "error"] | None = None
+    fault: Literal["failure", "error", "skipped"] | None = None
     message: str = ""
     _: KW_ONLY
     shown_in: Output = JUNIT

@@ -89,6 +89,13 @@ class Row:
     def checks(self) -> dict[str, bool | float | None]:
         return {name: grade.value for name, grade in self.result.grades.items()}
 
+    def grade_text(self, name: str) -> str:
+        if (value := self.result.grades[name].value) is None:
+            return self.words("no_data")
+        if any(checklist.name == name for checklist in self.plan.prompt.checklists):
+            return percent(value)
+        return number(value, 4) if isinstance(value, float) else quoted(value)
+
     @property
     def hits(self) -> dict[str, tuple[str, ...]]:
         return {name: grade.hits for name, grade in self.result.grades.items() if grade.hits}

@@ -93,12 +93,22 @@ class Report:
     def headline(self) -> str:
         """Why the outcome is what it is."""
         words = self.words
-        if self.summary.outcome == "incomplete":
+        if self.can_resume:
             return words.sentences(_why_incomplete(self.plan, self.summary, words))
-        targets = [metric for metric in self.summary.metrics if metric.met is not None]
-        if missed := [metric.name for metric in targets if not metric.met]:
-            return words("headline.fail", missed=len(missed), n=len(targets), names=words.listed(missed))
+        targets = [metric for metric in self.summary.metrics if metric.target]
+        untested = [metric.name for metric in targets if metric.is_untested]
+        said = [words("headline.no_data", n=len(untested), names=words.listed(untested))] if untested else []
+        if missed := [metric.name for metric in targets if metric.met is False]:
+            fail = words("headline.fail", missed=len(missed), n=len(targets), names=words.listed(missed))
+            return words.sentences([fail, *said])
+        if untested:
+            return said[0]
         return words("headline.pass", n=len(targets)) if targets else words("headline.no_targets")
+
+    @property
+    def can_resume(self) -> bool:
+        """Whether it is incomplete for want of rows, and not only of a metric's data."""
+        return any(_why_incomplete(self.plan, self.summary, self.words))
 
     def more(self, kind: str, n: int) -> str:
         """Where the `n` that are not shown can be found."""

@@ -1,13 +1,13 @@
 """What `summary.json` holds and `--json` prints."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Literal, get_args
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationInfo, field_validator
 
 from harness.core.result import Status
 from harness.core.text import shown
@@ -61,11 +61,22 @@ class MetricSummary(BaseModel, frozen=True):
     approximate: bool
     target: str | None
     met: bool | None
-    """None without a target."""
+    """None without a target, or without data."""
     is_share: bool = False
     """Whether it is shown as a percentage."""
     check: str | None = None
     """The judged rule or rubric that it measures: a key of `evaluator.checks`."""
+
+    @field_validator("met")
+    @classmethod
+    def _needs_data(cls, met: bool | None, info: ValidationInfo) -> bool | None:
+        """The first release wrote no data as missed."""
+        return None if info.data.get("value") is None else met
+
+    @property
+    def is_untested(self) -> bool:
+        """Whether it has a target, and no data to hold against it."""
+        return self.target is not None and self.value is None
 
 
 class Corrected(BaseModel, frozen=True):
@@ -268,7 +279,8 @@ class Summary(BaseModel, frozen=True):
 
     @property
     def how_to_resume(self) -> str | None:
-        is_left = self.outcome == "incomplete" and self.stopped != STILL_RUNNING
+        lacks_rows = self.stopped or self.rows.measured < self.rows.total
+        is_left = self.outcome == "incomplete" and lacks_rows and self.stopped != STILL_RUNNING
         return f"harness resume {as_argument(shown(Path(self.folder)))}" if is_left else None
 
 
@@ -280,6 +292,15 @@ def has_too_many_unmeasured(plan: Plan, rows: Mapping[Status, int]) -> bool:
 
 def is_incomplete(plan: Plan, facts: RunFacts, rows: Mapping[Status, int]) -> bool:
     return bool(facts.stopped or rows.get("pending")) or has_too_many_unmeasured(plan, rows)
+
+
+def outcome_of(plan: Plan, facts: RunFacts, rows: RowCounts, metrics: Sequence[MetricSummary]) -> Outcome:
+    """A target without data is no pass, but in a debug run, whose few cases cannot feed every metric."""
+    if is_incomplete(plan, facts, rows.by_status):
+        return "incomplete"
+    if any(metric.met is False for metric in metrics):
+        return "fail"
+    return "incomplete" if any(metric.is_untested for metric in metrics) and not facts.is_debug else "pass"
 
 
 def stored_summary(run: StoredRun) -> Summary | None:

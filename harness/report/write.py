@@ -18,7 +18,7 @@ from harness.report.render.page import PageWriter
 from harness.report.render.workbook import WorkbookWriter
 from harness.report.row import Row
 from harness.report.section import Report, Section
-from harness.report.summary import Outcome, Summary, is_incomplete, stored_summaries
+from harness.report.summary import Summary, outcome_of, stored_summaries
 from harness.report.words import load_words
 from harness.store.results import Results
 from harness.store.runs import StoredRun
@@ -34,9 +34,8 @@ _LINE_ENDS = ("\x85", "\u2028", "\u2029")
 def summarise(plan: Plan, sections: Sequence[Section], facts: RunFacts, folder: Path) -> Summary:
     """Once the sections have had every row."""
     fields = {name: value for section in sections for name, value in section.summary(facts).items()}
-    outcome: Outcome = "fail" if any(metric.met is False for metric in fields["metrics"]) else "pass"
     summary = Summary(
-        outcome="incomplete" if is_incomplete(plan, facts, fields["rows"].by_status) else outcome,
+        outcome=outcome_of(plan, facts, fields["rows"], fields["metrics"]),
         folder=str(folder),
         notes=tuple(note for section in sections for note in section.notes(facts)),
         **fields,

@@ -1,12 +1,12 @@
 """One row's part of the journal."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, cast
 
 from harness.core.calls import Exchange, Failure, Outcomes, Purpose, Reply, is_verdict
-from harness.core.result import Said
+from harness.core.result import Answer, Said
 from harness.core.strict_json import as_text, to_json, unescaped
 
 SUM_OF_STEPS = "steps"
@@ -70,8 +70,13 @@ class RowJournal:
         verdicts = {purpose: outcomes for purpose in asked if (outcomes := self.outcomes(purpose))}
         return Exchange(self.outcomes("agent"), self.outcomes("tool_turn"), verdicts)
 
-    def transcript(self) -> tuple[Said, ...]:
-        return tuple(said for entry in self._current for said in _said(entry))
+    def transcript(self, answer: Answer | None) -> tuple[Said, ...]:
+        """A recorded answer is no entry, so its tool calls are told from the answer itself."""
+        said = tuple(said for entry in self._current for said in _said(entry))
+        if not (answer and answer.calls) or self.chain("agent"):
+            return said
+        calls = (call for turn in answer.turns for call in _calls_in(turn, "agent"))
+        return *calls, Said("agent", "reply", answer.text), *said
 
 
 def _replaces(new: Entry, old: Entry) -> bool:
@@ -92,10 +97,13 @@ def _said(entry: Entry) -> list[Said]:
         return [*said, Said(party, "failure", outcome.message)]
     if outcome.reasoning:
         said.append(Said(party, "reasoning", outcome.reasoning))
-    calls = []
-    for call in outcome.tool_calls:
-        calls.append(Said(party, "tool_call", f"{call.name}({to_json(call.arguments or {})})"))
-        if call.result is not None:
-            calls.append(Said(party, "tool", as_text(call.result)))
+    calls = list(_calls_in(outcome, party))
     reply = [Said(party, "reply", unescaped(outcome.text))] if outcome.text or not calls else []
     return [*said, *calls, *reply] if entry.purpose == "agent" else [*said, *reply, *calls]
+
+
+def _calls_in(reply: Reply, party: Literal["agent", "evaluator"]) -> Iterator[Said]:
+    for call in reply.tool_calls:
+        yield Said(party, "tool_call", f"{call.name}({to_json(call.arguments or {})})")
+        if call.result is not None:
+            yield Said(party, "tool", as_text(call.result))

@@ -78,4 +78,4 @@ class Results:
 
 def result_of(scorer: Scorer, case: Case, journal: RowJournal) -> Result:
     result = scorer.score(case, journal.place.repeat, journal.exchange)
-    return replace(result, transcript=journal.transcript())
+    return replace(result, transcript=journal.transcript(result.answer))

@@ -167,7 +167,7 @@ def test_debug_runs_two_rows_and_prints_the_exchange(space):
         ran = space.harness("run", judged_plan(space, server), "--debug")
     assert len(server.requests) == 6
     assert all(
-        text in ran.out for text in ("names the [/red] cause", "帖子 2", "<answer>", "Rubric: clarity")
+        text in ran.out for text in ("names the [/red] cause", "帖子 5", "<answer>", "Rubric: clarity")
     )
 
 

@@ -191,7 +191,7 @@ def test_a_lone_number_in_a_column_of_label_sets_is_a_set_of_one(recipe):
 
 def test_a_column_of_single_labels_is_refused_with_the_way_to_make_it_sets(recipe):
     made = recipe("Label sets")
-    assert '["极简"]' in made.fill(made.rows[1:]).first().err
+    assert "dataset.sets" in made.fill([[2, "裙", "极简", '{"styles": "极简"}']]).first().err
     assert made.fill([[2, "裙", ["极简"], made.rows[1][3]]]).run().value("precision(styles)") == 0.5
 
 

@@ -219,3 +219,36 @@ def test_a_retired_case_is_not_run_and_a_known_failure_counts_apart(space):
     assert [row["id"] for row in ran.results] == ["1", "2", "3"]
     assert ran.value("accuracy(a)") == pytest.approx(2 / 3)
     assert ran.json["known_failures"] == {"failing": ["1"], "passing": ["2"]}
+
+
+@pytest.mark.parametrize("name", ["posts.xlsx", "posts.csv"])
+def test_a_corrected_label_is_shown_and_taken_only_when_asked(space, name):
+    late = OLD[0] | {
+        "ground_truth": {"topic": "delivery", "urgent": True},
+        "metadata": {"model_labelled": ["topic", "urgent"], "evidence": {"topic": "A guess."}},
+    }
+    space.cases([late, *OLD[1:]], name)
+    lines = [
+        {"text": "late", "ground_truth": {"topic": "refund"}},
+        {"text": "money", "ground_truth": {"topic": "refund"}},
+        {"text": "退款"},
+    ]
+    conflict = {"id": "1", "field": "topic", "old": "delivery", "new": "refund", "where": "log.jsonl:1"}
+    kept = add(space, name, log(space, *lines))
+    assert (kept.json["out"], kept.json["conflicts"], kept.json["updated"]) == (None, [conflict], 0)
+    said = space.harness("dataset", "add", name, "log.jsonl").out
+    assert '"delivery"' in said and '"refund"' in said and "--update" in said
+
+    taken = add(space, name, "log.jsonl", "--update")
+    assert (taken.json["conflicts"], taken.json["updated"], taken.json["cases"]) == ([conflict], 1, 3)
+    first, *others = written(taken).cases
+    assert first.ground_truth == {"topic": "refund", "urgent": True}
+    assert (first.unconfirmed_labels, first.evidence) == (["urgent"], {})
+    assert [case.ground_truth for case in others] == [case["ground_truth"] for case in OLD[1:]]
+
+
+def test_a_later_line_may_correct_an_earlier_one_or_label_a_case(space):
+    space.sheet([["text", "ground_truth"], ["a", "spam"], ["b", ""]])
+    lines = [{"text": text, "ground_truth": truth} for text, truth in ["bx", "cx", "cy"]]
+    ran = add(space, "cases.xlsx", log(space, *lines), "--update")
+    assert written(ran).sound("ground_truth") == ["spam", "x", "y"]

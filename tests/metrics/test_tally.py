@@ -56,9 +56,9 @@ def test_a_sheets_text_equals_the_answers_value():
 @pytest.mark.parametrize(
     "measure", ["precision(f)", "kappa(f)", "pearson(f)", "kendall(f)", "mean(latency)", "judge(clarity)"]
 )
-def test_no_data_is_none_and_misses_its_target(measure):
+def test_no_data_is_none_and_neither_meets_nor_misses_its_target(measure):
     found = of_pairs(f"{measure} | >= 1", [False, False], [False, False])
-    assert (found.value, found.low, found.high, found.met) == (None, None, None, False)
+    assert (found.value, found.low, found.high, found.met) == (None, None, None, None)
 
 
 def test_a_target_is_met_on_its_line_and_is_none_if_absent():

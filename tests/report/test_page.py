@@ -194,3 +194,17 @@ def test_a_full_page_keeps_the_failed_rows_and_says_what_it_lacks(visit, tmp_pat
     assert listed(page)[:6] == ["95", "96", "97", "98", "99", "0"]
     shown = int(page.inner_text("#count").split()[0])
     assert f"{100 - shown} rows are left out" in page.inner_text("#left-out")
+
+
+def test_recorded_tool_calls_are_shown_beside_the_answer(visit, space):
+    trace = {
+        "answer": "Sunny.",
+        "calls": [{"name": "weather", "arguments": {"city": "台北"}, "result": "28°C"}],
+    }
+    space.cases([{"sample_id": 1}], trace=[json.dumps(trace)])
+    space.plan(agent={"recorded": "trace", "trace": True}, output={"format": "text"})
+    folder = space.run().json["folder"]
+    page = visit(space.root / folder / "report.html")
+    page.locator("#list .open").click()
+    for text in (space.harness("show", folder, 1).out, page.locator("#detail-body").inner_text()):
+        assert "weather(" in text and "台北" in text and "28°C" in text

@@ -41,7 +41,7 @@ def test_the_summary_holds_what_a_history_shows(tmp_path):
         ([RIGHT] * 70 + [DOWN] * 30, "29%", None, 3),
         ([RIGHT] * 9 + [None], "50%", None, 3),
         ([RIGHT] * 10, "0%", "The budget is spent.", 3),
-        ([DOWN] * 3, "100%", None, 1),
+        ([DOWN] * 3, "100%", None, 3),
     ],
 )
 def test_an_incomplete_run_outranks_a_missed_target(tmp_path, answers, allowed, stopped, exit_code):

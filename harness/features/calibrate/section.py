@@ -52,7 +52,12 @@ def _tables(plan: Plan, name: str, check: Agreement) -> Iterator[Table]:
             m.name,
             *(
                 Cell(text, is_figure=True)
-                for text in (percent(m.agreement), *(_plain(x, words) for x in (m.kappa, m.spearman, m.bias)))
+                for text in (
+                    percent(m.agreement),
+                    _plain(m.kappa, words),
+                    _plain(m.spearman, words),
+                    number(m.bias, 2) if is_level else percent(m.bias),
+                )
             ),
         ]
         for m in check.members

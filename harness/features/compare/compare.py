@@ -127,7 +127,7 @@ class RunPair:
         lost = [
             LostTarget(metric=metric.name, within_noise=metric.p is not None and metric.p >= LEVEL)
             for metric in metrics
-            if metric.met_a and not metric.met_b
+            if metric.met_a and metric.met_b is False
         ]
         holds: dict[Cause, object] = {
             "significant": regression.is_significant,
@@ -145,7 +145,7 @@ class RunPair:
             regression_p=regression.p,
             significant=regression.metrics if regression.is_significant else (),
             lost_targets=tuple(lost),
-            incomplete=tuple(self._obstacles(found, rows)),
+            incomplete=tuple(self._obstacles(found, rows, metrics)),
             rows=PairedRows(shared=found.shared, **vars(rows)),
             metrics=tuple(metrics),
             differences=tuple(differences(self._plan_a, self.plan, self._a.facts, self._b.facts)),
@@ -153,12 +153,16 @@ class RunPair:
             **lists,
         )
 
-    def _obstacles(self, found: "_PairedCases", rows: RowTest) -> Iterator[Obstacle]:
+    def _obstacles(
+        self, found: "_PairedCases", rows: RowTest, metrics: Sequence[MetricChange]
+    ) -> Iterator[Obstacle]:
         if not rows.wins + rows.losses + rows.ties:
             yield Obstacle(kind="nothing_shared")
         for kind in _CRITICAL_OBSTACLES:
             if found.ids[kind]:
                 yield Obstacle(kind=kind, ids=tuple(found.ids[kind]))
+        if untested := tuple(metric.name for metric in metrics if metric.met_a and metric.met_b is None):
+            yield Obstacle(kind="no_data", ids=untested)
         if is_incomplete(self.plan, self._b.facts, found.statuses):
             yield Obstacle(kind="b_incomplete")
 
@@ -227,7 +231,7 @@ def _winner(rows: RowTest) -> Literal["a", "b", "none"]:
 
 def _metric_change(change: Change) -> MetricChange:
     metric, target = change.metric, change.metric.target
-    met_a, met_b = (v is not None and target.is_met_by(v) if target else None for v in (change.a, change.b))
+    met_a, met_b = (target.is_met_by(v) if target and v is not None else None for v in (change.a, change.b))
     figures = {name: value for name, value in vars(change).items() if name != "metric"}
     return MetricChange(
         name=metric.name,

@@ -39,6 +39,7 @@ class MetricChange(BaseModel, frozen=True):
     target: str | None
     met_a: bool | None
     met_b: bool | None
+    is_share: bool = False
 
 
 class LostTarget(BaseModel, frozen=True):
@@ -64,10 +65,12 @@ class Obstacle(BaseModel, frozen=True):
         "critical_absent",
         "critical_changed",
         "critical_unmeasured",
+        "no_data",
         "b_incomplete",
         "judge_incomplete",
     ]
     ids: tuple[str, ...] = ()
+    """Of cases, or for `no_data` the names of metrics."""
 
 
 class JudgedCase(BaseModel, frozen=True):

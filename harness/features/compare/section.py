@@ -29,8 +29,7 @@ from harness.report.files import write_text
 from harness.report.render.markdown import comment
 from harness.report.render.page import Records, write_page
 from harness.report.row import Row
-from harness.report.sections.metrics import share_names
-from harness.report.text import number, percent, printable
+from harness.report.text import number, p_value, percent, printable
 from harness.report.words import Words, load_words
 
 _MOST_IDS = 15
@@ -45,7 +44,6 @@ class ComparisonSection:
     def __init__(self, plan: Plan, comparison: Comparison, folder: Path) -> None:
         self._plan, self._found, self._folder = plan, comparison, folder
         self._words = load_words(plan.language, Path(__file__).parent / "words")
-        self._shares = share_names(plan)
 
     def write(self, rows: Iterable[RowPair]) -> None:
         folder, words, records = self._folder, self._words, Records(self._folder)
@@ -110,7 +108,7 @@ class ComparisonSection:
         if not (n := rows.wins + rows.losses + rows.ties):
             return ""
         sentence = words(
-            f"compare.winner.{self._found.winner}", **rows.model_dump() | {"p": _p(rows.p, "= ")}
+            f"compare.winner.{self._found.winner}", **rows.model_dump() | {"p": p_value(rows.p, "= ")}
         )
         if self._found.winner != "none":
             return sentence
@@ -129,7 +127,7 @@ class ComparisonSection:
         if not found:
             return
         if found.win_rate is not None and found.low is not None and found.high is not None:
-            facts = found.model_dump(include={"wins", "losses", "ties"}) | {"p": _p(found.p, "= ")}
+            facts = found.model_dump(include={"wins", "losses", "ties"}) | {"p": p_value(found.p, "= ")}
             facts |= {name: percent(getattr(found, name)) for name in ("win_rate", "low", "high")}
             yield words.sentences(
                 [words(f"compare.judge.{found.winner}"), words("compare.judge.rate", **facts)]
@@ -153,7 +151,7 @@ class ComparisonSection:
             yield words(f"compare.obstacle.{obstacle.kind}", ids=words.listed(obstacle.ids, _MOST_IDS))
         if "significant" in found.causes:
             names = words.listed(found.significant)
-            yield words("compare.cause.significant", names=names, p=_p(found.regression_p, "= "))
+            yield words("compare.cause.significant", names=names, p=p_value(found.regression_p, "= "))
         for lost in found.lost_targets:
             noise = words("compare.cause.within_noise") if lost.within_noise else ""
             yield words.sentences([words("compare.cause.target", name=lost.metric), noise])
@@ -180,7 +178,7 @@ class ComparisonSection:
             yield Text(self._words("compare.differs.nothing"))
 
     def _metric(self, change: MetricChange) -> list[Cell]:
-        words, is_in_points = self._words, change.name in self._shares
+        words, is_in_points = self._words, change.is_share
 
         def value(figure: float | None) -> Cell:
             text = words("no_data") if figure is None else percent(figure) if is_in_points else number(figure)
@@ -204,7 +202,7 @@ class ComparisonSection:
                 True,
             ),
             Cell(words("approximately", interval=interval) if interval and change.approximate else interval),
-            Cell("" if change.p is None else _p(change.p), is_figure=True),
+            Cell("" if change.p is None else p_value(change.p), is_figure=True),
             Cell(f"{change.n:,}", is_figure=True),
         ]
 
@@ -216,10 +214,10 @@ class ComparisonSection:
             return replace(value, tone=TONES.get(met), details=result)
 
         # Changes in rates share one scale, so that they can be compared by eye.
-        of_rates = _widest([change for change in changes if change.name in self._shares])
+        of_rates = _widest([change for change in changes if change.is_share])
         for change in changes:
             name, a, b, delta, interval, p, n = self._metric(change)
-            scale = (of_rates, 100) if change.name in self._shares else (_widest([change]), 1)
+            scale = (of_rates, 100) if change.is_share else (_widest([change]), 1)
             rows.append(
                 [
                     replace(name, details=[change.measure]),
@@ -272,10 +270,6 @@ def _tone(change: MetricChange) -> Tone | None:
     if change.p is None or change.p >= LEVEL or not change.delta or change.is_higher_better is None:
         return None
     return "good" if (change.delta > 0) == change.is_higher_better else "bad"
-
-
-def _p(p: float, equals: str = "") -> str:
-    return "< 0.0001" if p < 0.0001 else f"{equals}{p:.2g}"
 
 
 def _typical(repeats: Sequence[Result]) -> Result:

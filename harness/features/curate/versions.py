@@ -16,8 +16,10 @@ from harness.core.case import Case
 from harness.core.errors import BadInput, Fault, Faults
 from harness.core.strict_json import as_text
 from harness.core.text import fold, shorten, shown
+from harness.core.values import Keys, same
 from harness.dataset.cases import DatasetSource, read_cases
 from harness.dataset.columns import ID_KEYS, Route, is_id, known_name, tidy
+from harness.dataset.grid import EVIDENCE, UNCONFIRMED
 from harness.dataset.records import Record, Records, Slot, bare
 from harness.features.curate.write import (
     FORMATS,
@@ -117,14 +119,47 @@ def asked(case: Case) -> dict[str, Any]:
     return {key: value for key, value in case.input.items() if not is_id(key)}
 
 
+class Conflict(BaseModel, frozen=True):
+    """A duplicate whose label is not the dataset's."""
+
+    id: str
+    field: str
+    old: Any
+    """None where the case has no such label."""
+    new: Any
+    where: str
+
+
+@dataclass
+class _Labelled:
+    id: str
+    labels: dict[Keys, Any]
+
+
+def _labels(truth: Any, keys: Keys = ()) -> dict[Keys, Any]:
+    if not isinstance(truth, dict):
+        return {} if truth in (None, "") else {keys: truth}
+    return {
+        path: value for key, inner in truth.items() for path, value in _labels(inner, (*keys, key)).items()
+    }
+
+
+def _label_name(keys: Keys) -> str:
+    return ".".join(keys) or "ground_truth"
+
+
 class Extension:
     """Raises BadInput."""
 
-    def __init__(self, source: DatasetSource, out: Path, faults: Faults) -> None:
+    def __init__(self, source: DatasetSource, out: Path, faults: Faults, *, update: bool = False) -> None:
+        """With `update`, a duplicate's labels replace those of the cases that it repeats."""
         require_free(out, FORMATS)
-        self._seen, self._ids, keys = set[bytes](), set[str](), Counter[str]()
+        self._seen: dict[bytes, list[_Labelled]] = {}
+        self._update, self._ids, keys = update, set[str](), Counter[str]()
         for case in read_cases(source, faults):
-            self._seen.add(_fingerprint(case))
+            self._seen.setdefault(_fingerprint(case), []).append(
+                _Labelled(case.id, _labels(case.ground_truth))
+            )
             self._ids.add(case.id)
             keys.update(asked(case).keys())
         faults.raise_errors()
@@ -139,6 +174,9 @@ class Extension:
         self._fresh_id = next(self._fresh_ids)
         self.new_ids: list[str] = []
         self.duplicates = 0
+        self.conflicts: list[Conflict] = []
+        self.corrections: dict[str, dict[Keys, tuple[Any, Case]]] = {}
+        """By a case's id and its label: the new value, and the duplicate that has it."""
 
     def draft(self, new_case: NewCase) -> tuple[Record, Case]:
         """Its row, and the case that a plan will read there. Raises BadInput."""
@@ -157,8 +195,10 @@ class Extension:
         """False for a duplicate."""
         if (fingerprint := _fingerprint(case)) in self._seen:
             self.duplicates += 1
+            for known in self._seen[fingerprint]:
+                self._hold_against(known, case)
             return False
-        self._seen.add(fingerprint)
+        self._seen[fingerprint] = [_Labelled(case.id, _labels(case.ground_truth))]
         self._ids.add(case.id)
         self.new_ids.append(case.id)
         self._records.append(record)
@@ -166,9 +206,43 @@ class Extension:
 
     def write(self) -> str | None:
         """None where nothing is new."""
-        return (
-            self._copy.write(lambda: chain(self._copy.records, self._records)).out if self.new_ids else None
-        )
+        if not (self.new_ids or self.corrections):
+            return None
+        return self._copy.write(lambda: map(self._corrected, chain(self._copy.records, self._records))).out
+
+    def _hold_against(self, known: _Labelled, duplicate: Case) -> None:
+        given = _labels(duplicate.ground_truth)
+        if len(given) == len(known.labels) == 1 and () in (*given, *known.labels):
+            # A bare `ground_truth` stands for the one label that the other has by name.
+            given = dict(zip(known.labels, given.values(), strict=True))
+        for keys, new in given.items():
+            if not same(old := known.labels.get(keys), new):
+                self.conflicts.append(
+                    Conflict(id=known.id, field=_label_name(keys), old=old, new=new, where=duplicate.where)
+                )
+                if self._update:
+                    known.labels[keys] = new
+                    self.corrections.setdefault(known.id, {})[keys] = new, duplicate
+
+    def _corrected(self, record: Record) -> Record:
+        """What was said of the old label, its evidence and that a model gave it, goes with it."""
+        if not self.corrections or (case := record.case(self._copy.router)).id not in self.corrections:
+            return record
+        unconfirmed = dict.fromkeys(case.unconfirmed_labels)
+        for keys, (new, duplicate) in self.corrections[case.id].items():
+            name = _label_name(keys)
+            self._copy.put(record, Route("ground_truth", keys), new)
+            unconfirmed.pop(name, None)
+            if name in duplicate.unconfirmed_labels:
+                unconfirmed[name] = None
+            if name in case.evidence:
+                evidence = duplicate.evidence.get(name) or duplicate.evidence.get("", "")
+                self._copy.put(record, Route("metadata", (*EVIDENCE.path, name)), evidence)
+            elif "" in case.evidence and _labels(case.ground_truth).keys() == {keys}:
+                self._copy.put(record, EVIDENCE, "\n".join(duplicate.evidence.values()))
+        if list(unconfirmed) != case.unconfirmed_labels:
+            self._copy.put(record, UNCONFIRMED, list(unconfirmed) or "")
+        return record
 
     def _is_free(self, case_id: str) -> bool:
         return bool(case_id) and case_id not in self._ids
@@ -214,6 +288,9 @@ class Added(BaseModel, frozen=True):
     added: int
     ids: tuple[str, ...]
     duplicates: int
+    conflicts: tuple[Conflict, ...] = ()
+    updated: int = 0
+    """The cases that took a new label."""
     skipped: int
     """Lines that hold none of the dataset's inputs."""
     warnings: tuple[Fault, ...] = ()
@@ -280,6 +357,8 @@ def add_cases(extension: Extension, new_cases: Iterable[NewCase], label: str, fa
         added=len(extension.new_ids),
         ids=tuple(extension.new_ids),
         duplicates=extension.duplicates,
+        conflicts=tuple(extension.conflicts),
+        updated=len(extension.corrections),
         skipped=skipped,
         warnings=tuple(faults.warnings),
     )

@@ -34,7 +34,9 @@ def diff_of(old: str, new: str, names: tuple[str, str] = ("old", "new"), context
     return "\n".join(unified_diff(before, after, *names, n=context, lineterm=""))
 
 
-worded = Templates("harness.features.improve", number=figures.number, percent=figures.percent)
+worded = Templates(
+    "harness.features.improve", number=figures.number, percent=figures.percent, p_value=figures.p_value
+)
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})\s*([^`\s]*)\s*")
 # Only at the start: a prompt may itself speak of thinking tags.
 _THINKING = re.compile(r"\A\s*<think>.*?</think>", re.S)

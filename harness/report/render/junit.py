@@ -37,7 +37,7 @@ class JunitWriter:
         rows, name = report.summary.rows, self._name
         targets = [block for block in report.blocks(JUNIT) if isinstance(block, Test)]
         faults = [test.fault for test in targets]
-        of_targets = (len(targets), faults.count("failure"), faults.count("error"), 0)
+        of_targets = (len(targets), faults.count("failure"), faults.count("error"), faults.count("skipped"))
         of_rows = (rows.total, rows.failed, rows.agent_error + rows.evaluator_error, rows.pending)
         of_all = [a + b for a, b in zip(of_targets, of_rows, strict=True)]
         yield '<?xml version="1.0" encoding="utf-8"?>\n'

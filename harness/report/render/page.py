@@ -17,7 +17,7 @@ from markupsafe import Markup
 from harness.core.calls import SOLE_JUDGE
 from harness.core.case import Case
 from harness.core.result import Result, Said
-from harness.core.strict_json import as_text, to_json
+from harness.core.strict_json import as_text
 from harness.report.blocks import PAGE, Block, Group, Table, shown_in
 from harness.report.files import TextSpool, write_text
 from harness.report.row import Row, agrees, comparison_name
@@ -133,9 +133,8 @@ def _fields(row: Row) -> Iterator[list[Any]]:
 def _checks(row: Row) -> Iterator[list[Any]]:
     """Name, value, whether it passed, and the words that it found."""
     for name, grade in row.result.grades.items():
-        value = number(grade.value, 4) if isinstance(grade.value, float) else to_json(grade.value)
-        shown = row.words("no_data") if grade.value is None else value
-        yield [printable(name), shown, grade.passed, printable(row.words.listed(grade.hits, _MOST_LINES))]
+        hits = printable(row.words.listed(grade.hits, _MOST_LINES))
+        yield [printable(name), row.grade_text(name), grade.passed, hits]
 
 
 def _said(said: Said, words: Words) -> list[str]:

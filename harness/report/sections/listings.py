@@ -10,7 +10,7 @@ from harness.plan.plan import Plan
 from harness.report.blocks import TONES, Block, Cell, Group, Table, Text, bullets, columns
 from harness.report.row import Row, agrees, keyed_lines
 from harness.report.summary import Summary
-from harness.report.text import dollars, number, percent, quoted
+from harness.report.text import dollars, number, percent
 from harness.report.words import load_words
 from harness.store.runs import StoredRun
 
@@ -134,9 +134,7 @@ def _grades(row: Row) -> Table:
     lines = [
         (
             name,
-            words("no_data")
-            if grade.value is None
-            else quoted(round(grade.value, 4) if isinstance(grade.value, float) else grade.value),
+            row.grade_text(name),
             ""
             if grade.passed is None
             else Cell(words("status.passed" if grade.passed else "status.failed"), tone=TONES[grade.passed]),

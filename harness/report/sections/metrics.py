@@ -140,10 +140,13 @@ class Metrics(Section):
     def _tests(self, report: Report) -> Iterator[Test]:
         """They agree with the exit code."""
         for line in self.lines:
-            if (figures := line.figures).met is not None:
-                message = self.words("metric.against", value=line.value, n=figures.n, target=figures.target)
+            figures = line.figures
+            message = self.words("metric.against", value=line.value, n=figures.n, target=figures.target)
+            if figures.is_untested:
+                yield Test(figures.name, "skipped" if report.summary.outcome == "pass" else "error", message)
+            elif figures.target:
                 yield Test(figures.name, None if figures.met else "failure", message)
-        if report.summary.outcome == "incomplete":
+        if report.can_resume:
             yield Test(self.words("outcome.incomplete"), "error", report.headline)
 
 
@@ -151,17 +154,9 @@ def metric_lines(plan: Plan, tally: Tally, words: Words) -> list[MetricLine]:
     return [_line(plan, measured, words) for measured in tally.measurements()]
 
 
-def is_share(metric: Metric) -> bool:
-    return metric.signature.is_rate or bool(metric.target and metric.target.text.endswith("%"))
-
-
-def share_names(plan: Plan) -> set[str]:
-    return {metric.name for metric in plan.metrics if is_share(metric)}
-
-
 def _line(plan: Plan, measured: Measurement, words: Words) -> MetricLine:
     metric, value, low, high = measured.metric, measured.value, measured.low, measured.high
-    shown = _format(metric, words)
+    shown = _format(measured, words)
     interval = interval_text(low, high, lambda end: shown(end, 0), words)
     return MetricLine(
         metric=metric,
@@ -173,10 +168,10 @@ def _line(plan: Plan, measured: Measurement, words: Words) -> MetricLine:
     )
 
 
-def _format(metric: Metric, words: Words) -> Callable[[float, int], str]:
-    if is_share(metric):
+def _format(measured: Measurement, words: Words) -> Callable[[float, int], str]:
+    if measured.is_share:
         return lambda value, further: percent(value, 1 + further)
-    match metric.quantity:
+    match measured.metric.quantity:
         case "latency":
             return lambda value, further: words("seconds", seconds=number(value, 3 + further))
         case "cost":
@@ -200,7 +195,7 @@ def _could_miss(measured: Measurement) -> bool:
 
 
 def _asks_for_all(metric: Metric) -> bool:
-    return is_share(metric) and metric.target is not None and metric.target.limit in (0, 1)
+    return metric.is_share and metric.target is not None and metric.target.limit in (0, 1)
 
 
 def _figures(plan: Plan, measured: Measurement) -> MetricSummary:
@@ -217,7 +212,7 @@ def _figures(plan: Plan, measured: Measurement) -> MetricSummary:
         approximate=measured.approximate,
         target=metric.target.text if metric.target else None,
         met=measured.met,
-        is_share=is_share(metric),
+        is_share=measured.is_share,
         check=metric.subject if metric.subject in plan.prompt.judged_names else None,
     )
 
@@ -228,7 +223,7 @@ def _gauge(line: MetricLine) -> Gauge | None:
         return None
     known = [x for x in (figures.value, figures.low, figures.high) if x is not None]
     known += [target.limit] if target else []
-    least, most = _scale(line.metric, known)
+    least, most = _scale(line, known)
 
     def at(value: float | None, otherwise: float = 0) -> float:
         return otherwise if value is None else round(100 * (value - least) / (most - least), 2)
@@ -246,8 +241,9 @@ def _gauge(line: MetricLine) -> Gauge | None:
     )
 
 
-def _scale(metric: Metric, known: Sequence[float]) -> tuple[float, float]:
-    if is_share(metric):
+def _scale(line: MetricLine, known: Sequence[float]) -> tuple[float, float]:
+    metric = line.metric
+    if line.figures.is_share:
         ends: tuple[float, float] = (0, 1)
     elif metric.scale:
         ends = (metric.scale[0] if min(known) < 0 else max(0, metric.scale[0]), metric.scale[1])

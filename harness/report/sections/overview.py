@@ -76,7 +76,7 @@ class Opening(Section):
             ],
             trend=Cell(words("page.trend_of", n=len(passes.points)), chart=passes) if passes else None,
         )
-        if summary.outcome == "incomplete":
+        if report.can_resume:
             yield Text(words("headline.resume"), "warning", shown_in=MARKDOWN | PAGE)
         yield from bullets(summary.notes, "warning", PAGE)
 

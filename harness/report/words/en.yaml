@@ -25,6 +25,7 @@ outcome:
 
 headline:
   pass: "{n:The target is|All targets are} met."
+  no_data: "No data for {n:the target|the targets} of {names}: no row counts toward {n:it|them}."
   no_targets: The plan sets no target.
   fail: "{missed} of {n} {n:target|targets} missed: {names}."
   stopped: "The run stopped early: {cause}"

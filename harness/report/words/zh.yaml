@@ -24,6 +24,7 @@ outcome:
 
 headline:
   pass: "{n} 项目标全部达成。"
+  no_data: "{n} 项目标没有数据，无法判断是否达成：{names}。"
   no_targets: 评测方案未设定目标。
   fail: "{n} 项目标中有 {missed} 项未达成：{names}。"
   stopped: "运行提前终止：{cause}"

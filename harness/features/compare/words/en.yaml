@@ -21,6 +21,7 @@ compare:
     critical_absent: "These critical cases are in only one run: {ids}."
     critical_changed: "The input or ground truth of these critical cases changed: {ids}."
     critical_unmeasured: "B could not measure these critical cases: {ids}."
+    no_data: "B has no data for these targets, which A met: {ids}."
     b_incomplete: B is incomplete. Finish it with harness resume.
     judge_incomplete: The evaluator left too many pairs unjudged. Give the command again to try those.
   judge:

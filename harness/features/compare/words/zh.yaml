@@ -21,6 +21,7 @@ compare:
     critical_absent: "这些关键用例只出现在一次运行中：{ids}。"
     critical_changed: "这些关键用例的输入或标注变了：{ids}。"
     critical_unmeasured: "B 未能测出这些关键用例：{ids}。"
+    no_data: "这些目标 A 已达成，B 却没有数据：{ids}。"
     b_incomplete: B 尚未完成，请用 harness resume 跑完。
     judge_incomplete: 评测方未能评判的用例过多。再执行一次该命令即可重试这些用例。
   judge:
