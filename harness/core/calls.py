@@ -110,6 +110,8 @@ class Pace:
     wait_until: float = 0.0
     replies: int = 0
     failures_in_a_row: int = 0
+    throttled_since: float | None = None
+    """The time of the first 429 since the last reply."""
 
 
 class Request(Protocol):

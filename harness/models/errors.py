@@ -162,7 +162,7 @@ class Refusal(Exception):
         is_throttle = self.status == 429 or (self.status == 200 and self.says("rate_limit"))
         return CallError(
             "RATE_LIMITED" if is_throttle else "CALL_FAILED",
-            f"the server answered {self}." + (" Lower `concurrency`." if is_throttle else ""),
+            f"the server answered {self}.",
             may_pass=True,
             retry_after=retry_after(self.headers),
         )

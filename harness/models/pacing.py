@@ -15,6 +15,8 @@ from harness.models.chat import ChatRequest, UserMessage
 DEFAULT_RETRIES = 8
 LONGEST_BACKOFF = 4.0
 LONGEST_RETRY_AFTER = 300
+LONGEST_THROTTLED = 300
+"""Seconds in which an endpoint lets no call through, after which the run stops."""
 MOST_UNREACHABLE = 20
 # With many rows in flight, one moment without a network would otherwise stop the run.
 _RETRIES_BEFORE_STOPPING = 2
@@ -38,12 +40,13 @@ async def with_retries(service: Service, request: Request, wait: Wait) -> Reply 
                 faults += 1
             else:  # while others get replies, this row is only standing in a queue
                 throttles = 0 if pace.replies > replies_seen else throttles + 1
+                _check_throttling(error, service)
             replies_seen = pace.replies
-            if not error.may_pass or faults + throttles > service.retries:
+            if not error.may_pass or faults > service.retries:
                 return _given_up(error.failure, tries)
         else:
             pace.replies += 1
-            pace.failures_in_a_row = 0
+            pace.failures_in_a_row, pace.throttled_since = 0, None
             return reply
 
 
@@ -99,6 +102,17 @@ def _check_reach(error: CallError, service: Service, tries: int) -> None:
         raise RunStopped(f"{service.name} was not reached in {pace.failures_in_a_row} tries running: {error}")
 
 
+def _check_throttling(error: CallError, service: Service) -> None:
+    pace, now = service.pace, time.monotonic()
+    if pace.throttled_since is None:
+        pace.throttled_since = now
+    elif now - pace.throttled_since >= LONGEST_THROTTLED:
+        raise RunStopped(
+            f"{service.name} has let no call through for {LONGEST_THROTTLED / 60:.0f} minutes. "
+            f"Resume the run once its limit allows. The cause: {error}"
+        )
+
+
 def _given_up(failure: Failure, tries: int) -> Failure:
     if tries == 1:
         return failure
@@ -118,7 +132,9 @@ _LONGEST_BETWEEN_CUTS = 1.0
 _SECONDS_REMEMBERED = 3.0
 _TIMER_SLACK = 0.01
 _SHORTEST_SLEEP = 0.001
-_LONGEST_SLEEP = 1.0  # a reply may give tokens back meanwhile
+_LONGEST_SLEEP = 0.1  # a reply may give tokens back meanwhile, or end a lockout
+_LOCKED_OUT_AFTER = 1.5
+_LONGEST_BETWEEN_PROBES = 8.0
 _IMAGE_TOKENS = 1000
 _FIRST_ANSWER_TOKENS = 500
 
@@ -133,7 +149,7 @@ class Turn:
 class Pacer:
     def __init__(self, rpm: int | None = None, tpm: int | None = None) -> None:
         self._requests, self._tokens = _Allowance(), _Allowance()
-        self._window = _Window()
+        self._window, self._lockout = _Window(), _Lockout()
         self._queue = asyncio.Lock()
         self._tokens_by_size = 1.0
         self._replies = 0
@@ -148,7 +164,7 @@ class Pacer:
     async def admit(self, request: Request, wait: Wait) -> Turn:
         turn, had_to_queue = Turn(), await self._window.enter()
         try:
-            if self._requests.is_limited or self._tokens.is_limited:
+            if self._requests.is_limited or self._tokens.is_limited or self._lockout.is_on:
                 await self._space(turn, request, wait)
             elif had_to_queue:
                 await wait(0)
@@ -159,6 +175,7 @@ class Pacer:
 
     def answered(self, turn: Turn, reply: Reply) -> None:
         self._latency = reply.seconds or 0
+        self._lockout.end()
         self._window.grow(self._latency)
         if self._tokens.is_limited:
             usage = reply.usage
@@ -170,22 +187,27 @@ class Pacer:
     def throttled(self, turn: Turn, retry_after: float | None) -> float:
         """A refusal comes back at once. Were its place free as soon, every waiting row would be refused."""
         self._tokens.spend(-turn.booked)
-        self._window.cut(KEPT_AFTER_RETRY_AFTER if retry_after else KEPT_AFTER_429)
+        if not retry_after:
+            self._lockout.refused()
+        if not self._lockout.is_on:  # or else the window would be shut when the next minute begins
+            self._window.cut(KEPT_AFTER_RETRY_AFTER if retry_after else KEPT_AFTER_429)
         return min(max(self._latency / 2, SHORTEST_REST), LONGEST_REST)
 
     def release(self) -> None:
         self._window.leave()
 
     async def _space(self, turn: Turn, request: Request, wait: Wait) -> None:
+        limits = (self._requests, self._tokens, self._lockout)
         async with self._queue:
             await wait(0)
-            while (delay := max(self._requests.delay, self._tokens.delay)) > _SHORTEST_SLEEP:
+            while (delay := max(each.delay for each in limits)) > _SHORTEST_SLEEP:
                 await wait(min(delay, _LONGEST_SLEEP))
             if self._tokens.is_limited:
                 turn.size = max(1, _size(request))
                 turn.booked = turn.size * self._tokens_by_size + (
                     0 if self._replies else _FIRST_ANSWER_TOKENS
                 )
+            self._lockout.probe()
             self._requests.spend(1)
             self._tokens.spend(turn.booked)
 
@@ -211,6 +233,35 @@ class _Allowance:
 
     def spend(self, amount: float) -> None:
         self._free_at = max(self._free_at, time.monotonic() - _TIMER_SLACK) + amount * self._seconds_each
+
+
+class _Lockout:
+    """A server that refuses every call, as when a minute's quota is spent, gets a single one now and then.
+
+    Some count the calls that they refuse, and would never open to rows that all kept trying.
+    """
+
+    def __init__(self) -> None:
+        self._since = math.inf
+        self._next_probe = 0.0
+        self.is_on = False
+
+    def refused(self) -> None:
+        now = time.monotonic()
+        self._since = min(self._since, now)
+        self.is_on = now - self._since >= _LOCKED_OUT_AFTER
+
+    def probe(self) -> None:
+        if self.is_on:
+            now = time.monotonic()
+            self._next_probe = now + min((now - self._since) / 2, _LONGEST_BETWEEN_PROBES)
+
+    def end(self) -> None:
+        self._since, self._next_probe, self.is_on = math.inf, 0.0, False
+
+    @property
+    def delay(self) -> float:
+        return self._next_probe - time.monotonic()
 
 
 class _Window:

@@ -6,6 +6,7 @@ from collections import Counter
 
 import pytest
 
+from benchmarks.pacing import BY_THE_MINUTE
 from harness.core.calls import CallError, Reply, Service, Usage, within
 from harness.core.errors import RunStopped
 from harness.core.secrets import Secrets
@@ -161,8 +162,33 @@ def test_the_calls_in_flight_recover_once_the_limit_is_lifted(simulate):
 
 def test_one_row_that_is_always_refused_does_not_slow_the_others(simulate):
     provider = Provider()
-    outcomes = simulate(rows(provider.service(), ["poison"] + ["row"] * 3000, width=16))
-    assert (outcomes[-1].code, max(provider.widths[-100:])) == ("RATE_LIMITED", 15)
+    with pytest.raises(RunStopped):
+        simulate(rows(provider.service(), ["poison"] + ["row"] * 3000, width=16))
+    assert (len(provider.starts), max(provider.widths[-100:])) == (3000, 15)
+
+
+@pytest.mark.parametrize(("width", "latency"), [(1, 0.2), (8, 0.01), (8, 0.2), (8, 2), (64, 0.2), (64, 5)])
+@pytest.mark.parametrize("limit", BY_THE_MINUTE)
+def test_a_limit_by_the_minute_loses_no_row_and_little_time(simulate, limit, width, latency):
+    provider, window = Provider(latency=latency), BY_THE_MINUTE[limit]()
+    provider.is_full = lambda now: not window.admits(now)
+    simulate(rows(provider.service(), ["row"] * 150, width))
+    assert len(provider.starts) == 150
+    assert provider.starts[-1] - provider.starts[0] <= 1.3 * 120
+
+
+@pytest.mark.parametrize("retry_after", [None, 20])
+def test_a_run_stops_only_when_no_call_has_got_through_for_five_minutes(simulate, retry_after):
+    provider = Provider(retry_after=retry_after)
+    provider.is_full = lambda now: not (1280 < now < 1310 and len(provider.starts) < 3)
+
+    async def until_stopped():
+        with pytest.raises(RunStopped, match="5 minutes.*slow down"):
+            await rows(provider.service(), ["row"] * 20, width=4)
+        return time.monotonic()
+
+    assert 300 <= simulate(until_stopped()) - provider.starts[-1] <= 330
+    assert len(provider.starts) == 3
 
 
 def test_a_stopping_run_wakes_the_rows_that_wait_and_starts_no_call(simulate):
