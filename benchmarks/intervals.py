@@ -38,6 +38,7 @@ class Setting(NamedTuple):
     elements: int = 1
     """A case has from one to this many."""
     repeats: int = 1
+    sizes: tuple[int, ...] = SIZES
 
 
 def decision(accuracy: float, positives: float, luck: float, draw: float) -> tuple[bool, bool]:
@@ -93,6 +94,12 @@ def settings() -> Iterator[Setting]:
     for name, errors in product(("mae", "rmse"), ("small", "five levels", "mostly none", "outliers")):
         family = f"{name}, rare huge errors" if errors == "outliers" else name
         yield Setting(family, f"{name}(f)", partial(score, errors))
+    yield Setting(
+        "mae, rare huge errors, 60 cases or more",
+        "mae(f)",
+        partial(score, "outliers"),
+        sizes=(60, 80, 100, 200),
+    )
     for name in ("pearson", "spearman", "kendall"):
         for errors in ("small", "large", "two levels", "five levels", "outliers"):
             yield Setting(name, f"{name}(f)", partial(score, errors))
@@ -136,7 +143,7 @@ def simulate(setting: Setting, trials: int) -> Iterator[tuple[str, Coverage]]:
     for relation in RELATIONS:
         cases = [case_of(plan, setting, relation, rng) for _ in range(POPULATION)]
         a, b = (measure.estimate([case[side] for case in cases]).value for side in (0, 1))
-        for size in SIZES:
+        for size in setting.sizes:
             samples = [
                 [cases[i] for i in row] for row in rng.integers(POPULATION, size=(trials, size)).tolist()
             ]

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from harness.core.calls import CallError, Reply, ToolCall, Usage
+from harness.core.loose_json import tool_arguments
 from harness.core.strict_json import as_text, as_value, parse_json
 from harness.core.text import shorten, well_formed
 
@@ -52,7 +53,7 @@ def traced(reply: Reply) -> Reply:
     return Reply(
         text="" if trace.answer is None else well_formed(as_text(trace.answer)),
         tool_calls=tuple(
-            ToolCall(id=str(n), name=c.name, arguments=as_value(c.arguments), result=as_value(c.result))
+            ToolCall(id=str(n), name=c.name, arguments=_arguments(c.arguments), result=as_value(c.result))
             for n, c in enumerate(trace.calls)
         ),
         steps=len(trace.calls) + 1 if trace.steps is None else trace.steps,
@@ -60,6 +61,12 @@ def traced(reply: Reply) -> Reply:
         cost=usage.cost,
         seconds=reply.seconds,
     )
+
+
+def _arguments(given: Any) -> Any:
+    """A tool's one argument may be plain text, with braces in it."""
+    is_object = isinstance(given, str) and given.lstrip().startswith("{")
+    return tool_arguments(given) if is_object else as_value(given)
 
 
 def _no_trace(problem: str, reply: Reply) -> CallError:

@@ -5,40 +5,64 @@ import math
 import operator
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Set
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 import regex
-from simpleeval import DEFAULT_OPERATORS, EvalWithCompoundTypes, InvalidExpression
+from simpleeval import DEFAULT_OPERATORS, EvalWithCompoundTypes
 
 from harness.checks.functions import METHODS, checked_size, functions
-from harness.checks.functions.text import as_words, found, matches
+from harness.checks.functions.text import as_words, found, longer_words, matches
+from harness.checks.functions.tool_calls import any_order
+from harness.checks.lookup import Lookup
 from harness.checks.syntax import CASE_NAMES, CONSTANTS, Check, values_at
 from harness.core.strict_json import as_text
+from harness.core.text import shorten
 from harness.core.values import Keys, as_number, same
 
 SECONDS = 2.0
 _MOST_BYTES = 256 * 1024**2
 _MAY_BE_UNKNOWN = (*CASE_NAMES, "latency", "cost")
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+_DIVISIONS = (ast.Div, ast.FloorDiv, ast.Mod)
+_FIRST_ARGUMENTS: dict[str, Callable[[Any], Any]] = {
+    "matches": regex.compile,
+    **dict.fromkeys(("in_order", "any_order", "same_calls"), lambda expected: any_order(expected, [""])),
+}
+"""Each raises for a first argument with which its function could take no answer."""
 
 
 @dataclass(frozen=True)
 class Computed:
     value: Any
     hits: tuple[str, ...]
+    within: tuple[tuple[str, str], ...] = ()
+    """Each hit that stands only inside a longer word, with that word."""
 
 
 @dataclass(frozen=True)
 class Broke:
-    """The answer lacks what the Check reads, has the wrong type, or ran it out of time."""
+    """The Check has no value. As it stands: the answer lacks what it reads, or has the wrong type."""
 
     problem: str
 
 
+class CaseFault(Broke):
+    """No answer could have given it one, as where the case makes a divisor zero."""
+
+
+class Stopped(Broke):
+    """It ran out of time or memory, which says nothing of the answer."""
+
+
 class _CaseLacks(Exception):
+    pass
+
+
+class _CaseAtFault(Exception):
     pass
 
 
@@ -51,14 +75,34 @@ def compute(check: Check, names: Mapping[str, Any]) -> Computed | Broke | None:
         names = _with_words(names, path) if path[0] in CASE_NAMES else names
     engine = _Engine(check, names)
     try:
-        engine.try_case(check.tree)
-        return Computed(engine.eval(check.text, check.tree), tuple(dict.fromkeys(engine.hits)))
+        engine.try_case(check.tree, True)
+        value = engine.eval(check.text, check.tree)
     except _CaseLacks:
         return None
+    except _CaseAtFault as fault:
+        return CaseFault(str(fault))
     except TimeoutError:
-        return Broke(f"it was stopped after {SECONDS:g} s")
-    except (InvalidExpression, ArithmeticError, LookupError, TypeError, ValueError, regex.error) as error:
-        return Broke(str(error.args[0] if error.args else type(error).__name__)[:200])
+        return Stopped(f"it was stopped after {SECONDS:g} s")
+    except (MemoryError, RecursionError):
+        return Stopped("it needs too much memory")
+    except Exception as error:  # whatever an answer makes Python raise must cost only its row
+        return Broke(_problem(error))
+    within = tuple((word, longer) for word, longer in engine.hits.items() if longer)
+    return Computed(value, tuple(engine.hits), within)
+
+
+def _problem(error: Exception) -> str:
+    return error.args[0][:200] if error.args and isinstance(error.args[0], str) else type(error).__name__
+
+
+@contextmanager
+def _blaming_case(node: ast.AST) -> Iterator[None]:
+    try:
+        yield
+    except (_CaseLacks, _CaseAtFault, TimeoutError, MemoryError, RecursionError):
+        raise
+    except Exception as error:
+        raise _CaseAtFault(f"{shorten(ast.unparse(node), 80)}: {_problem(error)}") from None
 
 
 def _with_words(value: Any, path: Keys) -> Any:
@@ -90,34 +134,81 @@ class _Engine(EvalWithCompoundTypes):  # type: ignore[misc]
         super().__init__(_OPERATORS, calls, {**CONSTANTS, **names})
         self.nodes[ast.SetComp] = lambda node: set(self._eval(ast.ListComp(node.elt, node.generators)))
         self.nodes[ast.ListComp] = self.nodes[ast.GeneratorExp] = self._eval_comprehension
-        self.hits: list[str] = []
-        self._case_nodes = check.case_nodes
+        self.hits: dict[str, str] = {}
+        self._case_nodes, self._fixed_nodes = check.case_nodes, check.fixed_nodes
+        self._values: dict[ast.AST, Any] = {}
+        self._lookups: dict[ast.AST, Lookup] = {}
+        self._always_reached: set[ast.AST] = set()
         self._deadline = time.thread_time() + SECONDS  # CPU time, so that a busy machine fails no row
         self._bytes = 0
 
-    def try_case(self, node: ast.AST) -> None:
-        """Raises _CaseLacks before the answer is read, so that it has no say in whether the rule applies."""
-        if isinstance(node, ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp):
-            return self.try_case(node.generators[0].iter)
-        if isinstance(node, ast.IfExp):
-            return self.try_case(node.test)
-        if isinstance(node, ast.Subscript) and node in self._case_nodes:
-            self._eval(node)
-        if isinstance(node, ast.BinOp):
+    def try_case(self, node: ast.AST, is_reached: bool | None) -> None:
+        """Tries the case before the answer is read, so that the answer has no say in whether the rule counts.
+
+        `is_reached` is None where the answer decides. What goes wrong there is the answer's doing.
+        """
+        match node:
+            case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
+                self.try_case(node.generators[0].iter, is_reached)
+            case ast.IfExp():
+                self.try_case(node.test, is_reached)
+                if is_reached and (holds := self._truth(node.test)) is not None:
+                    self.try_case(node.body if holds else node.orelse, True)
+            case ast.BoolOp():
+                self._try_in_turn(node, is_reached)
+            case ast.Compare(comparators=[second, *later]):
+                for operand in (node.left, second, *later):
+                    self.try_case(operand, None if is_reached and operand in later else is_reached)
+            case _:
+                for child in ast.iter_child_nodes(node):
+                    self.try_case(child, is_reached)
+        if isinstance(node, ast.BinOp) and is_reached is not False:
             self._try_divisor(node)
-        for child in ast.iter_child_nodes(node):
-            self.try_case(child)
+        if is_reached:
+            self._always_reached.add(node)
+            self._try_operands(node)
+        elif isinstance(node, ast.Subscript) and node in self._case_nodes:
+            self._eval(node)
+
+    def _try_in_turn(self, node: ast.BoolOp, is_reached: bool | None) -> None:
+        for operand in node.values:
+            self.try_case(operand, is_reached)
+            if is_reached is not False and (holds := self._truth(operand)) != isinstance(node.op, ast.And):
+                is_reached = None if holds is None else False
+
+    def _truth(self, node: ast.AST) -> bool | None:
+        """None unless the case alone decides it."""
+        if node in self._case_nodes:
+            with suppress(Exception):  # it is raised again if the Check gets that far
+                return bool(self._eval(node))
         return None
 
+    def _try_operands(self, node: ast.AST) -> None:
+        match node:
+            case ast.BinOp(op=ast.Sub() | ast.Div() | ast.FloorDiv() | ast.Mod() | ast.Pow()):
+                for side in self._case_nodes.intersection((node.left, node.right)):
+                    if not isinstance(_quantity(self._eval(side), True), int | float | Set):
+                        raise _no_number(side)
+            case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[among]) if among in self._case_nodes:
+                with _blaming_case(among):
+                    iter(self._eval(among))
+            case ast.Call(ast.Name(name), [first, *_]) if (
+                name in _FIRST_ARGUMENTS and first in self._case_nodes
+            ):
+                with _blaming_case(first):
+                    _FIRST_ARGUMENTS[name](self._eval(first))
+        if node in self._case_nodes and isinstance(node, ast.expr):
+            with _blaming_case(node):
+                self._eval(node)
+
     def _try_divisor(self, node: ast.BinOp) -> None:
-        if (
-            isinstance(node.op, ast.Div)
-            and node.right in self._case_nodes
-            and same(self._eval(node.right), 0)
-        ):
-            raise _CaseLacks
+        is_divisor = isinstance(node.op, _DIVISIONS) and node.right in self._case_nodes
+        if is_divisor and _quantity(self._eval(node.right), True) == 0:
+            raise _CaseAtFault(f"the divisor {shorten(ast.unparse(node.right), 80)} is 0")
 
     def _eval(self, node: ast.AST) -> Any:
+        if node in self._values:
+            return self._values[node]
         if time.thread_time() > self._deadline:
             raise TimeoutError
         self._max_count = 0  # the deadline bounds loops, so that a long answer is still checked whole
@@ -127,7 +218,11 @@ class _Engine(EvalWithCompoundTypes):  # type: ignore[misc]
         elif isinstance(node, ast.ListComp | ast.GeneratorExp):  # its texts are copied when they are joined
             self._bytes += sum(len(element) for element in value if isinstance(element, str))
         if self._bytes > _MOST_BYTES:
-            raise OverflowError("it needs too much memory")
+            raise MemoryError
+        if isinstance(value, float) and math.isnan(value):  # it would pass any comparison that is negated
+            raise ValueError(f"{ast.unparse(node)} is not a number")
+        if node in self._fixed_nodes:
+            self._values[node] = value
         return value
 
     def _eval_name(self, node: ast.Name) -> Any:
@@ -173,35 +268,54 @@ class _Engine(EvalWithCompoundTypes):  # type: ignore[misc]
         for sign, right_node in zip(node.ops, node.comparators, strict=True):
             right = self._eval(right_node)
             sides = (left_node in self._case_nodes, right_node in self._case_nodes)
-            if not self._comparison(sign, sides)(left, right):
+            if isinstance(sign, _ORDERINGS) and node in self._always_reached:
+                for side, cell, other in ((left_node, left, right), (right_node, right, left)):
+                    if side in self._case_nodes and _is_word(cell) and type(other) in (int, float):
+                        raise _no_number(side)
+            if not self._comparison(sign, sides, right_node)(left, right):
                 return False
             left_node, left = right_node, right
         return True
 
-    def _comparison(self, sign: ast.cmpop, from_case: tuple[bool, bool]) -> Callable[[Any, Any], Any]:
+    def _comparison(
+        self, sign: ast.cmpop, from_case: tuple[bool, bool], right: ast.AST
+    ) -> Callable[[Any, Any], Any]:
         """What a sheet holds is compared as measures compare it: its text `64` is the number."""
         if isinstance(sign, ast.Eq | ast.NotEq) and any(from_case):
             return lambda a, b: same(a, b) == isinstance(sign, ast.Eq)
         if isinstance(sign, ast.In | ast.NotIn) and any(from_case):
-            return lambda a, b: _is_among(a, b) == isinstance(sign, ast.In)
+            return lambda a, b: self._is_among(a, b, right) == isinstance(sign, ast.In)
         compare: Callable[[Any, Any], Any] = _OPERATORS[type(sign)]
         if isinstance(sign, _ORDERINGS):
             return lambda a, b: compare(_ordered(a, from_case[0]), _ordered(b, from_case[1]))
         return compare
 
-    def _found(self, words: Any, text: Any) -> list[str]:
-        hits = found(words, text)
-        self.hits += hits
+    def _is_among(self, value: Any, others: Any, node: ast.AST) -> bool:
+        if not isinstance(others, list | tuple | set):
+            return (
+                as_text(value) if isinstance(others, str) and as_number(value) is not None else value
+            ) in others
+        if node not in self._lookups or self._lookups[node].values is not others:
+            self._lookups[node] = Lookup(others)
+        return value in self._lookups[node]
+
+    def _found(self, words: Any, text: Any, *, whole: bool = False) -> list[str]:
+        hits = found(words, text, whole=whole)
+        for word, longer in zip(hits, [""] * len(hits) if whole else longer_words(hits, text), strict=True):
+            self.hits[word] = longer and self.hits.get(word, longer)
         return hits
 
     def _matches(self, pattern: str, text: str) -> bool:
         return matches(pattern, text, seconds=max(self._deadline - time.thread_time(), 0.001))
 
 
-def _is_among(value: Any, others: Any) -> bool:
-    if isinstance(others, list | tuple | set):
-        return any(same(value, other) for other in others)
-    return (as_text(value) if isinstance(others, str) and as_number(value) is not None else value) in others
+def _no_number(node: ast.AST) -> _CaseAtFault:
+    return _CaseAtFault(f"{shorten(ast.unparse(node), 80)} is no number")
+
+
+def _is_word(cell: Any) -> bool:
+    """Such as `N/A`. A text with digits may be a date, against which a number is the answer's mistake."""
+    return isinstance(cell, str) and not any(map(str.isdigit, cell))
 
 
 def _ordered(value: Any, is_from_case: bool) -> Any:

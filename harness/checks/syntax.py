@@ -15,6 +15,7 @@ from harness.core.values import Keys
 
 CASE_NAMES = ("input", "ground_truth", "metadata")
 ROW_NAMES = (*CASE_NAMES, "output", "text", "verdict", "latency", "cost", "tools", "calls", "steps")
+ANSWER_NAMES = ("output", "text", "tools", "calls", "steps")
 CONSTANTS = {"true": True, "false": False, "null": None, "TRUE": True, "FALSE": False}
 EACH = "[]"
 """In a path: every element of a list."""
@@ -63,11 +64,17 @@ class Check:
     """What it reads, each starting with a name: ("ground_truth", "items", EACH, "id")."""
     case_nodes: frozenset[ast.AST]
     """The parts whose value comes from the case alone."""
+    fixed_nodes: frozenset[ast.AST]
+    """The parts that read no variable of a loop around them, and so are computed once."""
     word_paths: frozenset[Keys]
     """The paths that are given to `found` as its words."""
 
     def reads(self, name: str) -> bool:
         return any(path[0] == name for path in self.paths)
+
+    @property
+    def needs_answer(self) -> bool:
+        return any(map(self.reads, (*ANSWER_NAMES, "latency", "cost")))
 
     def paths_in(self, *names: str) -> list[Keys]:
         return sorted(path for path in self.paths if path[0] in names)
@@ -89,7 +96,8 @@ def parse_check(text: str, names: Collection[str]) -> Check:
     _check_nodes(tree, 0)
     reads = _Reads(names)
     reads.visit(tree.body, {name: (name,) for name in names})
-    return Check(text, tree.body, frozenset(reads.paths), frozenset(reads.case_nodes), frozenset(reads.words))
+    nodes = frozenset(reads.case_nodes), frozenset(reads.fixed_nodes)
+    return Check(text, tree.body, frozenset(reads.paths), *nodes, frozenset(reads.words))
 
 
 def _check_nodes(node: ast.AST, depth: int) -> None:
@@ -133,6 +141,7 @@ class _Reads:
         self.paths: list[Keys] = []
         self.words: list[Keys] = []
         self.case_nodes: set[ast.AST] = set()
+        self.fixed_nodes: set[ast.AST] = set()
 
     def visit(self, node: ast.AST, scope: Scope) -> None:
         known = len(self.paths)
@@ -146,9 +155,11 @@ class _Reads:
             for child in ast.iter_child_nodes(node):
                 self.visit(child, scope)
         read = {path[0] for path in self.paths[known:]}
-        has_loose_name = any(isinstance(n, ast.Name) and scope.get(n.id, ()) is None for n in ast.walk(node))
-        if read and read <= set(CASE_NAMES) and not has_loose_name:
+        used = {n.id: scope[n.id] for n in ast.walk(node) if isinstance(n, ast.Name) and n.id in scope}
+        if read and read <= set(CASE_NAMES) and None not in used.values():
             self.case_nodes.add(node)
+        if all(path == (name,) for name, path in used.items()):
+            self.fixed_nodes.add(node)
 
     def _path(self, node: ast.AST, scope: Scope) -> Keys | None:
         match node:
@@ -173,6 +184,8 @@ class _Reads:
                 raise ValueError(f'there is no method "{method}".{suggestion(method, sorted(_METHODS))}')
             case ast.Name(id="matches" | "found" as name), arguments if len(arguments) != 2:
                 raise ValueError(f"it is written {name}({'words' if name == 'found' else 'pattern'}, text).")
+            case ast.Name(id="found"), _ if any(keyword.arg != "whole" for keyword in node.keywords):
+                raise ValueError("it is written found(words, text), or found(words, text, whole=true).")
             case ast.Name(id="matches"), [ast.Constant(str(pattern)), _]:
                 _check_pattern(pattern)
             case ast.Name(id="found"), [words, _] if path := self._path(words, scope):

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -283,3 +284,18 @@ def is_spoilt_json(found: Found, text: str) -> bool:
 def whole_values(reply: str) -> list[Found]:
     """The objects and lists that a model wrote to their end, outside its thinking."""
     return [found for found in find_json(AROUND_JSON.removed_from(reply)) if found.state == "whole"]
+
+
+def tool_arguments(given: Any) -> Any:
+    """Untidy JSON is read as a verdict is: one whole object, or copies of it. Any other text stays text."""
+    if not isinstance(given, str):
+        return given
+    with suppress(ValueError):
+        if not isinstance(value := parse_json(given), str):
+            return value
+        given = value  # it was encoded twice
+    found = find_json(said := AROUND_JSON.removed_from(given))
+    objects = [each.value for each in found if each.state == "whole"]
+    if any(is_spoilt_json(each, said) for each in found) or len(set(map(repr, objects))) != 1:
+        return given
+    return objects[0]

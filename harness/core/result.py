@@ -32,11 +32,18 @@ class Answer:
     turns: tuple[Reply, ...]
     """The last is scored."""
     text: str
-    """The last turn as it is shown and checked: whole, with JSON's \\u escapes spelt out."""
+    """The last turn as it is shown: whole, with JSON's \\u escapes spelt out."""
     output: Any
     """What could be read from it, or None."""
     format_fault: FormatFault | None
     """Why it fails format compliance."""
+    without_thinking: str | None = None
+    """Of a text answer that holds the model's thinking."""
+
+    @property
+    def scored_text(self) -> str:
+        """What Checks and judges get."""
+        return self.text if self.without_thinking is None else self.without_thinking
 
     @property
     def latency(self) -> float | None:
@@ -83,7 +90,7 @@ FindingKind = Literal[
     "labels",  # field, missing, extra
     "extra_item",  # field
     "rule",  # rule, requirement
-    "rule_hits",  # rule, hits
+    "rule_hits",  # rule, hits, and any within
     "rule_value",  # rule, value, bound
     "rule_broke",  # rule, problem
     "rubric",  # rubric, value, least
@@ -93,6 +100,7 @@ FindingKind = Literal[
     "agent_failed",  # message
     "evaluator_failed",  # message
     "unreadable",  # problem
+    "check_stopped",  # rule, problem
     "token_cap",  # (none): the evaluator's replies were cut off
 ]
 """Beside each kind stand the names of its facts."""
@@ -118,6 +126,15 @@ class Grade:
     """Its share of the row's score, from 0 to 1."""
     hits: tuple[str, ...] = ()
     """The words that a Check found, or the items of a checklist that are false."""
+    within: tuple[tuple[str, str], ...] = ()
+    """Each word that was found only inside a longer one, with that one."""
+    case_fault: str = ""
+    """Why this case let no answer have a value."""
+
+    @property
+    def shown_hits(self) -> list[str]:
+        longer = dict(self.within)
+        return [f"{hit} ({longer[hit]})" if hit in longer else hit for hit in self.hits]
 
 
 @dataclass(frozen=True)
@@ -161,6 +178,8 @@ class Result:
     """The evaluator's replies that were not a verdict."""
     grades: dict[str, Grade] = field(default_factory=dict)
     """By rule or rubric. Absent where it does not apply; without a value where a verdict is lacking."""
+    skipped: frozenset[str] = frozenset()
+    """The rules, rubrics and checklists whose When does not hold."""
     pairs: dict[tuple[Field, Field], list[Pair]] = field(default_factory=dict)
     """By (field, truth). Empty where the case has no such truth; absent where a verdict is lacking."""
     findings: tuple[Finding, ...] = ()

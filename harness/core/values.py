@@ -62,6 +62,9 @@ class Field(NamedTuple):
     def list_name(self) -> str:
         return ".".join(self.keys if self.root == "output" else (self.root, *self.keys))
 
+    def is_of_verdict(self, parts: Iterable[str]) -> bool:
+        return self.root == "verdict" and any(self.keys[:1] == (part,) for part in parts)
+
     def name(self, element: str | None = None) -> str:
         if self.paired_by is None:
             return self.list_name

@@ -7,6 +7,7 @@ from typing import Any
 
 from harness.core.calls import Reply
 from harness.core.case import Case
+from harness.core.loose_json import THINKING
 from harness.core.result import Answer
 from harness.core.strict_json import to_json
 from harness.core.templates import Templates
@@ -31,6 +32,7 @@ class Messages:
         self._plan, self._prompt, self._sees = plan, plan.prompt, plan.prompt.settings.sees
         self._names = {"prompt": plan.prompt, "errors": plan.errors, "tool": plan.settings.agent.tool_name}
         self._is_first_edition = plan.prompt.edition == 1
+        self._is_text = plan.settings.output.format == "text"
         self.say = cache(self._say)
         self.system = self._prompt.for_judge
         if "agent_prompt" in self._sees and plan.agent_prompt:
@@ -52,7 +54,12 @@ class Messages:
     def tool_result(self, case: Case, answer: Answer, seen: int, questions: RowQuestions) -> str:
         """`seen` counts the turns that the evaluator was shown before."""
         together = [each.name for each in self._prompt.checklists if not each.asks_each]
-        gone = [self.say("no_items", name=name) for name in together if name not in questions.items]
+        skipped = questions.whole.shape.skipped
+        gone = [
+            self.say("no_items", name=name) for name in together if name not in (*questions.items, *skipped)
+        ]
+        # The task was set before the answer, so it names these.
+        gone += [self.say("skipped", name=n) for n in sorted(skipped) if self._prompt.whens[n].needs_answer]
         return _joined("\n", self._answer(case, answer, seen), *self._lists(questions), *gone) or "{}"
 
     def question(self, case: Case, answer: Answer, questions: RowQuestions, question: Question) -> str:
@@ -77,7 +84,11 @@ class Messages:
                 yield f"{self._say('items', name=name, items=items)}\n{quoted('items', lines)}"
 
     def _answer(self, case: Case, answer: Answer, seen: int) -> str:
-        steps = "\n".join(map(to_json, _steps(answer.turns[seen:]))) if "steps" in self._sees else ""
+        steps = (
+            "\n".join(map(to_json, _steps(answer.turns[seen:], self._is_text)))
+            if "steps" in self._sees
+            else ""
+        )
         if "answer" not in self._sees:
             return steps and quoted("steps", steps)
         computed = {"format_compliance": not answer.format_fault, **self._computed(case, answer)}
@@ -85,11 +96,11 @@ class Messages:
             self._is_first_edition or self._prompt.output_schema or computed != {"format_compliance": True}
         )
         told = f"{self.say('computed')} {to_json(computed)}" if is_news else self.say("only_data")
-        return _joined("\n", steps and quoted("steps", steps), quoted("answer", answer.text), told)
+        return _joined("\n", steps and quoted("steps", steps), quoted("answer", answer.scored_text), told)
 
     def _computed(self, case: Case, answer: Answer) -> dict[str, Any]:
         """Without the Checks that would give away what the judge is not to see."""
-        grades = grade_row(self._prompt, case, answer, None)
+        grades, _ = grade_row(self._prompt, case, answer, None)
         unseen = [name for name in ("input", "ground_truth") if name not in self._sees]
         computed = {}
         for rule in self._prompt.rules:
@@ -112,14 +123,14 @@ def quoted_row(case: Case, sees: Collection[str]) -> str:
     return quoted("row", to_json(row))
 
 
-def _steps(turns: Sequence[Reply]) -> Iterator[dict[str, Any]]:
+def _steps(turns: Sequence[Reply], is_text: bool) -> Iterator[dict[str, Any]]:
     """All that came before the last answer."""
     for number, turn in enumerate(turns, 1):
         if turn.asked and len(turns) > 1:
             yield {"user": turn.asked}
         yield from ({"tool_call": call.as_json()} for call in turn.tool_calls)
         if number < len(turns):
-            yield {"agent": turn.text}
+            yield {"agent": THINKING.removed_from(turn.text) if is_text else turn.text}
 
 
 def quoted(tag: str, text: str) -> str:
@@ -149,6 +160,7 @@ def standalone_prompt(plan: Plan) -> str:
         shape=shape,
         checked=platform_rules(plan.prompt),
         copied=copied,
+        whens={name: when.text for name, when in plan.prompt.whens.items() if name in own},
         format=plan.settings.output.format,
         required=distinct(field.name() for field in [*plan.required, *measured]),
         hidden=[name for name in [*_RESERVED, *dataset.ground_truth] if name not in dataset.input],

@@ -31,6 +31,7 @@ SECTIONS = (
     "harness.report.sections.overview:Execution",
     "harness.report.sections.overview:KnownFailureCases",
     "harness.report.sections.overview:UnconfirmedLabels",
+    "harness.report.sections.problems:CaseFaults",
     "harness.report.sections.metrics:Metrics",
     "harness.features.calibrate.reliability:Reliability",
     "harness.report.sections.judging:Judges",

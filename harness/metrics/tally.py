@@ -25,6 +25,8 @@ class Measurement:
     met: bool | None
     """None without a target, or without data."""
     is_share: bool
+    unreliable: bool = False
+    """Whether these are too few cases for the interval to be trusted."""
 
 
 class Tally:
@@ -75,6 +77,7 @@ def _measured(metric: Metric, cases: list[Observation]) -> Measurement:
         approximate=measure.is_approximate,
         met=None if metric.target is None or value is None else metric.target.is_met_by(value),
         is_share=metric.is_share or (value is not None and measure.is_rate),
+        unreliable=value is not None and sum(bool(case.units) for case in cases) < measure.fewest_cases,
     )
 
 

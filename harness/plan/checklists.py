@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from itertools import takewhile
 
 from pydantic import BaseModel, InstanceOf
 
 from harness.checks.syntax import Check, parse_check
 from harness.core.errors import Faults
 from harness.core.text import fold
-from harness.plan.markdown import Line, Place, Section, plain
+from harness.plan.markdown import Line, Place, Section, own_lines, plain
+from harness.plan.when import Whens
 
 _HEADING = re.compile(r"(?:checklist|核对清单|核對清單)\s*[:：]\s*(.+)", re.I)
 _KEYS = {
@@ -35,6 +35,7 @@ class Checklist(BaseModel, frozen=True):
     lines_for_code: frozenset[int] = frozenset()
     """Its keys and its fixed items, which reach the judge in another form or not at all."""
     pass_line: int | None = None
+    when: InstanceOf[Check] | None = None
 
     @property
     def check(self) -> Check | None:
@@ -42,7 +43,12 @@ class Checklist(BaseModel, frozen=True):
 
 
 def read_checklists(
-    sections: Sequence[Section], place: Place, names: Collection[str], taken: Collection[str], faults: Faults
+    sections: Sequence[Section],
+    place: Place,
+    names: Collection[str],
+    taken: Collection[str],
+    whens: Whens,
+    faults: Faults,
 ) -> list[Checklist]:
     """A Check may read `names`. Older prompts used the heading for prose, so no fault is an error."""
     checklists = []
@@ -52,7 +58,7 @@ def read_checklists(
                 raise ValueError("its name is not one word")
             if fold(name) in map(fold, taken):
                 raise ValueError(f'the name "{name}" is already taken')
-            checklists.append(_checklist(name, place(section.number), lines, names))
+            checklists.append(_checklist(name, place(section.number), lines, names, whens))
             taken = [*taken, name]
         except ValueError as error:
             faults.warn(place(section.number), f"this checklist is only prose: {str(error).rstrip('.')}.")
@@ -60,20 +66,20 @@ def read_checklists(
 
 
 def _headed(sections: Sequence[Section]) -> Iterator[tuple[Section, str, list[Line]]]:
-    headings = {section.number for section in sections}
     for section in sections:
         if title := _HEADING.fullmatch(section.name):
-            own = takewhile(lambda line: line.number not in headings, section.prose)
+            own = own_lines(section, sections)
             yield section, plain(title[1]), [line for line in own if line.text.strip()]
 
 
-def _checklist(name: str, where: str, lines: list[Line], names: Collection[str]) -> Checklist:
+def _checklist(name: str, where: str, lines: list[Line], names: Collection[str], whens: Whens) -> Checklist:
+    when, when_line = whens.in_lines(lines)
     keyed = {line: match for line in lines if (match := _KEY_LINE.fullmatch(line.text))}
     given = {_KEY_OF[match[1].lower()]: plain(match[2]) for match in keyed.values()}
     if len(given) < len(keyed):
         raise ValueError("it has two lines of Items, Pass or Ask")
     check = parse_check(given["items"], names) if given.get("items") else None
-    rest = [line for line in lines if line not in keyed]
+    rest = [line for line in lines if line not in keyed and line.number != when_line]
     bullets = {} if check else {line: m[1].strip() for line in rest if (m := _BULLET.fullmatch(line.text))}
     question = "\n".join(line.text.strip() for line in rest if line not in bullets)
     if not (check or bullets):
@@ -93,7 +99,8 @@ def _checklist(name: str, where: str, lines: list[Line], names: Collection[str])
         items=check or tuple(bullets.values()),
         pass_share=_share(given["pass"]) if "pass" in given else None,
         asks_each=asks_each,
-        lines_for_code=frozenset(line.number for line in (*keyed, *bullets)),
+        lines_for_code=frozenset(line.number for line in lines if line in bullets or line not in rest),
+        when=when,
         pass_line=next((line.number for line, m in keyed.items() if _KEY_OF[m[1].lower()] == "pass"), None),
     )
 

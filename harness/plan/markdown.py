@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from markdown_it import MarkdownIt
 
@@ -132,6 +133,8 @@ class TableFormat:
     needed: tuple[str, ...]
     telltale: tuple[str, ...] = ()
     """The columns by which such a table is known under a wrong heading."""
+    late: tuple[str, ...] = ()
+    """The columns that older tables lack. Those may have a column of notes whose heading is much like one."""
 
     def rows(self, sections: Sequence[Section], place: Place, faults: Faults) -> list[Row]:
         """Of each table under one of the headings."""
@@ -163,9 +166,16 @@ class TableFormat:
             # A column of notes is welcome, but a mistyped Target or Check would silently do nothing.
             hint = "" if name else suggestion(cell, (h for h in known if known[h] not in names))
             if hint.startswith(" Did you mean"):
-                faults.error(where, f'there is no column "{cell}".{hint}')
+                is_late = known[hint.split('"')[1]] in self.late
+                (faults.warn if is_late else faults.error)(where, f'there is no column "{cell}".{hint}')
         if absent := [name for name in self.needed if name not in names]:
             columns = " | ".join(name.title() for name in self.columns)
             faults.error(where, f"this table has no {absent[0].title()} column. Its columns are {columns}.")
             return []
         return names
+
+
+def own_lines(section: Section, sections: Sequence[Section]) -> list[Line]:
+    """Its prose, down to the next heading of any level."""
+    headings = {each.number for each in sections}
+    return list(takewhile(lambda line: line.number not in headings, section.prose))

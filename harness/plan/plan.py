@@ -129,6 +129,8 @@ class Plan(BaseModel, frozen=True):
         prompt = self.prompt
         is_by_item = len(prompt.scales) == sum(each.asks_each for each in prompt.checklists) > 0
         goes_on = self.judges[0].name == SOLE_JUDGE and (bool(prompt.output_schema) or not is_by_item)
+        # Where the answer decides what is asked, the task cannot be set before it.
+        goes_on &= not any(when.needs_answer for name, when in prompt.whens.items() if name in prompt.scales)
         return prompt.settings.mode == "agent" and (bool(prompt.settings.arguments) or goes_on)
 
     @cached_property

@@ -19,6 +19,7 @@ from harness.plan.front_matter import Files, FrontMatter, beside, split_front_ma
 from harness.plan.markdown import Place, Section, read_sections
 from harness.plan.rules import Rubric, Rule, lines_for_code, lines_not_for_judge, read_rubrics, read_rules
 from harness.plan.settings import SEEN_BY_DEFAULT, PromptSettings
+from harness.plan.when import Whens
 
 Schema = dict[str, Any]
 
@@ -163,7 +164,12 @@ class EvaluatorPrompt(BaseModel, frozen=True):
     def checks(self) -> list[tuple[str, Check]]:
         """Each with where it stands."""
         parts: list[Rule | Checklist] = [*self.rules, *self.checklists]
-        return [(part.where, part.check) for part in parts if part.check]
+        checks = [(part.where, part.check) for part in parts if part.check]
+        return checks + [(part.where, part.when) for part in self.parts if part.when]
+
+    @cached_property
+    def whens(self) -> dict[str, Check]:
+        return {part.name: part.when for part in self.parts if part.when}
 
     @property
     def needs_verdict(self) -> bool:
@@ -194,21 +200,25 @@ def read_evaluator_prompt(
     body = _rendered(template, name, files, plan_names, faults)
     sections = read_sections(body)
     place = _place(body, name, files)
-    rules = read_rules(sections, place, (*ROW_NAMES, *lists), faults)
-    rubrics = read_rubrics(sections, place, faults)
+    names = (*ROW_NAMES, *lists)
+    whens = Whens(names, place, edition, faults)
+    rules = read_rules(sections, place, names, whens, faults)
+    rubrics = read_rubrics(sections, place, whens, faults)
     _check_names([*rules, *rubrics], settings, faults)
     schema = _output_schema(sections, place, faults)
     taken = [*(rule.name for rule in rules), *(rubric.name for rubric in rubrics), "reason", settings.errors]
     taken += (schema or {}).get("properties", ())
-    checklists = read_checklists(sections, place, (*ROW_NAMES, *lists), taken, faults) if edition > 1 else []
+    checklists = read_checklists(sections, place, names, taken, whens, faults) if edition > 1 else []
     passes = {each.pass_line for each in checklists if each.pass_line}
     judged = [_without(body, lines_for_code(sections) | passes)]
     judged += [f"{rule.name} {rule.requirement}" for rule in rules if not rule.check]
-    judged += [
-        f"{words}" for key, words in lists.items() if any(c.check and c.check.reads(key) for c in checklists)
-    ]
+    judged += [f"{rule.name} when {rule.when.text}" for rule in rules if rule.when and not rule.check]
+    asking = [rule.when for rule in rules if not rule.check] + [rubric.when for rubric in rubrics]
+    asking += [check for each in checklists for check in (each.check, each.when)]
+    judged += [f"{words}" for key, words in lists.items() if any(c and c.reads(key) for c in asking)]
     seen = [] if set(settings.sees) == set(SEEN_BY_DEFAULT) else [f"\nsees {sorted(settings.sees)}"]
     hidden = lines_not_for_judge(sections, rules).union(*(each.lines_for_code for each in checklists))
+    hidden |= {rubric.when_line for rubric in rubrics if rubric.when_line}
     return EvaluatorPrompt(
         file=name,
         text=body.strip(),

@@ -9,7 +9,18 @@ from harness.checks.syntax import Check, parse_check
 from harness.core.errors import Faults
 from harness.core.text import fold
 from harness.metrics.metric import Bound
-from harness.plan.markdown import Line, Place, Row, Section, TableFormat, plain, split_cells, tables
+from harness.plan.markdown import (
+    Line,
+    Place,
+    Row,
+    Section,
+    TableFormat,
+    own_lines,
+    plain,
+    split_cells,
+    tables,
+)
+from harness.plan.when import SPELLINGS, Whens
 
 RULE_HEADINGS = ("hardrules", "hardrule", "硬规则", "硬性规则", "硬規則")
 _RULES = TableFormat(
@@ -21,9 +32,11 @@ _RULES = TableFormat(
         "check": ("check", "检查", "檢查"),
         "pass": ("pass", "及格", "及格线"),
         "error": ("error", "errorcode", "code", "错误码", "错误", "錯誤碼"),
+        "when": SPELLINGS,
     },
     needed=("rule",),
     telltale=("rule", "check"),
+    late=("when",),
 )
 _RUBRIC = re.compile(r"(?:rubric|评分标准|評分標準)\s*(?:[:：—–-]\s*(.+)|[(（](.+)[)）]|\s(.+))", re.I)
 _BULLET = r"[-－*+•●·|｜\s]*"
@@ -52,6 +65,7 @@ class Rule(BaseModel, frozen=True):
     bound: Bound | None = None
     gives_credit: bool = False
     line: int = 0
+    when: InstanceOf[Check] | None = None
 
 
 class Rubric(BaseModel, frozen=True):
@@ -59,6 +73,8 @@ class Rubric(BaseModel, frozen=True):
     where: str
     levels: dict[int, str]
     pass_level: int | None = None
+    when: InstanceOf[Check] | None = None
+    when_line: int | None = None
 
     @property
     def scale(self) -> tuple[int, int]:
@@ -66,7 +82,7 @@ class Rubric(BaseModel, frozen=True):
 
 
 def read_rules(
-    sections: Sequence[Section], place: Place, names: Collection[str], faults: Faults
+    sections: Sequence[Section], place: Place, names: Collection[str], whens: Whens, faults: Faults
 ) -> list[Rule]:
     """`names` are those that a Check may read."""
     rules = []
@@ -80,7 +96,7 @@ def read_rules(
         where = place(row.number)
         name = plain(row.cells["rule"])
         try:
-            rules.append(_rule(row, name, where, names))
+            rules.append(_rule(row, name, where, names, whens))
         except ValueError as error:
             faults.error(where, str(error))
             # It stands in for the faulty rule, so that a metric that names it is not blamed too.
@@ -90,7 +106,7 @@ def read_rules(
     return rules
 
 
-def _rule(row: Row, name: str, where: str, names: Collection[str]) -> Rule:
+def _rule(row: Row, name: str, where: str, names: Collection[str], whens: Whens) -> Rule:
     text, passing = plain(row.cells["check"]), plain(row.cells["pass"])
     check = None if text in _NO_CHECK else parse_check(text, names)
     gives_credit = fold(passing) in ("score", "计分", "得分")
@@ -99,7 +115,7 @@ def _rule(row: Row, name: str, where: str, names: Collection[str]) -> Rule:
         raise ValueError("this rule has no name. Give it one.")
     if not check and (bound or gives_credit):
         raise ValueError(f'"{name}" has a Pass but no Check. Pass is for a Check that gives a number.')
-    error = plain(row.cells["error"])
+    error, when = plain(row.cells["error"]), plain(row.cells["when"])
     return Rule(
         name=name,
         where=where,
@@ -109,10 +125,11 @@ def _rule(row: Row, name: str, where: str, names: Collection[str]) -> Rule:
         bound=bound,
         gives_credit=gives_credit,
         line=row.number,
+        when=None if when in _NO_CHECK else whens.in_cell(when, row.number),
     )
 
 
-def read_rubrics(sections: Sequence[Section], place: Place, faults: Faults) -> list[Rubric]:
+def read_rubrics(sections: Sequence[Section], place: Place, whens: Whens, faults: Faults) -> list[Rubric]:
     rubrics = []
     for section in sections:
         where = place(section.number)
@@ -127,7 +144,12 @@ def read_rubrics(sections: Sequence[Section], place: Place, faults: Faults) -> l
                 )
                 levels = {1: "", 5: ""}
             pass_level = _pass_level(lines, levels, place, faults)
-            rubrics.append(Rubric(name=name, where=where, levels=levels, pass_level=pass_level))
+            when, line = whens.in_lines(own_lines(section, sections))
+            rubrics.append(
+                Rubric(
+                    name=name, where=where, levels=levels, pass_level=pass_level, when=when, when_line=line
+                )
+            )
         elif section.is_called("rubric", "评分标准") and not any(
             _RUBRIC.search(x.text) for x in section.prose
         ):

@@ -50,6 +50,12 @@ class Row:
         return [in_words(finding, self.words) for finding in self.result.findings]
 
     @property
+    def case_faults(self) -> list[str]:
+        """A sentence for each Check that the case kept from being computed."""
+        faults = ((name, grade.case_fault) for name, grade in self.result.grades.items() if grade.case_fault)
+        return [self.words("finding.case_fault", rule=name, problem=problem) for name, problem in faults]
+
+    @property
     def evidence(self) -> list[str]:
         """Why the case is labelled as it is. It is shown only beside a failure, which may be the label's."""
         given = self.result.case.evidence if self.result.status == "failed" else {}
@@ -142,7 +148,7 @@ class Row:
             "verdict": result.verdict.fields if result.verdict else None,
             **({"verdicts": by_judge} if len(self.plan.judges) > 1 else {}),
             "reading": result.verdict.reading if result.verdict else None,
-            "why": self.why,
+            "why": self.why + self.case_faults,
             "evidence": result.case.evidence,
             "hits": self.hits,
             "unreadable": result.unreadable,
@@ -214,6 +220,14 @@ def _phrased(finding: Finding, words: Words) -> str:
         case "checklist":
             shares = {name: percent(finding.facts[name]) for name in ("value", "least")}
             return words("finding.checklist", **facts | shares)
+        case "rule_hits" if longer := finding.facts.get("within"):
+            hits = (
+                words("finding.within", word=quoted(hit), longer=quoted(longer[hit]))
+                if hit in longer
+                else quoted(hit)
+                for hit in finding.facts["hits"]
+            )
+            return words("finding.rule_hits", rule=facts["rule"], hits=words.listed(hits, _MOST_LABELS))
         case "format":
             return words(f"fault.{facts['fault']}")
         case "labels":

@@ -59,6 +59,8 @@ class MetricSummary(BaseModel, frozen=True):
     low: float | None
     high: float | None
     approximate: bool
+    unreliable: bool = Field(False, exclude_if=lambda unreliable: not unreliable)
+    """Whether these are too few cases for the interval to be trusted."""
     target: str | None
     met: bool | None
     """None without a target, or without data."""

@@ -38,12 +38,14 @@ class Estimate(BaseModel, frozen=True):
 
 
 def estimate(plan: Plan, cases: Iterable[Case]) -> Estimate:
-    count = inputs = truths = said = asked_of_each = 0
+    count = inputs = truths = said = asked_of_each = with_tool = 0
     questions = Questions(plan)
     led = plan.prompt.settings.max_calls if plan.leads_dialogue else 1
     for case in cases:
         count += 1
-        asked_of_each += _questions(plan, questions.of(case, None))
+        asked_of_case = questions.of(case, None)
+        asked_of_each += _questions(plan, asked_of_case)
+        with_tool += bool(plan.prompt.settings.arguments) or not asked_of_case.whole.shape.is_empty
         said += len(case.turns) or led
         inputs += _tokens(to_json(case.input))
         truths += _tokens(to_json(case.ground_truth))
@@ -58,7 +60,11 @@ def estimate(plan: Plan, cases: Iterable[Case]) -> Estimate:
     judging = Usage(input_tokens=round(verdicts * (briefed + ANSWER_TOKENS)), output_tokens=round(written))
     parts = [_forecast(plan, judge.role, rows, verdicts, judging) for judge in plan.judges]
     if plan.has_tool_turn:
-        parts.append(_forecast(plan, "evaluator", rows, led, Usage(input_tokens=led * briefed)))
+        parts.append(
+            _forecast(
+                plan, "evaluator", with_tool * plan.settings.repeats, led, Usage(input_tokens=led * briefed)
+            )
+        )
     costs = [part.cost for part in parts if part.cost is not None]
     return Estimate(
         cases=count,

@@ -107,6 +107,12 @@ def rescoring_plans(store: Store, own: Plan, given: Plan, faults: Faults) -> tup
         as_then = load_plan(
             given.source.model_copy(update={"edition": own.source.edition}), trial := Faults()
         )
+        if given.prompt.whens and not (trial.errors or as_then.prompt.whens):
+            faults.warn(
+                given.front.where("evaluator", "prompt"),
+                "this run is older than When, so each part is applied to every row. "
+                "To apply When to its answers, run the plan with --answers-from.",
+            )
         given = given if trial.errors else as_then
     command = f"harness run {shown(given.source.path)}"
     if own.calls_agent:

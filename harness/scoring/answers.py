@@ -32,12 +32,13 @@ def read_answer(turns: Sequence[Reply], answer_format: str) -> Answer:
     last = turns[-1]
     if last.stop == "too_large" or is_too_large(last.text):
         return Answer(tuple(turns), last.text[:_KEPT_OF_TOO_LARGE], None, "too_large")
+    said = THINKING.removed_from(last.text) if answer_format == "text" else last.text
+    rest = None if said == last.text else said.strip()
     if last.stop in _STOPS or not last.text.strip():
-        return Answer(tuple(turns), last.text, None, _STOPS.get(last.stop, "empty"))
+        return Answer(tuple(turns), last.text, None, _STOPS.get(last.stop, "empty"), rest)
     if answer_format == "text":
-        said = THINKING.removed_from(last.text)
         return Answer(
-            tuple(turns), last.text, said.strip() or None, "thinking" if said != last.text else None
+            tuple(turns), last.text, said.strip() or None, None if rest is None else "thinking", rest
         )
     output, fault = _read_json(last.text, forgives_fence=answer_format == "loose_json")
     return Answer(tuple(turns), last.text if output is None else unescaped(last.text), output, fault)

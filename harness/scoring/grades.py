@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from harness.checks.engine import Broke, Computed, compute
-from harness.checks.syntax import Check
+from harness.checks.engine import Broke, CaseFault, Computed, Stopped, compute
+from harness.checks.syntax import ANSWER_NAMES, Check
 from harness.core.case import Case
 from harness.core.result import Answer, Finding, Grade, Verdict
 from harness.core.strict_json import as_text
@@ -13,7 +13,7 @@ from harness.core.values import as_number
 from harness.plan.checklists import Checklist
 from harness.plan.prompts import EvaluatorPrompt
 from harness.plan.rules import Rubric, Rule
-from harness.verdicts.questions import ANSWER_NAMES, items_of, row_names
+from harness.verdicts.questions import items_of, row_names, skipped_parts
 
 _ONLY_THE_RUNTIME_KNOWS = ("latency", "cost")
 
@@ -37,27 +37,37 @@ def platform_rules(prompt: EvaluatorPrompt) -> list[Rule]:
 
 
 def _reads(rule: Rule, names: tuple[str, ...]) -> bool:
-    return rule.check is not None and any(map(rule.check.reads, names))
+    """With its When, which only the platform can work out if it reads the answer."""
+    checks = [rule.check, rule.when] if rule.check else []
+    return any(check and check.reads(name) for check in checks for name in names)
 
 
 def grade_row(
     prompt: EvaluatorPrompt, case: Case, answer: Answer | None, verdict: Verdict | None
-) -> dict[str, Graded]:
+) -> tuple[dict[str, Graded], frozenset[str]]:
+    """With the parts whose When does not hold."""
     names = row_names(prompt, case, answer, verdict)
+    skipped = skipped_parts(prompt, names)
+    if verdict and not answer:  # a platform's null says that a When on the answer does not hold
+        on_answer = [name for name, when in prompt.whens.items() if when.needs_answer]
+        skipped |= {name: None for name in on_answer if verdict.fields.get(name, False) is None}
     grades = {}
-    for rule in prompt.rules:
-        if rule.check and (answer or not _reads(rule, ANSWER_NAMES + _ONLY_THE_RUNTIME_KNOWS)):
-            graded = _computed(rule, rule.check, names)
+    for part in prompt.parts:
+        if part.name in skipped:
+            stop = skipped[part.name]
+            graded = _without_value(part.name, "", stop) if stop else None
+        elif isinstance(part, Rubric):
+            graded = _of_level(part, verdict)
+        elif isinstance(part, Checklist):
+            graded = _of_checklist(part, names, verdict)
+        elif part.check and (answer or not _reads(part, ANSWER_NAMES + _ONLY_THE_RUNTIME_KNOWS)):
+            reads_skipped = any(path[1:2] and path[1] in skipped for path in part.check.paths_in("verdict"))
+            graded = None if reads_skipped else _computed(part, part.check, names)
         else:
-            graded = _reported(rule, verdict)
+            graded = _reported(part, verdict)
         if graded:
-            grades[rule.name] = graded
-    for rubric in prompt.rubrics:
-        grades[rubric.name] = _of_level(rubric, verdict)
-    for checklist in prompt.checklists:
-        if graded := _of_checklist(checklist, names, verdict):
-            grades[checklist.name] = graded
-    return grades
+            grades[part.name] = graded
+    return grades, frozenset(skipped.keys() - grades.keys())
 
 
 def _computed(rule: Rule, check: Check, names: dict[str, Any]) -> Graded | None:
@@ -67,7 +77,7 @@ def _computed(rule: Rule, check: Check, names: dict[str, Any]) -> Graded | None:
     if names["verdict"] is None and check.reads("verdict"):
         return _NOT_KNOWN
     if isinstance(outcome, Broke):
-        return _unless_l1_explains(_broken(rule.name, rule.error, outcome.problem), check, names)
+        return _unless_l1_explains(_without_value(rule.name, rule.error, outcome), check, names)
     return _of_value(rule, outcome)
 
 
@@ -81,32 +91,50 @@ def _reported(rule: Rule, verdict: Verdict | None) -> Graded | None:
     return _of_value(rule, Computed(value, ())) if isinstance(value, int | float) else _NOT_KNOWN
 
 
-def _broken(name: str, code: str, problem: str) -> Graded:
-    finding = Finding(code, "rule_broke", {"rule": name, "problem": problem})
-    return Graded(Grade(None, passed=False, credit=0), finding)
+def _without_value(name: str, code: str, why: Broke) -> Graded:
+    """Only what the answer broke fails the row."""
+    facts = {"rule": name, "problem": why.problem}
+    if isinstance(why, CaseFault):
+        return Graded(Grade(None, case_fault=why.problem))
+    if isinstance(why, Stopped):
+        return Graded(Grade(None), Finding("CHECK_STOPPED", "check_stopped", facts))
+    return Graded(Grade(None, passed=False, credit=0), Finding(code, "rule_broke", facts))
 
 
 def _unless_l1_explains(broken: Graded, check: Check | None, names: dict[str, Any]) -> Graded:
-    return Graded(broken.grade) if names.get("output") is None and check and check.reads("output") else broken
+    is_unread = names.get("output") is None and check and check.reads("output")
+    return Graded(broken.grade) if is_unread and broken.grade.passed is False else broken
+
+
+def _described(value: Any) -> str:
+    try:
+        return shorten(as_text(value), 40)
+    except (TypeError, ValueError):  # JSON cannot hold it
+        return str(value) if isinstance(value, float) else "its value"
 
 
 def _of_value(rule: Rule, outcome: Computed) -> Graded:
-    value, hits = outcome.value, outcome.hits
+    value, hits, within = outcome.value, outcome.hits, outcome.within
     is_number = isinstance(value, int | float) and not isinstance(value, bool)
     if not (is_number or rule.bound or rule.gives_credit):
-        facts = {"hits": list(hits)} if hits else {"requirement": rule.requirement}
+        facts: dict[str, Any] = {"hits": list(hits)} if hits else {"requirement": rule.requirement}
+        facts |= {"within": dict(within)} if within else {}
         finding = Finding(rule.error, "rule_hits" if hits else "rule", {"rule": rule.name, **facts})
-        return Graded(Grade(bool(value), bool(value), float(bool(value)), hits), None if value else finding)
+        return Graded(
+            Grade(bool(value), bool(value), float(bool(value)), hits, within), None if value else finding
+        )
     number = as_number(int(value) if isinstance(value, bool) else value)
     if number is None:
-        return _broken(rule.name, rule.error, f"{shorten(as_text(value), 40)} is not a number")
+        return _without_value(rule.name, rule.error, Broke(f"{_described(value)} is not a number"))
     if not rule.bound:
-        return Graded(Grade(number, None, min(max(number, 0), 1) if rule.gives_credit else None, hits))
+        return Graded(
+            Grade(number, None, min(max(number, 0), 1) if rule.gives_credit else None, hits, within)
+        )
     passed = rule.bound.is_met_by(number)
     finding = Finding(
         rule.error, "rule_value", {"rule": rule.name, "value": number, "bound": rule.bound.text}
     )
-    return Graded(Grade(number, passed, float(passed), hits), None if passed else finding)
+    return Graded(Grade(number, passed, float(passed), hits, within), None if passed else finding)
 
 
 def _of_level(rubric: Rubric, verdict: Verdict | None) -> Graded:
@@ -128,7 +156,7 @@ def _of_level(rubric: Rubric, verdict: Verdict | None) -> Graded:
 def _of_checklist(checklist: Checklist, names: dict[str, Any], verdict: Verdict | None) -> Graded | None:
     name, items = checklist.name, items_of(checklist, names)
     if isinstance(items, Broke):
-        return _unless_l1_explains(_broken(name, "LOW_SCORE", items.problem), checklist.check, names)
+        return _unless_l1_explains(_without_value(name, "LOW_SCORE", items), checklist.check, names)
     if items == ():
         return None
     if not verdict or not isinstance(said := verdict.fields.get(name), list):

@@ -146,11 +146,15 @@ class Comparer:
         read = [measured for measured, _ in plan.comparisons if measured.root == "output"]
         self._required = distinct([*plan.required, *read]) if plan.has_answers else ()
 
-    def compare(self, roots: Roots) -> Compared:
+    def compare(self, roots: Roots, skipped: frozenset[str] = frozenset()) -> Compared:
+        """`skipped` are the parts of the verdict that were not asked for."""
         compared = Compared()
         for required in self._required:
             compared.missing |= dict.fromkeys(self._absent(required, roots), required)
         for (measured, truth), ways in self._ways.items():
+            if any(read.is_of_verdict(skipped) for read in (measured, truth) if skipped):
+                compared.pairs[measured, truth] = []
+                continue
             if _is_unjudged(measured, roots) or _is_unjudged(truth, roots):
                 continue
             pairs = compared.pairs[measured, truth] = self._pairing.pairs(measured, truth, roots)

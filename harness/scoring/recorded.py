@@ -19,8 +19,16 @@ from harness.verdicts.shape import Lengths, VerdictShape
 class PlatformShape(VerdictShape):
     """The verdict of a platform that keeps the answers, and so must report L1 and the Checks too."""
 
-    def __init__(self, plan: Plan, lengths: Lengths = (), *, explains: bool = False) -> None:
-        super().__init__(plan, lengths)
+    def __init__(
+        self,
+        plan: Plan,
+        lengths: Lengths = (),
+        skipped: frozenset[str] = frozenset(),
+        *,
+        explains: bool = False,
+    ) -> None:
+        super().__init__(plan, lengths, skipped)
+        self._may_be_null = [name for name in self.judged if name in plan.prompt.whens]
         self._reported: dict[str, Schema] = {
             path[0]: {"type": ["boolean", "null"]} for path in plan.l1_paths.values() if len(path) == 1
         }
@@ -31,7 +39,9 @@ class PlatformShape(VerdictShape):
     @cached_property
     def schema(self) -> Schema:
         schema = super().schema
-        return schema | {"properties": self._reported | schema["properties"]}
+        own = schema["properties"]
+        nullable = {name: own[name] | {"type": [own[name]["type"], "null"]} for name in self._may_be_null}
+        return schema | {"properties": self._reported | own | nullable}
 
 
 def recorded_outcome(plan: Plan, role: Role, case: Case) -> Reply | Failure | None:

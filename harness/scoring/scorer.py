@@ -92,6 +92,8 @@ class Scorer:
         self, questions: RowQuestions, case: Case, exchange: Exchange, answer: Answer | None
     ) -> Judgement | None:
         if recorded := recorded_outcome(self._made_by, "evaluator", case):
+            if questions.whole.shape.skipped and questions.whole.shape.is_empty:
+                return Judgement()
             return judgement((recorded,), questions.whole.shape, answer, is_final=True)
         failed_turns = tuple(turn for turn in exchange.tool_turn if isinstance(turn, Failure))
         if answer and (exchange.verdicts or not failed_turns):
@@ -101,8 +103,8 @@ class Scorer:
 
     def _result(self, case: Case, repeat: int, answer: Answer | None, judged: Judgement) -> Result:
         verdict = judged.verdict
-        compared = self._comparer.compare(roots_of(case) | given_in(answer, verdict))
-        graded = grade_row(self._plan.prompt, case, answer, verdict)
+        graded, skipped = grade_row(self._plan.prompt, case, answer, verdict)
+        compared = self._comparer.compare(roots_of(case) | given_in(answer, verdict), skipped)
         l1, l1_findings = self._l1(answer, verdict, compared)
         findings = [*l1_findings, *compared.findings, *(m.finding for m in graded.values() if m.finding)]
         result = Result(
@@ -116,10 +118,11 @@ class Scorer:
             verdicts=judged.verdicts,
             unreadable=judged.unreadable,
             grades={name: each.grade for name, each in graded.items()},
+            skipped=skipped,
             pairs=compared.pairs,
             findings=_once_each([*judged.findings, *findings]),
         )
-        if judged.findings:
+        if judged.findings or any(finding.kind == "check_stopped" for finding in findings):
             return result
         credits = [*compared.credits, *(m.credit for m in result.grades.values() if m.credit is not None)]
         return self._decided(result, credits, fails_l1=bool(l1_findings))

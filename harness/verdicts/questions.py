@@ -4,17 +4,17 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from harness.checks.engine import Broke, Computed, compute
+from harness.checks.engine import Broke, Computed, Stopped, compute
 from harness.core.case import Case
 from harness.core.result import Answer, Verdict
 from harness.core.strict_json import as_text
 from harness.core.text import digest, well_formed
+from harness.core.values import as_boolean
 from harness.plan.checklists import Checklist
 from harness.plan.plan import Plan
 from harness.plan.prompts import EvaluatorPrompt
 from harness.verdicts.shape import ItemShape, VerdictShape
 
-ANSWER_NAMES = ("output", "text", "tools", "calls", "steps")
 MOST_ITEMS = 200
 """An answer of a thousand sentences must not cost a thousand calls."""
 
@@ -29,20 +29,37 @@ def row_names(
     names |= {"verdict": verdict and verdict.fields, **prompt.lists}
     if answer:
         calls = answer.calls
-        names |= {"output": answer.output, "text": answer.text, "latency": answer.latency}
+        names |= {"output": answer.output, "text": answer.scored_text, "latency": answer.latency}
         names |= {"cost": answer.cost, "calls": calls, "tools": [call["name"] for call in calls]}
         names["steps"] = answer.steps
     return names
+
+
+def skipped_parts(prompt: EvaluatorPrompt, names: dict[str, Any]) -> dict[str, Stopped | None]:
+    """Those whose When is false or cannot be read. One that needs an answer holds until that is at hand."""
+    skipped: dict[str, Stopped | None] = {}
+    for name, when in prompt.whens.items():
+        if "text" in names or not when.needs_answer:
+            outcome = compute(when, names)
+            if not (
+                isinstance(outcome, Computed) and outcome.value and as_boolean(outcome.value) is not False
+            ):
+                skipped[name] = outcome if isinstance(outcome, Stopped) else None
+    return skipped
 
 
 def items_of(checklist: Checklist, names: dict[str, Any]) -> Items | Broke | None:
     """Empty where the checklist does not apply, and None where they are in an answer that is not at hand."""
     if isinstance(check := checklist.items, tuple):
         return check
-    if "text" not in names and any(map(check.reads, (*ANSWER_NAMES, "latency", "cost"))):
+    if "text" not in names and check.needs_answer:
         return None
-    outcome = compute(check, names)
-    return _as_items(outcome.value) if isinstance(outcome, Computed) else outcome or ()
+    if not isinstance(outcome := compute(check, names), Computed):
+        return outcome or ()
+    try:
+        return _as_items(outcome.value)
+    except (TypeError, ValueError):
+        return Broke("its items cannot be written as JSON")
 
 
 def _as_items(value: Any) -> Items:
@@ -92,19 +109,20 @@ class Questions:
         self, plan: Plan, shape: type[VerdictShape] = VerdictShape, *, explains: bool = False
     ) -> None:
         self._prompt = plan.prompt
-        self._shape = cache(lambda lengths: shape(plan, lengths, explains=explains))
+        self._shape = cache(lambda lengths, skipped: shape(plan, lengths, skipped, explains=explains))
         # A recorded verdict holds every checklist as a list.
         alone = [each for each in plan.prompt.checklists if each.asks_each and plan.calls_evaluator]
         self._alone = {checklist.name: ItemShape(plan, checklist.name) for checklist in alone}
 
     def of(self, case: Case, answer: Answer | None) -> RowQuestions:
         checklists = self._prompt.checklists
-        names = row_names(self._prompt, case, answer) if checklists else {}
+        names = row_names(self._prompt, case, answer) if checklists or self._prompt.whens else {}
+        skipped = frozenset(skipped_parts(self._prompt, names).keys() & self._prompt.scales.keys())
         items: dict[str, Items] = {}
         lengths: list[tuple[str, int | None]] = []
         alone: list[Question] = []
         for checklist in checklists:
-            name, found = checklist.name, items_of(checklist, names)
+            name, found = checklist.name, () if checklist.name in skipped else items_of(checklist, names)
             if found == () or isinstance(found, Broke):
                 continue
             items[name] = found or ()
@@ -112,4 +130,4 @@ class Questions:
                 alone += [Question(self._alone[name], checklist, item) for item in dict.fromkeys(items[name])]
             else:
                 lengths.append((name, len(found) if found else None))
-        return RowQuestions(Question(self._shape(tuple(lengths))), tuple(alone), items)
+        return RowQuestions(Question(self._shape(tuple(lengths), skipped)), tuple(alone), items)

@@ -79,9 +79,18 @@ Lengths = tuple[tuple[str, int | None], ...]
 class VerdictShape:
     """Of the verdict on a whole row."""
 
-    def __init__(self, plan: Plan, lengths: Lengths = (), *, explains: bool = False) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        lengths: Lengths = (),
+        skipped: frozenset[str] = frozenset(),
+        *,
+        explains: bool = False,
+    ) -> None:
+        """`skipped` are the parts whose When does not hold."""
         prompt = plan.prompt
-        self._given = prompt.output_schema or {}
+        self.skipped = skipped
+        self._given = _without(prompt.output_schema or {}, skipped)
         self.judged: dict[str, Schema] = {rule.name: _BOOLEAN for rule in prompt.judged_rules}
         for rubric in prompt.rubrics:
             low, high = rubric.scale
@@ -89,6 +98,7 @@ class VerdictShape:
         for name, length in lengths:
             bounds = {} if length is None else {"minItems": length, "maxItems": length}
             self.judged[name] = {"type": "array", "items": _BOOLEAN, **bounds}
+        self.judged = {name: part for name, part in self.judged.items() if name not in skipped}
         self.errors_field = prompt.settings.errors
         self.codes = _codes(plan)
         self.reason = prompt.settings.reason or (_REASON if prompt.edition > 1 else "after")
@@ -97,7 +107,7 @@ class VerdictShape:
             name for name in self._given.get("required", ()) if name not in ("reason", self.errors_field)
         ]
         checklists = [checklist.name for checklist in prompt.checklists]
-        read = [path for path in plan.verdict_paths if path[0] not in checklists]
+        read = [path for path in plan.verdict_paths if path[0] not in (*checklists, *skipped)]
         self.scored: tuple[Keys, ...] = distinct([*((name,) for name in [*self.judged, *required]), *read])
 
     @property
@@ -173,7 +183,8 @@ class VerdictShape:
         return "; ".join(problems[:_MOST_PROBLEMS])
 
     def tidied(self, fields: dict[str, Any]) -> dict[str, Any]:
-        """A rubric's 4.0 is 4."""
+        """A rubric's 4.0 is 4, and a grade that was not asked for is dropped."""
+        fields = {name: value for name, value in fields.items() if name not in self.skipped}
         return fields | {name: int(fields[name]) for name in self.judged if isinstance(fields[name], float)}
 
 
@@ -185,6 +196,14 @@ class ItemShape(VerdictShape):
         self._given, self.codes = {}, ()
         self.judged, self.scored = {checklist: _BOOLEAN}, ((checklist,),)
         self.reason = plan.prompt.settings.reason or "none"
+
+
+def _without(schema: Schema, names: frozenset[str]) -> Schema:
+    if not names & schema.get("properties", {}).keys():
+        return schema
+    kept = {name: part for name, part in schema["properties"].items() if name not in names}
+    required = [name for name in schema.get("required", ()) if name not in names]
+    return schema | {"properties": kept, "required": required} if kept else {}
 
 
 def _codes(plan: Plan) -> tuple[str, ...]:

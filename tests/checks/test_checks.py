@@ -79,7 +79,6 @@ def test_an_unreadable_answer_breaks_a_rule_on_output_but_not_one_on_text():
         "output.ok or ground_truth.absent",
         "output.score == ground_truth.items[5].id",
         "all(i.absent == output.score for i in ground_truth.items)",
-        "output.score / len(input.none)",
         "output.ok and cost < 1",
     ],
 )
@@ -128,7 +127,7 @@ def test_a_dot_reads_keys_and_never_pythons_attributes(text):
 )
 def test_a_check_that_would_run_for_ever_is_stopped(text, monkeypatch):
     monkeypatch.setattr(engine, "SECONDS", 0.1)
-    assert computed(text, text="a" * 5000 + "b") == Broke("it was stopped after 0.1 s")
+    assert computed(text, text="a" * 5000 + "b") == engine.Stopped("it was stopped after 0.1 s")
 
 
 @pytest.mark.parametrize(

@@ -219,3 +219,15 @@ assert not patterns_of(plan, (r for r in simulated_run(plan, 0, 55, None) if not
 assert "numpy" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True, cwd=Path(__file__).parents[2])
+
+
+@pytest.mark.parametrize("kinds", [["blur"], ["blur", "crop", "tint"]])
+@pytest.mark.parametrize("spared", [0, 2])
+def test_a_category_is_preferred_to_a_threshold_on_the_same_rows_which_is_named(kinds, spared):
+    def row(n):
+        kind = kinds[n % len(kinds)] if n < 14 + spared else "none"
+        return decided(n, n < 14, False, input={"cover": 10 + n, "filter_type": kind})
+
+    (pattern,) = patterns_of(PLAN, map(row, range(55)))
+    assert pattern.condition.startswith("input.filter_type")
+    assert pattern.others == ("input.cover < 24",)

@@ -95,10 +95,20 @@ def test_a_turn_of_only_thinking_goes_back_in_a_form_that_the_provider_takes(ser
 
 
 @pytest.mark.parametrize("provider", ["openai", "compatible"])
-@pytest.mark.parametrize(("given", "read"), [("", {}), ('{"a": ', '{"a": ')])
+@pytest.mark.parametrize(("given", "read"), [("", {}), ('{"a": ', '{"a": '), ('{"a": 1}{"a": 2}',) * 2])
 def test_arguments_that_are_not_json_are_not_guessed(serve, provider, given, read):
     reply = call(at(serve(CallTool(arguments=given)), provider), asking(tools=(TOOL,)))
     assert reply.tool_calls[0].arguments == read
+
+
+@pytest.mark.parametrize("provider", ["openai", "compatible"])
+@pytest.mark.parametrize(
+    "given",
+    ['{"a": "b",}', '{"a": "b"}"', "```json\n{'a': 'b'}\n```", '{"a": "b"}' * 2, '"{\\"a\\": \\"b\\"}"'],
+)
+def test_untidy_arguments_are_read_as_a_verdict_would_be(serve, provider, given):
+    reply = call(at(serve(CallTool(arguments=given)), provider), asking(tools=(TOOL,)))
+    assert reply.tool_calls[0].arguments == {"a": "b"}
 
 
 def test_a_tool_call_that_was_cut_off_is_neither_made_nor_sent_back(serve):

@@ -2,17 +2,18 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 from harness.checks.functions import AS_IN_PYTHON, function
 from harness.core.strict_json import as_text
 from harness.core.values import as_number
 
-_FIRST_NUMBER = re.compile(
-    r"((?<![\w.])-[$¥€£]?)?(\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.])\.\d+)", re.A
-)
-_NARROW = str.maketrans("０１２３４５６７８９．－−", "0123456789.--")
+_DIGITS = r"(?>\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.])\.\d+)"
+_GLYPH = "[¼-¾⅐-⅞]"
+_NARROW = str.maketrans("０１２３４５６７８９．－−／", "0123456789.--/")
 _OF_NUMBERS = "Of numbers only. A text is not converted."
 
 for _builtin in (int, float, bool, min, max):
@@ -41,14 +42,41 @@ def _mean(values: Iterable[Any]) -> float:
     return _sum(listed) / len(listed)
 
 
-@function("`number(text)`: its first number, thousands separators ignored.")
-def number(text: Any) -> float:
+@function(
+    "`number(text, fractions=false)`: its first number, such as `1,200`, `3½` or `1.5e3`. "
+    "`4/5` is 4, as a rating is, and with `fractions=true` 0.8. A unit such as % or 万 is not applied."
+)
+def number(text: Any, *, fractions: bool = False) -> float:
     if not isinstance(text, str):
         return _numeric(text)
-    if not (match := _FIRST_NUMBER.search(text.translate(_NARROW))):
+    if not (match := _first_number("⁄/" if fractions else "⁄").search(text.translate(_NARROW))):
         raise ValueError("there is no number in the text")
-    digits = match[2].replace(",", "")
-    return (-1 if match[1] else 1) * (float(digits) if "." in digits else int(digits))
+    size = _read(match["plain"] or match["units"] or match["whole"] or "0")
+    if match["glyph"]:
+        size += unicodedata.numeric(match["glyph"])
+    elif match["above"]:
+        part = _read(match["above"]) / _read(match["below"])
+        size += part if part < 1 or not match["whole"] else 0  # in `2024 10/5`, they are two numbers
+    if size == math.inf:
+        raise ValueError("the number is too large")
+    return -size if match["minus"] else size
+
+
+def _read(digits: str) -> float:
+    digits = digits.replace(",", "")
+    return int(digits) if digits.isdecimal() else float(digits)
+
+
+@cache
+def _first_number(slashes: str) -> re.Pattern[str]:
+    """A date has two slashes, and is no fraction."""
+    below = rf" ?[{slashes}] ?(?P<below>{_DIGITS})(?![/⁄]\d)"
+    return re.compile(
+        rf"(?P<minus>(?<![\w.])-[$¥€£]?)?(?:(?:(?P<units>{_DIGITS}) ?)?(?P<glyph>{_GLYPH})"
+        rf"|(?:(?P<whole>\d+) )?(?P<above>{_DIGITS}){below}"
+        rf"|(?P<plain>{_DIGITS}(?:[eE][-+]?\d+(?!\w))?))",
+        re.A,
+    )
 
 
 def _numeric(value: Any) -> float:

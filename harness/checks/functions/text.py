@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -15,16 +15,58 @@ from harness.core.text import fold, typed_list
 function(AS_IN_PYTHON)(str)
 
 
+# Chinese, Japanese, Thai and their like put no spaces between words, so nothing shows where one ends.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー〆"
+_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}\ufe00-\ufe0f]]"
+_INSIDE_A_WORD = rf"(?<={_LETTER}){_LETTER}|(?<=\d)\.\d|(?<=\d\.)\d"
+_MOST_SHOWN = 50
+_LONGEST_REST = 30
+
+
 @function(
-    "`found(words, text)`: the words that stand in a text or a list of texts, in any case or width. "
-    "The report shows them."
+    "`found(words, text, whole=false)`: the words that stand in a text or a list of texts, in any case or "
+    'width. The report shows them. With `whole=true`, "art" is not found in "start"; Chinese and Japanese '
+    "are still found anywhere."
 )
-def found(words: Any, text: Any) -> list[str]:
+def found(words: Any, text: Any, *, whole: bool = False) -> list[str]:
+    haystack = _haystack(text)
+    listed = words if isinstance(words, tuple) else tuple(map(as_text, as_words(words)))
+    hits = [(word, folded) for word, folded in _folded(listed) if folded in haystack]
+    return [word for word, folded in hits if not whole or _stands_whole(folded, haystack)]
+
+
+def longer_words(hits: list[str], text: Any) -> list[str]:
+    """For each of the first hits, the longer word in which it stands, or "" if it also stands alone."""
+    haystack, longer = _haystack(text) if hits else "", [""] * len(hits)
+    for place, hit in enumerate(hits[:_MOST_SHOWN]):
+        if not _stands_whole(folded := fold(str(hit)), haystack):
+            start = first = haystack.index(folded)
+            end = last = start + len(folded)
+            while start > first - _LONGEST_REST and _inside_a_word().match(haystack, start):
+                start -= 1
+            while end < last + _LONGEST_REST and _inside_a_word().match(haystack, end):
+                end += 1
+            longer[place] = haystack[start:end]
+    return longer
+
+
+def _haystack(text: Any) -> str:
     if text is None or isinstance(text, bool):
         raise TypeError("found() needs a text")
-    haystack = fold("\n".join(map(as_text, text)) if isinstance(text, list | set) else as_text(text))
-    listed = words if isinstance(words, tuple) else tuple(map(as_text, as_words(words)))
-    return [word for word, folded in _folded(listed) if folded in haystack]
+    return fold("\n".join(map(as_text, text)) if isinstance(text, list | set) else as_text(text))
+
+
+@cache
+def _inside_a_word() -> "regex.Pattern[str]":
+    return regex.compile(_INSIDE_A_WORD, regex.V1)
+
+
+def _stands_whole(word: str, haystack: str) -> bool:
+    is_inside, at = _inside_a_word().match, -1
+    while (at := haystack.find(word, at + 1)) >= 0:
+        if not (is_inside(haystack, at) or is_inside(haystack, at + len(word))):
+            return True
+    return False
 
 
 def as_words(words: Any) -> list[Any]:

@@ -218,7 +218,8 @@ def _unlabelled(store: Store, plan: Plan) -> Iterator[Result]:
     results, scales, labels = Results(store, plan), plan.prompt.scales, stored_labels(store)
     for stored in store.cases():
         judged = [result for result in results.of(stored) if levels_of(result.verdict, scales)]
-        is_done = all(any((r.case.id, r.repeat, name) in labels for r in judged) for name in scales)
+        asked = {name for result in judged for name in levels_of(result.verdict, scales)}
+        is_done = all(any((r.case.id, r.repeat, name) in labels for r in judged) for name in asked)
         if judged and not is_done:
             yield judged[0]
 

@@ -66,6 +66,8 @@ def keep_labels(store: Store, labels: Iterable[Label]) -> None:
         raise RunStopped(f"{FILE_NAME} cannot be written: {error}. No label was kept.") from None
 
 
+NOT_ASKED = "n/a"
+"""In the cell of a part whose When does not hold for the row."""
 HUMAN = "human."
 REPEAT = "repeat"
 ANSWER_HASH = "answer_hash"
@@ -167,12 +169,18 @@ class _Reader:
     def labels(self, row: LabelRow) -> Iterator[tuple[Label, str]]:
         typed = {key: cell for key, cell in row.cells.items() if key.startswith(HUMAN)}
         named = [(name, cell) for key, cell in typed.items() if (name := self._name(key, cell))]
-        levels = [(name, self._level(name, cell), cell.where) for name, cell in named]
+        levels = [
+            (name, self._level(name, cell), cell.where) for name, cell in named if cell.text != NOT_ASKED
+        ]
         if not typed or not (result := self._result(row)):
             return
         if not levels_of(result.verdict, self._scales):
             self._faults.warn(row.where, "this row has no verdict, so its label does not count yet.")
         for name, level, where in levels:
+            if name in result.skipped:
+                self._faults.warn(
+                    where, f"the When of {name} does not hold here, so this label does not count."
+                )
             if level is not None:
                 yield Label(result.case.id, result.repeat, name, level, answer_hash(result)), where
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from harness.core.result import Result
 from harness.core.strict_json import as_text
-from harness.features.calibrate.labels import ANSWER_HASH, HUMAN, REPEAT, answer_hash
+from harness.features.calibrate.labels import ANSWER_HASH, HUMAN, NOT_ASKED, REPEAT, answer_hash
 from harness.plan.plan import Plan
 from harness.report.render.cells import HEADER, LINE_HEIGHT, RULED, Pen, lines_of, plain, toned, width_of
 from harness.report.words import Words, load_words
@@ -77,7 +77,7 @@ class _Sheets:
         shown: dict[str, list[Any]] = {
             words("labels.input"): [_lines(row.case.input) for row in rows],
             words("labels.truth"): [_lines(row.case.ground_truth) for row in rows],
-            words("labels.answer"): [row.answer.text if row.answer else "" for row in rows],
+            words("labels.answer"): [row.answer.scored_text if row.answer else "" for row in rows],
         }
         columns: dict[str, list[Any]] = {"id": [row.case.id for row in rows]}
         if self._plan.settings.repeats > 1:
@@ -88,7 +88,10 @@ class _Sheets:
             columns[checklist.name + " ☐"] = [
                 "\n".join(each) if isinstance(each, tuple) else "" for each in found
             ]
-        columns |= {HUMAN + name: [None] * len(rows) for name in self._plan.prompt.judged_names}
+        columns |= {
+            HUMAN + name: [NOT_ASKED if name in row.skipped else None for row in rows]
+            for name in self._plan.prompt.judged_names
+        }
         return columns | {ANSWER_HASH: list(map(answer_hash, rows))}
 
     def _write_table(self, sheet: Any, columns: dict[str, list[Any]]) -> None:

@@ -126,7 +126,9 @@ class _Tally:
     def contests(self, store_b: Store, rows: Iterable[RowPair]) -> Iterator[Contest]:
         """A case's first answer in each run. A call that failed is no answer, and no loss."""
         for row in rows:
-            a, b = (next((r.answer.text for r in results if r.answer), None) for results in (row.a, row.b))
+            a, b = (
+                next((r.answer.scored_text for r in results if r.answer), None) for results in (row.a, row.b)
+            )
             if a is None or b is None:
                 continue
             if a == b:

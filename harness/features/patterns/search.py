@@ -90,7 +90,7 @@ class Features:
         if answer and isinstance(answer.output, dict | list):
             self._walk(row, ("output",), answer.output)
         elif answer:
-            self._walk(row, ("text",), answer.text)
+            self._walk(row, ("text",), answer.scored_text)
         for (compared, _), pairs in result.pairs.items():
             if pairs and compared.paired_by is None:
                 self._walk(row, (COMPARED, compared.list_name), pairs[0].actual)
@@ -160,7 +160,9 @@ class Sources:
         self._agent.add(row, _codes(result, "agent_failed"))
         if result.status == "agent_error":
             return
-        self._evaluator.add(row, _codes(result, "evaluator_failed", "unreadable", "token_cap"))
+        self._evaluator.add(
+            row, _codes(result, "evaluator_failed", "unreadable", "token_cap", "check_stopped")
+        )
         self._form.add(row, _codes(result, "format", "noted_l1", "missing_field"))
         truths = [self._add_comparison(row, key, result) for key in result.pairs]
         # An answer that lacks its fields breaks every rule, which L1 has already said.
@@ -242,6 +244,8 @@ class Pattern(BaseModel, frozen=True):
     """Set where only one class was searched: `ground_truth.should_filter == false`."""
     condition: str
     """As a Check would have it: `output.dimension_a < 10`."""
+    others: tuple[str, ...] = ()
+    """Less plain conditions that cover the same rows."""
     ids: tuple[str, ...]
     """The cases that have both the error and the condition."""
     hits: int

@@ -62,10 +62,12 @@ def _in_words(pattern: Pattern, words: Words) -> str:
     subject = pattern.subject and words("pattern.subject", subject=pattern.subject)
     among = pattern.among and words("pattern.among", among=pattern.among)
     scope = words("pause").join(filter(None, (subject, among)))
-    return words(
+    text = words(
         "pattern.text",
         **pattern.model_dump(),
         scope=scope and words("pattern.scope", scope=scope),
         rate_with=percent(pattern.rate_with),
         rate_without=percent(pattern.rate_without),
     )
+    others = words("pattern.others", others=words.listed(pattern.others)) if pattern.others else ""
+    return words.sentences([text, others])

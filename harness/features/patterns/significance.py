@@ -40,6 +40,11 @@ class Condition:
     """Of two conditions that pick the same rows, the simpler is shown."""
     is_threshold: bool = False
 
+    @property
+    def kind(self) -> int:
+        """The plainest first: a category, then a category's negation or a code, then a threshold."""
+        return 2 if self.is_threshold else self.complexity > 0
+
 
 def conditions_of(path: Keys, feature: Feature, row_count: int) -> Iterator[Condition]:
     name = ".".join(path)
@@ -243,6 +248,10 @@ _CLASS_PENALTY = 2
 """Taken from G where one class is searched alone: those many searches should not blunt the main one."""
 _CASES_A_CLASS = 8
 _MOST_CLASSES_APART = 4
+_SAME_FAILURES = 0.9
+_SAME_ROWS = 0.75
+"""Two conditions cover the same rows where these shares of what either picks are picked by both."""
+_MOST_OTHERS = 3
 _STILL_STRONG = 7.9
 """G for a one-sided p of 0.0025: what a condition must keep once a stronger one's cases are set aside."""
 
@@ -250,9 +259,11 @@ _STILL_STRONG = 7.9
 @dataclass(frozen=True)
 class Candidate:
     strength: float
-    condition: int
+    condition: Condition
     truth: int | None
     """The one class that was searched."""
+    others: tuple[Condition, ...]
+    """On other fields, and covering the same rows."""
 
 
 class ErrorTest:
@@ -277,8 +288,8 @@ class ErrorTest:
         sample = self._sample(min(_MOST_CASES_A_SIDE, _MOST_CELLS_A_SIDE // len(conditions)), random)
         held = np.array([condition.holds(self._rows[sample]) for condition in conditions])
         offered = _distinct(held, may_be_offered(source, conditions, held))
-        self._conditions = [conditions[i] for i in offered]
-        cases = self._by_case(sample, held[offered])
+        self._conditions = [[conditions[i] for i in twins] for twins in offered]
+        cases = self._by_case(sample, held[[twins[0] for twins in offered]])
         self._cases = cases.only(np.isin(cases.classes, cases.mixed_classes()))
 
     def _sample(self, cases_a_side: int, random: np.random.Generator) -> Rows:
@@ -327,30 +338,48 @@ class ErrorTest:
             truth: self._cases.only(scope).strengths() - _penalty(scope) for truth, scope in scopes.items()
         }
         unexplained = np.ones(len(self._cases.failed), dtype=bool)
-        while candidate := self._strongest(strengths, least):
-            yield candidate
-            unexplained &= ~(scopes[candidate.truth] & (self._cases.held[candidate.condition] > 0))
-            chosen = self._conditions[candidate.condition]
-            is_redundant = np.array([_are_redundant(chosen, other) for other in self._conditions])
+        while strengths:
+            best = max(strengths, key=lambda truth: strengths[truth].max())
+            if strengths[best].max() <= least:
+                return
+            alike = self._alike(strengths[best], scopes[best], least)
+            yield (candidate := self._plainest(alike, strengths[best], best))
+            unexplained &= ~(scopes[best] & (self._cases.held[alike[0]] > 0))
+            named = [each for i in alike for each in self._conditions[i]]
+            paths = {each.path for each in named if each.is_threshold}
+            # A second threshold on one quantity only says the first again.
+            is_redundant = np.array(
+                [first.is_threshold and first.path in paths for first, *_ in self._conditions]
+            )
+            is_redundant[alike] = True
             for truth, scope in scopes.items():
                 rest = self._cases.only(scope & unexplained)
                 strengths[truth] *= rest.strengths() >= _STILL_STRONG
                 if candidate.truth is None or truth in (None, candidate.truth):
                     strengths[truth][is_redundant] = 0
 
-    @staticmethod
-    def _strongest(strengths: dict[int | None, Shares], least: float) -> Candidate | None:
-        candidates = (
-            Candidate(float(found.max()), int(found.argmax()), truth) for truth, found in strengths.items()
+    def _alike(self, strengths: Shares, scope: Mask, least: float) -> list[int]:
+        """The strongest condition, and after it those that beat chance too and cover the same rows."""
+        strong = np.flatnonzero(strengths > least)
+        strong = strong[np.argsort(-strengths[strong], kind="stable")]
+        held, failed = self._cases.held[strong][:, scope], self._cases.failed[scope]
+        both, either = np.minimum(held, held[0]), np.maximum(held, held[0])
+        is_alike = (both @ failed >= _SAME_FAILURES * (either @ failed)) & (
+            both.sum(1) >= _SAME_ROWS * either.sum(1)
         )
-        return max(
-            (candidate for candidate in candidates if candidate.strength > least),
-            key=lambda x: x.strength,
-            default=None,
-        )
+        alike: list[int] = strong[is_alike].tolist()
+        return alike
+
+    def _plainest(self, alike: list[int], strengths: Shares, truth: int | None) -> Candidate:
+        rivals = [(condition, float(strengths[i])) for i in alike for condition in self._conditions[i]]
+        by_path: dict[Keys, tuple[Condition, float]] = {}
+        for rival in sorted(rivals, key=lambda rival: rival[0].kind):
+            by_path.setdefault(rival[0].path, rival)
+        (plainest, strength), *others = by_path.values()
+        return Candidate(strength, plainest, truth, tuple(other for other, _ in others[:_MOST_OTHERS]))
 
     def pattern(self, candidate: Candidate, ids: Sequence[str], p: float) -> Pattern:
-        condition = self._conditions[candidate.condition]
+        condition = candidate.condition
         scope = np.ones_like(self._failed) if candidate.truth is None else self._classes == candidate.truth
         held = condition.holds(self._rows) & scope
         hits = held & self._failed
@@ -359,6 +388,7 @@ class ErrorTest:
             subject=self._source.subject,
             among=None if candidate.truth is None else list(self._source.classes)[candidate.truth] or None,
             condition=condition.text,
+            others=tuple(other.text for other in candidate.others),
             ids=tuple(ids[case] for case in dict.fromkeys(self._row_cases[hits].tolist())),
             hits=int(hits.sum()),
             failures=int((self._failed & scope).sum()),
@@ -372,19 +402,14 @@ def _penalty(scope: Mask) -> int:
     return 0 if scope.all() else _CLASS_PENALTY
 
 
-def _distinct(held: Mask, allowed: Mask) -> list[int]:
-    """The first of each set of conditions that pick the same rows."""
+def _distinct(held: Mask, allowed: Mask) -> list[list[int]]:
+    """Each set of conditions that pick just the same rows."""
     counts = held.sum(axis=1)
     useful = np.flatnonzero(allowed & (counts >= FEWEST) & (counts <= held.shape[1] - FEWEST))
-    first: dict[bytes, int] = {}
+    twins: dict[bytes, list[int]] = {}
     for i in useful.tolist():
-        first.setdefault(held[i].tobytes(), i)
-    return list(first.values())
-
-
-def _are_redundant(a: Condition, b: Condition) -> bool:
-    """A second threshold on one quantity only says the first again."""
-    return a is b or (a.path == b.path and a.is_threshold and b.is_threshold)
+        twins.setdefault(held[i].tobytes(), []).append(i)
+    return list(twins.values())
 
 
 _SEED = 0

@@ -52,6 +52,8 @@ class Measure(ABC):
     """None leaves it to the metric's subject."""
     is_smooth: ClassVar[bool] = True
     """False where the value is one case's, as a percentile is. The jackknife fails on such a measure."""
+    fewest_cases: ClassVar[int] = 0
+    """With fewer, one run's interval is marked as unreliable."""
 
     def __init__(self, metric: Metric, is_yes_no: bool = False) -> None:
         """Only its values tell whether a Check or a verdict's field is yes or no."""

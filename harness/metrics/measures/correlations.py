@@ -114,7 +114,7 @@ class Pearson(_Correlation):
         return points.axes
 
     def _around(self, r: float, clusters: Sequence[Cluster], n: float) -> Estimate:
-        return _fisher(r, 1, n - 3)
+        return self._allowing_for_outliers(_fisher(r, 1, n - 3), clusters, n)
 
 
 class Spearman(Pearson):

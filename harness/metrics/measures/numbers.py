@@ -13,6 +13,7 @@ from harness.metrics.metric import Cluster, Observation, Signature, of_units
 class _MeanError(Average):
     signature = Signature.comparing("number")
     is_higher_better = False
+    fewest_cases = 60  # no sample shows an error that it lacks, and 60 cases seldom lack one that strikes 5%
 
     def interval(self, clusters: Sequence[Cluster]) -> Estimate:
         return mean_error(clusters).through(self.of_mean)

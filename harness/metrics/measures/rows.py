@@ -36,6 +36,8 @@ class _Named(Average):
 
     def of_row(self, result: Result) -> Observation:
         metric = self.metric
+        if metric.field and metric.field.is_of_verdict(result.skipped):
+            return LEFT_OUT
         if metric.field:
             return of_values([self._of_value(value) for value in _verdict_values(metric.field, result)])
         if grade := result.grades.get(metric.subject or ""):

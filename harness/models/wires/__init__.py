@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, Literal, Protocol
 
 from harness.core.calls import Reply, Token, Usage
-from harness.core.strict_json import parse_json
+from harness.core.loose_json import tool_arguments
 from harness.core.text import well_formed
 from harness.models.chat import ChatRequest
 
@@ -37,13 +37,8 @@ class Wire(Protocol):
 
 
 def arguments(given: Any) -> Any:
-    """Text that is not JSON stays text."""
-    if not isinstance(given, str):
-        return {} if given is None else given
-    try:
-        return parse_json(given.strip() or "{}")
-    except ValueError:
-        return given
+    is_blank = given is None or (isinstance(given, str) and not given.strip())
+    return {} if is_blank else tool_arguments(given)
 
 
 def usage_in(data: Json, read: Callable[[Json], Usage]) -> Usage | None:

@@ -133,7 +133,7 @@ def _fields(row: Row) -> Iterator[list[Any]]:
 def _checks(row: Row) -> Iterator[list[Any]]:
     """Name, value, whether it passed, and the words that it found."""
     for name, grade in row.result.grades.items():
-        hits = printable(row.words.listed(grade.hits, _MOST_LINES))
+        hits = printable(row.words.listed(grade.shown_hits, _MOST_LINES))
         yield [printable(name), row.grade_text(name), grade.passed, hits]
 
 

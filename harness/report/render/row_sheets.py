@@ -192,7 +192,7 @@ class Entries:
         yield self._entry(_Place.OUTCOME, "status", words(f"status.{result.status}"), TONES[result.status])
         yield self._entry(_Place.OUTCOME, "score", result.score and round(result.score, 4))
         yield self._entry(_Place.OUTCOME, "errors", "\n".join(result.errors))
-        yield self._entry(_Place.WHY, "why", "\n".join(row.why))
+        yield self._entry(_Place.WHY, "why", "\n".join(row.why + row.case_faults))
         yield from self._compared(row)
         if self._plan.has_answers:
             yield self._entry(_Place.ANSWER, "answer", row.answer)
@@ -282,7 +282,7 @@ class Entries:
             grade = row.result.grades.get(name)
             tone: Tone | None = "bad" if grade and grade.passed is False else None
             yield (Column((_Place.GRADES,), printable(name)), plain(grade and grade.value, self._words), tone)
-        if hits := [hit for found in row.hits.values() for hit in found]:
+        if hits := [hit for grade in row.result.grades.values() for hit in grade.shown_hits]:
             yield self._entry(_Place.HITS, "hits", self._words.listed(dict.fromkeys(hits)))
 
     def _own(self, row: Row) -> Iterator[Entry]:

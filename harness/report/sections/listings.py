@@ -138,7 +138,7 @@ def _grades(row: Row) -> Table:
             ""
             if grade.passed is None
             else Cell(words("status.passed" if grade.passed else "status.failed"), tone=TONES[grade.passed]),
-            explanations.get(name) or words.listed(grade.hits),
+            explanations.get(name) or words.listed(grade.shown_hits),
         )
         for name, grade in row.result.grades.items()
     ]

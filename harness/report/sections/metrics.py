@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from harness.metrics.measures import measure_of
 from harness.metrics.metric import Metric
 from harness.metrics.tally import Measurement, Tally
 from harness.plan.plan import Plan
@@ -77,6 +78,11 @@ class Metrics(Section):
 
     def summary(self, facts: RunFacts) -> dict[str, Any]:
         return {"metrics": [line.figures for line in self.lines]}
+
+    def remarks(self, metric: Metric | None) -> Iterator[str]:
+        for line in self.lines:
+            if line.metric is metric and line.figures.unreliable:
+                yield self.words("metric.unreliable", n=measure_of(line.metric).fewest_cases)
 
     def blocks(self, report: Report) -> Iterator[Block]:
         words, lines = self.words, self.lines
@@ -158,6 +164,7 @@ def _line(plan: Plan, measured: Measurement, words: Words) -> MetricLine:
     metric, value, low, high = measured.metric, measured.value, measured.low, measured.high
     shown = _format(measured, words)
     interval = interval_text(low, high, lambda end: shown(end, 0), words)
+    interval = words("unreliable", interval=interval) if interval and measured.unreliable else interval
     return MetricLine(
         metric=metric,
         figures=_figures(plan, measured),
@@ -210,6 +217,7 @@ def _figures(plan: Plan, measured: Measurement) -> MetricSummary:
         low=measured.low,
         high=measured.high,
         approximate=measured.approximate,
+        unreliable=measured.unreliable,
         target=metric.target.text if metric.target else None,
         met=measured.met,
         is_share=measured.is_share,

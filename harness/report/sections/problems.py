@@ -41,7 +41,7 @@ _LONGEST_TEXT = 1_500
 _CODES_IN_BRIEF = 6
 _ROWS_IN_BRIEF = 5
 _REASON_IN_BRIEF = 240
-_UNMEASURED_KINDS = ("agent_failed", "evaluator_failed", "unreadable", "token_cap")
+_UNMEASURED_KINDS = ("agent_failed", "evaluator_failed", "unreadable", "token_cap", "check_stopped")
 
 
 def answer_codes(result: Result) -> Iterable[str]:
@@ -94,6 +94,29 @@ class ErrorCodes(Section):
         return own or self.words.sentences(asked)
 
 
+class CaseFaults(Section):
+    """The Checks that some cases kept from being computed. Those rows may pass without them."""
+
+    def start(self) -> None:
+        self._rows: Counter[str] = Counter()
+        self._problems: dict[str, dict[str, str]] = {}
+
+    def add(self, row: Row) -> None:
+        for name, grade in row.result.grades.items():
+            if grade.case_fault:
+                self._rows[name] += 1
+                if len(by_id := self._problems.setdefault(name, {})) < _ROWS_IN_BRIEF:
+                    by_id[row.id] = grade.case_fault
+
+    def notes(self, facts: RunFacts) -> Iterator[str]:
+        words = self.words
+        for name, by_id in self._problems.items():
+            problems = words.listed(distinct(by_id.values()))
+            yield words(
+                "note.case_fault", rule=name, n=self._rows[name], ids=words.listed(by_id), problems=problems
+            )
+
+
 class WordCounts(Section):
     """The labels that answers lacked or added, and the listed words that Checks found."""
 
@@ -110,9 +133,9 @@ class WordCounts(Section):
         for field, (missing, extra) in row.wrong_labels.items():
             _count(self._missing, field, missing)
             _count(self._extra, field, extra)
-        for rule, hits in row.hits.items():
+        for rule in row.hits:
             if rule not in self.plan.prompt.scales:  # a checklist's items have a section of their own
-                _count(self._hits, rule, distinct(hits))
+                _count(self._hits, rule, distinct(row.result.grades[rule].shown_hits))
 
     def blocks(self, report: Report) -> Iterator[Block]:
         words, commonest = self.words, (self._missing + self._extra).most_common(_MOST_LINES)

@@ -11,6 +11,7 @@ range: "{low} to {high}"
 or_more: "{low} or more"
 or_less: "{high} or less"
 full_stop: "."
+unreliable: "{interval} (unreliable)"
 approximately: "about {interval}"
 share: "{part:,} of {whole:,}"
 seconds: "{seconds} s"
@@ -60,7 +61,8 @@ metric:
   missed: missed
   within_interval: "Met, but the target lies within the interval, so another sample of cases could miss it: {names}."
   approximate: An interval marked "about" is approximate, and may cover less than 95%.
-  missing: Missing counts the values that the answer or the verdict lacked.
+  missing: Missing counts the values that the answer or the verdict lacked, or that a Check could not compute.
+  unreliable: "With fewer than {n} cases this interval cannot be trusted: a rare, huge error may not be among them."
   counted: "{value} (n {n:,})"
   against: "{value} (n {n:,}), and the target is {target}."
   tag_intervals: "Each figure's interval is in {workbook}."
@@ -207,6 +209,9 @@ finding:
   rule: "The rule {rule} is broken: {requirement}"
   bare_rule: "The rule {rule} is broken."
   rule_hits: "The rule {rule} is broken: found {hits}."
+  within: "{word} in {longer}"
+  case_fault: "{rule} could not be computed for this case, and counts as missing: {problem}."
+  check_stopped: "The Check of {rule} did not finish: {problem}"
   rule_value: "{rule} is {value}, and must be {bound}."
   rule_broke: "{rule} could not be applied to this answer: {problem}"
   rubric: "{rubric} is {value}, below the pass mark of {least}."
@@ -241,6 +246,7 @@ note:
   debug: This is a debug run, on a few rows only.
   limit: "The run was limited to the first {n:,} {n:case|cases}."
   retired: "{n:,} {n:case is|cases are} tagged retired, and {n:was|were} not run."
+  case_fault: "{rule} could not be computed on {n:,} {n:row|rows} because of the case, as in {ids}: {problems}. {n:It counts|They count} as missing, and may pass without it."
   known_failing: "Known failures that still fail, counted in every figure: {ids}."
   known_passing: "{n:A known failure now passes|Known failures now pass}: {ids}. Remove the tag known_failure if that holds."
   answers_from: "Answers were taken from the run {run} wherever the input was the same."
@@ -334,6 +340,7 @@ pattern:
   text: "{hits:,} of {failures:,} {code} rows have {condition}{scope}. Of the {rows_with:,} {rows_with:row|rows} that do, {rate_with} have this error; of the other {rows_without:,}, {rate_without}."
   scope: " ({scope})"
   subject: "the error is in {subject}"
+  others: "Much the same rows have {others}."
   among: "among rows with {among}"
   caveat: A pattern goes with an error more often than chance explains. It need not be the cause.
 

@@ -10,6 +10,7 @@ range: "{low} 至 {high}"
 or_more: "不低于 {low}"
 or_less: "不高于 {high}"
 full_stop: "。"
+unreliable: "{interval}（不可信）"
 approximately: "约 {interval}"
 share: "{part:,} / {whole:,}"
 seconds: "{seconds} 秒"
@@ -59,7 +60,8 @@ metric:
   missed: 未达标
   within_interval: "以下指标虽已达标，但目标值落在置信区间内，换一批用例可能不达标：{names}。"
   approximate: 标有“约”的区间是近似值，实际覆盖率可能低于 95%。
-  missing: “缺失”指回答或评测结论中没有给出的值的个数。
+  missing: “缺失”指回答或评测结论中没有给出、或检查无法算出的值的个数。
+  unreliable: "用例少于 {n} 个时，这个区间不可信：罕见而巨大的误差可能不在其中。"
   counted: "{value}（n={n:,}）"
   against: "{value}（n={n:,}），目标为 {target}。"
   tag_intervals: "各数值的置信区间见 {workbook}。"
@@ -206,6 +208,9 @@ finding:
   rule: "违反规则“{rule}”：{requirement}"
   bare_rule: "违反规则“{rule}”。"
   rule_hits: "违反规则“{rule}”：命中 {hits}。"
+  within: "{word}（在 {longer} 中）"
+  case_fault: "“{rule}”在这个用例上无法计算，计为缺失：{problem}。"
+  check_stopped: "“{rule}”的检查没有算完：{problem}"
   rule_value: "“{rule}”为 {value}，要求 {bound}。"
   rule_broke: "规则“{rule}”无法用于这条回答：{problem}"
   rubric: "“{rubric}”得 {value} 分，低于及格线 {least} 分。"
@@ -240,6 +245,7 @@ note:
   debug: 这是一次调试运行，只跑了少量用例。
   limit: "本次只运行了前 {n:,} 个用例。"
   retired: "{n:,} 条用例带有 retired 标签，没有运行。"
+  case_fault: "由于用例本身的问题，“{rule}”在 {n:,} 行上无法计算（如 {ids}）：{problems}。这些行计为缺失，可能未经此项检查就通过。"
   known_failing: "仍然失败的已知问题（计入所有指标）：{ids}。"
   known_passing: "{n} 个已知问题现在通过了：{ids}。若结果稳定，请去掉 known_failure 标签。"
   answers_from: "输入未变的用例沿用了 {run} 的回答。"
@@ -330,6 +336,7 @@ said:
   failure: "调用{party} 失败"
 
 pattern:
+  others: "几乎同样的行也满足 {others}。"
   text: "{failures:,} 条 {code} 中有 {hits:,} 条满足 {condition}{scope}。满足该条件的 {rows_with:,} 条中 {rate_with} 出现此错误，其余 {rows_without:,} 条中为 {rate_without}。"
   scope: "（{scope}）"
   subject: "错在 {subject}"
