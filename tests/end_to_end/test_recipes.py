@@ -207,10 +207,8 @@ def test_a_listed_word_is_found_in_any_width_and_behind_json_escapes(recipe, ans
     assert recipe("Word lists").fill([[1, "裙", answer]]).run().value("rate(无违禁词)") == 0
 
 
-def test_the_pattern_for_whole_words_works(recipe):
-    check = re.search(r"`(matches.*?)`", sections()["Word lists"])[1]
-    made = recipe("Word lists").edit("evaluator.md", "found(违禁词, output)", check)
-    ran = made.fill([[1, "a", {"a": "asbestos"}], [2, "a", {"a": "the best"}]]).run()
+def test_a_listed_english_word_is_found_only_whole(recipe):
+    ran = recipe("Word lists").fill([[1, "a", {"a": "No.10"}], [2, "a", {"a": "the No.1"}]]).run()
     assert column(ran, "status") == ["passed", "failed"]
 
 

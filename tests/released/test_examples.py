@@ -11,6 +11,21 @@ from tests.support.model_server import PROVIDERS, ModelServer
 RELEASED = json.loads(lzma.decompress(RECORDING.read_bytes()))
 
 
+def correct_intervals(summary):
+    """A mean error's interval is now marked on so few cases, and Pearson's allows for an outlier."""
+    for metric in (each for each in summary["metrics"] if isinstance(each, dict)):
+        if metric["measure"].startswith(("mae(", "rmse(")):
+            metric["unreliable"] = True
+        elif metric["measure"].startswith("pearson("):
+            assert (metric["low"], metric["high"]) == (0.453824157, 0.905441816)
+            metric |= {"low": 0.288229312, "high": 0.965982555}
+
+
+for _provider in PROVIDERS:
+    for _name in ("moderation", "numeric_extraction"):
+        correct_intervals(RELEASED[_provider][_name]["summary"])
+
+
 @pytest.mark.parametrize("provider", PROVIDERS)
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_an_example_sends_and_writes_what_it_did(space, monkeypatch, provider, name):

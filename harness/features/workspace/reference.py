@@ -49,7 +49,13 @@ def inventory() -> dict[str, Any]:
         "functions": _functions_by_description(),
         "methods": {kind.__name__: sorted(methods) for kind, methods in METHODS.items()},
         "codes": RUNTIME_CODES,
-        "causes": (*get_args(FailureCode), "UNREADABLE_VERDICT", "TOO_MANY_ITEMS", "NO_VERDICT"),
+        "causes": (
+            *get_args(FailureCode),
+            "UNREADABLE_VERDICT",
+            "TOO_MANY_ITEMS",
+            "CHECK_STOPPED",
+            "NO_VERDICT",
+        ),
         "headings": {"Goal": _GOAL_HEADINGS, "Output schema": SCHEMA_HEADINGS},
         "tables": tables,
     }

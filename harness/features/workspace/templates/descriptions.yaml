@@ -68,7 +68,7 @@ names:
   ground_truth: The case's labels.
   metadata: The case's metadata, and its sheet's other columns.
   output: The answer, parsed as JSON.
-  text: The answer as it came.
+  text: The answer as it came. A text answer comes without the model's thinking.
   verdict: The evaluator's verdict.
   latency: The answer's seconds, with its steps and tools. In a dialogue, the last turn's.
   cost: The agent's cost in USD, over all steps and turns.
@@ -91,5 +91,6 @@ causes:
   CONTEXT_OVERFLOW: The row is too long for the model.
   NO_TOOLS: The server takes no tools.
   UNREADABLE_VERDICT: No reply of the evaluator held a whole verdict.
+  CHECK_STOPPED: A Check ran out of time (2 s) or memory on this row.
   TOO_MANY_ITEMS: A checklist has more than 200 items for this row.
   NO_VERDICT: The run is scored under a plan that needs a verdict, and it had no evaluator.
