@@ -1,9 +1,11 @@
 """A field holds classes or sets of labels, for the whole of a run."""
 
 import json
+import threading
 
 import pytest
 
+from harness.report.write import Reporter
 from tests.support.model_server import ModelServer
 from tests.support.workspace import model
 
@@ -96,9 +98,14 @@ def test_a_limit_does_not_change_the_shape(space):
         assert (ran.value("recall(x, positive=b)"), ran.metric("recall(x, positive=b)")["n"]) == (0, 1)
 
 
-def test_where_the_answers_decide_every_command_agrees(space):
+def test_where_the_answers_decide_every_command_agrees(space, monkeypatch):
+    """The reports are begun in the shape that the cases give, before the second answer comes."""
+    begun, take = threading.Event(), Reporter.take_a_row
+    monkeypatch.setattr(Reporter, "take_a_row", lambda *row: (take(*row), begun.set()))
     with ModelServer(None) as server:
         called(space, server, AS_LISTS * 8, FEW_COMMAS * 8, "recall(x)", concurrency=1)
+        answer = server.respond
+        server.respond = lambda seen: (json.loads(seen.user)["n"] == 0 or begun.wait(60)) and answer(seen)
         ran = space.run("--out", "run")
         later = [("report", "run"), ("report", "run", "--plan", "plan.md"), ("resume", "run")]
         for each in (ran, *(space.harness(*command, "--json") for command in later)):

@@ -152,3 +152,10 @@ def test_the_first_member_leads_a_dialogue_and_all_judge_the_whole_of_it(space, 
     assert space.run().value("judge(clarity)") == 4.5
     assert [seen.model for seen in server.requests] == ["a", "agent", "a", "agent", "a", "b"]
     assert all("turn 1" in said(seen) and "turn 3" in said(seen) for seen in verdict_requests(server))
+
+
+def test_a_members_bias_on_a_rule_is_a_share(space, server):
+    plan_of(space, server, PROMPT, *METRICS, cases=CASES, judge=voting, panel=panel_of(server, "ab"))
+    labels = space.sheet([["id", "human.polite"], [1, True], [2, False]], "labels.csv")
+    printed = space.harness("calibrate", space.run().json["folder"], "--labels", labels).out
+    assert next(line for line in printed.splitlines() if "compatible/a" in line).split()[-1] == "50%"
