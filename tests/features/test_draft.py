@@ -177,7 +177,7 @@ def test_with_no_design_nothing_is_written(space, serve, reply):
 def test_a_failure_midway_keeps_what_was_drafted(space, serve):
     serve(cases=error(401, "Bad key."))
     made = draft(space)
-    assert (made.code, made.json["dataset"], len(new_files())) == (3, None, 2)
+    assert (made.code, made.json["dataset"], len(new_files() - {"reports/triage/draft.db"})) == (3, None, 2)
     assert made.json["stopped"] in made.err
 
 
