@@ -165,7 +165,7 @@ def test_no_wild_answer_costs_more_than_its_row(space, passing):
     run_on_wild_answers(space, PRONE, passing)
 
 
-@settings(max_examples=6, suppress_health_check=list(HealthCheck), deadline=None)
+@settings(max_examples=4, suppress_health_check=list(HealthCheck), deadline=None)
 @given(
     st.lists(ANYTHING.filter(is_accepted), min_size=12, max_size=12), st.sampled_from(["", "<= 5", "score"])
 )

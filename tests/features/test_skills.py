@@ -2,6 +2,7 @@ import re
 
 import yaml
 
+from harness.checks.functions import functions
 from harness.features.workspace.reference import inventory
 from tests.support.workspace import ROOT
 
@@ -41,7 +42,7 @@ def test_the_skills_name_only_keys_and_measures_that_exist():
     named = set(re.findall(r"`((?:agent|evaluator|dataset|output)\.[a-z_.]+)[`:]", text))
     called = set(re.findall(r"`(\w+)\(", text))
     assert named and named <= keys
-    assert called and called <= {*known["measures"], *known["functions"]}
+    assert called and called <= {*known["measures"], *functions()}
 
 
 def test_init_writes_the_named_models(space):

@@ -148,7 +148,7 @@ def test_a_verdicts_fields_are_read_and_its_lists_pooled():
 def test_a_flawless_sample_claims_no_certainty():
     scores = list(range(20))
     assert of_pairs("mae(f)", scores, scores).high is None
-    assert of_pairs("pearson(f)", scores, scores).low is None
+    assert of_pairs("pearson(f)", scores, scores).low < 0.85
     assert of_pairs("spearman(f)", scores, scores).low < 0.85
     assert of_rows("mean(latency)", [row(i, seconds=0.1) for i in scores]).high is None
     assert of_rows("judge(clarity)", [row(i, grades={"clarity": Grade(5)}) for i in scores]).low < 4.5

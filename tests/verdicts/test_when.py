@@ -53,6 +53,18 @@ def test_a_part_that_is_not_asked_is_in_neither_task_nor_schema_nor_verdict(spac
     assert ["part" in row["verdict"] for row in ran.results] == [True, False, False]
 
 
+def test_a_judge_that_chose_the_arguments_is_told_what_does_not_apply_to_the_answer(space, server):
+    when(
+        space, server, "---\narguments: [say]\n---\n" + CLARITY + RUBRIC.format("len(text) > 5"), "rate(part)"
+    )
+    assert space.run().metric("rate(part)")["n"] == 1
+    told = [
+        ("leave it out" in said(seen), "part" in seen.schema["properties"])
+        for seen in verdict_requests(server)
+    ]
+    assert sorted(told) == [(False, True), (True, False), (True, False)]
+
+
 def test_what_reads_a_part_that_is_not_asked_does_not_apply_either(space, server):
     rules = "## Hard rules\n| Rule | Check | When |\n|-|-|-|\n| high | `verdict.part > 3` | |\n"
     rules += "| short | `len(text) < 4` | `ground_truth.on` |\n"
