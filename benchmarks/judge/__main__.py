@@ -19,7 +19,6 @@ from benchmarks.judge.tasks import METHODS, PROMPTS, TASKS, rows_of
 from harness import api
 
 CHUNK = 10
-PLAN = "# Agreement with people\n\n## Metrics\n| Metric | Measure |\n|-|-|\n| Quality | `mean(quality)` |\n"
 
 
 def prompt_text(task: str, method: str) -> str:
@@ -37,7 +36,9 @@ def run_chunk(folder: Path, task: str, method: str, rows: list[dict]) -> None:
     evaluator = {"model": how.model, "prompt": "judge.md", "params": {"max_tokens": 160}}
     keys = {"dataset": "cases.jsonl", "agent": {"recorded": "answer"}, "output": {"format": "text"}}
     keys |= {"evaluator": evaluator | ({"scores": "expected"} if how.edition > 1 else {}), "concurrency": 1}
-    (folder / "plan.md").write_text(f"---\n{yaml.safe_dump(keys)}---\n{PLAN}", encoding="utf-8")
+    (folder / "plan.md").write_text(
+        f"---\n{yaml.safe_dump(keys)}---\n# Agreement with people\n", encoding="utf-8"
+    )
     (folder / "judge.md").write_text(prompt_text(task, method), encoding="utf-8")
     (folder / "cases.jsonl").write_text("".join(json.dumps(row["case"]) + "\n" for row in rows))
     with patch("harness.plan.source.EDITION", how.edition):
@@ -72,10 +73,11 @@ def line(folder: Path, trial: str, rows: list[dict]) -> str:
             replies = [json.loads(text) for (text,) in database.execute("SELECT reply FROM journal") if text]
         seconds += sum(reply["seconds"] for reply in replies)
         tokens += sum(reply["usage"]["input_tokens"] + reply["usage"]["output_tokens"] for reply in replies)
-        for result in (result for result in results if result["verdict"]):
+        for result in (result for result in results if result["verdict"] and result["checks"]):
             people.append(labels[result["id"]])
-            stated.append(float(np.mean(result["verdict"]["quality"])))
-            expected.append(result["checks"]["quality"])
+            ((name, value),) = result["checks"].items()
+            stated.append(float(np.mean(result["verdict"][name])))
+            expected.append(value)
     if not people:
         return f"| {trial} | 0 | | | | |"
     weighted = correlation(people, expected) if expected != stated else ""

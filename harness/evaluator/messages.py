@@ -66,13 +66,23 @@ class Messages:
         """For a judge that is handed the answer."""
         is_tool_named = self._prompt.settings.mode == "agent" and not self._is_first_edition
         called = self.say("called") if is_tool_named else ""
-        shown = (quoted_row(case, self._sees), self._answer(case, answer, 0))
+        row, shown = (
+            quoted_row(case, self._sees),
+            self._answer(case, answer, 0, is_for_item=bool(question.checklist)),
+        )
         if checklist := question.checklist:
-            item = quoted("item", question.item)
-            asked = self._say("item", shape=question.shape, item=item, question=checklist.question)
-            return _joined("\n\n", called, *shown, asked)
+            # A small model says true to nearly anything, unless the question and its two replies come last.
+            names = {
+                "item": quoted("item", question.item),
+                "question": checklist.question,
+                "name": checklist.name,
+            }
+            asked = self._say("item", shape=question.shape, **names)
+            return _joined("\n\n", called, self.say("quoted"), row, shown, asked)
         task, lists = self.say("task", shape=question.shape), self._lists(questions)
-        parts = (*shown, *lists, task) if questions.alone else (task, *shown, *lists)
+        parts = (
+            (self.say("quoted"), row, shown, *lists, task) if questions.alone else (task, row, shown, *lists)
+        )
         return _joined("\n\n", called, *parts)
 
     def _lists(self, questions: RowQuestions) -> Iterator[str]:
@@ -83,7 +93,7 @@ class Messages:
                 )
                 yield f"{self._say('items', name=name, items=items)}\n{quoted('items', lines)}"
 
-    def _answer(self, case: Case, answer: Answer, seen: int) -> str:
+    def _answer(self, case: Case, answer: Answer, seen: int, *, is_for_item: bool = False) -> str:
         steps = (
             "\n".join(map(to_json, _steps(answer.turns[seen:], self._is_text)))
             if "steps" in self._sees
@@ -95,7 +105,13 @@ class Messages:
         is_news = (
             self._is_first_edition or self._prompt.output_schema or computed != {"format_compliance": True}
         )
-        told = f"{self.say('computed')} {to_json(computed)}" if is_news else self.say("only_data")
+        told = (
+            f"{self.say('computed')} {to_json(computed)}"
+            if is_news
+            else ""
+            if is_for_item
+            else self.say("only_data")
+        )
         return _joined("\n", steps and quoted("steps", steps), quoted("answer", answer.scored_text), told)
 
     def _computed(self, case: Case, answer: Answer) -> dict[str, Any]:
