@@ -4,8 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.features.improve.writer import fenced, next_file
-from harness.plan.prompts import AgentPrompt
+from harness.features.improve.writer import fenced, raised_version
 from tests.support.improving import FIX, PROMPT, block, flawed, models, number_of, ticket_plan, tickets
 from tests.support.model_server import Hang, ModelServer, error
 
@@ -161,7 +160,7 @@ def test_the_prompt_is_taken_from_its_fenced_block(reply, prompt):
     ("old", "new"), [(None, "2"), ("9", "10"), ("1.9", "'1.10'"), ("v03", "v04"), ("初稿", "初稿.2")]
 )
 def test_the_version_is_raised(old, new):
-    assert next_file(AgentPrompt(file="a", text="", version=old), "B") == f"---\nversion: {new}\n---\nB\n"
+    assert raised_version(old) == f"version: {new}"
 
 
 @pytest.mark.parametrize("spoil", [lambda text: text.replace("billing", "sales"), lambda text: text + "{"])

@@ -4,7 +4,7 @@ import pytest
 
 from harness import api
 from harness.core.errors import BadInput, RunStopped
-from harness.features.explain.claims import has_own_figure
+from harness.features.explain.explain import has_own_figure
 from tests.report import pages
 from tests.report.pages import MARKUP
 from tests.report.runs import printed, sheet_of, text_of

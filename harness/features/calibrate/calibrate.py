@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from harness.core.errors import BadInput, Fault, Faults
 from harness.core.result import Result
@@ -12,13 +13,16 @@ from harness.features.calibrate.calibration import Calibration, calibrated, draw
 from harness.features.calibrate.labels import keep_labels, read_labels
 from harness.features.calibrate.sheet import write_sheet
 from harness.features.reporting import written
-from harness.plan.load import PathLike
+from harness.plan.load import Overrides, PathLike
 from harness.plan.plan import Plan
 from harness.run.stored_plans import with_judgements
 from harness.store.database import sole_writer
 from harness.store.results import stored_plan
 from harness.store.runs import locate
 from harness.store.store import Store
+
+if TYPE_CHECKING:
+    from harness.features.calibrate.tuning import Tuning
 
 _OPTIONS = {" in the plan": "", "dataset.encoding": "--encoding", "dataset.sheet": "--sheet"}
 
@@ -31,17 +35,33 @@ def calibrate(
     labels: PathLike | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
-) -> Calibration:
-    """Holds the run's verdicts against people's labels. Calls nothing.
+    tune: bool = False,
+    max_calls: int | None = None,
+    overrides: Overrides = None,
+    progress: bool = False,
+) -> "Calibration | Tuning":
+    """Holds the run's verdicts against people's labels. Calls nothing, unless it is to `tune`.
 
     `sample` writes that many random rows to label, to `out` or the run's folder. `labels` reads them back.
+    `tune` writes a new version of the evaluator's prompt to `out`, if it comes closer to held-out labels.
     """
-    _check_options(sample, out, labels)
-    folder, faults = locate(Path(run), with_debug=False), Faults()
+    if tune:
+        _check_tuning_options(sample, out, max_calls)
+    else:
+        _check_options(sample, out, labels, {"--max-calls": max_calls, "--set": overrides or None})
+    folder, faults, changed = locate(Path(run), with_debug=False), Faults(), 0
     with Store.open(folder) as store:
         plan = with_judgements(stored_plan(store), folder)
         if labels is not None:
-            _keep(SourceFile(Path(labels), shown(Path(labels)), sheet, encoding), store, plan, faults)
+            changed = _keep(
+                SourceFile(Path(labels), shown(Path(labels)), sheet, encoding), store, plan, faults
+            )
+        if tune and out is not None and max_calls is not None:
+            from harness.features.calibrate.tuning import tuned
+
+            found = tuned(store, Path(out), max_calls, overrides, progress=progress)
+            warnings = (*_reworded(faults.warnings), *found.warnings)
+            return found.model_copy(update={"changed_labels": changed, "warnings": warnings})
         rows = drawn_rows(store, plan, sample) if sample else []
         checks = calibrated(store, plan)
     if sample is None and labels is None and not checks:
@@ -57,7 +77,23 @@ def calibrate(
     )
 
 
-def _check_options(sample: int | None, out: PathLike | None, labels: PathLike | None) -> None:
+def _check_tuning_options(sample: int | None, out: PathLike | None, max_calls: int | None) -> None:
+    from harness.features.curate.write import require_free
+
+    if sample is not None:
+        raise BadInput.at("--sample", "give it or --tune: first draw the rows and label them, then tune.")
+    if out is None or max_calls is None:
+        raise BadInput.at(
+            "--tune", "name the new prompt and a limit, as in --out evaluator.v2.md --max-calls 300."
+        )
+    require_free(Path(out), (Path(out).suffix.lower(),))
+
+
+def _check_options(
+    sample: int | None, out: PathLike | None, labels: PathLike | None, of_tuning: dict[str, object]
+) -> None:
+    for option in (option for option, value in of_tuning.items() if value is not None):
+        raise BadInput.at(option, "this is for --tune. Without that, no model is called.")
     if sample is not None and sample < 1:
         raise BadInput.at("--sample", "must be 1 or more.")
     if sample is not None and labels is not None:
@@ -66,13 +102,14 @@ def _check_options(sample: int | None, out: PathLike | None, labels: PathLike | 
         raise BadInput.at("--out", "names the workbook of a sample, as in --sample 50 --out labels.xlsx.")
 
 
-def _keep(file: SourceFile, store: Store, plan: Plan, faults: Faults) -> None:
+def _keep(file: SourceFile, store: Store, plan: Plan, faults: Faults) -> int:
     with sole_writer(store.folder):
         try:
             keep_labels(store, read_labels(file, store, plan, faults))
         except BadInput as bad:
             raise BadInput(_reworded(bad.faults)) from None
         written(store, store.facts, plan)
+    return 0
 
 
 def _reworded(faults: Iterable[Fault]) -> Iterator[Fault]:

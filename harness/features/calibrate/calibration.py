@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Literal, NamedTuple
 
@@ -12,7 +12,7 @@ from harness.core.errors import Fault
 from harness.core.result import Result
 from harness.core.text import digest
 from harness.core.values import dig
-from harness.features.calibrate.labels import answer_hash, stored_labels
+from harness.features.calibrate.labels import Labels, answer_hash, stored_labels
 from harness.metrics.agreement import (
     confusion,
     corrected_mean,
@@ -24,6 +24,7 @@ from harness.metrics.agreement import (
 from harness.metrics.intervals import Estimate, bounded_mean
 from harness.plan.judges import Judge
 from harness.plan.plan import Plan
+from harness.plan.prompts import EvaluatorPrompt
 from harness.store.results import Results, stored_plan
 from harness.store.store import Store
 from harness.verdicts.judgement import by_member, levels_of
@@ -96,6 +97,8 @@ class Calibration(BaseModel, frozen=True):
     """The workbook that was written to be labelled."""
     sampled: tuple[str, ...] = ()
     """The ids in it."""
+    changed_labels: int = 0
+    """Earlier labels that the file replaced with another value."""
     warnings: tuple[Fault, ...] = ()
 
 
@@ -103,14 +106,22 @@ class Labelled(NamedTuple):
     """A verdict beside a person's label."""
 
     result: Result
+    name: str
+    is_share: bool
     human: float
     stated: float
     value: float
     """Weighted by probability, where the run's metrics are."""
 
-    def disagreement(self, name: str) -> Disagreement:
+    @property
+    def agrees(self) -> bool:
+        """A panel's mean goes to the nearer level, and a share may be typed to the nearest percent."""
+        return abs(self.human - self.stated) < (0.01 - 1e-9 if self.is_share else 0.5)
+
+    @property
+    def disagreement(self) -> Disagreement:
         fields = self.result.verdict.fields if self.result.verdict else {}
-        reason = dig(fields, ("explanations", name)) or fields.get("reason")
+        reason = dig(fields, ("explanations", self.name)) or fields.get("reason")
         return Disagreement(
             id=self.result.case.id,
             repeat=self.result.repeat,
@@ -118,6 +129,19 @@ class Labelled(NamedTuple):
             evaluator=self.stated,
             reason=reason if isinstance(reason, str) else "",
         )
+
+
+def beside_labels(result: Result, labels: Labels, prompt: EvaluatorPrompt) -> Iterator[Labelled]:
+    """Each part of the row's verdict that has a label for this very answer."""
+    for name, level in levels_of(result.verdict, prompt.scales).items():
+        label, (low, high) = labels.get((result.case.id, result.repeat, name)), prompt.scales[name]
+        if label and label.answer_hash == answer_hash(result) and low <= label.level <= high:
+            is_share = any(each.name == name for each in prompt.checklists)
+            yield Labelled(result, name, is_share, label.level, level, _value(result, name, level))
+
+
+def _value(result: Result, name: str, stated: float) -> float:
+    return result.verdict.expected.get(name, stated) if result.verdict else stated
 
 
 def calibrated(store: Store, plan: Plan) -> dict[str, Agreement]:
@@ -129,34 +153,27 @@ def calibrated(store: Store, plan: Plan) -> dict[str, Agreement]:
     labelled = {name: list[Labelled]() for name in scales}
     for result in Results(store, own, None if plan.source == own.source else plan):
         for name, level in levels_of(result.verdict, scales).items():
-            value = result.verdict.expected.get(name, level) if result.verdict else level
-            values[name][value] += 1
-            label, (low, high) = labels.get((result.case.id, result.repeat, name)), scales[name]
-            if label and label.answer_hash == answer_hash(result) and low <= label.level <= high:
-                labelled[name].append(Labelled(result, label.level, level, value))
+            values[name][_value(result, name, level)] += 1
+        for row in beside_labels(result, labels, plan.prompt):
+            labelled[row.name].append(row)
     return {name: _agreement(name, rows, values[name], plan, own) for name, rows in labelled.items() if rows}
 
 
 def _agreement(name: str, rows: list[Labelled], values: Counter[float], plan: Plan, own: Plan) -> Agreement:
-    scale, is_share = plan.prompt.scales[name], any(each.name == name for each in plan.prompt.checklists)
-    levels = _QUARTERS if is_share else tuple(range(scale[0], scale[1] + 1))
+    scale = plan.prompt.scales[name]
+    levels = _QUARTERS if rows[0].is_share else tuple(range(scale[0], scale[1] + 1))
 
     def nearest(value: float) -> float:
         return min(levels, key=lambda level: abs(level - value))
-
-    def stated(value: float) -> float:
-        return round(value, 2) if is_share else nearest(value)
 
     by_case: dict[str, list[Labelled]] = {}
     for row in rows:
         by_case.setdefault(row.result.case.id, []).append(row)
     # The repeats of a case are not separate draws.
     means = [(fmean(r.human for r in case), fmean(r.value for r in case)) for case in by_case.values()]
-    exact = exact_agreement(
-        [[(stated(r.human), stated(r.stated)) for r in case] for case in by_case.values()]
-    )
+    exact = exact_agreement([[(True, row.agrees) for row in case] for case in by_case.values()])
     pairs = [(row.human, row.value) for row in rows]
-    differing = [row for row in rows if stated(row.human) != stated(row.stated)]
+    differing = [row for row in rows if not row.agrees]
     differing.sort(key=lambda row: -abs(row.human - row.stated))
     return Agreement(
         n=len(pairs),
@@ -172,14 +189,12 @@ def _agreement(name: str, rows: list[Labelled], values: Counter[float], plan: Pl
         confusion=Confusion(
             levels=levels, counts=confusion([(nearest(r.human), nearest(r.stated)) for r in rows], levels)
         ),
-        disagreements=tuple(row.disagreement(name) for row in differing[:_MOST_DISAGREEMENTS]),
-        members=_ranked(name, rows, own.judges, stated) if own.settings.evaluator.panel else (),
+        disagreements=tuple(row.disagreement for row in differing[:_MOST_DISAGREEMENTS]),
+        members=_ranked(name, rows, own.judges) if own.settings.evaluator.panel else (),
     )
 
 
-def _ranked(
-    name: str, rows: list[Labelled], judges: Sequence[Judge], stated: Callable[[float], float]
-) -> tuple[Member, ...]:
+def _ranked(name: str, rows: list[Labelled], judges: Sequence[Judge]) -> tuple[Member, ...]:
     """By kappa, which counts a bias against a member as well as a wrong order."""
     seen: dict[str, list[Labelled]] = {}
     for row in rows:
@@ -192,7 +207,7 @@ def _ranked(
         Member(
             name=member,
             n=len(pairs := [(row.human, row.value) for row in own]),
-            agreement=fmean(stated(row.human) == stated(row.stated) for row in own),
+            agreement=fmean(row.agrees for row in own),
             kappa=weighted_kappa(pairs),
             spearman=spearman(pairs),
             bias=mean_bias(pairs),

@@ -47,8 +47,11 @@ def answer_hash(result: Result) -> str:
     return "h" + digest(well_formed(result.answer.text if result.answer else ""))
 
 
-def stored_labels(store: Store) -> dict[tuple[str, int, str], Label]:
-    """By id, repeat and name."""
+Labels = dict[tuple[str, int, str], Label]
+"""By id, repeat and name."""
+
+
+def stored_labels(store: Store) -> Labels:
     if not store.connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'labels'").fetchone():
         return {}
     rows = store.connection.execute("SELECT id, repeat, name, level, answer_hash FROM labels")

@@ -13,8 +13,17 @@ from harness.core.text import shorten, shown
 from harness.dataset.cases import read_cases
 from harness.evaluator.messages import quoted
 from harness.features.draft.assistant import MOST_ITEMS, Assistant
-from harness.features.draft.cases import Proposals, cases_schema, questions, sheet_to_label
-from harness.features.draft.design import Design, design_schema, evaluator_text, plan_text, say
+from harness.features.draft.design import (
+    Design,
+    Proposals,
+    cases_schema,
+    design_schema,
+    evaluator_text,
+    plan_text,
+    questions,
+    say,
+    sheet_to_label,
+)
 from harness.features.draft.outline import Layout, Outline, name_for
 from harness.features.workspace.reference import reference
 from harness.features.workspace.workspace import check

@@ -1,5 +1,6 @@
 """What the assistant is given to read: the figures of a run, and a sample of its failed rows."""
 
+import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
@@ -9,9 +10,9 @@ from typing import Any
 from harness.core.result import Result
 from harness.core.strict_json import as_text, to_json
 from harness.core.text import shorten
-from harness.features.explain.claims import ResultsHash
 from harness.features.reporting import sections
 from harness.plan.plan import Plan
+from harness.plan.prompts import EvaluatorPrompt
 from harness.report.row import Row
 from harness.report.sections.metrics import Metrics
 from harness.report.sections.problems import MOST_CODES
@@ -103,3 +104,33 @@ def failures_of(plan: Plan, facts: RunFacts, results: Iterable[Result]) -> Failu
         "patterns": [{"text": p.text, "ids": p.ids[:MOST_ROWS]} for p in summary.patterns],
     }
     return Failures(str(results_hash), figures, failed.sample())
+
+
+class ResultsHash:
+    """Changes when any row's outcome does. An explanation holds only as long as this stays."""
+
+    def __init__(self) -> None:
+        self._hash = hashlib.sha256()
+
+    def add(self, result: Result) -> None:
+        faults = [(finding.code, finding.kind, finding.facts) for finding in result.findings]
+        self._hash.update(ascii((result.case.id, result.repeat, result.status, faults)).encode())
+
+    def __str__(self) -> str:
+        return self._hash.hexdigest()[:16]
+
+
+def criteria_of(prompt: EvaluatorPrompt) -> dict[str, dict[str, Any]]:
+    """What answers are held to, in the prompt's own words: by kind, then by name."""
+    rubrics = {each.name: {"levels": each.levels, "pass": each.pass_level} for each in prompt.rubrics}
+    checklists = {
+        each.name: {
+            "question": each.question,
+            "items": each.check.text if each.check else each.items,
+            "pass": each.pass_share,
+        }
+        for each in prompt.checklists
+    }
+    rules = {rule.name: rule.requirement for rule in prompt.rules}
+    kinds: dict[str, dict[str, Any]] = {"rules": rules, "rubrics": rubrics, "checklists": checklists}
+    return {kind: parts for kind, parts in kinds.items() if parts}

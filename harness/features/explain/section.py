@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from harness.features.explain.claims import ResultsHash
 from harness.features.explain.explain import kept_explanations
+from harness.features.explain.failures import ResultsHash
 from harness.report.blocks import EVERYWHERE, Block, Group, Item, Items, Quote, Text
 from harness.report.row import Row
 from harness.report.section import Report, Section

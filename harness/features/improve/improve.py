@@ -1,50 +1,34 @@
 """Rewrites an agent's prompt from half of the cases, and tests the result on the other half."""
 
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from pydantic import BaseModel
-
-from harness.core.errors import BadInput, Fault, Faults, RunStopped
-from harness.core.text import shown
-from harness.features.compare.compare import compare
+from harness.core.errors import BadInput, Faults, RunStopped
+from harness.features.compare.compare import RunPair, compare
 from harness.features.compare.comparison import Comparison
 from harness.features.curate.write import require_free
-from harness.features.improve.search import HELD_OUT_NEW, HELD_OUT_OLD, Ending, Round, Search, least_calls
-from harness.features.improve.trials import Allowance, Trials, search_folder, split_of
-from harness.features.improve.writer import diff_of
+from harness.features.explain.failures import criteria_of, failures_of
+from harness.features.improve.search import Lead, SearchResult, Test, search
+from harness.features.improve.trials import Split, search_folder
+from harness.features.improve.writer import raised_version, worded
+from harness.metrics.paired import FEWEST_CASES
 from harness.plan.load import Overrides, PathLike, read_plan
 from harness.plan.plan import Plan
 from harness.plan.prompts import AgentPrompt
-from harness.report.progress import print_news
+from harness.plan.source import PlanSource
+from harness.report.summary import is_incomplete
 from harness.run.connect import require_model
-from harness.run.preflight import check_readiness
+from harness.run.ingest import DatasetDigest, Scope, ingest
+from harness.run.preflight import check_readiness, checked_cases
 from harness.run.runner import called_roles
-from harness.store import runs
-from harness.store.database import sole_writer
+from harness.store.results import Results, stored_plan
+from harness.store.store import Store
 
 
-class Improvement(BaseModel, frozen=True):
-    improved: bool
-    out: str | None
-    """The new prompt. None unless it improved."""
-    diff: str
-    held_out: tuple[str, ...]
-    comparison: Comparison | None
-    """Of the old prompt (A) and the best new one (B) on the held-out cases. None if they were not used."""
-    detectable: float | None
-    """About the smallest lead, as a share of the held-out cases, that they would show four times in five."""
-    rounds: tuple[Round, ...]
-    ending: Ending | None
-    """Why the writer was not asked again."""
-    calls: int
-    """Over all resumes."""
-    folder: str
-    stopped: str | None
-    warnings: tuple[Fault, ...]
-
-    @property
-    def exit_code(self) -> int:
-        return 3 if self.stopped else int(not self.improved)
+class Improvement(SearchResult[Comparison], frozen=True):
+    """What `harness improve` finds, and `--json` prints."""
 
 
 def improve(
@@ -59,33 +43,8 @@ def improve(
     faults.raise_errors()
     prompt = _improvable_prompt(loaded, faults)
     require_free(target, (target.suffix.lower(),))
-    split = split_of(loaded, faults)
-    folder = search_folder(loaded, split)
-    if not folder.exists() and max_calls < (least := least_calls(loaded, split)):
-        raise BadInput.at("--max-calls", f"one rewrite and its test take about {least} calls. Allow as many.")
-    with sole_writer(runs.new_folder(loaded.name, folder)):
-        allowance = Allowance(folder / "calls", max_calls)
-        trials = Trials(loaded, folder, split.dataset_hash)
-        search = Search(prompt, split, trials, allowance, print_news if progress else lambda _: None)
-        with allowance.counting():
-            comparison, stopped = _tested(search)
-    improved = bool(comparison and comparison.winner == "b" and not (comparison.regression or stopped))
-    if improved and search.best:
-        _write_new(target, search.prompt_file(search.best))
-    return Improvement(
-        improved=improved,
-        out=shown(target) if improved else None,
-        diff=diff_of(prompt.text, search.best_text, (prompt.file, shown(target))) if improved else "",
-        held_out=split.held_out,
-        comparison=comparison,
-        detectable=comparison.rows.detectable if comparison else split.detectable,
-        rounds=tuple(search.state.rounds),
-        ending=search.state.ending,
-        calls=allowance.used,
-        folder=shown(folder),
-        stopped=stopped,
-        warnings=tuple(faults.warnings),
-    )
+    found = search(_AgentSubject(loaded, prompt, faults), target, max_calls, progress=progress)
+    return Improvement(**dict(found) | {"warnings": tuple(faults.warnings)})
 
 
 def _improvable_prompt(plan: Plan, faults: Faults) -> AgentPrompt:
@@ -105,24 +64,61 @@ def _improvable_prompt(plan: Plan, faults: Faults) -> AgentPrompt:
     return plan.agent_prompt
 
 
-def _tested(search: Search) -> tuple[Comparison | None, str | None]:
-    """The held-out comparison, and why the search is unfinished."""
-    try:
-        if not search.carry_out():
-            return None, None
-    except RunStopped as stopped:
-        return None, str(stopped)
-    except OSError as error:
-        return None, f"the search cannot be stored: {error.strerror}."
-    comparison = compare(*(search.trials.folder / name for name in (HELD_OUT_OLD, HELD_OUT_NEW)))
-    return comparison, "too many held-out rows could not be measured." if comparison.incomplete else None
+class _AgentSubject:
+    """Better is what `compare` calls so."""
 
+    command, role, is_measured = "improve", "agent", False
 
-def _write_new(target: Path, found: Path) -> None:
-    try:
-        with target.open("xb") as file:
-            file.write(found.read_bytes())
-    except OSError as error:
-        raise RunStopped(
-            f"{shown(target)} cannot be written: {error.strerror}. It is {shown(found)}."
-        ) from None
+    def __init__(self, plan: Plan, prompt: AgentPrompt, faults: Faults) -> None:
+        """Raises BadInput."""
+        digest = DatasetDigest()
+        self.split = Split.of(digest.through(checked_cases(plan, faults)))
+        faults.raise_errors()
+        if digest.kept < 2 * FEWEST_CASES:
+            problem = (
+                f"{digest.kept} cases cannot show a gain: it takes {2 * FEWEST_CASES} at the very least."
+            )
+            raise BadInput.at(
+                plan.front.where("dataset"), f"{problem} `harness dataset generate` writes more."
+            )
+        self._dataset_hash, self._version = digest.hash, prompt.version
+        self.plan = self.writer = plan
+        self.file, self.text = prompt.file, prompt.text
+        self.instructions = worded("rewriter.md", plan=plan, criteria=criteria_of(plan.prompt))
+        self.folder = search_folder(self.command, plan, digest.hash)
+        judging = len(plan.judges) + plan.has_tool_turn if plan.calls_evaluator else 0
+        self.calls_a_case: float = (1 + judging) * plan.settings.repeats
+
+    def admitted(self, text: str) -> tuple[str, Sequence[str]]:
+        return text, ()
+
+    def file_text(self, text: str, path: Path) -> str:
+        return f"---\n{raised_version(self._version)}\n---\n{text}\n"
+
+    def source(self, text: str, path: Path) -> PlanSource:
+        return self.plan.source.overridden({"agent.prompt": path})
+
+    def begin(self, ids: Sequence[str], plan: Plan, folder: Path) -> None:
+        try:
+            ingest(plan, folder, Scope(ids=frozenset(ids), chosen_from=self._dataset_hash), Faults())
+        except BadInput as bad:  # it was sound when the search began
+            raise RunStopped(f"{bad.faults[0].message} Put it back, or a new search begins.") from None
+
+    def is_incomplete(self, run: Store) -> bool:
+        plan = stored_plan(run)
+        return is_incomplete(plan, run.facts, Counter(each.status for each in Results(run, plan)))
+
+    def failures(self, run: Store) -> Sequence[dict[str, Any]]:
+        plan = stored_plan(run)
+        return failures_of(plan, run.facts, Results(run, plan)).rows
+
+    def lead(self, old: Store, new: Store) -> Lead:
+        found = RunPair(old, new).comparison()
+        wins, losses = found.rows.wins, found.rows.losses
+        return Lead(wins, losses, wins > losses, found.regression, found.incomplete)
+
+    def test(self, old: Path, new: Path) -> Test[Comparison]:
+        found = compare(old, new)
+        return Test(
+            found, found.winner == "b" and not found.regression, found.incomplete, found.rows.detectable
+        )

@@ -1,60 +1,68 @@
 """The runs of one search: which cases they take, and how many calls they may make."""
 
 import hashlib
-from collections import Counter
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel
+
 from harness.core.calls import before_each_try
+from harness.core.case import Case
 from harness.core.errors import BadInput, Faults, RunStopped
 from harness.core.strict_json import to_json
-from harness.features.compare.compare import RunPair
-from harness.features.compare.comparison import Comparison
-from harness.features.explain.failures import Failures, failures_of
-from harness.metrics.paired import FEWEST_CASES, Discordance
+from harness.core.text import digest, well_formed
+from harness.metrics.paired import Discordance
 from harness.plan.load import load_plan
 from harness.plan.plan import Plan
-from harness.report.summary import is_incomplete
-from harness.run.ingest import DatasetDigest, Scope, ingest
-from harness.run.preflight import checked_cases
+from harness.plan.source import PlanSource
 from harness.run.runner import Job, execute
 from harness.store import runs
 from harness.store.database import FILE_NAME
-from harness.store.results import Results, stored_plan
 from harness.store.store import Store
 from harness.store.usage import facts_with_usage, spent
+
+ORIGINAL, HELD_OUT_OLD, HELD_OUT_NEW = "original", "held-out-old", "held-out-new"
 
 
 @dataclass(frozen=True)
 class Split:
     working: tuple[str, ...]
     held_out: tuple[str, ...]
-    dataset_hash: str
+    identities: frozenset[str]
+    """Of the held-out cases, by which another search's are known to be the same."""
+
+    @classmethod
+    def of(cls, cases: Iterable[Case]) -> "Split":
+        identities = {case.id: _identity(case) for case in cases}
+        ranked = sorted(identities, key=lambda each: hashlib.sha256(each.encode(errors="replace")).digest())
+        held = set(ranked[: len(ranked) // 2])
+        return cls(
+            working=tuple(each for each in identities if each not in held),
+            held_out=tuple(each for each in identities if each in held),
+            identities=frozenset(identities[each] for each in held),
+        )
 
     @property
     def detectable(self) -> float | None:
-        """Before any is run, so for an agent without noise."""
+        """Before any is run, so for a model without noise."""
         return Discordance(wins=0, losses=0, n=len(self.held_out)).detectable
 
+    def uses(self, command: str) -> int:
+        """The workspace's searches that have tested a prompt on half or more of the held-out cases."""
+        uses = 0
+        for path in runs.REPORTS.glob(f"**/{command}-*/{HELD_OUT_NEW}/{FILE_NAME}"):
+            with suppress(BadInput, sqlite3.Error), Store.open(path.parent) as store:
+                theirs = {_identity(stored.case) for stored in store.cases()}
+                uses += 2 * len(theirs & self.identities) >= len(self.identities)
+        return uses
 
-def split_of(plan: Plan, faults: Faults) -> Split:
-    """Raises BadInput."""
-    digest = DatasetDigest()
-    ids = [case.id for case in digest.through(checked_cases(plan, faults))]
-    faults.raise_errors()
-    if len(ids) < 2 * FEWEST_CASES:
-        problem = f"{len(ids)} cases cannot show a gain: it takes {2 * FEWEST_CASES} at the very least."
-        raise BadInput.at(plan.front.where("dataset"), f"{problem} `harness dataset generate` writes more.")
-    ranked = sorted(ids, key=lambda each: hashlib.sha256(each.encode(errors="replace")).digest())
-    held = set(ranked[: len(ids) // 2])
-    return Split(
-        working=tuple(each for each in ids if each not in held),
-        held_out=tuple(each for each in ids if each in held),
-        dataset_hash=digest.hash,
-    )
+
+def _identity(case: Case) -> str:
+    return digest(well_formed(to_json([case.id, case.input])))
 
 
 class Allowance:
@@ -88,69 +96,75 @@ class Allowance:
 
 
 _OF_NO_CONSEQUENCE = (
-    *("base_url", "api_key_env", "timeout", "retries", "rpm", "tpm", "price", "ca_file"),
+    *("base_url", "api_key_env", "headers", "timeout", "retries", "rpm", "tpm", "price", "ca_file"),
     *("budget", "concurrency", "dataset", "prompt", "max_unmeasured"),
 )
+_OF_A_MODEL = ("model", "params", "stream", "recorded")
+_FIRST_KEYS = {
+    "": (
+        "agent",
+        "evaluator",
+        "assistant",
+        "output",
+        "repeats",
+        "language",
+        "pass_score",
+        "batch",
+        "cluster",
+    ),
+    "agent": (*_OF_A_MODEL, "name", "user", "http", "command", "python", "tools", "max_steps", "trace"),
+    "evaluator": _OF_A_MODEL,
+    "assistant": _OF_A_MODEL,
+    "output": ("required", "format", "l1"),
+}
+"""The first release's, in its order. A later key counts only where it is set, so older searches resume."""
 
 
-def search_folder(plan: Plan, split: Split) -> Path:
-    """The same for as long as prompts, cases, metrics and models are, so that the search resumes."""
+def search_folder(command: str, plan: Plan, *more: Any) -> Path:
+    """The same for as long as prompts, metrics, models and `more` are, so that the search resumes."""
     prompts = [plan.agent_prompt and plan.agent_prompt.hash, plan.prompt.hash]
-    substance = [
-        _substance(plan.settings.model_dump(mode="json")),
-        plan.source.body,
-        prompts,
-        split.dataset_hash,
-    ]
+    substance = [substance_of(plan.settings), plan.source.body, prompts, *more]
     key = hashlib.sha256(to_json(substance).encode(errors="replace")).hexdigest()[:8]
-    return runs.REPORTS / plan.name / f"improve-{key}"
+    return runs.REPORTS / plan.name / f"{command}-{key}"
 
 
-def _substance(keys: dict[str, Any]) -> dict[str, Any]:
-    roles = {role: _substance(keys[role]) for role in ("agent", "evaluator", "assistant") if keys.get(role)}
-    return {key: value for key, value in keys.items() if key not in _OF_NO_CONSEQUENCE} | roles
+def substance_of(group: BaseModel, name: str = "") -> dict[str, Any]:
+    values, kept = group.model_dump(mode="json"), dict[str, Any]()
+    for key in (*_FIRST_KEYS.get(name, ()), *group.model_dump(exclude_defaults=True)):
+        inner = getattr(group, key)
+        if key == "panel":
+            kept[key] = {member: substance_of(keys, key) for member, keys in inner.items()}
+        elif key not in _OF_NO_CONSEQUENCE:
+            kept[key] = substance_of(inner, key) if inner and key in _FIRST_KEYS else values[key]
+    return kept
 
 
 @dataclass(frozen=True)
 class Trials:
-    plan: Plan
     folder: Path
-    dataset_hash: str
+    may_call_agent: bool
 
-    def run(self, name: str, prompt: Path | None, ids: Collection[str], writer_cost: float) -> None:
+    def run(
+        self, name: str, source: PlanSource, begin: Callable[[Plan, Path], None], spent_on_writing: float
+    ) -> None:
         """Only calls for the rows that it has not measured yet. Raises RunStopped."""
-        plan, folder, faults = self.plan, self.folder / name, Faults()
-        if prompt:
-            plan = load_plan(plan.source.overridden({"agent.prompt": prompt}), faults)
+        folder = self.folder / name
+        if (self.folder / ORIGINAL / FILE_NAME).exists():  # all of a search's runs address the judge alike
+            with self.store(ORIGINAL) as store:
+                source = source.model_copy(update={"edition": store.plan_source.edition})
+        plan = load_plan(source, Faults())
         if not (folder / FILE_NAME).exists():
             folder.mkdir(parents=True, exist_ok=True)
-            try:
-                ingest(plan, folder, Scope(ids=frozenset(ids), chosen_from=self.dataset_hash), faults)
-            except BadInput as bad:  # it was sound when the search began
-                raise RunStopped(f"{bad.faults[0].message} Put it back, or a new search begins.") from None
-        elsewhere = self.spent() + writer_cost
+            begin(plan, folder)
+        elsewhere = self.spent() + spent_on_writing
         with self.store(name) as store:
             store.keep_plan(plan.source)
-            facts = execute(Job(plan, store, True, spent_elsewhere=elsewhere - spent(store)))
+            facts = execute(Job(plan, store, self.may_call_agent, spent_elsewhere=elsewhere - spent(store)))
         if facts.stopped:
             raise RunStopped(f"stopped early: {facts.stopped}")
 
     def store(self, name: str) -> Store:
         return Store.open(self.folder / name)
-
-    def is_incomplete(self, name: str) -> bool:
-        with self.store(name) as store:
-            plan = stored_plan(store)
-            return is_incomplete(plan, store.facts, Counter(each.status for each in Results(store, plan)))
-
-    def comparison(self, a: str, b: str) -> Comparison:
-        with self.store(a) as first, self.store(b) as second:
-            return RunPair(first, second).comparison()
-
-    def failures(self, name: str) -> Failures:
-        with self.store(name) as store:
-            plan = stored_plan(store)
-            return failures_of(plan, store.facts, Results(store, plan))
 
     def calls(self, name: str) -> int:
         with self.store(name) as store:

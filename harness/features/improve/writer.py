@@ -13,7 +13,6 @@ from harness.core.errors import RunStopped
 from harness.core.templates import Templates
 from harness.models.chat import ChatRequest, UserMessage
 from harness.plan.plan import Plan
-from harness.plan.prompts import AgentPrompt
 from harness.report import text as figures
 from harness.run.session import Session, in_session
 from harness.store.store import Store
@@ -21,12 +20,13 @@ from harness.store.store import Store
 _LAST_NUMBER = re.compile(r"\d+(?=\D*$)")
 
 
-def next_file(old: AgentPrompt, text: str) -> str:
-    version = old.version or "1"
+def raised_version(old: str | None) -> str:
+    """As a line of front matter."""
+    version = old or "1"
     raised, found = _LAST_NUMBER.subn(lambda number: f"{int(number[0]) + 1:0{len(number[0])}}", version)
     name = raised if found else f"{version}.2"
     keys = {"version": int(name) if name.isdecimal() and name[0] != "0" else name}
-    return f"---\n{yaml.safe_dump(keys, allow_unicode=True)}---\n{text}\n"
+    return yaml.safe_dump(keys, allow_unicode=True).strip()
 
 
 def diff_of(old: str, new: str, names: tuple[str, str] = ("old", "new"), context: int = 3) -> str:
@@ -51,21 +51,29 @@ class Rewrite:
 
 @dataclass(frozen=True)
 class Brief:
+    role: str
+    """Whose prompt it is."""
+    system: str
     prompt: str
     rows: Sequence[dict[str, Any]]
     tried: Sequence[str]
     """The diffs that did not help."""
     was_repeated: bool
+    broke: Sequence[str]
+    """What the last rewrite changed and may not."""
 
 
 def rewrite(plan: Plan, journal: Store, number: int, brief: Brief) -> Rewrite:
     """Raises RunStopped."""
     fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", brief.prompt))])
     task = worded("rewrite.md", fence=fence, **vars(brief))
-    request = ChatRequest(worded("rewriter.md", plan=plan), (UserMessage(task),))
+    request = ChatRequest(brief.system, (UserMessage(task),))
 
     async def ask(session: Session) -> Reply | Failure:
-        return await session.caller(f"improve {number}")("assistant", session.service, request)
+        call = session.caller(f"improve {number}")
+        # A round's runs are of the reply that it first got, even if an upgrade has reworded the request.
+        replies = [each for each in call.stored("assistant") if isinstance(each, Reply)]
+        return replies[-1] if replies else await call("assistant", session.service, request)
 
     reply = in_session(plan, ["assistant"], journal, ask)
     if isinstance(reply, Failure):
