@@ -62,7 +62,8 @@ def calibrate(
             from harness.features.improve.writer import worded
 
             views.exit_code = found.exit_code
-            return views.worded(found, worded, "tuned.txt")
+            views.worded(found, worded, "tuned.txt")
+            return
         print_warnings(found.warnings)
         plan = plan_of(run)
         views.blocks(found, calibration_blocks(plan, found), plan)

@@ -5,15 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import covariance, fmean, variance
 
-from harness.metrics.intervals import TAIL, Estimate, rate, t_critical
+from harness.metrics.intervals import TAIL, Estimate, t_critical
 from harness.metrics.measures.correlations import Spearman
 from harness.metrics.metric import Scale
 
 Pairs = Sequence[tuple[float, float]]
-
-
-def exact_agreement(cases: Sequence[Pairs]) -> Estimate:
-    return rate([tuple(human == evaluator for human, evaluator in case) for case in cases])
 
 
 def weighted_kappa(pairs: Pairs) -> float | None:

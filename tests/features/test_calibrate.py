@@ -10,8 +10,10 @@ from sklearn.metrics import cohen_kappa_score
 from harness.features.calibrate.reliability import evaluator_record
 from harness.store.results import stored_plan
 from harness.store.store import Store
-from tests.features.runs import WITH_RULE, judge, judged_run, orders
-from tests.support.model_server import ModelServer
+from tests.features.runs import PROMPT, WITH_RULE, judge, judged_run, orders
+from tests.support.judging import FACTS, plan_of
+from tests.support.model_server import ModelServer, Say
+from tests.support.workspace import model, row_of
 
 HEADER = ["id", "human.clarity", "human.polite"]
 
@@ -154,3 +156,72 @@ def test_a_run_stored_without_a_table_of_labels_opens_as_not_measured(run):
         assert not store.connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'labels'").fetchall()
         record = evaluator_record(store, stored_plan(store))
     assert (list(record.checks), record.is_measured) == (["polite", "clarity"], False)
+
+
+def test_a_second_file_says_how_many_labels_it_changed(run):
+    assert labelled(run, [HEADER, [1, 5, "yes"], [2, 3, "no"]]).json["changed_labels"] == 0
+    second = labelled(run, [HEADER, [1, 4, "no"], [2, 3, ""], [3, 1, ""]])
+    assert second.json["changed_labels"] == 2
+    assert "changed 2 earlier labels" in second.err and 'clarity of case "1" from 5 to 4' in second.err
+
+
+def test_a_checklist_is_labelled_by_its_share_of_items(space):
+    cases = [{"id": n, "say": "a b", "ground_truth": {"facts": ["a", "b", "c"]}} for n in range(5)]
+    cases.append({"id": 5, "say": "a", "ground_truth": {"facts": list("abcdefgh")}})
+    with ModelServer(None) as server:
+        space.run("--out", "run", plan=plan_of(space, server, FACTS, cases=[*cases, {"id": 6, "say": "a"}]))
+    drawn = space.harness("calibrate", "run", "--sample", 9, "--json").json
+    assert sorted(drawn["sampled"]) == list("012345")
+    assert "a\nb\nc" in {cell.value for row in openpyxl.load_workbook(drawn["sheet"]).active for cell in row}
+    fill(drawn["sheet"], facts_kept=2 / 3)
+    assert (
+        space.harness("calibrate", "run", "--labels", drawn["sheet"], "--json").json["checks"]["facts_kept"][
+            "n"
+        ]
+        == 6
+    )
+
+    ran = labelled(
+        space, [["id", "human.facts_kept"], *enumerate(["67%", "2/3", "0.67", "６７％", "1/3", "13%"])]
+    )
+    check = ran.json["checks"]["facts_kept"]
+    assert (check["agreement"], [row["id"] for row in check["disagreements"]]) == (5 / 6, ["4"])
+    assert ran.json["changed_labels"] == 2
+    assert "33.3%" in space.harness("calibrate", "run").out
+    for wrong in ("67", "4/3", "1/0", "yes", "2/"):
+        assert "such as 67% or 2/3" in labelled(space, [["id", "human.facts_kept"], [1, wrong]]).err
+
+
+def test_a_panels_members_are_ranked_and_a_mean_between_levels_agrees_with_neither(space):
+    def respond(seen):
+        level = int(row_of(seen)["id"]) % 4 + 1
+        return json.dumps({"clarity": level + (seen.model == "lenient"), "reason": "So."})
+
+    with ModelServer(respond) as server:
+        panel = [model(server, name) | {"name": name} for name in ("lenient", "exact")]
+        space.cases([{"id": n, "question": "?"} for n in range(8)], answer=["An answer."] * 8)
+        keys = {"agent": {"recorded": "answer"}, "output": {"format": "text"}, "evaluator": {"panel": panel}}
+        space.run("--out", "run", plan=space.plan("judge(clarity)", prompt=PROMPT, **keys))
+    check = labelled(space, [HEADER[:2], *([n, n % 4 + 1] for n in range(8))]).json["checks"]["clarity"]
+    assert [(m["name"], m["agreement"], m["bias"]) for m in check["members"]] == [
+        ("exact", 1, 0),
+        ("lenient", 0, 1),
+    ]
+    assert (check["bias"], check["agreement"]) == (0.5, 0)
+    assert all(row[level] == 0 for level, row in enumerate(check["confusion"]["counts"]))
+    assert "closest to people first" in space.harness("calibrate", "run").out
+
+
+def test_expected_scores_give_the_bias_and_the_order_and_stated_ones_the_agreement(space):
+    def respond(seen):
+        lower = int(row_of(seen)["id"]) / 10
+        return Say('{"clarity": 4}', logprobs=['{"clarity":', {" 4": 1 - lower, " 2": lower}, "}"])
+
+    with ModelServer(respond) as server:
+        cases = [{"id": n, "say": "x"} for n in range(1, 5)]
+        space.run(
+            "--out", "run", plan=plan_of(space, server, PROMPT, cases=cases, judge=respond, scores="expected")
+        )
+    check = labelled(space, [HEADER[:2], [1, 5], [2, 4], [3, 3], [4, 2]]).json["checks"]["clarity"]
+    assert [check[key] for key in ("agreement", "spearman", "bias")] == pytest.approx([0.25, 1, 0], abs=1e-6)
+    assert check["evaluator_mean"] == pytest.approx(3.5)

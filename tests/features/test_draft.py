@@ -1,3 +1,4 @@
+import itertools
 import json
 from contextlib import ExitStack, nullcontext
 from pathlib import Path
@@ -65,7 +66,7 @@ def new_files():
 def test_a_prompt_becomes_an_evaluation_that_runs(space, serve, provider):
     server = serve(provider=provider)
     made = draft(space)
-    assert (made.code, made.json["rounds"], made.json["calls"], made.json["warnings"]) == (0, 1, 2, [])
+    assert (made.code, made.json["rounds"], made.json["calls"], len(made.json["warnings"])) == (0, 1, 3, 1)
     assert new_files() == FILES
     assert all(seen.model == "judge" and "You sort customer" in seen.user for seen in server.requests)
     assert not any(word in json.dumps(server.requests[0].schema) for word in ("$ref", "maxItems"))
@@ -130,13 +131,13 @@ def test_a_check_keeps_its_meaning_in_a_table(space, serve):
 def test_faults_go_back_to_the_model_with_their_line_and_the_cases_are_kept(space, serve):
     server = serve(MISSPELT, DESIGN)
     made = draft(space)
-    assert (made.code, made.json["rounds"], made.json["calls"]) == (0, 2, 3)
+    assert (made.code, made.json["rounds"], made.json["calls"]) == (0, 2, 4)
     assert '`acuracy(team)` |  | -> there is no measure "acuracy"' in server.requests[-1].user
 
 
 def test_cases_are_written_again_when_the_labels_change(space, serve):
     serve(DESIGN | {"labels": []}, DESIGN)
-    assert draft(space).json["calls"] == 4
+    assert draft(space).json["calls"] == 6
     assert cases()[0].ground_truth == {"team": "billing"}
 
 
@@ -259,5 +260,34 @@ def test_a_chinese_text_agent_with_only_checks_needs_no_evaluator(space, serve):
     serve(DESIGN | keys | changes, cases=[{"input": {"商品": '{"价": 9}'}, "ground_truth": {"卖点": ["轻"]}}])
     made = draft(space)
     plan = sound_plan(PLAN, None)
-    assert (made.code, made.json["warnings"], plan.language, plan.calls_evaluator) == (0, [], "zh", False)
+    assert (made.code, plan.language, plan.calls_evaluator) == (0, "zh", False)
+    assert [each["where"] for each in made.json["warnings"]] == ["datasets/triage.v1.xlsx"]
     assert (plan.connection("assistant").model, cases()[0].input["商品"]) == ("compatible/judge", {"价": 9})
+
+
+@pytest.mark.parametrize(("new_each_time", "kept", "requests"), [(8, 24, 3), (3, 12, 4), (0, 2, 2)])
+def test_cases_that_are_lacking_are_asked_for_and_a_shortfall_is_told(
+    space, serve, new_each_time, kept, requests
+):
+    server, numbers = serve(), itertools.count()
+
+    def respond(seen):
+        new = [CASES[0] | {"input": {"message": f"Bill {next(numbers)}."}} for _ in range(new_each_time)]
+        return drafted(seen, cases=new or CASES) if asks_for(seen, "cases") else drafted(seen)
+
+    server.respond = respond
+    ran = draft(space)
+    asked = [seen.user for seen in server.requests if asks_for(seen, "cases")]
+    assert (ran.code, len(cases()), len(asked)) == (0, kept, requests)
+    assert f"Write {24 - (new_each_time or 2)} cases" in asked[1] and cases()[0].input["message"] in asked[1]
+    assert (f"only {kept} of the 24 cases" in ran.err) == (kept < 24)
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_a_checklist_can_be_drafted(space, serve, language):
+    parts = {"name": "parts", "question": "Is this there", "items": ["The team", "A summary"]}
+    metrics = [{"name": "Parts", "measure": "mean(parts)"}]
+    serve(DESIGN | {"language": language, "rubrics": [], "checklists": [parts], "metrics": metrics})
+    assert draft(space).code == 0
+    (checklist,) = sound_plan(PLAN, None).prompt.checklists
+    assert (checklist.items, checklist.pass_share) == (("The team", "A summary"), 1)

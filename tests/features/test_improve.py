@@ -180,3 +180,19 @@ def test_a_dataset_that_is_edited_during_the_search_stops_it_until_it_is_put_bac
         again = space.harness(*COMMAND, 600)
     assert (again.code, len(server.requests)) == (0, CALLS_FOR_40_CASES)
     assert "accuracy(team): 35% → 100%" in again.out
+
+
+def test_a_search_has_the_folder_that_the_first_release_gave_it(space):
+    with ModelServer(models(lambda _: True, idle())) as server:
+        ticket_plan(space, server, tickets(12), judged=True)
+        assert improve(space).json["folder"] == "reports/plan/improve-c3e32a97"
+
+
+def test_the_writer_reads_the_rubric_and_a_second_search_counts_the_held_out_cases_again(space):
+    with ModelServer(models(flawed, in_turn(MENDED))) as server:
+        ticket_plan(space, server, tickets(40), judged=True)
+        first = improve(space)
+        space.write("other.md", f"{PROMPT} Be kind.")
+        again = space.harness(*COMMAND, 600, "--out", "other.v2.md", "--set", "agent.prompt=other.md")
+    assert "Vague." in next(seen.system for seen in server.requests if seen.model == "writer")
+    assert first.json["held_out_uses"] == 1 and "have now been used 2 times" in again.out

@@ -6,6 +6,8 @@ import shutil
 import pytest
 
 from tests.released.script import HERE, responder
+from tests.support import tuning
+from tests.support.improving import block
 from tests.support.model_server import ModelServer
 from tests.support.workspace import ROOT, row_of
 
@@ -64,3 +66,26 @@ def test_a_resume_asks_only_for_what_is_lacking(space):
     assert not any(seen.may_call_tools for seen in to_evaluator)
     assert len(server.requests) - len(to_evaluator) == 2
     assert holds(ran.results, before)
+
+
+def test_its_explanation_is_not_paid_for_again(space):
+    shutil.copytree(HERE / "format_1_explained", space.root / "old")
+    with ModelServer(None) as server:
+        address = f"assistant.base_url={server.url_for('compatible')}"
+        ran = space.harness("report", "old", "--explain", "--json", "--set", address)
+    assert ran.json["explanation"]["causes"][0]["text"] == "It is terse." and not server.requests
+
+
+def test_its_evaluator_can_be_tuned_on_its_labels(space):
+    shutil.copytree(HERE / "format_1_explained", space.root / "old")
+    with ModelServer(
+        tuning.models(tuning.misreading, lambda _: block(f"{tuning.HINT}\n{tuning.RUBRIC}\nPass: 3"))
+    ) as server:
+        sets = [
+            f"--set={role}.base_url={server.url_for('compatible')}" for role in ("evaluator", "assistant")
+        ]
+        ran = space.harness(
+            "calibrate", "old", "--tune", "--out", "new.md", "--max-calls", 200, "--json", *sets
+        )
+    assert (ran.code, ran.json["improved"], len(ran.json["held_out"])) == (0, True, 8)
+    assert {seen.model for seen in server.requests} == {"judge", "writer"}

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from PIL import Image
 
 from harness import api
 from harness.core.errors import BadInput, RunStopped
@@ -8,8 +9,9 @@ from harness.features.explain.explain import has_own_figure
 from tests.report import pages
 from tests.report.pages import MARKUP
 from tests.report.runs import printed, sheet_of, text_of
+from tests.support.judging import FACTS, by_the_words, plan_of
 from tests.support.model_server import PROVIDERS, ModelServer, Say, error
-from tests.support.workspace import model
+from tests.support.workspace import CLARITY, model
 
 browser, visit = pages.browser, pages.visit
 
@@ -244,3 +246,46 @@ def test_a_large_run_is_sampled_with_its_rare_error_and_no_prompt_gets_no_edit(e
     (seen,) = explaining.asked
     assert "61" in [row["id"] for row in json.loads(seen.user)["failed_rows"]]
     assert len(seen.user) < 30_000
+
+
+def test_the_assistant_reads_rubrics_checklists_and_passed_rows_and_may_quote_a_level(space):
+    def respond(seen):
+        return (
+            json.dumps({"causes": [{"ids": ["2"], "text": "It is short of 60 words."}]})
+            if seen.model == "helper"
+            else by_the_words(seen)
+        )
+
+    with ModelServer(None) as server:
+        prompt = f"{CLARITY.replace('Plain.', 'It has 60 words.')}{FACTS}"
+        space.run("--out", "out", plan=plan_of(space, server, prompt, judge=respond))
+        explained = api.report("out", explain=True, overrides={"assistant": model(server, "helper")})
+    data = json.loads(server.requests[-1].user)
+    assert data["rubrics"]["clarity"]["levels"]["2"] == "Vague."
+    assert data["checklists"]["facts_kept"]["question"] == "Does the answer state this fact, in any words?"
+    assert [row["answer"] for row in data["passed_rows"]] == ["red big", "nothing", "unlabelled"]
+    assert explained.summary.explanation.causes
+
+
+@pytest.mark.parametrize("takes_pictures", [True, False])
+def test_a_few_of_the_failed_rows_pictures_are_shown_to_a_model_that_takes_them(space, takes_pictures):
+    def respond(seen):
+        return (
+            error(400, "text only")
+            if "image_url" in str(seen.body) and not takes_pictures
+            else '{"causes": []}'
+        )
+
+    for n in range(9):
+        Image.new("RGB", (1, 1), (n, 0, 0)).save(f"{n}.png")
+    space.cases(
+        [{"id": n, "photo": f"{n}.png", "ground_truth": {"n": n}} for n in range(9)], answer=['{"n": 0}'] * 9
+    )
+    with ModelServer(respond) as server:
+        keys = {"dataset": {"path": "cases.xlsx", "images": ["photo"]}, "assistant": model(server, "helper")}
+        space.run("--out", "out", plan=space.plan("accuracy(n)", agent={"recorded": "answer"}, **keys))
+        assert all(api.report("out", explain=True).summary.explanation for _ in range(2))
+    counts = [str(seen.body).count("data:image/png") for seen in server.requests]
+    assert (counts[0], counts.count(0)) == (6, not takes_pictures) and server.requests[-1].schema
+    assert len(counts) == 1 or counts[-1] == 0
+    assert json.loads(server.requests[0].user)["pictures"][0] == {"id": "1", "file": "1.png"}

@@ -10,7 +10,7 @@ from harness.core.result import Result
 from harness.core.text import shown
 from harness.dataset.files import SourceFile
 from harness.features.calibrate.calibration import Calibration, calibrated, drawn_rows
-from harness.features.calibrate.labels import keep_labels, read_labels
+from harness.features.calibrate.labels import changes, keep_labels, read_labels, stored_labels
 from harness.features.calibrate.sheet import write_sheet
 from harness.features.reporting import written
 from harness.plan.load import Overrides, PathLike
@@ -24,6 +24,7 @@ from harness.store.store import Store
 if TYPE_CHECKING:
     from harness.features.calibrate.tuning import Tuning
 
+_MOST_CHANGES = 5
 _OPTIONS = {" in the plan": "", "dataset.encoding": "--encoding", "dataset.sheet": "--sheet"}
 
 
@@ -73,6 +74,7 @@ def calibrate(
         checks=checks,
         sheet=shown(_written_sheet(plan, rows, folder, out)) if sample else None,
         sampled=tuple(row.case.id for row in rows),
+        changed_labels=changed,
         warnings=tuple(_reworded(faults.warnings)),
     )
 
@@ -103,13 +105,19 @@ def _check_options(
 
 
 def _keep(file: SourceFile, store: Store, plan: Plan, faults: Faults) -> int:
+    """How many earlier labels it changed."""
     with sole_writer(store.folder):
         try:
-            keep_labels(store, read_labels(file, store, plan, faults))
+            labels = read_labels(file, store, plan, faults)
         except BadInput as bad:
             raise BadInput(_reworded(bad.faults)) from None
+        if changed := changes(stored_labels(store), labels):
+            listed = ", ".join(changed[:_MOST_CHANGES]) + " …" * (len(changed) > _MOST_CHANGES)
+            counted = f"{len(changed):,} earlier label{'s' * (len(changed) > 1)}"
+            faults.warn(file.label, f"this changed {counted}: {listed}. Only the new ones count.")
+        keep_labels(store, labels)
         written(store, store.facts, plan)
-    return 0
+    return len(changed)
 
 
 def _reworded(faults: Iterable[Fault]) -> Iterator[Fault]:

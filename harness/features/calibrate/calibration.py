@@ -12,16 +12,15 @@ from harness.core.errors import Fault
 from harness.core.result import Result
 from harness.core.text import digest
 from harness.core.values import dig
-from harness.features.calibrate.labels import Labels, answer_hash, stored_labels
+from harness.features.calibrate.labels import LEAST_SHARE, Labels, answer_hash, stored_labels
 from harness.metrics.agreement import (
     confusion,
     corrected_mean,
-    exact_agreement,
     mean_bias,
     spearman,
     weighted_kappa,
 )
-from harness.metrics.intervals import Estimate, bounded_mean
+from harness.metrics.intervals import Estimate, bounded_mean, rate
 from harness.plan.judges import Judge
 from harness.plan.plan import Plan
 from harness.plan.prompts import EvaluatorPrompt
@@ -115,8 +114,8 @@ class Labelled(NamedTuple):
 
     @property
     def agrees(self) -> bool:
-        """A panel's mean goes to the nearer level, and a share may be typed to the nearest percent."""
-        return abs(self.human - self.stated) < (0.01 - 1e-9 if self.is_share else 0.5)
+        """A panel's mean goes to the nearer level."""
+        return abs(self.human - self.stated) < (LEAST_SHARE if self.is_share else 0.5)
 
     @property
     def disagreement(self) -> Disagreement:
@@ -163,15 +162,18 @@ def _agreement(name: str, rows: list[Labelled], values: Counter[float], plan: Pl
     scale = plan.prompt.scales[name]
     levels = _QUARTERS if rows[0].is_share else tuple(range(scale[0], scale[1] + 1))
 
-    def nearest(value: float) -> float:
-        return min(levels, key=lambda level: abs(level - value))
+    def cell(row: Labelled) -> tuple[float, float]:
+        """Halfway between two levels is no agreement with either."""
+        human = min(levels, key=lambda level: abs(level - row.human))
+        nearest = min(levels, key=lambda level: (abs(level - row.stated), level == human))
+        return human, human if row.agrees else nearest
 
     by_case: dict[str, list[Labelled]] = {}
     for row in rows:
         by_case.setdefault(row.result.case.id, []).append(row)
     # The repeats of a case are not separate draws.
     means = [(fmean(r.human for r in case), fmean(r.value for r in case)) for case in by_case.values()]
-    exact = exact_agreement([[(True, row.agrees) for row in case] for case in by_case.values()])
+    exact = rate([tuple(row.agrees for row in case) for case in by_case.values()])
     pairs = [(row.human, row.value) for row in rows]
     differing = [row for row in rows if not row.agrees]
     differing.sort(key=lambda row: -abs(row.human - row.stated))
@@ -186,9 +188,7 @@ def _agreement(name: str, rows: list[Labelled], values: Counter[float], plan: Pl
         evaluator_mean=fmean(values, values.values()),
         labels_alone=_interval(bounded_mean([(human,) for human, _ in means], scale)),
         corrected=_interval(corrected_mean(means, values, scale, own.settings.repeats)),
-        confusion=Confusion(
-            levels=levels, counts=confusion([(nearest(r.human), nearest(r.stated)) for r in rows], levels)
-        ),
+        confusion=Confusion(levels=levels, counts=confusion(list(map(cell, rows)), levels)),
         disagreements=tuple(row.disagreement for row in differing[:_MOST_DISAGREEMENTS]),
         members=_ranked(name, rows, own.judges) if own.settings.evaluator.panel else (),
     )

@@ -22,6 +22,9 @@ from harness.store.results import Results
 from harness.store.store import Store
 from harness.verdicts.judgement import levels_of
 
+LEAST_SHARE = 0.0099
+"""Shares that differ by less are the same, as they may be typed to the nearest percent."""
+
 _TABLE = """
 CREATE TABLE IF NOT EXISTS labels (
     id TEXT NOT NULL, repeat INTEGER NOT NULL, name TEXT NOT NULL,
@@ -67,6 +70,17 @@ def keep_labels(store: Store, labels: Iterable[Label]) -> None:
             database.executemany("INSERT OR REPLACE INTO labels VALUES (?, ?, ?, ?, ?)", labels)
     except sqlite3.OperationalError as error:
         raise RunStopped(f"{FILE_NAME} cannot be written: {error}. No label was kept.") from None
+
+
+def changes(earlier: Labels, labels: Iterable[Label]) -> list[str]:
+    """Of each label that would replace another for the same answer. 67% is no change from 2/3."""
+    return [
+        f'{new.name} of case "{new.id}" from {round(old.level, 2):g} to {round(new.level, 2):g}'
+        for new in labels
+        if (old := earlier.get(new[:3]))
+        and old.answer_hash == new.answer_hash
+        and abs(old.level - new.level) >= LEAST_SHARE
+    ]
 
 
 NOT_ASKED = "n/a"
@@ -243,6 +257,6 @@ def _whole_number(cell: Typed, low: int, high: int) -> int | None:
 
 
 def _share(text: str) -> float | None:
-    part, _, whole = text.replace("%", "/100").partition("/")
-    above, below = as_number(part.strip()), as_number(whole.strip() or 1)
+    part, slash, whole = text.replace("%", "/100").partition("/")
+    above, below = as_number(part.strip()), as_number(whole.strip() if slash else 1)
     return above / below if above is not None and below and 0 <= above <= below else None

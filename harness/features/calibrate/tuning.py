@@ -1,4 +1,4 @@
-"""Rewrites the evaluator's prompt from its disagreements with people: `improve`'s search, on another subject."""
+"""Rewrites the evaluator's prompt from its disagreements with people, by the search that `improve` uses."""
 
 import os
 import re
@@ -98,11 +98,13 @@ def tuned(run: Store, target: Path, max_calls: int, overrides: Overrides, *, pro
     """Raises BadInput before any call."""
     subject = _EvaluatorSubject(run, *_plans(run, overrides))
     found = search(subject, target, max_calls, progress=progress)
-    return Tuning(**dict(found) | {"warnings": tuple(subject.warnings(target)) if found.improved else ()})
+    return Tuning.model_validate(
+        dict(found) | {"warnings": list(subject.warnings(target)) if found.improved else ()}
+    )
 
 
 def _plans(run: Store, overrides: Overrides) -> tuple[Plan, Plan]:
-    """The one that judges, and the one that writes: the assistant took no part in the run, so it is today's."""
+    """For judging, and for writing: the assistant took no part in the run, so it is today's."""
     faults, overrides = Faults(), overrides or {}
     stored = callable_plan(run, {k: v for k, v in overrides.items() if split_path(k)[:1] != ("assistant",)})
     if not stored.calls_evaluator:
@@ -135,9 +137,7 @@ class _EvaluatorSubject:
         self._run, self._labels, self.plan, self.writer = run, stored_labels(run), plan, writer
         self._cases = self._labelled(run)
         if (count := len(self._cases)) < 2 * FEWEST_CASES:
-            problem = (
-                f"{count} labelled cases cannot show a gain: it takes {2 * FEWEST_CASES} at the very least."
-            )
+            problem = f"{count} labelled cases cannot show a gain: it takes at least {2 * FEWEST_CASES}."
             raise BadInput.at(shown(run.folder), f"{problem} Draw rows to label with --sample 50.")
         self.split = Split.of(rows[0].result.case for rows in self._cases.values())
         self.is_measured = run.plan_source.edition == EDITION
@@ -194,7 +194,7 @@ class _EvaluatorSubject:
         return body.strip(), [*broke, *(fault.message for fault in faults.errors)]
 
     def source(self, text: str, path: Path) -> PlanSource:
-        """It stands in for the old prompt's file, so that it finds the includes and lists that the run stored."""
+        """Under the old prompt's name, so that it finds the includes and lists that the run stored."""
         files = self.plan.source.files | {self.file: f"{self._next_front()}\n{text}\n"}
         return self.plan.source.model_copy(update={"files": files})
 
@@ -232,19 +232,19 @@ class _EvaluatorSubject:
             is_as_tested = load_plan(source, faults).prompt.hash == stored_plan(tested).prompt.hash
         if faults.errors or not is_as_tested:
             problem = faults.errors[0].message if faults.errors else "They have changed since the run."
-            advice = "the prompt needs its includes and word lists as the run had them. Copy them to where it looks"
-            yield Fault(where=shown(written), message=f"{advice}: {problem}")
+            advice = "copy the run's includes and word lists to where this prompt looks for them"
+            yield Fault(where=shown(written), message=f"{advice}. {problem}")
         with suppress(BadInput):
             if read_text(old) != self._whole:
                 yield Fault(
                     where=shown(old),
-                    message=f"this was edited after the run. {shown(written)} lacks the edit.",
+                    message="this was edited after the run. The new prompt lacks the edit.",
                 )
 
     def begin(self, ids: Sequence[str], plan: Plan, folder: Path) -> None:
         """Only the working half takes the run's verdicts.
 
-        If people labelled the verdicts that looked wrong, a noisy judge would beat those just by judging again.
+        If people labelled those that looked wrong, a noisy judge would beat them just by judging again.
         """
         run, has_verdicts, unfinished = (
             self._run,
@@ -381,7 +381,7 @@ def _alike(old: Labelled, new: Labelled) -> tuple[Labelled, Labelled]:
 
 
 def sign_flip_test(gains: Sequence[int]) -> float:
-    """The exact two-sided p of their sum, if each were as likely a loss. With equal sizes, it is the sign test."""
+    """The exact two-sided p of their sum, if each were as likely to be a loss of its size."""
     import numpy as np
 
     chances = np.ones(1)

@@ -1,7 +1,7 @@
 """All that the model may say of an evaluation and its cases. Code makes the files from it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -55,6 +55,12 @@ class Rubric(Part):
     pass_level: int | None = None
 
 
+class Checklist(Part):
+    name: str
+    question: str
+    items: list[str]
+
+
 class Metric(Part):
     name: str
     measure: str
@@ -77,12 +83,13 @@ class Design(Part):
     labels: list[CaseKey] = []
     rules: list[Rule] = []
     rubrics: list[Rubric] = []
+    checklists: list[Checklist] = []
     metrics: list[Metric] = Field(min_length=1)
     errors: list[ErrorCode] = []
 
     @property
     def is_judged(self) -> bool:
-        return bool(self.rubrics) or any(not rule.check.strip() for rule in self.rules)
+        return bool(self.rubrics or self.checklists) or any(not rule.check.strip() for rule in self.rules)
 
 
 def design_schema() -> Schema:
@@ -168,9 +175,8 @@ def _object(properties: dict[str, Schema]) -> Schema:
     return {"type": "object", "properties": properties}
 
 
-def questions(proposals: Proposals, design: Design) -> list[dict[str, Any]]:
-    """Each case's `system.question`. An input that is repeated would count twice, so it is kept once."""
-    cases = {to_json(case.input): case for case in proposals.cases}.values()
+def questions(cases: Iterable[Proposal], design: Design) -> list[dict[str, Any]]:
+    """Each case's `system.question`."""
     return [_question(number, case, design) for number, case in enumerate(cases, 1)]
 
 

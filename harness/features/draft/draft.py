@@ -15,6 +15,7 @@ from harness.evaluator.messages import quoted
 from harness.features.draft.assistant import MOST_ITEMS, Assistant
 from harness.features.draft.design import (
     Design,
+    Proposal,
     Proposals,
     cases_schema,
     design_schema,
@@ -38,6 +39,7 @@ from harness.store.store import Store
 
 MOST_ROUNDS = 4
 CASES = 24
+_MOST_REQUESTS_FOR_CASES = 4
 _MOST_FINDINGS = 20
 
 
@@ -51,6 +53,7 @@ class Drafter:
     on_step: Callable[[str], None]
     assistant: Assistant
     rounds: int = 0
+    cases: int = 0
     _lines: dict[str, str] = field(default_factory=dict)
 
     async def draft(self, session: Session) -> None:
@@ -67,8 +70,7 @@ class Drafter:
             is_reshaped = not earlier or cases_schema(earlier) != cases_schema(design)
             if not self.outline.has_own_dataset and (is_reshaped or of_cases):
                 self.on_step("Writing cases.")
-                cases = await self._cases(session, design, of_cases[:_MOST_FINDINGS])
-                self.layout.write(self.layout.dataset, sheet_to_label(cases))
+                await self._write_cases(session, design, of_cases[:_MOST_FINDINGS])
             faults = self.find_faults(self.layout.plan)
             last, findings = findings, list(dict.fromkeys(map(self._finding, faults)))[:_MOST_FINDINGS]
             if not faults or findings == last:
@@ -80,13 +82,24 @@ class Drafter:
         request = self._say("design_request", samples=samples, earlier=earlier, findings=findings)
         return await self.assistant.ask(session, system, request, Design, design_schema())
 
-    async def _cases(self, session: Session, design: Design, findings: Sequence[str]) -> list[dict[str, Any]]:
-        count = MOST_ITEMS if self.assistant.is_embedded else CASES
-        request = self._say("cases_request", design=design, findings=findings, count=count)
-        return questions(
-            await self.assistant.ask(session, say("case_writer"), request, Proposals, cases_schema(design)),
-            design,
-        )
+    @property
+    def cases_wanted(self) -> int:
+        return MOST_ITEMS if self.assistant.is_embedded else CASES
+
+    async def _write_cases(self, session: Session, design: Design, findings: Sequence[str]) -> None:
+        """Asks for the rest while that brings new ones. A repeated input would count twice."""
+        cases: dict[str, Proposal] = {}
+        for _ in range(_MOST_REQUESTS_FOR_CASES):
+            known, count = list(cases), self.cases_wanted - len(cases)
+            request = self._say("cases_request", design=design, findings=findings, count=count, known=known)
+            given = await self.assistant.ask(
+                session, say("case_writer"), request, Proposals, cases_schema(design)
+            )
+            cases |= {key: case for case in given.cases if (key := to_json(case.input)) not in cases}
+            self.layout.write(self.layout.dataset, sheet_to_label(questions(cases.values(), design)))
+            self.cases = len(cases)
+            if len(cases) == len(known) or len(cases) >= self.cases_wanted:
+                return
 
     def _say(self, template: str, **names: Any) -> str:
         return say(template, agent_prompt=quoted("prompt", self.outline.agent_prompt.text.strip()), **names)
@@ -161,14 +174,19 @@ def draft(
         costs = store.costs()
     if not stopped:
         forget(journal)  # whoever drafts again wants another draft
-    checked = check(layout.plan)
+    checked, notes = check(layout.plan), Faults()
+    if 0 < drafter.cases < drafter.cases_wanted:
+        problem = (
+            f"the model wrote only {drafter.cases} of the {drafter.cases_wanted} cases that it was asked for."
+        )
+        notes.warn(shown(layout.dataset), f"{problem} Add your own, or try `harness dataset generate`.")
     return Draft(
         ok=checked.ok,
         plan=shown(layout.plan),
         evaluator_prompt=shown(layout.evaluator_prompt),
         dataset=shown(layout.dataset) if layout.dataset in layout.written else None,
         errors=checked.errors,
-        warnings=checked.warnings,
+        warnings=(*checked.warnings, *notes.warnings),
         stopped=stopped,
         rounds=drafter.rounds,
         calls=len(costs),

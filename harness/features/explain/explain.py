@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
-from harness.core.calls import Reply
+from harness.core.calls import Failure, Reply
 from harness.core.errors import RunStopped
 from harness.core.loose_json import whole_values
 from harness.core.result import RUNTIME_CODES, Result
@@ -13,11 +14,12 @@ from harness.core.strict_json import to_json
 from harness.core.templates import Templates
 from harness.core.text import digest, fold, well_formed
 from harness.core.values import distinct, label
-from harness.features.explain.failures import Failures, described
+from harness.features.explain.failures import Failures, criteria_of, described
 from harness.models.chat import ChatRequest, UserMessage
+from harness.models.providers import provider_of
 from harness.plan.plan import Plan
 from harness.report.summary import Claim, Explanation, Flaw
-from harness.run.session import in_session
+from harness.run.session import Session, in_session
 from harness.store.results import Results
 from harness.store.store import Store
 from harness.verdicts.asking import MOST_TRIES, Ask, Unreadable
@@ -115,7 +117,7 @@ class Verifier:
         self.dropped: Counter[Flaw] = Counter()
         self._results_of = results_of
         self._prompt = plan.agent_prompt.text if plan.agent_prompt else ""
-        self._rules = [rule.requirement for rule in plan.prompt.rules]
+        self._criteria = to_json(criteria_of(plan.prompt))
         self._codes = set(map(fold, known_codes(plan)))
 
     def kept(self, kind: str, proposed: Sequence[Any]) -> tuple[Claim, ...]:
@@ -137,7 +139,7 @@ class Verifier:
         if _one_line(claim.quote) not in _one_line(self._prompt) or (kind == "edits" and not self._prompt):
             return "quote"
         rows = [to_json(described(result) | {"id": ""}) for results in failed for result in results]
-        sources = [self._prompt, *self._rules, *rows]
+        sources = [self._prompt, self._criteria, *rows]
         # A new line of a prompt may set a new limit, but has no business counting this run's rows.
         if has_own_figure(claim.text, sources, claim.ids) or counts_rows(claim.replacement):
             return "figure"
@@ -169,6 +171,7 @@ def _one_line(text: str) -> str:
 
 _say = Templates("harness.features.explain")
 _NOTE = "explanations"
+_MOST_PICTURES, _MOST_PICTURE_BYTES = 6, 12_000_000
 
 
 def kept_explanations(store: Store) -> list[Explanation]:
@@ -183,12 +186,31 @@ def explain_failures(store: Store, plan: Plan, results: Results, failures: Failu
         return results.of(stored) if stored else []
 
     model, verifier = asking.connection("assistant").model or "", Verifier(plan, results_of)
-    request = _request(plan, failures)
-    name = f"explain:{digest(model + request.fingerprint())}"
-    ask = Ask(request, read=proposals, again=lambda _: _say("again.md"))
-    proposed = in_session(
-        asking, ["assistant"], store, lambda s: ask.of(s.service, s.caller(name), "assistant")
-    )
+    plain, kept = _request(plan, failures, []), store.note(_NOTE) or {}
+    asked, earlier = plain.fingerprint(), kept.get(failures.results_hash, {})
+    if earlier.get("model") == model and earlier.get("asked") in (
+        asked,
+        None,
+    ):  # the first release noted none
+        return
+
+    async def put(session: Session, request: ChatRequest) -> dict[str, list[Any]] | Unreadable | Failure:
+        ask = Ask(request, read=proposals, again=lambda _: _say("again.md"))
+        call = session.caller(f"explain:{digest(model + request.fingerprint())}")
+        return await ask.of(session.service, call, "assistant")
+
+    async def explain(session: Session) -> dict[str, list[Any]] | Unreadable | Failure:
+        pictures, config = (
+            list(islice(_pictures(store, failures), _MOST_PICTURES)),
+            asking.config("assistant"),
+        )
+        if pictures and provider_of(config.settings).sees_images(config):
+            seen = await put(session, _request(plan, failures, pictures))
+            if not isinstance(seen, Failure):  # servers have no one way to say that a model takes no pictures
+                return seen
+        return await put(session, plain)
+
+    proposed = in_session(asking, ["assistant"], store, explain)
     if not isinstance(proposed, dict):
         why = proposed.problem if isinstance(proposed, Unreadable) else proposed.message.rstrip(".") + "."
         raise RunStopped(f"{model} gave no explanation: {why} The run and its reports are unchanged.")
@@ -196,17 +218,31 @@ def explain_failures(store: Store, plan: Plan, results: Results, failures: Failu
     explanation = Explanation(
         model=model, results_hash=failures.results_hash, dropped=verifier.dropped, **claims
     )
-    store.keep_note(_NOTE, (store.note(_NOTE) or {}) | {failures.results_hash: explanation.model_dump()})
+    store.keep_note(_NOTE, kept | {failures.results_hash: explanation.model_dump() | {"asked": asked}})
 
 
-def _request(plan: Plan, failures: Failures) -> ChatRequest:
+def _pictures(store: Store, failures: Failures) -> Iterator[tuple[dict[str, str], str]]:
+    """Whose each is, and its data URL."""
+    room = _MOST_PICTURE_BYTES
+    for stored in filter(None, (store.case(row["id"]) for row in failures.rows)):
+        for name, url in store.image_urls(stored.case).items():
+            if len(url) <= room:
+                room -= len(url)
+                yield {"id": stored.case.id, "file": name}, url
+
+
+def _request(plan: Plan, failures: Failures, pictures: Sequence[tuple[dict[str, str], str]]) -> ChatRequest:
     data = {
         "goal": plan.goal,
-        "rules": {rule.name: rule.requirement for rule in plan.prompt.rules},
+        **criteria_of(plan.prompt),
         "known_codes": {code: plan.errors.get(code, "") for code in known_codes(plan)},
         "figures": failures.figures,
         "failed_rows": failures.rows,
+        "passed_rows": failures.passed,
+        **({"pictures": [whose for whose, _ in pictures]} if pictures else {}),
         "agent_prompt": plan.agent_prompt and plan.agent_prompt.text,
     }
-    system = _say("explain.md", language=plan.language, has_prompt=plan.agent_prompt is not None)
-    return ChatRequest(system, (UserMessage(well_formed(to_json(data))),), schema=SCHEMA)
+    has_prompt = plan.agent_prompt is not None
+    system = _say("explain.md", language=plan.language, has_prompt=has_prompt, has_pictures=bool(pictures))
+    message = UserMessage(well_formed(to_json(data)), tuple(url for _, url in pictures))
+    return ChatRequest(system, (message,), schema=SCHEMA)

@@ -22,6 +22,7 @@ from harness.store.store import RunFacts
 
 MOST_ROWS = 30
 _MOST_CHARACTERS = 24_000
+_MOST_PASSED = 3
 _MOST_KINDS = 50
 _MOST_REASONS = 5
 _LONGEST_TEXT = 800
@@ -34,6 +35,8 @@ class Failures:
     figures: dict[str, Any]
     """Row counts, metrics, errors and patterns, as code computed them."""
     rows: Sequence[dict[str, Any]]
+    passed: Sequence[dict[str, Any]]
+    """A few, for contrast. They have no ids, so that no claim cites them."""
 
 
 class FailedRows:
@@ -41,9 +44,13 @@ class FailedRows:
 
     def __init__(self) -> None:
         self._by_errors: dict[tuple[str, ...], dict[str, dict[str, Any]]] = {}
+        self.passed: dict[str, dict[str, Any]] = {}
 
     def add(self, result: Result, why: Sequence[str]) -> None:
         errors = tuple(result.errors)
+        if result.status == "passed" and len(self.passed) < _MOST_PASSED:
+            row = described(result)
+            self.passed[row.pop("id")] = row
         if result.status == "failed" and (errors in self._by_errors or len(self._by_errors) < _MOST_KINDS):
             rows = self._by_errors.setdefault(errors, {})
             if len(rows) < MOST_ROWS and result.case.id not in rows:
@@ -103,7 +110,7 @@ def failures_of(plan: Plan, facts: RunFacts, results: Iterable[Result]) -> Failu
         "errors": dict(list(summary.errors.items())[:MOST_CODES]),
         "patterns": [{"text": p.text, "ids": p.ids[:MOST_ROWS]} for p in summary.patterns],
     }
-    return Failures(str(results_hash), figures, failed.sample())
+    return Failures(str(results_hash), figures, failed.sample(), list(failed.passed.values()))
 
 
 class ResultsHash:

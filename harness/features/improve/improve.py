@@ -44,7 +44,7 @@ def improve(
     prompt = _improvable_prompt(loaded, faults)
     require_free(target, (target.suffix.lower(),))
     found = search(_AgentSubject(loaded, prompt, faults), target, max_calls, progress=progress)
-    return Improvement(**dict(found) | {"warnings": tuple(faults.warnings)})
+    return Improvement.model_validate(dict(found) | {"warnings": faults.warnings})
 
 
 def _improvable_prompt(plan: Plan, faults: Faults) -> AgentPrompt:
@@ -115,10 +115,10 @@ class _AgentSubject:
     def lead(self, old: Store, new: Store) -> Lead:
         found = RunPair(old, new).comparison()
         wins, losses = found.rows.wins, found.rows.losses
-        return Lead(wins, losses, wins > losses, found.regression, found.incomplete)
+        return Lead(wins, losses, wins > losses, found.regression, bool(found.incomplete))
 
     def test(self, old: Path, new: Path) -> Test[Comparison]:
         found = compare(old, new)
         return Test(
-            found, found.winner == "b" and not found.regression, found.incomplete, found.rows.detectable
+            found, found.winner == "b" and not found.regression, bool(found.incomplete), found.rows.detectable
         )

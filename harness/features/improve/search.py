@@ -38,7 +38,7 @@ class Round(BaseModel, frozen=True):
     wins: int = 0
     losses: int = 0
     """Against the best prompt before it, on the working half."""
-    broke: tuple[str, ...] = Field((), exclude_if=lambda broke: not broke)
+    broke: tuple[str, ...] = Field(default=(), exclude_if=lambda broke: not broke)
     """Why it was refused."""
 
 
