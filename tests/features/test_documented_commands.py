@@ -67,7 +67,7 @@ class Reader:
     """Someone who follows a page. What a placeholder stands for is made when it is first needed."""
 
     PLAN, AGENT_PROMPT, NEW_PROMPT = "plans/moderation.md", "my_agent.md", "my_agent.md"
-    NEXT_PROMPT = "my_agent.v2.md"
+    NEXT_PROMPT, NEXT_EVALUATOR = "my_agent.v2.md", "my_evaluator.v2.md"
     CASES = IN = "datasets/moderation.v1.xlsx"
     OUT, SHEET = "out.xlsx", "to_label.xlsx"
     DIR, N = "elsewhere", "2"
@@ -117,6 +117,15 @@ class Reader:
     @cached_property
     def LABELS(self):
         return self.space.sheet([["id", "human.清晰度"], [self.ID, 4]], "labels.csv")
+
+    @cached_property
+    def LABELLED_RUN(self):
+        ran = self.space.run(plan=self.PLAN)
+        labels = self.space.sheet(
+            [["id", "human.清晰度"], *([row["id"], 4] for row in ran.results)], "all.csv"
+        )
+        self.space.harness("calibrate", ran.json["folder"], "--labels", labels)
+        return ran.json["folder"]
 
     @cached_property
     def LOG(self):

@@ -14,7 +14,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from harness.core.errors import BadInput, Fault, Faults, RunStopped
+from harness.core.errors import BadInput, Fault, Faults
 from harness.core.text import normal_name, shorten, shown
 from harness.core.values import split_path
 from harness.features.calibrate.calibration import Labelled, beside_labels
@@ -272,7 +272,7 @@ class _EvaluatorSubject:
                 store.keep_facts(run.facts.model_copy(update=facts | {"answers_from": shown(run.folder)}))
                 store.connection.execute("COMMIT")
         except sqlite3.OperationalError as error:
-            raise RunStopped(f"the search cannot be stored: {error}.") from None
+            raise database.explained(error, unfinished) from None
         unfinished.rename(folder / database.FILE_NAME)
 
     def is_incomplete(self, run: Store) -> bool:

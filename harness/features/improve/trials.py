@@ -1,7 +1,6 @@
 """The runs of one search: which cases they take, and how many calls they may make."""
 
 import hashlib
-import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from pydantic import BaseModel
 
 from harness.core.calls import before_each_try
 from harness.core.case import Case
-from harness.core.errors import BadInput, Faults, RunStopped
+from harness.core.errors import Faults, HarnessError, RunStopped
 from harness.core.strict_json import to_json
 from harness.core.text import digest, well_formed
 from harness.metrics.paired import Discordance
@@ -55,7 +54,7 @@ class Split:
         """The workspace's searches that have tested a prompt on half or more of the held-out cases."""
         uses = 0
         for path in runs.REPORTS.glob(f"**/{command}-*/{HELD_OUT_NEW}/{FILE_NAME}"):
-            with suppress(BadInput, sqlite3.Error), Store.open(path.parent) as store:
+            with suppress(HarnessError), Store.open(path.parent) as store:
                 theirs = {_identity(stored.case) for stored in store.cases()}
                 uses += 2 * len(theirs & self.identities) >= len(self.identities)
         return uses
