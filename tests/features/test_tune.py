@@ -138,6 +138,7 @@ def whole(space):
             ('"why"}', '"why", "mood": "x"}', "It changes the fields of the Output schema."),
             ("## Rubric", "---\nsees: [answer]\n---\n## Rubric", "It changes `sees` in the front matter."),
             ("notes.md", "private.md", "It includes a file that the old prompt does not."),
+            ("Pass: 1", "When: `len(text) > 9`\nPass: 1", 'It changes the When of the rubric "clarity".'),
             ("{{ title }}", "{{ title", "the template is broken"),
         ],
     ],

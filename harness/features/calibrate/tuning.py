@@ -14,6 +14,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from harness.checks.syntax import Check
 from harness.core.errors import BadInput, Fault, Faults
 from harness.core.text import normal_name, shorten, shown
 from harness.core.values import split_path
@@ -25,10 +26,12 @@ from harness.features.improve.trials import HELD_OUT_NEW, ORIGINAL, Split, searc
 from harness.features.improve.writer import raised_version, worded
 from harness.metrics.agreement import weighted_kappa
 from harness.metrics.paired import FEWEST_CASES, LEVEL, Discordance
+from harness.plan.checklists import Checklist
 from harness.plan.front_matter import beside, read_text, split_front_matter
 from harness.plan.load import Overrides, load_plan, sound_plan
 from harness.plan.plan import Plan
 from harness.plan.prompts import EvaluatorPrompt
+from harness.plan.rules import Rubric, Rule
 from harness.plan.source import EDITION, PlanSource
 from harness.run.connect import require_model
 from harness.run.preflight import check_readiness
@@ -407,18 +410,17 @@ def _changes(old: EvaluatorPrompt, new: EvaluatorPrompt) -> Iterator[str]:
 def _fixed_parts(prompt: EvaluatorPrompt) -> dict[str, dict[str, Any]]:
     """What labels, metrics and code rely on."""
     parts: dict[str, dict[str, Any]] = {}
+
+    def fix(kind: str, part: Rule | Rubric | Checklist, fixed: dict[str, Any]) -> None:
+        named = (fixed | {"When": part.when}).items()
+        parts[f'the {kind} "{part.name}"'] = {k: v.text if isinstance(v, Check) else v for k, v in named}
+
     for rule in prompt.rules:
-        check, passing = rule.check and rule.check.text, (rule.bound, rule.gives_credit)
-        parts[f'the rule "{rule.name}"'] = {"Check": check, "Pass": passing, "error code": rule.error}
+        fix("rule", rule, {"Check": rule.check, "Pass": (rule.bound, rule.gives_credit), "Error": rule.error})
     for rubric in prompt.rubrics:
-        parts[f'the rubric "{rubric.name}"'] = {"scale": rubric.scale, "Pass": rubric.pass_level}
+        fix("rubric", rubric, {"scale": rubric.scale, "Pass": rubric.pass_level})
     for each in prompt.checklists:
-        items = each.check.text if each.check else each.items
-        parts[f'the checklist "{each.name}"'] = {
-            "Items": items,
-            "Pass": each.pass_share,
-            "Ask": each.asks_each,
-        }
+        fix("checklist", each, {"Items": each.items, "Pass": each.pass_share, "Ask": each.asks_each})
     if prompt.output_schema:
         parts["the Output schema"] = {"fields": _without_prose(prompt.output_schema)}
     return parts
