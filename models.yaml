@@ -12,4 +12,4 @@ qwen:
   base_url: https://dashscope.aliyuncs.com/compatible-mode/v1
   api_key_env: DASHSCOPE_API_KEY
 local: # runs on this computer, with no key
-  model: local/HuggingFaceTB/SmolLM2-1.7B-Instruct
+  model: local/HuggingFaceTB/SmolLM3-3B

@@ -9,6 +9,7 @@ from harness.agents.kinds import KINDS
 from harness.agents.tools import AgentTool, plan_tools
 from harness.checks.syntax import EACH, Check
 from harness.core.calls import SOLE_JUDGE, Purpose, judge_in
+from harness.core.result import RUNTIME_CODES
 from harness.core.values import Field, Keys, distinct, split_path
 from harness.metrics.metric import Comparison, Metric
 from harness.models.providers import provider_of
@@ -113,6 +114,11 @@ class Plan(BaseModel, frozen=True):
 
     def calls(self, role: Role) -> bool:
         return {"agent": self.calls_agent, "assistant": True}.get(role, self.calls_evaluator)
+
+    @cached_property
+    def codes(self) -> tuple[str, ...]:
+        """Every error code that a row can get."""
+        return distinct([*self.errors, *(rule.error for rule in self.prompt.rules), *RUNTIME_CODES])
 
     @cached_property
     def judges(self) -> tuple[Judge, ...]:

@@ -19,6 +19,8 @@ from harness.verdicts.shape import Lengths, VerdictShape
 class PlatformShape(VerdictShape):
     """The verdict of a platform that keeps the answers, and so must report L1 and the Checks too."""
 
+    is_exported = True
+
     def __init__(
         self,
         plan: Plan,

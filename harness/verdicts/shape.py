@@ -79,6 +79,8 @@ Lengths = tuple[tuple[str, int | None], ...]
 class VerdictShape:
     """Of the verdict on a whole row."""
 
+    is_exported = False
+
     def __init__(
         self,
         plan: Plan,
@@ -100,8 +102,12 @@ class VerdictShape:
             self.judged[name] = {"type": "array", "items": _BOOLEAN, **bounds}
         self.judged = {name: part for name, part in self.judged.items() if name not in skipped}
         self.errors_field = prompt.settings.errors
-        self.codes = _codes(plan)
-        self.reason = prompt.settings.reason or (_REASON if prompt.edition > 1 else "after")
+        # Code raises the rules' codes and the runtime's own, unless it has nothing to apply.
+        is_terse = prompt.edition > 1 and not self.is_exported
+        self.codes = (
+            (tuple(plan.errors) or (() if prompt.parts else RUNTIME_CODES)) if is_terse else plan.codes
+        )
+        self.reason = prompt.settings.reason or (_REASON if is_terse else "after")
         self.explains = explains and bool(self.judged)
         required = [
             name for name in self._given.get("required", ()) if name not in ("reason", self.errors_field)
@@ -204,11 +210,3 @@ def _without(schema: Schema, names: frozenset[str]) -> Schema:
     kept = {name: part for name, part in schema["properties"].items() if name not in names}
     required = [name for name in schema.get("required", ()) if name not in names]
     return schema | {"properties": kept, "required": required} if kept else {}
-
-
-def _codes(plan: Plan) -> tuple[str, ...]:
-    """Those that the judge may give. Code raises the runtime's own, unless it has nothing to apply."""
-    prompt = plan.prompt
-    if prompt.edition == 1:
-        return distinct([*plan.errors, *(rule.error for rule in prompt.rules), *RUNTIME_CODES])
-    return tuple(plan.errors) or (() if prompt.parts else RUNTIME_CODES)

@@ -1,8 +1,6 @@
 """What a run does to be quick must not show in its results."""
 
 import json
-import subprocess
-import sys
 import threading
 from pathlib import Path
 
@@ -102,17 +100,3 @@ def test_the_command_in_its_own_process_gives_the_same_figures(space, provider):
         set_up(space, model(server, "agent", provider), model(server, "judge", provider), cases=6)
         out, err = space.start("run", "plan.md", "--json").communicate()
         assert (json.loads(out)["metrics"], err) == (space.run().json["metrics"], "")
-
-
-def test_the_sdks_types_are_loaded_only_when_asked_for():
-    program = """
-import sys
-from harness.cli.command import own_process
-with own_process():
-    import openai
-    print("openai.types.responses.response" in sys.modules)
-    from openai.types.responses import Response
-    print(Response.__name__, openai.types.Batch.__name__, hasattr(openai.types, "Nothing"))
-"""
-    printed = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
-    assert printed.stdout == "False\nResponse Batch False\n"

@@ -183,7 +183,7 @@ def test_a_run_stops_only_when_no_call_has_got_through_for_five_minutes(simulate
     provider.is_full = lambda now: not (1280 < now < 1310 and len(provider.starts) < 3)
 
     async def until_stopped():
-        with pytest.raises(RunStopped, match="5 minutes.*slow down"):
+        with pytest.raises(RunStopped, match=r"5 minutes.*slow down"):
             await rows(provider.service(), ["row"] * 20, width=4)
         return time.monotonic()
 

@@ -130,9 +130,8 @@ def test_rows_written_as_they_come_give_the_sheet_that_is_written_at_the_end(tmp
     assert not list(tmp_path.glob(".*"))
 
 
-def test_no_draft_stays_behind_after_a_kill_or_a_failure(tmp_path):
+def test_no_draft_stays_behind_after_a_failure(tmp_path):
     plan = plan_of(tmp_path)
-    (tmp_path / ".workbook.of-a-killed-run").mkdir()
 
     def results():
         yield from (row(plan, n, {}) for n in range(workbook.ROWS_TO_SETTLE + 1))

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from harness.core.errors import BadInput
 from harness.models.embedded import Unusable
 
-DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
 LIBRARIES = ("gguf", "huggingface_hub", "xllamacpp")
 
 

@@ -89,7 +89,7 @@ def prepare(model_id: str) -> Path:
     if path.suffix.lower() == ".gguf" or not HUB_NAME.fullmatch(model_id):
         raise Unusable(
             f"there is no file or folder {path.absolute()}. "
-            "Give a .gguf file, a folder of safetensors, or a hub name such as SmolLM2-1.7B-Instruct."
+            "Give a .gguf file, a folder of safetensors, or a hub name such as SmolLM3-3B."
         )
     name = model_id if "/" in model_id else f"{DEFAULT_OWNER}/{model_id}"
     return _converted(name.replace("/", "--"), lambda: download(name))

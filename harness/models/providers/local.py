@@ -67,6 +67,6 @@ def model_id(config: ModelConfig) -> str:
         raise BadInput.at(
             where,
             f"there is no file or folder {shown(path)}. "
-            "Give a .gguf file, a folder of safetensors, or a hub name such as SmolLM2-1.7B-Instruct.",
+            "Give a .gguf file, a folder of safetensors, or a hub name such as SmolLM3-3B.",
         )
     return name if "/" in name else f"{DEFAULT_OWNER}/{name}"
