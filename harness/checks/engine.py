@@ -15,9 +15,9 @@ import regex
 from simpleeval import DEFAULT_OPERATORS, EvalWithCompoundTypes
 
 from harness.checks.functions import METHODS, checked_size, functions
+from harness.checks.functions.collections import Lookup
 from harness.checks.functions.text import as_words, found, longer_words, matches
 from harness.checks.functions.tool_calls import any_order
-from harness.checks.lookup import Lookup
 from harness.checks.syntax import CASE_NAMES, CONSTANTS, Check, values_at
 from harness.core.strict_json import as_text
 from harness.core.text import shorten

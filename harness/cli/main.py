@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from harness import api
-from harness.cli import datasets, drafting, improving, measuring
+from harness.cli import datasets, features
 from harness.cli.command import AsJson, PlanPath, RunPath, Sets, command, overrides, own_process
 
 app = typer.Typer(
@@ -162,7 +162,7 @@ def export(plan: PlanPath, sets: Sets = None, as_json: AsJson = False) -> None:
         views.prompt(api.export(plan, overrides=overrides(sets)))
 
 
-for module in (datasets, drafting, improving, measuring):
+for module in (datasets, features):
     module.register(app)
 
 
