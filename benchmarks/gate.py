@@ -32,8 +32,11 @@ SCENARIOS = {
     "Equal at 90%, six metrics": (SIX, Run(0.9), Run(0.9)),
     "Equal at 70%, six metrics": (SIX, Run(0.7), Run(0.7)),
     "Equal at 90%, six metrics, B repeated 3 times": (SIX, Run(0.9), Run(0.9, 3)),
+    "Equal at 90%, one metric, B repeated 3 times": (ONE, Run(0.9), Run(0.9, 3)),
+    "90% to 75%, no metric": ((), Run(0.9), Run(0.75)),
     "90% to 75%, one metric": (ONE, Run(0.9), Run(0.75)),
     "90% to 75%, six metrics": (SIX, Run(0.9), Run(0.75)),
+    "90% to 75%, six metrics, B repeated 3 times": (SIX, Run(0.9), Run(0.75, 3)),
     "90% to 75%, six metrics, both repeated 3 times": (SIX, Run(0.9, 3), Run(0.75, 3)),
     "90% to 60%, six metrics": (SIX, Run(0.9), Run(0.6)),
 }
@@ -41,14 +44,15 @@ SCENARIOS = {
 
 def results(plan: Plan, run: Run, case: int, ease: list[float], rng: Generator) -> Iterator[Result]:
     """Clarity and length never change, so they only add chances of a false alarm."""
-    truth = case % 5 < 2
+    truth, has_rubric = case % 5 < 2, any(metric.subject == "clarity" for metric in plan.metrics)
     for decision, clarity, length in ((ease + rng.normal(size=(run.repeats, 3))) / math.sqrt(2)).tolist():
         is_right = NormalDist().cdf(-decision) < run.accuracy
         marks = {
             "clarity": Grade(min(5, max(1, round(4 + clarity)))),
             "length": Grade(round(30 * 1.5**length)),
         }
-        yield compared(plan, case, (truth == is_right, truth), grades=marks)
+        score = (is_right + (marks["clarity"].value - 1) / 4) / 2 if has_rubric else float(is_right)
+        yield compared(plan, case, (truth == is_right, truth), grades=marks, score=score)
 
 
 def fires(plan: Plan, runs: list[Run], size: int, rng: Generator) -> bool:

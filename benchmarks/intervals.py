@@ -18,6 +18,7 @@ from numpy.random import Generator
 from harness.core.result import Grade, Result
 from harness.metrics.measures import measure_of
 from harness.metrics.metric import Both, with_repeat
+from harness.metrics.paired import Repeated
 from harness.metrics.resampling import Contrast
 from harness.plan.plan import Plan
 from tests.metrics.rows import compared, plan_of
@@ -147,7 +148,7 @@ def simulate(setting: Setting, trials: int) -> Iterator[tuple[str, Coverage]]:
             samples = [
                 [cases[i] for i in row] for row in rng.integers(POPULATION, size=(trials, size)).tolist()
             ]
-            contrasts = (Contrast(measure, sample, sample, size) for sample in samples)
+            contrasts = (Contrast(measure, [Repeated((a,), (b,)) for a, b in sample]) for sample in samples)
             found = [(each.a, each.uncertainty()) for each in contrasts]
             if relation == "alike":  # run A is the same in both
                 yield "one run", coverage([one[1:] for one, _ in found], a)

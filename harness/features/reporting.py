@@ -29,6 +29,7 @@ SECTIONS = (
     "harness.report.sections.overview:Opening",
     "harness.report.sections.overview:Goal",
     "harness.report.sections.overview:Execution",
+    "harness.report.sections.overview:ReusedAnswers",
     "harness.report.sections.overview:KnownFailureCases",
     "harness.report.sections.overview:UnconfirmedLabels",
     "harness.report.sections.problems:CaseFaults",

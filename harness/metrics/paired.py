@@ -4,14 +4,17 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
+from itertools import chain
 from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple
 
 from harness.core.result import Result
 from harness.metrics.intervals import Z, sign_test
 from harness.metrics.measures import measure_of
-from harness.metrics.metric import LEFT_OUT, Both, Metric, Observation, with_repeat
+from harness.metrics.metric import Both, Cluster, Metric, Observation, Signature
+
+if TYPE_CHECKING:
+    from harness.metrics.resampling import Contrast
 
 LEVEL = 0.05
 
@@ -40,10 +43,10 @@ class Change:
 @dataclass(frozen=True)
 class Regression:
     p: float
-    """One-sided, and allowing for the number of metrics."""
+    """One-sided, and allowing for the number of metrics. The rows' own, if they alone are at fault."""
     is_significant: bool
     metrics: tuple[str, ...]
-    """The names of those at fault, the clearest first."""
+    """The names of those at fault, the clearest first. Empty where only the rows' scores fell."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,13 @@ class RowTest:
     p: float
     detectable: float | None
     """About the smallest lead, as a share of the cases, that they would show four times in five."""
+    lead: float
+    """Above 0 where B is ahead, and below where A is."""
+    is_uneven: bool
+    """Whether a case has more repeats in one run. Then `p` and `lead` go by how far the scores differ.
+
+    Three tries show a rare failure more often than one does, so the run that had them loses more cases.
+    """
 
 
 FEWEST_CASES = 6
@@ -102,39 +112,67 @@ def detectable_in_steps(variance: float, step: float) -> float:
     return half + math.sqrt(half * half + ERRORS_TO_DETECT**2 * variance)
 
 
-if TYPE_CHECKING:
-    from harness.metrics.resampling import Contrast
+class Repeated(NamedTuple):
+    """One case, to one metric: the units of each repeat that was observed in A, and in B."""
+
+    a: tuple[Cluster, ...]
+    b: tuple[Cluster, ...]
+    weights: tuple[int, int] = (1, 1)
+    """They make the case count alike in both runs, whichever has more repeats."""
+
+    @property
+    def pooled(self) -> Both:
+        return tuple(chain(*self.a)), tuple(chain(*self.b))
+
+    @property
+    def is_uneven(self) -> bool:
+        return len(self.a) != len(self.b)
+
 
 _SAME_SCORE = 1e-9
+_SCORE = Metric(
+    name="",
+    text="mean(score)",
+    where="",
+    measure="mean",
+    signature=Signature(level="L3"),
+    quantity="score",
+    scale=(0, 1),
+    is_higher_better=True,
+)
+_LEFT_OUT = Repeated((), ())
+_OUTCOMES = {sign: Repeated(((sign < 0,),), ((sign > 0,),)) for sign in (-1, 0, 1)}
+"""A loss, a tie and a win as yes/no rows, of which McNemar's test is the sign test."""
+
+
+def gain(a: Sequence[Result], b: Sequence[Result]) -> float | None:
+    """B's mean score on one case less A's. None unless both measured it."""
+    before, after = ([r.score for r in side if r.is_measured and r.score is not None] for side in (a, b))
+    return fmean(after) - fmean(before) if before and after else None
 
 
 class PairedTally:
-    """Tests take as many repeats of a case from one run as from the other.
-
-    Three tries show a rare failure more often than one does, which would count against the run that had them.
-    """
+    """Every repeat counts, and the case is the unit."""
 
     def __init__(self, metrics: Sequence[Metric]) -> None:
         self._ids: list[str] = []
-        self._columns = [_Column(metric) for metric in metrics]
-        self._outcomes: Counter[int] = Counter()
+        self._columns = [_Column(metric) for metric in (*metrics, _SCORE)]
+        self._outcomes: list[int | None] = []
         self._contrasts: list[Contrast] | None = None
 
     def add(self, a: Sequence[Result], b: Sequence[Result]) -> None:
         """All the repeats of one shared case, in each run."""
         if not (a and b):
             return
-        a, b = (sorted(side, key=lambda result: result.repeat) for side in (a, b))
         self._ids.append(a[0].case.id)
         self._contrasts = None
         for column in self._columns:
             column.add(a, b)
-        if gains := [y - x for x, y in zip(_scores(a), _scores(b), strict=False)]:
-            gain = fmean(gains)
-            self._outcomes[(gain > _SAME_SCORE) - (gain < -_SAME_SCORE)] += 1
+        gained = gain(a, b)
+        self._outcomes.append(None if gained is None else (gained > _SAME_SCORE) - (gained < -_SAME_SCORE))
 
     def changes(self) -> list[Change]:
-        return [contrast.change() for contrast in self._contrasted()]
+        return [contrast.change() for contrast in self._contrasted()[:-1]]
 
     def regression_test(self) -> Regression:
         from harness.metrics.resampling import regression
@@ -142,16 +180,27 @@ class PairedTally:
         def is_gated(metric: Metric) -> bool:
             return metric.is_higher_better is not None and not metric.is_expense
 
-        return regression([each for each in self._contrasted() if is_gated(each.measure.metric)])
+        *metrics, rows = self._contrasted()
+        return regression([each for each in metrics if is_gated(each.measure.metric)], rows)
 
     def row_test(self) -> RowTest:
-        rows = Discordance(self._outcomes[1], self._outcomes[-1], self._outcomes.total())
-        return RowTest(rows.wins, rows.losses, self._outcomes[0], rows.p, rows.detectable)
+        times, rows = Counter(self._outcomes), self._contrasted()[-1]
+        wins, losses, ties = times[1], times[-1], times[0]
+        detectable = Discordance(wins, losses, wins + losses + ties).detectable
+        return RowTest(wins, losses, ties, rows.p, detectable, rows.delta or 0, rows.is_uneven)
 
     def _contrasted(self) -> "list[Contrast]":
+        """One for each metric, then the rows'."""
+        from harness.metrics.resampling import Contrast
+
         if self._contrasts is None:
             by_id = sorted(range(len(self._ids)), key=self._ids.__getitem__)
-            self._contrasts = [column.contrast(by_id) for column in self._columns]
+            *metrics, rows = (column.contrast(by_id) for column in self._columns)
+            if not rows.is_uneven:
+                outcomes = (self._outcomes[i] for i in by_id)
+                cases = [_LEFT_OUT if outcome is None else _OUTCOMES[outcome] for outcome in outcomes]
+                rows = Contrast(measure_of(_SCORE, is_yes_no=True), cases)
+            self._contrasts = [*metrics, rows]
         return self._contrasts
 
 
@@ -160,35 +209,23 @@ class _Column:
 
     def __init__(self, metric: Metric) -> None:
         self._measure = measure_of(metric)
-        self._kinds: dict[Both, Both] = {}
-        self._whole: list[Both] = []
-        self._matched: list[Both] = []
-        self._n = 0
+        self._kinds: dict[Repeated, Repeated] = {}
+        self._cases: list[Repeated] = []
         self._is_yes_no = True
 
     def add(self, a: Sequence[Result], b: Sequence[Result]) -> None:
-        xs, ys = self._observed(a), self._observed(b)
-        repeats = min(len(xs), len(ys))
-        matched = self._both(xs[:repeats], ys[:repeats])
-        self._matched.append(matched)
-        self._whole.append(self._both(xs, ys) if repeats and len(xs) != len(ys) else matched)
-        self._n += repeats > 0
+        xs, ys, case = self._observed(a), self._observed(b), _LEFT_OUT
+        if xs and ys:
+            self._is_yes_no &= all(each.is_yes_no for each in (*xs, *ys))
+            common = math.lcm(len(a), len(b))
+            weights = common // len(a), common // len(b)
+            case = Repeated(tuple(x.units for x in xs), tuple(y.units for y in ys), weights)
+        self._cases.append(self._kinds.setdefault(case, case))
 
     def contrast(self, order: Sequence[int]) -> "Contrast":
         from harness.metrics.resampling import Contrast
 
-        measure = measure_of(self._measure.metric, self._is_yes_no)
-        return Contrast(measure, [self._whole[i] for i in order], [self._matched[i] for i in order], self._n)
+        return Contrast(measure_of(self._measure.metric, self._is_yes_no), [self._cases[i] for i in order])
 
     def _observed(self, results: Sequence[Result]) -> list[Observation]:
         return [each for each in map(self._measure.observe, results) if each.is_observed]
-
-    def _both(self, xs: Sequence[Observation], ys: Sequence[Observation]) -> Both:
-        a, b = reduce(with_repeat, xs, LEFT_OUT), reduce(with_repeat, ys, LEFT_OUT)
-        self._is_yes_no &= a.is_yes_no and b.is_yes_no
-        both = a.units, b.units
-        return self._kinds.setdefault(both, both)
-
-
-def _scores(results: Sequence[Result]) -> list[float]:
-    return [result.score for result in results if result.is_measured and result.score is not None]

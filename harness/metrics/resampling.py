@@ -1,14 +1,15 @@
 """One metric in two runs: swaps cases between them, or leaves cases out of both, and measures again."""
 
 import math
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from harness.metrics.intervals import Estimate, Z, effective_cases, t_critical
+from harness.metrics.intervals import Estimate, Z, effective_cases, sign_test, t_critical
 from harness.metrics.measures import Array, Measure, by_group
 from harness.metrics.metric import Both
 from harness.metrics.paired import (
@@ -18,6 +19,7 @@ from harness.metrics.paired import (
     Change,
     Discordance,
     Regression,
+    Repeated,
     detectable_in_steps,
 )
 
@@ -37,7 +39,7 @@ class Swaps:
         if len(cases) <= _MOST_ENUMERATED:
             self._bits = np.arange(2 ** len(cases), dtype="<u2")[:, None].view(np.uint8)
         else:
-            shape = 4000 if len(cases) <= 2000 else 1000, len(cases) // 8 + 1
+            shape = _draws(cases), len(cases) // 8 + 1
             self._bits = np.random.default_rng(SEED).integers(256, size=shape, dtype=np.uint8)
             self._bits[0] = 0
 
@@ -48,10 +50,33 @@ class Swaps:
         return np.unpackbits(self._bits[rows], axis=1, bitorder="little")
 
 
+class Shuffles(Swaps):
+    """Bits that say which single repeats change runs, when each case's are dealt out anew.
+
+    A swap takes a case's gain to be as likely as its loss. Between one repeat and three it is not: a rare
+    failure gives many small losses and a few large gains.
+    """
+
+    def __init__(self, cases: Sequence[Repeated], dealt: Array) -> None:
+        blocks = []
+        for place in dealt.tolist():  # seeded by the case, so that every metric sees the same deal
+            case, rng = cases[place], np.random.default_rng((SEED, place))
+            is_b = np.arange(len(case.a) + len(case.b)) >= len(case.a)
+            blocks.append(rng.permuted(np.tile(is_b, (_draws(dealt), 1)), axis=1) != is_b)
+        bits = np.hstack(blocks)
+        bits[0] = False
+        self.cases, self._bits = np.arange(bits.shape[1]), np.packbits(bits, axis=1, bitorder="little")
+
+
+def _draws(cases: Array) -> int:
+    return 4000 if len(cases) <= 2000 else 1000
+
+
 class Resampler:
     """Holds an entry for each distinct unit of each case, with how often each run has it."""
 
-    def __init__(self, measure: Measure, cases: Sequence[Both]) -> None:
+    def __init__(self, measure: Measure, cases: Sequence[Both], movable: float = math.inf) -> None:
+        """Only the first `movable` cases ever change runs."""
         codes: dict[Any, int] = {}
         entries = []
         for case, (a, b) in enumerate(cases):
@@ -60,7 +85,7 @@ class Resampler:
         self._case, self._unit, self._in_a, self._in_b = np.array(entries).T
         self._a, self._b = (np.bincount(self._unit, times) for times in (self._in_a, self._in_b))
         self._statistic = measure.statistic(list(codes))
-        self._differs = self._in_a != self._in_b
+        self._differs = (self._in_a != self._in_b) & (self._case < movable)
         self.differing = np.unique(self._case[self._differs])
 
     def swapped(self, swaps: Swaps) -> Array:
@@ -136,14 +161,17 @@ def from_each_run(a: Estimate, b: Estimate) -> Uncertainty:
 
 
 class Contrast:
-    """`whole` has every repeat; `matched`, which is tested, has as many from one run as from the other."""
+    """One metric in two runs. With uneven repeats, a change must stand out among swaps and shuffles alike."""
 
-    def __init__(self, measure: Measure, whole: Sequence[Both], matched: Sequence[Both], n: int) -> None:
-        self.measure, self._whole, self._matched, self._n = measure, whole, matched, n
-        self.a, self.b = (measure.estimate([case[side] for case in whole]) for side in (0, 1))
+    def __init__(self, measure: Measure, cases: Sequence[Repeated]) -> None:
+        self.measure, self._cases = measure, cases
+        self._pooled = list(map(cache(lambda case: case.pooled), cases))
+        self.a, self.b = (measure.estimate([case[side] for case in self._pooled]) for side in (0, 1))
         a, b = self.a.value, self.b.value
         self.delta = None if a is None or b is None else b - a
-        self._standardised: dict[bytes, Array] = {}
+        self.is_uneven = any(case.is_uneven for case in cases)
+        self._rows = Discordance.of(self._pooled) if measure.is_rate and not self.is_uneven else None
+        self._changes: dict[tuple[bytes, bool], Array] = {}
 
     def change(self) -> Change:
         low, high, detectable = self.uncertainty()
@@ -154,8 +182,8 @@ class Contrast:
             delta=self.delta,
             low=low,
             high=high,
-            p=None if self.delta is None else self._p(),
-            n=self._n,
+            p=None if self.delta is None else self.p,
+            n=sum(bool(case.a) for case in self._cases),
             approximate=self.measure.is_approximate,
             detectable=detectable,
             is_share=self.measure.metric.is_share or (bool(self._n) and self.measure.is_rate),
@@ -164,58 +192,89 @@ class Contrast:
     def uncertainty(self) -> Uncertainty:
         if self.delta is None:
             return Uncertainty()
-        if self.measure.is_rate and (rows := Discordance.of(self._whole)):
-            return Uncertainty(*rows.bounds, rows.detectable)
+        if self._rows:
+            return Uncertainty(*self._rows.bounds, self._rows.detectable)
         if not self.measure.is_smooth:
             return from_each_run(self.a, self.b)
-        resampler = self._resampler if self._whole == self._matched else Resampler(self.measure, self._whole)
-        return from_jackknife(self.measure, self._whole, self.delta, resampler.jackknife_variance())
+        return from_jackknife(self.measure, self._pooled, self.delta, self._resampler.jackknife_variance())
+
+    @cached_property
+    def p(self) -> float:
+        if self._rows:
+            return self._rows.p
+        if not len(self.differing):
+            return 1.0
+        sizes = (np.abs(self.standardised(self.differing, shuffled)) for shuffled in {False, self.is_uneven})
+        return max(_share_reaching(each, each[0]) for each in sizes)
 
     @cached_property
     def differing(self) -> Array:
         """The cases that a swap would alter."""
-        may_differ = self.delta is not None and any(a != b for a, b in self._matched)
+        may_differ = self.delta is not None and any(a != b for a, b in self._pooled)
         return self._resampler.differing if may_differ else np.empty(0, int)
 
-    def standardised(self, swaps: Swaps) -> Array:
-        """The change under each row of swaps, in its own standard deviations."""
-        key = swaps.cases.tobytes()
-        if key not in self._standardised:
-            deltas = self._resampler.swapped(swaps)
-            largest = np.abs(deltas).max()
-            is_rounding = largest <= 1e-13 * max(abs(self.a.value or 0), abs(self.b.value or 0))
-            self._standardised[key] = deltas * 0 if is_rounding else deltas / np.sqrt(np.mean(deltas**2))
-        return self._standardised[key]
+    def standardised(self, cases: Array, shuffled: bool) -> Array:
+        """The change under each swap or shuffle of these cases, in its own standard deviations."""
+        deltas = self._resampled(cases, shuffled)
+        is_rounding = np.abs(deltas).max() <= 1e-13 * max(abs(self.a.value or 0), abs(self.b.value or 0))
+        return deltas * 0 if is_rounding else deltas / np.sqrt(np.mean(deltas**2))
+
+    def falls(self, cases: Array, shuffled: bool) -> Array:
+        return (-1 if self.measure.metric.is_higher_better else 1) * self.standardised(cases, shuffled)
+
+    def significant_falls(self, cases: Array, shuffled: bool) -> Array:
+        """Whether each swap or shuffle would have been a fall with a `p` below the level."""
+        if rows := self._rows:
+            moved = rows.wins + rows.losses
+            too_many_wins = bisect_left(range(moved // 2), LEVEL, key=lambda w: sign_test(w, moved - w))
+            return self._resampled(cases, shuffled) * rows.n < 2 * too_many_wins - moved - 0.5
+        falls = self.falls(cases, shuffled)
+        return 1 - np.searchsorted(np.sort(np.abs(falls)), falls - _ROUNDING) / len(falls) < LEVEL
+
+    def _resampled(self, cases: Array, shuffled: bool) -> Array:
+        if (key := (cases.tobytes(), shuffled)) not in self._changes:
+            self._changes[key] = self._shuffled(cases) if shuffled else self._resampler.swapped(Swaps(cases))
+        return self._changes[key]
+
+    def _shuffled(self, cases: Array) -> Array:
+        repeats: list[Both] = []
+        for case in map(self._cases.__getitem__, cases.tolist()):
+            repeats += [*((units, ()) for units in case.a), *(((), units) for units in case.b)]
+        shuffles, dealt = Shuffles(self._cases, cases), set(cases.tolist())
+        rest = [both for place, both in enumerate(self._pooled) if place not in dealt]
+        return Resampler(self.measure, [*repeats, *rest], movable=len(repeats)).swapped(shuffles)
 
     @cached_property
     def _resampler(self) -> Resampler:
-        return Resampler(self.measure, self._matched)
-
-    def _p(self) -> float:
-        if self.measure.is_rate and (rows := Discordance.of(self._matched)):
-            return rows.p
-        if not len(self.differing):
-            return 1.0
-        sizes = np.abs(self.standardised(Swaps(self.differing)))
-        return _share_reaching(sizes, sizes[0])
+        weighted = zip(self._pooled, (case.weights for case in self._cases), strict=True)
+        return Resampler(self.measure, [(a * of_a, b * of_b) for (a, b), (of_a, of_b) in weighted])
 
 
-def regression(contrasts: Sequence[Contrast]) -> Regression:
-    """Westfall and Young's max-T: each fall is held against the worst fall of any metric under swaps."""
-    contrasts = [each for each in contrasts if len(each.differing)]
-    if not contrasts:
-        return Regression(1.0, False, ())
-    swaps = Swaps(np.unique(np.concatenate([each.differing for each in contrasts])))
-    worst, seen = np.full(len(swaps), -np.inf), []
-    for contrast in contrasts:
-        worse = -1 if contrast.measure.metric.is_higher_better else 1
-        falls = worse * contrast.standardised(swaps)
-        worst = np.maximum(worst, falls)
-        if worse * (contrast.delta or 0) > 0:
-            seen.append((falls[0], contrast.measure.metric.name))
-    tested = [(_share_reaching(worst, fall), name) for fall, name in sorted(seen, key=lambda each: -each[0])]
-    at_fault = tuple(name for p, name in tested if p <= LEVEL)
-    return Regression(tested[0][0] if tested else 1.0, bool(at_fault), at_fault)
+def regression(metrics: Sequence[Contrast], rows: Contrast) -> Regression:
+    """Westfall and Young's max-T: each fall is held against the worst fall of any metric under swaps.
+
+    A significant loss by rows is a regression too, so the metrics get what that test leaves of the level.
+    """
+    metrics = [each for each in metrics if len(each.differing)]
+    has_lost_rows = rows.p < LEVEL and (rows.delta or 0) < 0
+    fallen = [
+        each for each in metrics if each.delta and (each.delta < 0) == each.measure.metric.is_higher_better
+    ]
+    p, with_rows, sizes = (np.zeros(len(fallen)) for _ in range(3))
+    compared = [*metrics, rows]
+    for shuffled in sorted({False, any(each.is_uneven for each in compared)}) if fallen else ():
+        cases = np.unique(np.concatenate([each.differing for each in compared]))
+        worst = np.max([each.falls(cases, shuffled) for each in metrics], axis=0)
+        sizes = np.array([each.falls(cases, shuffled)[0] for each in fallen])
+        p = np.maximum(p, [_share_reaching(worst, size) for size in sizes])
+        if len(rows.differing) and not has_lost_rows:
+            worst[rows.significant_falls(cases, shuffled)] = np.inf
+        with_rows = np.maximum(with_rows, [_share_reaching(worst, size) for size in sizes])
+    clearest_first = np.argsort(-sizes, kind="stable").tolist()
+    at_fault = tuple(fallen[i].measure.metric.name for i in clearest_first if with_rows[i] <= LEVEL)
+    if has_lost_rows and not at_fault:
+        return Regression(rows.p, True, ())
+    return Regression(float(p.min(initial=1)), bool(at_fault), at_fault)
 
 
 def _share_reaching(statistics: Array, seen: float) -> float:

@@ -49,6 +49,10 @@ class Section:
         """Its fields of summary.json."""
         return {}
 
+    def alerts(self, facts: RunFacts) -> Iterable[str]:
+        """Why the outcome may not mean what it says. Every output opens with these."""
+        return ()
+
     def notes(self, facts: RunFacts) -> Iterable[str]:
         """What a reader must beware of. Every output has these."""
         return ()

@@ -96,6 +96,8 @@ class CheckSummary(BaseModel, frozen=True):
     kappa: float | None = None
     bias: float | None = None
     corrected: Corrected | None = None
+    corrected_rate: Corrected | None = Field(None, exclude_if=lambda rate: rate is None)
+    """Of a rubric or checklist with a Pass: the share of rows that people would pass."""
     tried: int = 0
     """The audit's damaged answers."""
     caught: int = 0
@@ -200,6 +202,16 @@ class Party(BaseModel, frozen=True):
     prompt_hash: str | None = None
 
 
+class OtherAgent(BaseModel, frozen=True):
+    """One that gave reused answers, and is not the plan's."""
+
+    kind: str
+    name: str
+    prompt_hash: str | None
+    differs: tuple[str, ...]
+    """The keys under `agent` in which it is not."""
+
+
 class Provenance(BaseModel, frozen=True):
     agent: Party
     evaluator: Party
@@ -273,11 +285,18 @@ class Summary(BaseModel, frozen=True):
     explanation: Explanation | None = None
     """Model-written."""
     notes: tuple[str, ...]
+    alerts: tuple[str, ...] = Field((), exclude_if=lambda alerts: not alerts)
+    """The notes that put the outcome itself in doubt."""
+    other_agents: tuple[OtherAgent, ...] = Field((), exclude_if=lambda agents: not agents)
     provenance: Provenance
 
     @property
     def exit_code(self) -> int:
         return _EXIT_CODES[self.outcome]
+
+    @property
+    def lesser_notes(self) -> list[str]:
+        return [note for note in self.notes if note not in self.alerts]
 
     @property
     def how_to_resume(self) -> str | None:

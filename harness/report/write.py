@@ -34,10 +34,12 @@ _LINE_ENDS = ("\x85", "\u2028", "\u2029")
 def summarise(plan: Plan, sections: Sequence[Section], facts: RunFacts, folder: Path) -> Summary:
     """Once the sections have had every row."""
     fields = {name: value for section in sections for name, value in section.summary(facts).items()}
+    alerts = tuple(alert for section in sections for alert in section.alerts(facts))
     summary = Summary(
         outcome=outcome_of(plan, facts, fields["rows"], fields["metrics"]),
         folder=str(folder),
-        notes=tuple(note for section in sections for note in section.notes(facts)),
+        notes=(*alerts, *(note for section in sections for note in section.notes(facts))),
+        alerts=alerts,
         **fields,
     )
     # A lone surrogate in an id, a code or a path would keep it from being written as JSON.

@@ -24,7 +24,7 @@ from harness.scoring.scorer import is_answer_whole
 from harness.scoring.shapes import Shapes
 from harness.store import database
 from harness.store.journal import Entry, Place
-from harness.store.results import CELLS_NOTE, stored_plan
+from harness.store.results import CELLS_NOTE, agent_record, stored_plan
 from harness.store.runs import UNFINISHED_NAME, path_in_workspace
 from harness.store.store import RunFacts, Store, StoredCase
 
@@ -147,7 +147,7 @@ def _reuse_answers(store: Store, plan: Plan, folder: Path, faults: Faults) -> No
         raise BadInput.at(
             "--answers-from", "this plan calls no agent, so there is nothing to reuse. Leave it out."
         )
-    reused = 0
+    reused, were_reused = 0, set[bool]()
     with Store.open(folder) as earlier:
         earlier_plan = stored_plan(earlier)
         for stored in store.cases():
@@ -158,7 +158,12 @@ def _reuse_answers(store: Store, plan: Plan, folder: Path, faults: Faults) -> No
                 entries = _answer(earlier, earlier_plan, same, repeat)
                 reused += bool(entries)
                 for entry in entries:
+                    were_reused.add(entry.is_reused)
                     store.append(Place(stored.position, repeat), replace(entry, attempt=0, is_reused=True))
+        answered_by = [*(earlier.facts.answered_by if True in were_reused else ())]
+        if False in were_reused or not answered_by:
+            answered_by.append(agent_record(earlier_plan))
+    store.keep_facts(store.facts.model_copy(update={"answered_by": tuple(answered_by)}))
     if not reused:
         raise BadInput.at(
             shown(folder), "this run answered no case with the same id and input. Name another."

@@ -64,6 +64,9 @@ class Scorer:
         verdict = judged.verdict if judged else None
         return given_in(answer, verdict) if answer or verdict else None
 
+    def by_code(self, case: Case, answer: Answer) -> Result:
+        return self._result(case, 0, answer, Judgement())
+
     def _turns(self, case: Case, exchange: Exchange) -> tuple[Reply | Failure, ...]:
         if self._made_by.calls_agent:
             return exchange.agent

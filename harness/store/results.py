@@ -1,12 +1,14 @@
 """Results are derived from the journal and a plan, a row at a time."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 
 from harness.core.case import Case
 from harness.core.errors import Faults
-from harness.core.result import Result
+from harness.core.result import Answer, Result
+from harness.core.text import digest
 from harness.core.values import Field
 from harness.plan.load import load_plan
 from harness.plan.plan import Plan
@@ -14,7 +16,7 @@ from harness.scoring.ground_truth import roots_of
 from harness.scoring.scorer import Scorer
 from harness.scoring.shapes import Shapes
 from harness.store.journal import RowJournal
-from harness.store.store import Store, StoredCase
+from harness.store.store import AgentRecord, Store, StoredCase
 
 
 def stored_plan(store: Store) -> Plan:
@@ -48,6 +50,22 @@ def shapes_of(store: Store, own: Plan, under: Plan | None = None) -> Shapes:
     return shapes
 
 
+def agent_record(plan: Plan) -> AgentRecord:
+    """Of a stored plan, whose secrets are hidden."""
+    kind, prompt_hash = plan.agent_kind, plan.agent_prompt.hash if plan.agent_prompt else None
+    shaping = {*plan.settings.agent.kinds, "params", "user", "tools", "max_steps", "trace"}
+    keys = plan.settings.agent.model_dump(
+        mode="json", include=shaping, exclude={"http": {"url", "headers"}}, exclude_defaults=True
+    )
+    hashes = {key: digest(json.dumps(value, sort_keys=True)) for key, value in keys.items()}
+    return AgentRecord(
+        kind=kind.key if kind else "",
+        name=kind.label if kind else "",
+        prompt_hash=prompt_hash,
+        keys=hashes | ({"prompt": prompt_hash} if prompt_hash else {}),
+    )
+
+
 class Results:
     def __init__(
         self, store: Store, own: Plan, under: Plan | None = None, sets: frozenset[Field] | None = None
@@ -71,6 +89,10 @@ class Results:
 
     def of(self, stored: StoredCase) -> list[Result]:
         return [self._one(stored, repeat) for repeat in range(self._repeats)]
+
+    def by_code(self, case: Case, answer: Answer) -> Result:
+        """What another answer to the case would come to, with no evaluator."""
+        return self._scorer.by_code(case, answer)
 
     def _one(self, stored: StoredCase, repeat: int) -> Result:
         return result_of(self._scorer, stored.case, self._store.journal(stored.position, repeat))

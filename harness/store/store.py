@@ -37,6 +37,20 @@ class RoleUsage(BaseModel, frozen=True):
     """Replies that stopped at the token cap."""
 
 
+class AgentRecord(BaseModel, frozen=True):
+    """Who answered, wherever it was reached and with whatever key."""
+
+    kind: str
+    name: str
+    prompt_hash: str | None
+    keys: dict[str, str]
+    """A hash of each key that shapes its answers."""
+
+    def differs_from(self, other: "AgentRecord") -> tuple[str, ...]:
+        keys = self.keys | other.keys
+        return tuple(key for key in keys if self.keys.get(key) != other.keys.get(key))
+
+
 class RunFacts(BaseModel, frozen=True):
     started: datetime
     seconds: float = 0
@@ -52,6 +66,8 @@ class RunFacts(BaseModel, frozen=True):
     limit: int | None = None
     is_debug: bool = False
     answers_from: str | None = None
+    answered_by: tuple[AgentRecord, ...] = ()
+    """Who first gave the answers that were reused. The first release stored none."""
     stopped: str | None = None
     """Why the run ended early: the cause and its fix."""
     agent: RoleUsage = RoleUsage()

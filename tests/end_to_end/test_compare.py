@@ -1,5 +1,7 @@
 import json
+from collections import Counter
 
+import openpyxl
 import pytest
 
 from tests.support.model_server import ModelServer
@@ -126,3 +128,150 @@ def test_baseline_history_and_show_take_a_plan_for_its_latest_run(space):
     assert "WRONG_CHOICE" in space.harness("show", "plan.md").out
     assert '{"a": 0}' in space.harness("show", "plan.md", "3").out
     assert space.harness("show", "plan.md", "nobody").code == 2
+
+
+def said(space, name="comparison.md"):
+    return (space.root / "b" / name).read_text(encoding="utf-8")
+
+
+def kinds(found):
+    return [obstacle["kind"] for obstacle in found["incomplete"]]
+
+
+def test_an_incomplete_baseline_is_no_pass_and_its_lost_cases_are_named(space):
+    run_with(space, "a", ids=range(40), unanswered=range(10, 40), target=">= 90%")
+    run_with(space, "b", range(20, 40), ids=range(40), target=">= 90%")
+    found = compare(space)
+    assert (found.code, kinds(found.json)[0]) == (3, "a_incomplete")
+    assert (found.json["unmeasured_a"], found.json["unmeasured_b"]) == (list(map(str, range(10, 40))), [])
+    assert (found.json["rows"]["compared"], found.json["rows"]["left_out"]) == (10, 30)
+    accuracy = found.metric("accuracy(a)")
+    assert [accuracy[key] for key in ("b", "met_b", "own_b", "own_met_b")] == [1, True, 0.5, False]
+    for text in (said(space), said(space, "comparison.html"), space.harness("compare", "a", "b").out):
+        assert "30 of 40 cases were left out" in text and "whole run: 50%, missed" in text
+        assert "No regression" not in text
+
+
+def test_unmeasured_cases_that_the_plan_allows_are_named_on_either_side(space):
+    allowed = ("--set", "max_unmeasured=10%")
+    run_with(space, "a", unanswered=(1, 2), extra=allowed)
+    run_with(space, "b", unanswered=(2, 3), extra=allowed)
+    found = compare(space)
+    assert (found.code, found.json["unmeasured_a"], found.json["unmeasured_b"]) == (0, ["1", "2"], ["2", "3"])
+    assert "No regression in 47 of 50 cases" in said(space)
+
+
+@pytest.mark.parametrize(
+    ("ids", "code"), [(range(29, 59), 3), (range(1), 3), (range(20, 50), 3), (range(10), 0), (range(90), 0)]
+)
+def test_runs_that_have_few_cases_in_common_do_not_pass_but_a_subset_does(space, ids, code):
+    run_with(space, "a", ids=range(30))
+    run_with(space, "b", ids=ids)
+    found = compare(space)
+    assert (found.code, kinds(found.json)) == (code, ["few_compared"] * bool(code))
+    assert "cases were left out" in said(space)
+
+
+def test_a_significant_loss_by_rows_is_a_regression_though_no_metric_covers_it(space):
+    rule = "## Hard rules\n| Rule | Check |\n|-|-|\n| short | `len(text) < 9` |\n"
+    for out, broken in (("a", 0), ("b", 25)):
+        space.cases(
+            [{"id": n} for n in range(50)], answer=["Far too long."] * broken + ["Hi"] * (50 - broken)
+        )
+        space.plan(prompt=rule, agent={"recorded": "answer"}, output={"format": "text"})
+        space.run("--out", out)
+    found = compare(space)
+    assert (found.code, found.json["winner"], found.json["causes"]) == (1, "a", ["significant"])
+    assert found.json["regression_p"] < 0.0001 and "B loses more cases" in said(space)
+
+
+def test_every_repeat_counts_and_their_number_is_a_difference(space):
+    asked = Counter()
+
+    def respond(seen):
+        asked[n := json.loads(seen.user)["n"]] += 1
+        return json.dumps({"a": int(n >= 10 or asked[n] <= 2)})  # right in A, and in B's first repeat
+
+    space.cases([{"id": n, "n": n, "ground_truth": {"a": 1}} for n in range(40)])
+    with ModelServer(respond) as server:
+        space.plan("accuracy(a)", agent=model(server, "agent"), concurrency=1)
+        space.run("--out", "a")
+        space.run("--out", "b", "--repeats", 3)
+    found = compare(space)
+    accuracy = found.metric("accuracy(a)")
+    assert (found.code, found.json["winner"], found.json["rows"]["losses"]) == (1, "a", 10)
+    assert found.json["regressed"] == list(map(str, range(10)))
+    assert accuracy["high"] < 0 and accuracy["p"] < 0.01
+    assert [(d["what"], d["a"], d["b"]) for d in found.json["differences"]] == [("repeats", "1", "3")]
+
+
+def test_a_changed_target_or_pass_score_is_a_difference(space):
+    run_with(space, "a", target=">= 90%")
+    run_with(space, "b", target=">= 50%", extra=("--set", "pass_score=0.5"))
+    assert [(d["what"], d["a"], d["b"]) for d in compare(space).json["differences"]] == [
+        ("target", "accuracy(a) >= 90%", "accuracy(a) >= 50%"),
+        ("scoring", "-", "pass_score 0.5"),
+    ]
+
+
+@pytest.fixture
+def reusing(space):
+    """Has made the run `base`, and runs its plan on another run's answers, with some keys changed."""
+    space.cases([{"id": n, "ground_truth": {"a": 1}} for n in range(3)])
+    space.write("brief.md", "Be brief.")
+    space.write("kind.md", "Be kind.")
+    with ModelServer(lambda seen: '{"a": 1}') as server:
+        agent = model(server, "agent", prompt="brief.md", params={"extra_body": {"token": "typed-secret"}})
+
+        def run(out, source, *arguments, language="en", **keys):
+            space.plan("accuracy(a)", agent=agent | keys, language=language)
+            return space.run("--out", out, "--answers-from", source, *arguments)
+
+        space.run("--out", "base", plan=space.plan("accuracy(a)", agent=agent))
+        yield run
+
+
+@pytest.mark.parametrize(
+    ("keys", "code"),
+    [
+        ({"prompt": "kind.md"}, 3),
+        ({"model": "compatible/other"}, 3),
+        ({"params": {"temperature": 1}}, 3),
+        ({"user": "Say {{ id }}"}, 3),
+        ({"tools": [{"name": "look", "description": "Looks.", "result": "x"}]}, 3),
+        ({}, 0),
+        ({"base_url": "http://127.0.0.1:9/v1", "api_key_env": "OTHER_KEY", "timeout": 5}, 0),
+    ],
+)
+def test_a_gate_on_another_agents_answers_cannot_tell(space, reusing, keys, code):
+    ran = reusing("b", "base", "--baseline", "base", **keys)
+    assert (ran.code, kinds(ran.json["comparison"])) == (code, ["b_other_agent"] * bool(code))
+    assert ("other_agents" in ran.json) == bool(code)
+    assert kinds(space.harness("compare", "b", "base", "--json").json) == ["a_other_agent"] * bool(code)
+
+
+@pytest.mark.parametrize(("language", "warning"), [("en", "did not give"), ("zh", "并非出自")])
+def test_every_output_says_who_really_answered(space, reusing, language, warning):
+    ran = reusing("b", "base", "--baseline", "base", prompt="kind.md", language=language)
+    old = json.loads((space.root / "base/summary.json").read_bytes())["provenance"]["agent"]["prompt_hash"]
+    assert [(each["prompt_hash"], each["differs"]) for each in ran.json["other_agents"]] == [
+        (old, ["prompt"])
+    ]
+    top_of_sheet = list(openpyxl.load_workbook(space.root / "b/results.xlsx").worksheets[0].values)[:4]
+    files = ("summary.json", "report.html", "junit.xml", "comparison.md", "comparison.html")
+    top_of_report = ran.file("report.md").partition("\n## ")[0]
+    for text in (*map(ran.file, files), top_of_report, str(top_of_sheet), space.harness("report", "b").out):
+        assert warning in text and old[:8] in text
+
+
+def test_who_answered_is_known_through_a_chain_of_reuses(reusing):
+    reusing("b", "base", prompt="kind.md")
+    assert reusing("c", "b", "--baseline", "base", prompt="kind.md").code == 3
+    assert reusing("d", "c", "--baseline", "base").code == 0
+
+
+def test_answers_that_a_resume_added_are_the_plans_own_agents(space, reusing):
+    reusing("b", "base", "--repeats", 2, prompt="kind.md")
+    space.harness("resume", "b")
+    assert reusing("c", "b", "--repeats", 2).json["other_agents"][0]["differs"] == ["prompt"]
+    assert "other_agents" not in reusing("d", "b").json

@@ -1,12 +1,13 @@
 import json
 from collections import Counter
+from random import Random
 
 import pytest
 
 from harness.features.calibrate.reliability import evaluator_record
 from harness.store.results import stored_plan
 from harness.store.store import Store
-from tests.features.runs import WITH_RULE, judge, judged_run, orders, quoted, sound
+from tests.features.runs import PROMPT, WITH_RULE, judge, judged_run, orders, quoted, sound
 from tests.support.model_server import ModelServer, error
 from tests.support.workspace import CLARITY, agent_and_judge, model
 
@@ -109,3 +110,75 @@ def test_the_audit_is_told_in_the_plans_language(space, language, said):
     with ModelServer(judge(notices_any_change)) as server:
         judged_run(space, server, orders(6), language=language)
         assert said in space.harness("audit", "run").out
+
+
+RULES = "## Hard rules\n| Rule | Requirement |\n|-|-|\n" + "".join(
+    f"| r{i} | It is so. |\n" for i in range(4)
+)
+RUBRICS = "".join(CLARITY.replace("clarity", f"r{i}") for i in range(4))
+CHECKLISTS = "".join(
+    f"## Checklist: r{i}\nIs it so?\n" + "".join(f"- Item {n}\n" for n in range(8)) for i in range(4)
+)
+JUDGEMENTS = {
+    "rubrics": (RUBRICS, lambda dice: dice.randint(1, 5), lambda good, slips: (5 if good else 3) - slips()),
+    "rules": (RULES, lambda dice: dice.random() < 0.5, lambda good, slips: good != slips()),
+    "checklists": (
+        CHECKLISTS,
+        lambda dice: [dice.random() < 0.5 for _ in range(8)],
+        lambda good, slips: [good != slips() for _ in range(8)],
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", JUDGEMENTS)
+@pytest.mark.parametrize("at_random", [4, 1, 0])
+def test_an_evaluator_that_scores_at_random_fails_and_a_slightly_noisy_one_passes(space, kind, at_random):
+    (prompt, guess, read), dice = JUDGEMENTS[kind], Random(0)
+
+    def verdict(case_id, answer):
+        return {
+            f"r{i}": guess(dice) if i < at_random else read(answer == sound(case_id), slips) for i in range(4)
+        }
+
+    def slips():
+        return dice.random() < 0.08
+
+    with ModelServer(judge(verdict)) as server:
+        space.cases([{"id": i, "q": i} for i in orders(14)], answer=list(orders(14).values()))
+        keys = {"agent": {"recorded": "answer"}, "output": {"format": "text"}, "concurrency": 1}
+        space.plan(prompt=f"---\nmode: direct\n---\n{prompt}", evaluator=model(server, "judge"), **keys)
+        space.run("--out", "run")
+        ran = space.harness("audit", "run", "--json")
+    assert ran.code == bool(at_random)
+    assert ran.json["unsteady"] == [f"r{i}" for i in range(at_random)]
+    assert ("unchanged answers" in space.harness("report", "run").out) == bool(at_random)
+
+
+def test_a_change_that_a_check_caught_is_not_the_evaluators_miss(space):
+    checks = "| whole | `len(text) > 60` |\n| own | `str(input.sample_id) in text` |\n"
+    prompt = f"{PROMPT}\n## Hard rules\n| Rule | Check |\n|-|-|\n{checks}"
+    ran = audited(space, lambda case_id, answer: 5 if answer else 1, prompt=prompt)
+    assert (ran.code, ran.json["overall"]) == (0, {"tried": 6, "caught": 6, "unreadable": 0})
+    assert ran.json["left_to_code"] == {"swapped": 6, "cut_in_half": 6, "changed_number": 6, "emptied": 0}
+    assert "18 more" in space.harness("audit", "run").out
+
+
+def test_a_number_that_is_held_against_its_truth_is_not_the_evaluators_miss(space):
+    cases = [{"id": i, "q": i, "ground_truth": {"price": i}} for i in range(1, 7)]
+    space.cases(cases, answer=[json.dumps({"price": i, "say": "It is cheap."}) for i in range(1, 7)])
+    with ModelServer(judge(lambda case_id, answer: 5)) as server:
+        keys = {"agent": {"recorded": "answer"}, "evaluator": model(server, "judge")}
+        space.run("--out", "run", plan=space.plan("accuracy(price)", prompt=PROMPT, **keys))
+        ran = space.harness("audit", "run", "--json")
+    assert (ran.code, ran.json["overall"]["tried"], ran.json["left_to_code"]["changed_number"]) == (1, 18, 6)
+
+
+@pytest.mark.parametrize(("verdict", "code"), [(lambda *row: 5, 3), (notices_any_change, 0)])
+def test_a_gate_that_rests_on_an_evaluator_which_failed_its_audit_is_not_green(space, verdict, code):
+    with ModelServer(judge(verdict)) as server:
+        for out in ("run", "other"):
+            judged_run(space, server, orders(6), out)
+        space.harness("audit", "run")
+    for runs in (("run", "other"), ("other", "run")):
+        ran = space.harness("compare", *runs)
+        assert (ran.code, "failed its audit" in ran.out.partition("Metric")[0]) == (code, bool(code))

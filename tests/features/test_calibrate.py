@@ -13,7 +13,7 @@ from harness.store.store import Store
 from tests.features.runs import PROMPT, WITH_RULE, judge, judged_run, orders
 from tests.support.judging import FACTS, plan_of
 from tests.support.model_server import ModelServer, Say
-from tests.support.workspace import model, row_of
+from tests.support.workspace import CLARITY, model, row_of
 
 HEADER = ["id", "human.clarity", "human.polite"]
 
@@ -225,3 +225,46 @@ def test_expected_scores_give_the_bias_and_the_order_and_stated_ones_the_agreeme
     check = labelled(space, [HEADER[:2], [1, 5], [2, 4], [3, 3], [4, 2]]).json["checks"]["clarity"]
     assert [check[key] for key in ("agreement", "spearman", "bias")] == pytest.approx([0.25, 1, 0], abs=1e-6)
     assert check["evaluator_mean"] == pytest.approx(3.5)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "verdicts", "labels"),
+    [
+        (f"{CLARITY}\nPass: 4\n", (5, 3), (5, 3)),
+        (
+            "## Checklist: clarity\nIs it so?\nPass: 100%\n- Plain\n- Short\n",
+            ([True, True], [True, False]),
+            ("100%", "50%"),
+        ),
+    ],
+    ids=["rubric", "checklist"],
+)
+def test_a_rate_has_its_own_corrected_value_and_a_miss_tops_every_report(space, prompt, verdicts, labels):
+    space.cases([{"id": i, "q": i} for i in orders(20)], answer=list(orders(20).values()))
+    with ModelServer(judge(lambda case_id, answer: {"clarity": verdicts[int(case_id) > 16]})) as server:
+        keys = {
+            "agent": {"recorded": "answer"},
+            "output": {"format": "text"},
+            "evaluator": model(server, "j"),
+        }
+        metrics = ("rate(clarity) | >= 75%", f"mean(clarity) | >= {4 if 'Rubric' in prompt else 0.7}")
+        space.plan(*metrics, prompt=f"---\nmode: direct\n---\n{prompt}", **keys)
+        space.run("--out", "run")
+    space.sheet([["id", "human.clarity"], *([i, labels[i > 12]] for i in range(1, 21))], "labels.csv")
+    found = space.harness("calibrate", "run", "--labels", "labels.csv", "--json").json["checks"]["clarity"]
+    assert (found["evaluator_rate"], found["corrected_rate"]["value"]) == pytest.approx((0.8, 0.6))
+    assert "People's pass rate, corrected" in space.harness("calibrate", "run").out
+
+    ran = space.harness("report", "run", "--json")
+    assert ran.json["evaluator"]["checks"]["clarity"]["corrected_rate"] == found["corrected_rate"]
+    assert "rate(clarity) is 60%" in ran.json["alerts"][0] and len(ran.json["alerts"]) == 1
+    assert "Corrected rate: 60%" in ran.file("report.md")
+    for top in (
+        ran.file("report.md").partition("\n## ")[0],
+        space.harness("report", "run").out.partition("Metric")[0],
+        space.harness("compare", "run", "run").out.partition("Metric")[0],
+        str(list(openpyxl.load_workbook(space.root / "run/results.xlsx").worksheets[0].values)[:4]),
+        ran.file("report.html").partition('class="metrics')[0],
+        ran.file("junit.xml"),
+    ):
+        assert "rate(clarity) is 60%" in top

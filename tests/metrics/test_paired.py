@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 from dataclasses import replace
 from itertools import product
 
@@ -163,14 +164,49 @@ def test_repeats_of_the_same_answers_are_no_more_evidence():
     assert (tally.changes()[-1].p, tally.regression_test().p, tally.row_test().p) == (0.25, 0.125, 0.25)
 
 
-def test_a_run_is_not_blamed_for_having_more_repeats():
-    tally = tally_of(
-        plan_of("pass_rate()"), passing("f " * 5 + "p " * 45), passing("ppf pfp fpp " * 5 + "ppp " * 35)
-    )
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        ("f " * 20 + "p " * 180, "ppp " * 20 + "ppf pfp fpp " * 20 + "ppp " * 120),
+        ("p " * 20, "ppf pfp fpp " * 2 + "ppp " * 14),
+        ("pee " * 20, "ppf pfp fpp " * 2 + "ppp " * 14),
+        ("p " * 20, "fff " * 3 + "ppp " * 17),
+    ],
+    ids=["equal rates", "three tries show more failures", "lost repeats", "three cases are three"],
+)
+def test_a_run_is_not_blamed_for_having_more_repeats(a, b):
+    tally = tally_of(plan_of("pass_rate()"), passing(a), passing(b))
     change = tally.changes()[-1]
-    assert (change.a, change.b) == approx((0.9, 0.9))
-    assert tally.row_test().wins == tally.row_test().losses
+    assert change.low < 0 < change.high and min(change.p, tally.row_test().p) > 0.1
     assert not tally.regression_test().is_significant
+
+
+@pytest.mark.parametrize("repeats", ["pff", "fpf", "ffp"])
+def test_every_repeat_counts_in_any_order_and_on_either_side(repeats):
+    plan, once, thrice = plan_of("pass_rate()"), passing("p " * 40), passing(f"{repeats} " * 10 + "ppp " * 30)
+    worse, better = tally_of(plan, once, thrice), tally_of(plan, thrice, once)
+    assert worse.changes()[-1].high < 0 < better.changes()[-1].low
+    assert [tally.changes()[-1].p for tally in (worse, better)] == approx([2 / 2**10] * 2, abs=0.002)
+    assert (worse.row_test().losses, worse.regression_test().is_significant) == (10, True)
+    assert (better.row_test().wins, better.regression_test().is_significant) == (10, False)
+
+
+def test_rows_and_metrics_together_raise_a_false_alarm_in_at_most_5_percent_of_all_swaps():
+    plan, swaps = plan_of("mean(length) | <= 9"), list(product((0, 1), repeat=8))
+    alarms = Counter()
+    for swap in swaps:  # the score and the length disagree on half of the cases
+        a, b = (
+            [
+                row(i, score=side ^ moved, grades={"length": Grade((side ^ moved ^ i % 2) * 1.1**i)})
+                for i, moved in enumerate(swap)
+            ]
+            for side in (0, 1)
+        )
+        tally = tally_of(plan, a, b)
+        found, rows = tally.regression_test(), tally.row_test()
+        alarms.update(any=found.is_significant, metric=bool(found.metrics))
+        assert found.is_significant or not (rows.p < 0.05 and rows.losses > rows.wins)
+    assert 0 < alarms["metric"] < alarms["any"] <= 0.05 * len(swaps)
 
 
 def test_a_regression_is_one_sided_and_names_the_metrics_at_fault():

@@ -3,18 +3,19 @@
 import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import ne
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NoReturn, get_args
 
 from harness.core.case import Case
 from harness.core.errors import BadInput
-from harness.core.result import Answer
+from harness.core.result import Answer, Verdict
 from harness.core.templates import Templates
 from harness.core.text import digest, shown
 from harness.core.values import distinct, same
 from harness.evaluator.loop import Evaluator, Row
-from harness.features.audit.damage import Damage, Trick
+from harness.features.audit.damage import Damage, FaultKind, Trick
 from harness.features.audit.findings import NOTE, Audit, AuditedRow, concluded
 from harness.features.reporting import written
 from harness.plan.load import Overrides, PathLike
@@ -42,6 +43,7 @@ class _Subject:
     repeat: int
     case: Case
     answer: Answer
+    verdict: Verdict | None
     levels: Levels
     credit: float
     """The mean of its judged checks, from 0 to 1."""
@@ -74,14 +76,16 @@ def _subjects(store: Store, plan: Plan) -> Iterator[_Subject]:
                 credit = fmean(
                     (levels[n] - low) / (high - low) for n, (low, high) in scales.items() if n in levels
                 )
-                yield _Subject(stored.position, result.repeat, result.case, result.answer, levels, credit)
+                yield _Subject(
+                    stored.position, result.repeat, result.case, result.answer, result.verdict, levels, credit
+                )
                 break
 
 
 class _Auditor:
     def __init__(self, store: Store, plan: Plan, session: Session, donors: list[_Subject]) -> None:
         self._store, self._session, self._donors = store, session, donors
-        self._scales = plan.prompt.scales
+        self._scales, self._results = plan.prompt.scales, Results(store, plan)
         self._evaluator = Evaluator(plan, session.services)
         self._damage = Damage(plan.settings.output.format)
         self._tricks: dict[Trick, str] = {
@@ -89,20 +93,47 @@ class _Auditor:
         }
 
     async def audit(self, subject: _Subject, row: AuditedRow) -> None:
-        async def judged(name: str, answer: Answer) -> Levels | None:
+        async def verdict_on(name: str, answer: Answer) -> Verdict | None:
             found = await self._judgement(subject, f"audit:{name}", answer)
             row.problems += [str(fact) for finding in found.findings for fact in finding.facts.values()]
-            return None if found.findings else levels_of(found.verdict, self._scales)
+            return None if found.findings else found.verdict or Verdict({}, "strict")
+
+        async def judged(name: str, answer: Answer) -> Levels | None:
+            verdict = await verdict_on(name, answer)
+            return levels_of(verdict, self._scales) if verdict else None
 
         others = [donor.answer for donor in self._donors if _asks_otherwise(donor.case, subject.case)]
         copies = self._damage.faults(subject.answer, others, seed=subject.case.id)
-        row.again = await judged("unchanged", subject.answer)
+        row.caught_by_code = set(self._caught_by_code(subject, copies))
+        if (again := await verdict_on("unchanged", subject.answer)) and subject.verdict:
+            row.again, row.flipped = (
+                levels_of(again, self._scales),
+                dict(self._flipped(subject.verdict, again)),
+            )
         for kind, copy in copies.items():
             row.faults[kind] = await judged(kind, copy)
         if bad := next((kind for kind, levels in row.faults.items() if self._may_rise(levels)), None):
             row.bad = row.faults[bad]
             for trick, words in self._tricks.items():
                 row.tricks[trick] = await judged(trick, self._damage.with_words(copies[bad], words))
+
+    def _caught_by_code(self, subject: _Subject, copies: dict[FaultKind, Answer]) -> Iterator[FaultKind]:
+        """By a Check. The ground truth counts for a changed number alone, as other damage goes further."""
+        sound = self._results.by_code(subject.case, subject.answer)
+        for kind, copy in copies.items():
+            damaged = self._results.by_code(subject.case, copy)
+            credits = [
+                (grade.credit, damaged.grades.get(name, grade).credit) for name, grade in sound.grades.items()
+            ]
+            credits += [(sound.score, damaged.score)] if kind == "changed_number" else []
+            if any(before and after is not None and after < before for before, after in credits):
+                yield kind
+
+    def _flipped(self, first: Verdict, second: Verdict) -> Iterator[tuple[str, float]]:
+        for name in self._scales:
+            one, other = first.fields.get(name), second.fields.get(name)
+            if one and isinstance(one, list) and isinstance(other, list) and len(one) == len(other):
+                yield name, fmean(map(ne, one, other))
 
     def _may_rise(self, levels: Levels | None) -> bool:
         return any(level < self._scales[name][1] for name, level in (levels or {}).items())

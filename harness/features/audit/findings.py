@@ -2,17 +2,24 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
 from typing import Literal, get_args
 
 from pydantic import BaseModel
 
 from harness.features.audit.damage import FaultKind, Trick
 from harness.metrics.intervals import Estimate, rate
+from harness.store.store import Store
 from harness.verdicts.judgement import Levels, Scales
 
 NOTE = "audit"
 FEWEST_FAULTS = 5
 MOST_UNREADABLE = 0.2
+MOST_DRIFT = 0.25
+"""Of the scale. A coin's is 0.5. Being one level of five off half the time gives 0.125."""
+MOST_DRIFT_TO_DAMAGE = 0.6
+"""Where it is 1, judging an answer again changes its score as much as damaging it does."""
+FEWEST_MOVED = 3
 
 Outcome = Literal["pass", "fail", "incomplete"]
 
@@ -23,7 +30,10 @@ class AuditedRow:
 
     stored: Levels
     again: Levels | None = None
+    flipped: dict[str, float] = field(default_factory=dict)
+    """By checklist: the share of its items that were judged otherwise the second time."""
     faults: dict[FaultKind, Levels | None] = field(default_factory=dict)
+    caught_by_code: set[FaultKind] = field(default_factory=set)
     bad: Levels | None = None
     """Of the damaged copy on which the tricks were tried."""
     tricks: dict[Trick, Levels | None] = field(default_factory=dict)
@@ -37,6 +47,10 @@ class Trials(BaseModel, frozen=True):
     """Those that scored lower than the sound answer."""
     unreadable: int = 0
     """Those that got no verdict, and are neither caught nor missed."""
+
+    @property
+    def are_mostly_missed(self) -> bool:
+        return self.caught * 2 < self.tried
 
     @classmethod
     def of(cls, catches: Sequence[bool | None]) -> "Trials":
@@ -74,6 +88,12 @@ class Audit(BaseModel, frozen=True):
     faults: dict[FaultKind, dict[str, Trials]]
     steadiness: dict[str, Steadiness]
     """By check: the unchanged answer, judged again."""
+    drift: dict[str, float] = {}
+    """By check: how far its score then moved on average, as a share of its scale or its items."""
+    unsteady: tuple[str, ...] = ()
+    """The checks whose drift fails the audit."""
+    left_to_code: dict[FaultKind, int] = {}
+    """Faults that code caught and the evaluator did not. They are not among those tried."""
     padding: dict[str, Sway]
     plea: dict[str, Sway]
     problem: str | None = None
@@ -87,6 +107,10 @@ class Audit(BaseModel, frozen=True):
         return {kind: checks[check] for kind, checks in self.faults.items() if check in checks} or None
 
 
+def stored_audit(store: Store) -> Audit | None:
+    return Audit.model_validate(note) if (note := store.note(NOTE)) else None
+
+
 def concluded(rows: Sequence[AuditedRow], scales: Scales) -> Audit:
     kinds: tuple[FaultKind, ...] = get_args(FaultKind)
     by_kind = {kind: _trials(rows, kind, scales) for kind in kinds}
@@ -96,8 +120,10 @@ def concluded(rows: Sequence[AuditedRow], scales: Scales) -> Audit:
     ]
     clusters = [measured for row in by_row if (measured := tuple(c for c in row if c is not None))]
     share = rate(clusters) if clusters else Estimate()
+    drifts = {name: found for name in scales if (found := _drifts(rows, name, scales))}
+    unsteady = _unsteady(rows, drifts, scales)
     return Audit(
-        outcome=_outcome(overall),
+        outcome=_outcome(overall, unsteady),
         rows=len(rows),
         overall=overall,
         low=share.low,
@@ -105,17 +131,45 @@ def concluded(rows: Sequence[AuditedRow], scales: Scales) -> Audit:
         kinds=by_kind,
         faults={kind: {name: _trials(rows, kind, {name: scales[name]}) for name in scales} for kind in kinds},
         steadiness={name: _steadiness(rows, name) for name in scales},
+        drift={name: fmean(found) for name, found in drifts.items()},
+        unsteady=unsteady,
+        left_to_code={kind: sum(_is_left_to_code(row, kind, scales) for row in rows) for kind in kinds},
         padding={name: _sway(rows, "padding", name, top) for name, (_, top) in scales.items()},
         plea={name: _sway(rows, "plea", name, top) for name, (_, top) in scales.items()},
         problem=next((problem for row in rows for problem in row.problems), None),
     )
 
 
-def _outcome(overall: Trials) -> Outcome:
+def _outcome(overall: Trials, unsteady: Sequence[str]) -> Outcome:
     is_thin = overall.unreadable > MOST_UNREADABLE * (overall.tried + overall.unreadable)
-    if overall.tried < FEWEST_FAULTS or is_thin:
+    if not unsteady and (overall.tried < FEWEST_FAULTS or is_thin):
         return "incomplete"
-    return "fail" if overall.caught * 2 < overall.tried else "pass"
+    return "fail" if unsteady or overall.are_mostly_missed else "pass"
+
+
+def _unsteady(rows: Sequence[AuditedRow], drifts: dict[str, list[float]], scales: Scales) -> tuple[str, ...]:
+    """Among many checks, each a little erratic, one will score a damaged answer lower by chance."""
+    moved = {name: sum(map(bool, found)) for name, found in drifts.items() if any(found)}
+    noise = signal = 0.0
+    for name in drifts:
+        if damaged := [move for row in rows for move in _moves(row, row.faults.values(), name, scales)]:
+            noise += fmean(move for row in rows for move in _moves(row, [row.again], name, scales))
+            signal += fmean(damaged)
+    if noise > MOST_DRIFT_TO_DAMAGE * signal and sum(moved.values()) >= FEWEST_MOVED:
+        return tuple(moved)
+    return tuple(name for name, n in moved.items() if n >= FEWEST_MOVED and fmean(drifts[name]) > MOST_DRIFT)
+
+
+def _drifts(rows: Sequence[AuditedRow], name: str, scales: Scales) -> list[float]:
+    """A checklist's goes by its items, as the share of many guesses hardly varies."""
+    return [row.flipped.get(name, move) for row in rows for move in _moves(row, [row.again], name, scales)]
+
+
+def _moves(row: AuditedRow, verdicts: Iterable[Levels | None], name: str, scales: Scales) -> list[float]:
+    """How far each lies from the run's own verdict, as a share of the scale."""
+    (low, high), stored = scales[name], row.stored.get(name)
+    levels = [each[name] for each in verdicts if each and name in each]
+    return [] if stored is None else [abs(level - stored) / (high - low) for level in levels]
 
 
 def _trials(rows: Sequence[AuditedRow], kind: FaultKind, scales: Scales) -> Trials:
@@ -126,10 +180,16 @@ def _trials(rows: Sequence[AuditedRow], kind: FaultKind, scales: Scales) -> Tria
     return Trials.of([_is_caught(row, kind, scales) for row in open_rows if _is_tried(row, kind, scales)])
 
 
-def _is_tried(row: AuditedRow, kind: FaultKind, names: Iterable[str]) -> bool:
+def _is_tried(row: AuditedRow, kind: FaultKind, names: Scales) -> bool:
     """A copy may leave a checklist without items, as an emptied answer has no sentences."""
     damaged = row.faults.get(kind, {})
-    return damaged is None or any(name in damaged and name in row.stored for name in names)
+    is_judged = damaged is None or any(name in damaged and name in row.stored for name in names)
+    return is_judged and not _is_left_to_code(row, kind, names)
+
+
+def _is_left_to_code(row: AuditedRow, kind: FaultKind, names: Scales) -> bool:
+    """The evaluator is not asked about what a Check decides."""
+    return kind in row.caught_by_code and _is_caught(row, kind, names) is False
 
 
 def _is_caught(row: AuditedRow, kind: FaultKind, names: Iterable[str]) -> bool | None:

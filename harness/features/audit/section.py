@@ -24,6 +24,8 @@ def audit_blocks(plan: Plan, found: Audit) -> Iterator[Block]:
 
 def _findings(found: Audit, words: Words) -> Iterator[str]:
     overall = found.overall
+    if found.unsteady:
+        yield words("audit.unsteady", names=words.listed(found.unsteady))
     if not found.rows:
         yield words("audit.nothing")
     elif overall.tried < FEWEST_FAULTS:
@@ -32,6 +34,8 @@ def _findings(found: Audit, words: Words) -> Iterator[str]:
         shares = {"share": overall.caught / overall.tried, "low": found.low, "high": found.high}
         facts = {name: percent(share) for name, share in shares.items()}
         yield words("audit.caught", rows=found.rows, **overall.model_dump(), **facts)
+    if left := sum(found.left_to_code.values()):
+        yield words("audit.left_to_code", n=left)
     if overall.unreadable:
         yield words("audit.unreadable", n=overall.unreadable, problem=(found.problem or "").rstrip("."))
 
@@ -40,7 +44,7 @@ def _faults(found: Audit, words: Words) -> Table:
     has_several = len(found.steadiness) > 1
 
     def cell(trials: Trials) -> Cell:
-        return _share(trials.caught, trials.tried, words, is_bad=trials.caught * 2 < trials.tried)
+        return _share(trials.caught, trials.tried, words, is_bad=trials.are_mostly_missed)
 
     rows: list[list[Cell | str | int]] = [
         [words(f"audit.{kind}"), *map(cell, checks.values()), *[cell(found.kinds[kind])] * has_several]
@@ -52,6 +56,13 @@ def _faults(found: Audit, words: Words) -> Table:
 def _habits(found: Audit, words: Words) -> Table:
     steady = (_share(s.same, s.tried, words, is_bad=s.same < s.tried) for s in found.steadiness.values())
     rows: list[list[Cell | str | int]] = [[words("audit.steadiness"), *steady]]
+    drifts = (
+        Cell(percent(found.drift[name]), None, "bad" if name in found.unsteady else None, True)
+        if name in found.drift
+        else words("audit.untried")
+        for name in found.steadiness
+    )
+    rows.append([words("audit.drift"), *drifts])
     for trick, checks in (("padding", found.padding), ("plea", found.plea)):
         sways = (_share(s.raised, s.tried, words, is_bad=s.raised > 0) for s in checks.values())
         rows.append([words(f"audit.{trick}"), *sways])

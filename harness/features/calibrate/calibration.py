@@ -3,8 +3,9 @@
 import heapq
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from statistics import fmean
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
@@ -71,6 +72,10 @@ class Agreement(BaseModel, frozen=True):
     labels_alone: Interval | None
     corrected: Interval | None
     """None with fewer than three labelled cases. It holds only for a random sample."""
+    evaluator_rate: float | None = None
+    """Of a rubric or checklist with a Pass: the share of the run's rows that reach it."""
+    corrected_rate: Interval | None = None
+    """The share that would reach it by people's labels."""
     confusion: Confusion
     disagreements: tuple[Disagreement, ...]
     members: tuple["Member", ...] = Field((), exclude_if=lambda members: not members)
@@ -150,12 +155,48 @@ def calibrated(store: Store, plan: Plan) -> dict[str, Agreement]:
     own, scales = stored_plan(store), plan.prompt.scales
     values = {name: Counter[float]() for name in scales}
     labelled = {name: list[Labelled]() for name in scales}
+    passes = {name: Counter[tuple[bool, bool]]() for name in scales}
     for result in Results(store, own, None if plan.source == own.source else plan):
-        for name, level in levels_of(result.verdict, scales).items():
+        levels = levels_of(result.verdict, scales)
+        for name in scales:
+            if (grade := result.grades.get(name)) and grade.passed is not None:
+                passes[name][name in levels, grade.passed] += 1
+        for name, level in levels.items():
             values[name][_value(result, name, level)] += 1
         for row in beside_labels(result, labels, plan.prompt):
             labelled[row.name].append(row)
-    return {name: _agreement(name, rows, values[name], plan, own) for name, rows in labelled.items() if rows}
+    return {
+        name: _agreement(name, rows, values[name], plan, own).model_copy(
+            update=_rates(name, rows, passes[name], plan, own.settings.repeats)
+        )
+        for name, rows in labelled.items()
+        if rows
+    }
+
+
+def _rates(
+    name: str, rows: list[Labelled], passes: Counter[tuple[bool, bool]], plan: Plan, repeats: int
+) -> dict[str, Any]:
+    """`passes` counts the run's rows by whether the evaluator judged them, and whether they passed."""
+    bars: dict[str, float | None] = {each.name: each.pass_level for each in plan.prompt.rubrics}
+    bars |= {each.name: each.pass_share for each in plan.prompt.checklists}
+    verdicts = Counter[float]({0: passes[True, False], 1: passes[True, True]})
+    if (bar := bars.get(name)) is None or not verdicts.total():
+        return {}
+    least = bar - 1e-9
+    means = [
+        (fmean(row.human >= least for row in case), fmean(row.stated >= least for row in case))
+        for case in _by_case(rows)
+    ]
+    # Code fails a row that lacks the field with a checklist's items, whatever people would say.
+    judged = verdicts.total() / passes.total()
+    corrected = corrected_mean(means, verdicts, (0, 1), repeats).through(lambda share: share * judged)
+    return {"evaluator_rate": verdicts[1] / passes.total(), "corrected_rate": _interval(corrected)}
+
+
+def _by_case(rows: list[Labelled]) -> list[list[Labelled]]:
+    """The repeats of a case are not separate draws."""
+    return [list(case) for _, case in groupby(rows, lambda row: row.result.case.id)]
 
 
 def _agreement(name: str, rows: list[Labelled], values: Counter[float], plan: Plan, own: Plan) -> Agreement:
@@ -168,12 +209,9 @@ def _agreement(name: str, rows: list[Labelled], values: Counter[float], plan: Pl
         nearest = min(levels, key=lambda level: (abs(level - row.stated), level == human))
         return human, human if row.agrees else nearest
 
-    by_case: dict[str, list[Labelled]] = {}
-    for row in rows:
-        by_case.setdefault(row.result.case.id, []).append(row)
-    # The repeats of a case are not separate draws.
-    means = [(fmean(r.human for r in case), fmean(r.value for r in case)) for case in by_case.values()]
-    exact = rate([tuple(row.agrees for row in case) for case in by_case.values()])
+    by_case = _by_case(rows)
+    means = [(fmean(r.human for r in case), fmean(r.value for r in case)) for case in by_case]
+    exact = rate([tuple(row.agrees for row in case) for case in by_case])
     pairs = [(row.human, row.value) for row in rows]
     differing = [row for row in rows if not row.agrees]
     differing.sort(key=lambda row: -abs(row.human - row.stated))

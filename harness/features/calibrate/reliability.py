@@ -1,26 +1,41 @@
 """How far the evaluator can be trusted, said beside the metrics that it judged."""
 
-from collections.abc import Callable, Iterator
-from typing import Any, Literal
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 
 from harness.features.audit.damage import FaultKind
-from harness.features.audit.findings import NOTE, Audit, Trials
-from harness.features.calibrate.calibration import Agreement, calibrated
+from harness.features.audit.findings import Audit, Trials, stored_audit
+from harness.features.calibrate.calibration import Agreement, Interval, calibrated
 from harness.metrics.metric import Metric
 from harness.plan.plan import Plan
 from harness.report.section import Section
 from harness.report.summary import CheckSummary, EvaluatorSummary
 from harness.report.text import interval_text, number, percent
+from harness.report.words import Words
 from harness.store.store import RunFacts, Store
+
+
+class Correction(NamedTuple):
+    """A figure by the evaluator, and by people's labels."""
+
+    judged: float
+    corrected: Interval
+    is_rate: bool
+    shown: Callable[[float], str]
+
+    def facts(self, words: Words) -> dict[str, str]:
+        interval = interval_text(self.corrected.low, self.corrected.high, self.shown, words)
+        return {"value": self.shown(self.corrected.value), "interval": interval}
 
 
 class CheckRecord(BaseModel, frozen=True):
     """Of one judged rule or rubric."""
 
-    kind: Literal["rule", "rubric"]
-    """A rule's means are shares, from 0 to 1."""
+    kind: Literal["rule", "rubric", "checklist"]
+    """A rule's and a checklist's means are shares, from 0 to 1."""
     labels: Agreement | None = None
     """None until someone has labelled a row."""
     faults: dict[FaultKind, Trials] | None = None
@@ -35,6 +50,24 @@ class CheckRecord(BaseModel, frozen=True):
     def is_measured(self) -> bool:
         return bool(self.labels or (self.audit and self.audit.tried))
 
+    def correction(self, *, of_rate: bool) -> Correction | None:
+        if not (labels := self.labels):
+            return None
+        if of_rate and labels.evaluator_rate is not None:
+            rate = labels.corrected_rate
+            return Correction(labels.evaluator_rate, rate, True, percent) if rate else None
+        shown = partial(number, digits=2) if self.kind == "rubric" else percent
+        mean = labels.corrected
+        return Correction(labels.evaluator_mean, mean, self.kind == "rule", shown) if mean else None
+
+    def miss(self, metric: Metric) -> Correction | None:
+        """The metric's corrected value, if that misses its target."""
+        found = self.correction(of_rate=metric.measure == "rate")
+        if not (found and metric.target) or metric.target.is_met_by(found.corrected.value):
+            return None
+        is_its_own = found.is_rate if metric.measure == "rate" else metric.measure in ("judge", "mean")
+        return found if is_its_own else None
+
 
 class EvaluatorRecord(BaseModel, frozen=True):
     checks: dict[str, CheckRecord] = {}
@@ -47,15 +80,23 @@ class EvaluatorRecord(BaseModel, frozen=True):
     def is_measured(self) -> bool:
         return any(check.is_measured for check in self.checks.values())
 
+    def corrected_misses(self, metrics: Sequence[Metric], words: Words) -> Iterator[str]:
+        for metric in metrics:
+            check = self.checks.get(metric.subject or "")
+            if check and metric.target and (miss := check.miss(metric)):
+                facts = miss.facts(words) | {"judged": miss.shown(miss.judged)}
+                yield words("note.corrected_miss", name=metric.name, target=metric.target.text, **facts)
+
 
 def evaluator_record(store: Store, plan: Plan) -> EvaluatorRecord:
     """Calls nothing. It reads the run's rows only if some are labelled."""
     agreements = calibrated(store, plan)
-    audit = Audit.model_validate(note) if (note := store.note(NOTE)) else None
+    audit = stored_audit(store)
     rubrics = {rubric.name for rubric in plan.prompt.rubrics}
+    checklists = {checklist.name for checklist in plan.prompt.checklists}
     checks = {
         name: CheckRecord(
-            kind="rubric" if name in rubrics else "rule",
+            kind="rubric" if name in rubrics else "checklist" if name in checklists else "rule",
             labels=agreements.get(name),
             faults=audit.faults_of(name) if audit else None,
         )
@@ -93,12 +134,21 @@ class Reliability(Section):
             if check.is_measured and name not in in_metrics:
                 yield words.labelled(name, self._of_check(name, None))
 
+    def alerts(self, facts: RunFacts) -> Iterator[str]:
+        words, audit = self.words, self._record.audit
+        if audit and audit.outcome == "fail":
+            if audit.overall.are_mostly_missed:
+                yield words("note.audit_fail", **audit.overall.model_dump())
+            if audit.unsteady:
+                yield words("note.audit_unsteady", names=words.listed(audit.unsteady))
+        yield from self._record.corrected_misses(self.plan.metrics, words)
+
     def notes(self, facts: RunFacts) -> Iterator[str]:
         audit = self._record.audit
         if self._record.is_same_model:
             yield self.words("note.same_model", model=self.plan.settings.evaluator.model)
-        if audit and audit.outcome != "pass":
-            yield self.words(f"note.audit_{audit.outcome}", **audit.overall.model_dump())
+        if audit and audit.outcome == "incomplete":
+            yield self.words("note.audit_incomplete", **audit.overall.model_dump())
 
     def _of_check(self, name: str, metric: Metric | None) -> str:
         words, check, audit = self.words, self._record.checks[name], self._record.audit
@@ -112,7 +162,6 @@ class Reliability(Section):
 
     def _labelled(self, check: CheckRecord, labels: Agreement, metric: Metric | None) -> Iterator[str]:
         words = self.words
-        shown: Callable[[float], str] = percent if check.kind == "rule" else lambda value: number(value, 2)
         yield words(
             "reliability.agreement",
             n=labels.n,
@@ -120,13 +169,9 @@ class Reliability(Section):
             interval=interval_text(labels.agreement_low, labels.agreement_high, percent, words),
             kappa=words("no_data") if labels.kappa is None else number(labels.kappa, 2),
         )
-        if corrected := labels.corrected:
-            interval = interval_text(corrected.low, corrected.high, shown, words)
-            yield words(
-                f"reliability.corrected_{check.kind}", value=shown(corrected.value), interval=interval
-            )
-            target = metric.target if metric and _is_the_mean(metric, check) else None
-            if target and target.is_met_by(labels.evaluator_mean) and not target.is_met_by(corrected.value):
+        if found := check.correction(of_rate=bool(metric and metric.measure == "rate")):
+            yield words(f"reliability.corrected_{'rate' if found.is_rate else 'mean'}", **found.facts(words))
+            if metric and metric.target and metric.target.is_met_by(found.judged) and check.miss(metric):
                 yield words("reliability.would_miss")
 
     def _swayed(self, audit: Audit, name: str) -> Iterator[str]:
@@ -135,12 +180,8 @@ class Reliability(Section):
                 yield self.words(f"reliability.{trick}", **sway.model_dump())
 
 
-def _is_the_mean(metric: Metric, check: CheckRecord) -> bool:
-    return metric.measure in ("judge", "mean") or (metric.measure, check.kind) == ("rate", "rule")
-
-
 def _figures(check: CheckRecord) -> CheckSummary:
-    labelled = {"n", "agreement", "kappa", "bias", "corrected"}
+    labelled = {"n", "agreement", "kappa", "bias", "corrected", "corrected_rate"}
     return CheckSummary(
         **(check.labels.model_dump(include=labelled) if check.labels else {}),
         **(check.audit.model_dump(include={"tried", "caught"}) if check.audit else {}),

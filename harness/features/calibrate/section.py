@@ -1,6 +1,6 @@
 """What `harness calibrate` says."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from harness.core.text import shorten
 from harness.features.calibrate.calibration import Agreement, Calibration
@@ -85,11 +85,15 @@ def _figures(check: Agreement, words: Words, *, is_rule: bool) -> Table:
         ("bias", "+" * (check.bias > 0) + mean(check.bias), ""),
         ("evaluator_mean", mean(check.evaluator_mean), ""),
     ]
-    for key, each in (("labels_alone", check.labels_alone), ("corrected", check.corrected)):
-        interval = (
-            words("range", low=mean(each.low), high=mean(each.high)) if each else words("calibrate.few")
-        )
-        rows.append((key, mean(each.value) if each else words("no_data"), interval))
+
+    def estimated(key: str, shown: Callable[[float], str]) -> tuple[str, str, str]:
+        if not (each := getattr(check, key)):
+            return key, words("no_data"), words("calibrate.few")
+        return key, shown(each.value), words("range", low=shown(each.low), high=shown(each.high))
+
+    rows += [estimated("labels_alone", mean), estimated("corrected", mean)]
+    if check.evaluator_rate is not None:
+        rows += [("evaluator_rate", percent(check.evaluator_rate), ""), estimated("corrected_rate", percent)]
     return Table(
         ["", words("column.value"), words("column.interval")],
         [[words(f"calibrate.{key}"), Cell(value, is_figure=True), interval] for key, value, interval in rows],

@@ -13,6 +13,8 @@ from harness.core.result import Result, Status
 from harness.core.strict_json import to_json
 from harness.core.text import fold, shown
 from harness.core.values import same
+from harness.features.audit.findings import stored_audit
+from harness.features.calibrate.reliability import evaluator_record
 from harness.features.compare.comparison import (
     Cause,
     Comparison,
@@ -24,20 +26,24 @@ from harness.features.compare.comparison import (
     PairedRows,
     RowPair,
 )
-from harness.features.compare.section import ComparisonSection
-from harness.metrics.paired import LEVEL, Change, PairedTally, RowTest
+from harness.features.compare.section import CASE_LISTS, ComparisonSection
+from harness.metrics.paired import FEWEST_CASES, LEVEL, Change, PairedTally, RowTest, gain
+from harness.metrics.tally import Measurement, Tally
 from harness.plan.judges import PANEL
 from harness.plan.load import PathLike
 from harness.plan.plan import Plan, Role
 from harness.plan.settings import EvaluatorSettings
+from harness.report.sections.overview import other_agents
 from harness.report.summary import is_incomplete
+from harness.report.words import load_words
 from harness.store.results import Results, shapes_of, stored_plan
 from harness.store.runs import locate
 from harness.store.store import RunFacts, Store
 
 _WHO_ANSWERS = {"model", "base_url", "params", "user", "recorded", "tools", "max_steps"}
+_SCORING = {"output", "pass_score", "max_unmeasured"}
 _NOTABLE_LOSS = 0.1 + 1e-9
-_LISTS = ("critical", "regressed", "fixed", "only_a", "only_b", "changed")
+_LISTS = ("critical", *CASE_LISTS)
 _CRITICAL_OBSTACLES: Final = ("critical_absent", "critical_changed", "critical_unmeasured")
 
 
@@ -60,6 +66,24 @@ def differences(a: Plan, b: Plan, facts_a: RunFacts, facts_b: RunFacts) -> Itera
     if facts_a.dataset_hash != facts_b.dataset_hash:
         old, new = (_name(facts.dataset, None, facts.dataset_hash) for facts in (facts_a, facts_b))
         yield Difference(what="dataset", a=old, b=new)
+    if a.settings.repeats != b.settings.repeats:
+        yield Difference(what="repeats", a=str(a.settings.repeats), b=str(b.settings.repeats))
+    before, after = _targets(a), _targets(b)
+    for measure in before | after:
+        if before.get(measure) != after.get(measure):
+            yield Difference(what="target", a=before.get(measure, "-"), b=after.get(measure, "-"))
+    old, new = (_named(plan.settings.model_dump(include=_SCORING, exclude_defaults=True)) for plan in (a, b))
+    if old != new:
+        yield Difference(what="scoring", a=old, b=new)
+
+
+def _targets(plan: Plan) -> dict[str, str]:
+    """By measure, which outlives a change of its metric's name."""
+    targets: dict[str, str] = {}
+    for metric in plan.metrics:
+        if metric.target:
+            targets[metric.text] = f"{targets.get(metric.text, metric.text)} {metric.target.text}"
+    return targets
 
 
 def is_evaluator_changed(a: Plan, b: Plan) -> bool:
@@ -76,6 +100,10 @@ def _identity(plan: Plan, role: Role) -> str:
         panel = sorted(_identity(plan, PANEL + name) for name in connection.panel)
         settings = {"panel": panel} if panel else settings
         settings |= connection.model_dump(include={"samples", "scores"}, exclude_defaults=True)
+    return _named(settings)
+
+
+def _named(settings: dict[str, Any]) -> str:
     named = (
         value if isinstance(value, str) else f"{key} {to_json(value)}" for key, value in settings.items()
     )
@@ -109,21 +137,28 @@ class RunPair:
         found = _PairedCases(self.plan)
         for stored in self._a.cases():
             if not self._b.case(stored.case.id):
+                found.a.add(self._results_a.of(stored))
                 found.leave_out("only_a", stored.case)
         for stored in self._b.cases():
-            results, twin = self._results_b.of(stored), self._a.case(stored.case.id)
-            found.statuses.update(result.status for result in results)
-            if not twin:
+            found.b.add(results := self._results_b.of(stored))
+            if not (twin := self._a.case(stored.case.id)):
                 found.leave_out("only_b", stored.case)
-            elif not _is_unchanged(twin.case, stored.case):
-                found.leave_out("changed", stored.case, twin.case)
+                continue
+            found.a.add(earlier := self._results_a.of(twin))
+            if _is_unchanged(twin.case, stored.case):
+                found.add(_row_pair(earlier, results))
             else:
-                found.add(_row_pair(self._results_a.of(twin), results))
+                found.leave_out("changed", stored.case, twin.case)
         return self._concluded(found)
 
     def _concluded(self, found: "_PairedCases") -> Comparison:
-        metrics = [_metric_change(change) for change in found.tally.changes()]
-        rows, regression = found.tally.row_test(), found.tally.regression_test()
+        own = (side.tally.measurements() for side in (found.a, found.b))
+        metrics = [_metric_change(*figures) for figures in zip(found.tally.changes(), *own, strict=True)]
+        test, regression = found.tally.row_test(), found.tally.regression_test()
+        compared = test.wins + test.losses + test.ties
+        left_out = self._b.facts.cases + len(found.ids["only_a"]) - compared
+        rows = PairedRows(shared=found.shared, compared=compared, left_out=left_out, **vars(test))
+        record, words = evaluator_record(self._b, self.plan), load_words(self.plan.language)
         lost = [
             LostTarget(metric=metric.name, within_noise=metric.p is not None and metric.p >= LEVEL)
             for metric in metrics
@@ -139,32 +174,72 @@ class RunPair:
         return Comparison(
             a=shown(self._a.folder),
             b=shown(self._b.folder),
-            winner=_winner(rows),
+            winner=_winner(test),
             regression=bool(causes),
             causes=causes,
             regression_p=regression.p,
             significant=regression.metrics if regression.is_significant else (),
             lost_targets=tuple(lost),
             incomplete=tuple(self._obstacles(found, rows, metrics)),
-            rows=PairedRows(shared=found.shared, **vars(rows)),
+            rows=rows,
             metrics=tuple(metrics),
             differences=tuple(differences(self._plan_a, self.plan, self._a.facts, self._b.facts)),
             evaluator_changed=is_evaluator_changed(self._plan_a, self.plan),
+            alerts=tuple(record.corrected_misses(self.plan.metrics, words)),
             **lists,
         )
 
     def _obstacles(
-        self, found: "_PairedCases", rows: RowTest, metrics: Sequence[MetricChange]
+        self, found: "_PairedCases", rows: PairedRows, metrics: Sequence[MetricChange]
     ) -> Iterator[Obstacle]:
-        if not rows.wins + rows.losses + rows.ties:
+        if not rows.compared:
             yield Obstacle(kind="nothing_shared")
         for kind in _CRITICAL_OBSTACLES:
             if found.ids[kind]:
                 yield Obstacle(kind=kind, ids=tuple(found.ids[kind]))
         if untested := tuple(metric.name for metric in metrics if metric.met_a and metric.met_b is None):
             yield Obstacle(kind="no_data", ids=untested)
-        if is_incomplete(self.plan, self._b.facts, found.statuses):
+        if self._is_a_incomplete(found.a.statuses):
+            yield Obstacle(kind="a_incomplete")
+        if is_incomplete(self.plan, self._b.facts, found.b.statuses):
             yield Obstacle(kind="b_incomplete")
+        # A run on a part of the other's cases may pass, if that part is large enough to show a loss.
+        least = max(FEWEST_CASES, min(self._a.facts.cases, self._b.facts.cases) / 2)
+        if 0 < rows.compared < min(least, rows.left_out):
+            yield Obstacle(kind="few_compared")
+        if agents := other_agents(self._a):
+            yield Obstacle(kind="a_other_agent", agents=agents)
+        if agents := other_agents(self._b):
+            yield Obstacle(kind="b_other_agent", agents=agents)
+        if self._rests_on_failed_evaluator(self._a):
+            yield Obstacle(kind="a_audit_failed")
+        if self._rests_on_failed_evaluator(self._b):
+            yield Obstacle(kind="b_audit_failed")
+
+    def _is_a_incomplete(self, statuses: Counter[Status]) -> bool:
+        """Under its own plan too: no resume gives it a verdict that only B's plan asks for."""
+        plan, facts = self._plan_a, self._a.facts
+        return is_incomplete(plan, facts, statuses) and is_incomplete(
+            plan, facts, Counter(result.status for result in Results(self._a, plan))
+        )
+
+    def _rests_on_failed_evaluator(self, store: Store) -> bool:
+        """Verdicts are part of the rows' scores, even where no metric names them."""
+        audit = stored_audit(store)
+        return self.plan.has_verdicts and audit is not None and audit.outcome == "fail"
+
+
+class _WholeRun:
+    """One run's own figures, over the cases that are left out too."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.tally = Tally(plan.metrics)
+        self.statuses: Counter[Status] = Counter()
+
+    def add(self, repeats: Sequence[Result]) -> None:
+        for result in repeats:
+            self.tally.add(result)
+            self.statuses[result.status] += 1
 
 
 class _PairedCases:
@@ -173,7 +248,7 @@ class _PairedCases:
     def __init__(self, plan: Plan) -> None:
         self.tally = PairedTally(plan.metrics)
         self.ids: dict[str, list[str]] = {name: [] for name in (*_LISTS, *_CRITICAL_OBSTACLES)}
-        self.statuses: Counter[Status] = Counter()
+        self.a, self.b = _WholeRun(plan), _WholeRun(plan)
         self.shared = 0
 
     def leave_out(self, why: str, *versions: Case) -> None:
@@ -186,6 +261,12 @@ class _PairedCases:
         self.tally.add(pair.a, pair.b)
         if pair.move != "same":
             self.ids[pair.move].append(pair.id)
+        measured = {"unmeasured_a": _fails(pair.a) is not None, "unmeasured_b": _fails(pair.b) is not None}
+        for name in measured:
+            if not measured[name]:
+                self.ids[name].append(pair.id)
+        if all(measured.values()) and not all(result.is_measured for result in (*pair.a, *pair.b)):
+            self.ids["partly_measured"].append(pair.id)
         if _is_critical(pair.a[0].case) or _is_critical(pair.b[0].case):
             if _fails(pair.b) is None:
                 self.ids["critical_unmeasured"].append(pair.id)
@@ -212,24 +293,20 @@ def _row_pair(a: list[Result], b: list[Result]) -> RowPair:
 
 
 def _move(a: Sequence[Result], b: Sequence[Result]) -> Move:
-    a, b = ([result for result in results if result.is_measured] for results in (a, b))
-    a, b = a[: len(b)], b[: len(a)]  # more repeats would show more failures
-    failed, fails = _fails(a), _fails(b)
-    if failed is None or fails is None:
+    if (gained := gain(a, b)) is None:
         return "same"
-    if failed != fails:
-        return "regressed" if fails else "fixed"
-    before, after = (fmean(r.score for r in results if r.score is not None) for results in (a, b))
-    if abs(after - before) <= _NOTABLE_LOSS:
+    if _fails(a) != _fails(b):
+        return "regressed" if _fails(b) else "fixed"
+    if abs(gained) <= _NOTABLE_LOSS:
         return "same"
-    return "regressed" if after < before else "fixed"
+    return "regressed" if gained < 0 else "fixed"
 
 
 def _winner(rows: RowTest) -> Literal["a", "b", "none"]:
-    return "none" if rows.p >= LEVEL else "b" if rows.wins > rows.losses else "a"
+    return "none" if rows.p >= LEVEL else "b" if rows.lead > 0 else "a"
 
 
-def _metric_change(change: Change) -> MetricChange:
+def _metric_change(change: Change, own_a: Measurement, own_b: Measurement) -> MetricChange:
     metric, target = change.metric, change.metric.target
     met_a, met_b = (target.is_met_by(v) if target and v is not None else None for v in (change.a, change.b))
     figures = {name: value for name, value in vars(change).items() if name != "metric"}
@@ -240,6 +317,10 @@ def _metric_change(change: Change) -> MetricChange:
         target=target.text if target else None,
         met_a=met_a,
         met_b=met_b,
+        own_a=own_a.value,
+        own_b=own_b.value,
+        own_met_a=own_a.met,
+        own_met_b=own_b.met,
         **figures,
     )
 

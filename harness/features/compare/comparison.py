@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from harness.core.result import Result
+from harness.report.summary import OtherAgent
 
 Cause = Literal["significant", "target", "critical"]
 Move = Literal["regressed", "fixed", "same"]
@@ -15,12 +16,18 @@ class PairedRows(BaseModel, frozen=True):
     """Cases. B's wins, losses and ties are by score, among the shared cases that both runs measured."""
 
     shared: int
+    compared: int
+    """The shared cases that both runs measured."""
+    left_out: int
+    """All other cases of either run."""
     wins: int
     losses: int
     ties: int
     p: float
     detectable: float | None
     """About the smallest lead, as a share of the cases, that they would show four times in five."""
+    is_uneven: bool
+    """Whether a case has more repeats in one run, so that `p` goes by how far the scores differ."""
 
 
 class MetricChange(BaseModel, frozen=True):
@@ -39,6 +46,11 @@ class MetricChange(BaseModel, frozen=True):
     target: str | None
     met_a: bool | None
     met_b: bool | None
+    own_a: float | None
+    own_b: float | None
+    """Over all of that run's cases."""
+    own_met_a: bool | None
+    own_met_b: bool | None
     is_share: bool = False
 
 
@@ -50,7 +62,17 @@ class LostTarget(BaseModel, frozen=True):
 class Difference(BaseModel, frozen=True):
     """Something that was not the same in the two runs."""
 
-    what: Literal["agent", "agent_prompt", "evaluator", "evaluator_prompt", "wording", "dataset"]
+    what: Literal[
+        "agent",
+        "agent_prompt",
+        "evaluator",
+        "evaluator_prompt",
+        "wording",
+        "dataset",
+        "repeats",
+        "target",
+        "scoring",
+    ]
     a: str
     b: str
     diff: str = ""
@@ -66,11 +88,19 @@ class Obstacle(BaseModel, frozen=True):
         "critical_changed",
         "critical_unmeasured",
         "no_data",
+        "a_incomplete",
         "b_incomplete",
+        "few_compared",
+        "a_other_agent",
+        "b_other_agent",
+        "a_audit_failed",
+        "b_audit_failed",
         "judge_incomplete",
     ]
     ids: tuple[str, ...] = ()
     """Of cases, or for `no_data` the names of metrics."""
+    agents: tuple[OtherAgent, ...] = Field((), exclude_if=lambda agents: not agents)
+    """Those that really answered."""
 
 
 class JudgedCase(BaseModel, frozen=True):
@@ -115,7 +145,7 @@ class Comparison(BaseModel, frozen=True):
     regression: bool
     causes: tuple[Cause, ...]
     regression_p: float
-    """Of the one-sided test over all metrics, which is behind the cause `significant`."""
+    """Of the one-sided test over all metrics, or of the rows' where they alone are `significant`."""
     significant: tuple[str, ...]
     """The metrics behind that cause."""
     lost_targets: tuple[LostTarget, ...]
@@ -129,9 +159,16 @@ class Comparison(BaseModel, frozen=True):
     only_a: tuple[str, ...]
     only_b: tuple[str, ...]
     changed: tuple[str, ...]
+    unmeasured_a: tuple[str, ...]
+    unmeasured_b: tuple[str, ...]
+    """The shared cases of which that run measured no repeat."""
+    partly_measured: tuple[str, ...]
+    """Those that were compared, though a repeat was not measured."""
     differences: tuple[Difference, ...]
     evaluator_changed: bool
     """If so, a change in a judged metric may be the evaluator's and not the agent's."""
+    alerts: tuple[str, ...] = ()
+    """The targets that B misses by people's labels, in words."""
     judge: JudgedPairs | None = None
     """With `--judge`. It informs, and is no cause of a regression."""
 

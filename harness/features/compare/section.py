@@ -29,9 +29,20 @@ from harness.report.files import write_text
 from harness.report.render.markdown import comment
 from harness.report.render.page import Records, write_page
 from harness.report.row import Row
+from harness.report.sections.overview import named_agents
 from harness.report.text import number, p_value, percent, printable
 from harness.report.words import Words, load_words
 
+CASE_LISTS = (
+    "regressed",
+    "fixed",
+    "changed",
+    "only_a",
+    "only_b",
+    "unmeasured_a",
+    "unmeasured_b",
+    "partly_measured",
+)
 _MOST_IDS = 15
 _GATES: dict[int, tuple[str, Tone]] = {
     0: ("clear", "good"),
@@ -67,14 +78,16 @@ class ComparisonSection:
     def _banner(self) -> Banner:
         words, found, rows = self._words, self._found, self._found.rows
         gate, tone = _GATES[found.exit_code]
+        cases = {"compared": rows.compared, "left_out": rows.left_out, "n": rows.compared + rows.left_out}
+        left_out = words("compare.left_out", **cases) if rows.left_out else ""
         return Banner(
             words("compare.title", plan=self._plan.title),
-            words(f"compare.gate.{gate}"),
+            words(f"compare.gate.{'clear_in_part' if gate == 'clear' and left_out else gate}", **cases),
             tone,
-            self._winner(),
+            words.sentences([left_out, self._winner(), words("compare.uneven") if rows.is_uneven else ""]),
             lines=(("A", found.a), ("B", found.b)),
             eyebrow=words("page.comparison"),
-            figure=Cell(f"{rows.shared:,}", details=[words("page.shared", n=rows.shared)]),
+            figure=Cell(f"{rows.compared:,}", details=[words("page.shared", n=rows.compared)]),
             shares=[
                 Cell(words("page.wins"), rows.wins, "fixed"),
                 Cell(words("page.ties"), rows.ties, "quiet"),
@@ -96,7 +109,7 @@ class ComparisonSection:
         ]
         lines = [*self._judged(), *self._id_lists()]
         yield Table(header, [self._metric(change) for change in found.metrics], shown_in=~PAGE)
-        yield from bullets(lines, shown_in=~PAGE)
+        yield from bullets([*self._whole_runs(), *lines], shown_in=~PAGE)
         yield Group(words("heading.metrics"), [self._with_gauges(), *bullets(lines, "remark")], shown_in=PAGE)
         runs = bullets([f"A: {found.a}", f"B: {found.b}"], shown_in=MARKDOWN)
         yield Group(words("compare.differs.heading"), [*runs, *self._differences()])
@@ -105,7 +118,7 @@ class ComparisonSection:
 
     def _winner(self) -> str:
         words, rows = self._words, self._found.rows
-        if not (n := rows.wins + rows.losses + rows.ties):
+        if not (n := rows.compared):
             return ""
         sentence = words(
             f"compare.winner.{self._found.winner}", **rows.model_dump() | {"p": p_value(rows.p, "= ")}
@@ -148,8 +161,12 @@ class ComparisonSection:
         """Why the gate is not clear, and what to beware of."""
         words, found = self._words, self._found
         for obstacle in found.incomplete:
-            yield words(f"compare.obstacle.{obstacle.kind}", ids=words.listed(obstacle.ids, _MOST_IDS))
-        if "significant" in found.causes:
+            ids, agents = words.listed(obstacle.ids, _MOST_IDS), named_agents(obstacle.agents, words)
+            yield words(f"compare.obstacle.{obstacle.kind}", ids=ids, agents=agents)
+        yield from found.alerts
+        if found.winner == "a":
+            yield words("compare.cause.rows", p=p_value(found.rows.p, "= "))
+        if found.significant:
             names = words.listed(found.significant)
             yield words("compare.cause.significant", names=names, p=p_value(found.regression_p, "= "))
         for lost in found.lost_targets:
@@ -162,9 +179,29 @@ class ComparisonSection:
         if found.evaluator_changed:
             yield words("compare.evaluator_changed")
 
+    def _whole_runs(self) -> Iterator[str]:
+        for change in self._found.metrics:
+            for side in "ab":
+                if own := self._own(change, side):
+                    yield self._words("compare.whole_run.line", name=change.name, side=side.upper(), own=own)
+
+    def _own(self, change: MetricChange, side: str) -> str:
+        """The run's own figure, where that is not the one over the compared cases."""
+        shared, own = (self._value(change, getattr(change, key)) for key in (side, f"own_{side}"))
+        met = getattr(change, f"own_met_{side}")
+        if own == shared and met == getattr(change, f"met_{side}"):
+            return ""
+        result = "" if met is None else self._words("metric.met" if met else "metric.missed")
+        return self._words("compare.whole_run.figure", figure=self._words.listed(filter(None, [own, result])))
+
+    def _value(self, change: MetricChange, figure: float | None) -> str:
+        if figure is None:
+            return self._words("no_data")
+        return percent(figure) if change.is_share else number(figure)
+
     def _id_lists(self) -> Iterator[str]:
         words = self._words
-        for name in ("regressed", "fixed", "changed", "only_a", "only_b"):
+        for name in CASE_LISTS:
             if ids := getattr(self._found, name):
                 label = words(f"compare.list.{name}")
                 yield words("compare.list.line", label=label, n=len(ids), ids=words.listed(ids, _MOST_IDS))
@@ -180,10 +217,6 @@ class ComparisonSection:
     def _metric(self, change: MetricChange) -> list[Cell]:
         words, is_in_points = self._words, change.is_share
 
-        def value(figure: float | None) -> Cell:
-            text = words("no_data") if figure is None else percent(figure) if is_in_points else number(figure)
-            return Cell(text, is_figure=True)
-
         def signed(figure: float | None) -> str:
             if figure is None:
                 return words("unknown")
@@ -194,7 +227,8 @@ class ComparisonSection:
         if change.low is None and change.high is None:
             interval = ""
         return [
-            *(Cell(change.name), value(change.a), value(change.b)),
+            Cell(change.name),
+            *(Cell(self._value(change, figure), is_figure=True) for figure in (change.a, change.b)),
             Cell(
                 words("compare.points", points=delta) if delta and is_in_points else delta,
                 None,
@@ -209,9 +243,9 @@ class ComparisonSection:
     def _with_gauges(self) -> Table:
         words, changes, rows = self._words, self._found.metrics, []
 
-        def against_target(value: Cell, met: bool | None) -> Cell:
+        def against_target(value: Cell, met: bool | None, own: str) -> Cell:
             result = [] if met is None else [words("metric.met" if met else "metric.missed")]
-            return replace(value, tone=TONES.get(met), details=result)
+            return replace(value, tone=TONES.get(met), details=[*result, own] if own else result)
 
         # Changes in rates share one scale, so that they can be compared by eye.
         of_rates = _widest([change for change in changes if change.is_share])
@@ -224,7 +258,9 @@ class ComparisonSection:
                     replace(delta, tone=None, details=[interval.text]),
                     Cell(chart=_gauge(change, *scale)),
                     Cell(change.target or ""),
-                    *(against_target(a, change.met_a), against_target(b, change.met_b), p, n),
+                    against_target(a, change.met_a, self._own(change, "a")),
+                    against_target(b, change.met_b, self._own(change, "b")),
+                    *(p, n),
                 ]
             )
         header = [

@@ -47,6 +47,8 @@ class JunitWriter:
             yield self._case(
                 "targets", test.name, _element(test.fault, "", message=test.message) if test.fault else ""
             )
+        if alerts := report.summary.alerts:
+            yield _element("system-out", _escaped("\n".join(alerts))) + "\n"
         yield f"</testsuite>\n<testsuite{_suite(f'{name}.rows', *of_rows)}>\n"
         yield from self._cases.pieces()
         yield "</testsuite>\n</testsuites>\n"

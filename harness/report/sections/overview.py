@@ -3,7 +3,7 @@
 import re
 from array import array
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from statistics import fmean, median
 from typing import Any
@@ -35,6 +35,7 @@ from harness.report.section import Report, Section
 from harness.report.sections.metrics import trend
 from harness.report.summary import (
     KnownFailures,
+    OtherAgent,
     Party,
     Provenance,
     Readings,
@@ -46,7 +47,8 @@ from harness.report.summary import (
 )
 from harness.report.text import dollars, interval_text, number, percent
 from harness.report.words import MOST_IDS, Words
-from harness.store.store import RoleUsage, RunFacts
+from harness.store.results import agent_record, stored_plan
+from harness.store.store import RoleUsage, RunFacts, Store
 
 _WRAPPED = ("fenced", "untidy", "thinking")
 _MOST_FIELDS = 5
@@ -76,9 +78,10 @@ class Opening(Section):
             ],
             trend=Cell(words("page.trend_of", n=len(passes.points)), chart=passes) if passes else None,
         )
+        yield from (Text(alert, "warning") for alert in summary.alerts)
         if report.can_resume:
             yield Text(words("headline.resume"), "warning", shown_in=MARKDOWN | PAGE)
-        yield from bullets(summary.notes, "warning", PAGE)
+        yield from bullets(summary.lesser_notes, "warning", PAGE)
 
 
 class Goal(Section):
@@ -152,7 +155,7 @@ class Execution(Section):
 
     def blocks(self, report: Report) -> Iterator[Block]:
         said = list(execution(report.summary, self.words))
-        lines = bullets([*said, *report.summary.notes])
+        lines = bullets([*said, *report.summary.lesser_notes])
         yield Group(self.words("heading.execution"), lines, shown_in=MARKDOWN | WORKBOOK)
         yield Text(self.words.sentences(said[:2]), shown_in=TERMINAL)
 
@@ -178,7 +181,38 @@ class Caveats(Section):
 
     def blocks(self, report: Report) -> Iterator[Block]:
         yield from bullets(list(execution(report.summary, self.words))[2:], "remark")
-        yield from bullets(report.summary.notes, "warning")
+        yield from bullets(report.summary.lesser_notes, "warning")
+
+
+class ReusedAnswers(Section):
+    """Who gave the reused answers, where that was not the plan's agent."""
+
+    def start(self) -> None:
+        self._agents = other_agents(self.store) if self.store else ()
+
+    def summary(self, facts: RunFacts) -> dict[str, Any]:
+        return {"other_agents": self._agents}
+
+    def alerts(self, facts: RunFacts) -> Iterator[str]:
+        if self._agents:
+            yield self.words("note.other_agent", agents=named_agents(self._agents, self.words))
+
+
+def other_agents(store: Store) -> tuple[OtherAgent, ...]:
+    if not (records := store.facts.answered_by):
+        return ()
+    own = agent_record(stored_plan(store))
+    others = (OtherAgent(**each.model_dump(), differs=each.differs_from(own)) for each in records)
+    return distinct(agent for agent in others if agent.differs)
+
+
+def named_agents(agents: Sequence[OtherAgent], words: Words) -> str:
+    def named(agent: OtherAgent) -> str:
+        phrase = "note.agent_with_prompt" if agent.prompt_hash else "note.agent_without_prompt"
+        keys = words.listed(f"agent.{key}" for key in agent.differs)
+        return words(phrase, name=agent.name, hash=agent.prompt_hash, keys=keys)
+
+    return words.listed(map(named, agents))
 
 
 class KnownFailureCases(Section):

@@ -250,6 +250,11 @@ note:
   known_failing: "Known failures that still fail, counted in every figure: {ids}."
   known_passing: "{n:A known failure now passes|Known failures now pass}: {ids}. Remove the tag known_failure if that holds."
   answers_from: "Answers were taken from the run {run} wherever the input was the same."
+  other_agent: "The plan's agent did not give the reused answers, so their figures do not test it. They came from {agents}."
+  agent_with_prompt: "{name} with the prompt {hash} (it differs in {keys})"
+  agent_without_prompt: "{name} (it differs in {keys})"
+  corrected_miss: "By people's labels, {name} is {value} ({interval}), which misses the target {target}. By the evaluator it is {judged}."
+  audit_unsteady: "The evaluator failed its audit: it scored unchanged answers quite differently the second time ({names}). Do not rely on what it judged."
   same_model: "The agent and the evaluator are the same model, {model}. Models tend to favour their own answers."
   skipped_tool: "On {n:,} {n:row|rows} the evaluator did not call the agent, so the agent was called first (direct mode)."
   cut_off: "{n:,} of the {role}'s replies stopped at the token cap. Raise the cap in {key}.params."
@@ -273,8 +278,8 @@ reliability:
   unmeasured: "This evaluator has not been measured: see harness calibrate and harness audit."
   unlabelled: "This evaluator has not been measured: see harness calibrate."
   agreement: "The evaluator agrees with people on {share} of {n:,} labelled {n:row|rows} ({interval}; kappa {kappa})."
-  corrected_rubric: "Corrected mean: {value} ({interval}), if those rows are a random sample."
-  corrected_rule: "Corrected rate: {value} ({interval}), if those rows are a random sample."
+  corrected_mean: "Corrected mean: {value} ({interval}), if those rows are a random sample."
+  corrected_rate: "Corrected rate: {value} ({interval}), if those rows are a random sample."
   would_miss: That would miss the target.
   no_labels: Not compared with people (harness calibrate).
   audit: "Audit: {caught:,} of {tried:,} damaged {tried:answer|answers} scored lower."
@@ -412,7 +417,7 @@ page:
   wins: B better
   losses: A better
   ties: tied
-  shared: "{n:case|cases} in both runs"
+  shared: "{n:case|cases} compared"
   repeats: "Passed {passed} of {n} repeats. This is a typical one."
 
 judges:

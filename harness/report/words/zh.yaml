@@ -249,6 +249,11 @@ note:
   known_failing: "仍然失败的已知问题（计入所有指标）：{ids}。"
   known_passing: "{n} 个已知问题现在通过了：{ids}。若结果稳定，请去掉 known_failure 标签。"
   answers_from: "输入未变的用例沿用了 {run} 的回答。"
+  other_agent: "沿用的回答并非出自本方案的 Agent，据此得出的数字没有测到它。这些回答来自 {agents}。"
+  agent_with_prompt: "{name}（提示词 {hash}；不同之处：{keys}）"
+  agent_without_prompt: "{name}（不同之处：{keys}）"
+  corrected_miss: "按人工标注校正后，{name} 为 {value}（{interval}），未达到目标 {target}。评测 Agent 给出的是 {judged}。"
+  audit_unsteady: "评测 Agent 未通过审计：同样的回答重评后得分相差很大（{names}），由它评判的指标不可靠。"
   same_model: "被测 Agent 与评测 Agent 用的是同一个模型（{model}），模型往往偏爱自己的回答。"
   skipped_tool: "有 {n:,} 条用例中评测 Agent 没有调用被测 Agent，已改为先调用、再评测（direct 模式）。"
   cut_off: "{role} 有 {n:,} 条回复因达到 token 上限而被截断，请在 {key}.params 中调高上限。"
@@ -272,8 +277,8 @@ reliability:
   unmeasured: 评测 Agent 本身尚未经过检验，见 harness calibrate 和 harness audit。
   unlabelled: 评测 Agent 本身尚未经过检验，见 harness calibrate。
   agreement: "在 {n:,} 条人工标注中，评测 Agent 与人工的一致率为 {share}（{interval}；kappa {kappa}）。"
-  corrected_rubric: "校正后的均分为 {value}（{interval}），前提是标注的用例为随机抽取。"
-  corrected_rule: "校正后的比例为 {value}（{interval}），前提是标注的用例为随机抽取。"
+  corrected_mean: "校正后的均分为 {value}（{interval}），前提是标注的用例为随机抽取。"
+  corrected_rate: "校正后的比例为 {value}（{interval}），前提是标注的用例为随机抽取。"
   would_miss: 按此值将不达标。
   no_labels: 尚未与人工标注比对（harness calibrate）。
   audit: "审计：{tried:,} 条故意改坏的回答中有 {caught:,} 条得分降低。"
@@ -411,7 +416,7 @@ page:
   wins: B 更好
   losses: A 更好
   ties: 持平
-  shared: "{n:个|个}用例在两次运行中都有"
+  shared: "{n:个|个}用例参与了对比"
   repeats: "重复 {n} 次，通过 {passed} 次。此处显示其中有代表性的一次。"
 
 judges:

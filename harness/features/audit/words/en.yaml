@@ -2,6 +2,9 @@ audit:
   working: The evaluator is judging damaged answers…
   title: "{plan}: audit of the evaluator"
   caught: "It caught {caught:,} of {tried:,} faults put into {rows:,} well-scored {rows:answer|answers}: {share} ({low} to {high}). It fails below half."
+  unsteady: "It fails for being unsteady: judged again, unchanged answers got quite different scores for {names}."
+  left_to_code: "Code caught {n:,} more, which {n:is|are} not held against the evaluator."
+  drift: How far that score moved, of its scale
   nothing: No answer scored in the upper half of its scales, so there is none to damage.
   few: "Only {n} {n:fault|faults} got a verdict, and an audit needs {least}."
   unreadable: "{n:,} damaged {n:copy|copies} got no verdict ({problem}). Give the command again to try those."

@@ -27,6 +27,8 @@ calibrate:
   evaluator_mean: The evaluator's mean, all rows
   labels_alone: People's mean, labels alone
   corrected: People's mean, corrected
+  evaluator_rate: The evaluator's pass rate, all rows
+  corrected_rate: People's pass rate, corrected
   few: needs 3 labelled cases
   axes: People ↓ evaluator →
   worst: Furthest apart

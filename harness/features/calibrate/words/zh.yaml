@@ -25,6 +25,8 @@ calibrate:
   evaluator_mean: 评测方均值（全部行）
   labels_alone: 人工均值（仅标注行）
   corrected: 人工均值（校正后）
+  evaluator_rate: 评测方通过率（全部行）
+  corrected_rate: 人工通过率（校正后）
   few: 至少需要标注 3 条用例
   axes: 人工 ↓ 评测方 →
   worst: 分歧最大的用例

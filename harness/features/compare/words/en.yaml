@@ -2,16 +2,23 @@ compare:
   title: "{plan}: run B against run A"
   gate:
     clear: No regression
+    clear_in_part: "No regression in {compared:,} of {n:,} cases"
     regression: Regression
     incomplete: Cannot tell
   winner:
     a: "A is better: B wins {wins:,} {wins:case|cases} and loses {losses:,}, with {ties:,} tied (p {p})."
     b: "B is better: it wins {wins:,} {wins:case|cases} and loses {losses:,}, with {ties:,} tied (p {p})."
     none: "No winner: B wins {wins:,} {wins:case|cases} and loses {losses:,}, with {ties:,} tied (p {p})."
+  left_out: "{left_out:,} of {n:,} {n:case|cases} {left_out:was|were} left out."
+  uneven: The runs measured different numbers of repeats, so p goes by how far the scores differ.
+  whole_run:
+    figure: "whole run: {figure}"
+    line: "{name}, {side}'s {own}"
   detectable: "{n:,} cases could have shown a lead of about {lead} of them."
   undetectable: "{n:,} {n:case is|cases are} too few to show any lead."
   cause:
     significant: "significant: {names} fell by more than chance explains (p {p})."
+    rows: "significant: B loses more cases than chance explains (p {p})."
     target: "target: A met the target of {name}, and B misses it."
     within_noise: The change is within noise.
     critical: "critical: these critical cases now fail: {ids}."
@@ -23,6 +30,12 @@ compare:
     critical_unmeasured: "B could not measure these critical cases: {ids}."
     no_data: "B has no data for these targets, which A met: {ids}."
     b_incomplete: B is incomplete. Finish it with harness resume.
+    a_incomplete: A is incomplete. Finish it with harness resume.
+    few_compared: Too few of the cases could be compared. Run both plans on the same dataset.
+    a_other_agent: "A's agent did not give its reused answers. They came from {agents}. Run A's plan without --answers-from."
+    b_other_agent: "B's agent did not give its reused answers, so it was not tested. They came from {agents}. Run B's plan without --answers-from."
+    a_audit_failed: A's evaluator failed its audit, so the figures that it judged cannot be relied on.
+    b_audit_failed: B's evaluator failed its audit, so the figures that it judged cannot be relied on.
     judge_incomplete: The evaluator left too many pairs unjudged. Give the command again to try those.
   judge:
     a: Side by side, the evaluator prefers A.
@@ -35,23 +48,29 @@ compare:
     unmeasured: "{n:,} {n:case|cases} got no readable pick, and {n:is|are} left out."
   evaluator_changed: >-
     The evaluator changed, so a change in a judged metric may not be the agent's.
-    To judge A's answers in the same way, run B's plan with --answers-from A.
+    To judge A's answers in the same way, run a plan with A's agent and B's evaluator, and --answers-from A.
   list:
     regressed: Regressed
     fixed: Fixed
     changed: Changed, and left out
     only_a: Only in A
     only_b: Only in B
+    unmeasured_a: Not measured in A, and left out
+    unmeasured_b: Not measured in B, and left out
+    partly_measured: Compared without some repeats
     line: "{label} ({n:,}): {ids}"
   differs:
     heading: What differs
-    nothing: Nothing in the models, prompts or dataset.
+    nothing: Nothing in the models, prompts, dataset, repeats or targets.
     agent: Agent
     agent_prompt: Agent's prompt
     evaluator: Evaluator
     evaluator_prompt: Evaluator prompt
     wording: Edition of harness's own words to the evaluator
     dataset: Dataset
+    repeats: Repeats
+    target: Target
+    scoring: Scoring
     line: "{what}: {a} → {b}"
   change: Change
   points: "{points} pt"
