@@ -10,7 +10,7 @@ from typing import get_args
 from harness.features.audit.damage import FaultKind
 from harness.features.audit.findings import AuditedRow, concluded
 
-ANSWERS, SAMPLE, ITEMS, NOTICED = 40, 20, 5, 0.8
+ANSWERS, ITEMS, NOTICED = 20, 5, 0.8
 KINDS = {"rubric": (1, 5), "rule": (0, 1), "checklist": (0, 1)}
 Verdict = Callable[[str, bool, Random], list[int]]
 """Of a kind of check, on a sound answer or a damaged one: its level, or each item's."""
@@ -37,26 +37,26 @@ def reading(slips: float, wobbles: float) -> Verdict:
 
 
 EVALUATORS = {
-    "At random": guessing,
-    "At random, but lenient": flattering,
-    "Sound, 5% of yes/no and 10% of levels off": reading(0.05, 0.1),
-    "Sound, 10% of yes/no and 20% of levels off": reading(0.1, 0.2),
+    "At random": [guessing] * 4,
+    "At random, but lenient": [flattering] * 4,
+    "One check at random, the others sound": [guessing, *[reading(0.05, 0.1)] * 3],
+    "Sound, 5% of yes/no and 10% of levels off": [reading(0.05, 0.1)] * 4,
+    "Sound, 10% of yes/no and 20% of levels off": [reading(0.1, 0.2)] * 4,
 }
 
 
-def fails(verdict: Verdict, kind: str, checks: int, dice: Random) -> bool:
-    scales = {f"check{number}": KINDS[kind] for number in range(checks)}
+def fails(verdicts: list[Verdict], kind: str, dice: Random) -> bool:
+    scales = {f"check{number}": KINDS[kind] for number in range(len(verdicts))}
 
     def judged(is_sound: bool) -> dict[str, list[int]]:
-        return {name: verdict(kind, is_sound, dice) for name in scales}
+        return {name: verdict(kind, is_sound, dice) for name, verdict in zip(scales, verdicts, strict=True)}
 
     def levels(said: dict[str, list[int]]) -> dict[str, float]:
         return {name: fmean(each) for name, each in said.items()}
 
-    run = [(sum(levels(said).values()), said) for said in map(judged, [True] * ANSWERS)]
     rows = []
-    for total, first in sorted(run, key=lambda each: -each[0])[:SAMPLE]:
-        if total / checks >= fmean(KINDS[kind]):
+    for first in map(judged, [True] * ANSWERS):
+        if fmean(levels(first).values()) >= fmean(KINDS[kind]):
             again = judged(True)
             flipped = {
                 name: fmean(map(ne, first[name], again[name])) for name in scales if kind == "checklist"
@@ -70,10 +70,10 @@ def fails(verdict: Verdict, kind: str, checks: int, dice: Random) -> bool:
 def main(trials: int) -> None:
     print("| Evaluator |", " | ".join(f"{kind.title()}s: 1, 4" for kind in KINDS), "|")
     print("|---" + "|--:" * len(KINDS) + "|")
-    for name, verdict in EVALUATORS.items():
+    for name, verdicts in EVALUATORS.items():
         cells = (
             ", ".join(
-                f"{fmean(fails(verdict, kind, n, Random(seed)) for seed in range(trials)):.1%}"
+                f"{fmean(fails(verdicts[:n], kind, Random(seed)) for seed in range(trials)):.1%}"
                 for n in (1, 4)
             )
             for kind in KINDS

@@ -17,7 +17,7 @@ from harness.metrics.paired import PairedTally
 from harness.plan.plan import Plan
 from tests.metrics.rows import compared, plan_of
 
-SIZES = (20, 50, 200)
+SIZES = (20, 50)
 ONE = ("accuracy(f)",)
 SIX = (*ONE, "precision(f)", "recall(f)", "f1(f)", "judge(clarity)", "mean(length) | <= 40")
 
@@ -72,4 +72,4 @@ def main(trials: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 1000)
+    main(int(sys.argv[1]) if sys.argv[1:] else 300)

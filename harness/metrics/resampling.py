@@ -169,6 +169,7 @@ class Contrast:
         self.a, self.b = (measure.estimate([case[side] for case in self._pooled]) for side in (0, 1))
         a, b = self.a.value, self.b.value
         self.delta = None if a is None or b is None else b - a
+        self._n = sum(bool(case.a) for case in cases)
         self.is_uneven = any(case.is_uneven for case in cases)
         self._rows = Discordance.of(self._pooled) if measure.is_rate and not self.is_uneven else None
         self._changes: dict[tuple[bytes, bool], Array] = {}
@@ -183,7 +184,7 @@ class Contrast:
             low=low,
             high=high,
             p=None if self.delta is None else self.p,
-            n=sum(bool(case.a) for case in self._cases),
+            n=self._n,
             approximate=self.measure.is_approximate,
             detectable=detectable,
             is_share=self.measure.metric.is_share or (bool(self._n) and self.measure.is_rate),

@@ -1,8 +1,9 @@
 """What `harness audit` finds, and `--json` prints."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from statistics import fmean
+from statistics import fmean, stdev
 from typing import Literal, get_args
 
 from pydantic import BaseModel
@@ -19,7 +20,9 @@ MOST_DRIFT = 0.25
 """Of the scale. A coin's is 0.5. Being one level of five off half the time gives 0.125."""
 MOST_DRIFT_TO_DAMAGE = 0.6
 """Where it is 1, judging an answer again changes its score as much as damaging it does."""
+SLIGHT_DRIFT = 0.15
 FEWEST_MOVED = 3
+_ERRORS_FOR_90_PERCENT = 1.28
 
 Outcome = Literal["pass", "fail", "incomplete"]
 
@@ -157,7 +160,13 @@ def _unsteady(rows: Sequence[AuditedRow], drifts: dict[str, list[float]], scales
             signal += fmean(damaged)
     if noise > MOST_DRIFT_TO_DAMAGE * signal and sum(moved.values()) >= FEWEST_MOVED:
         return tuple(moved)
-    return tuple(name for name, n in moved.items() if n >= FEWEST_MOVED and fmean(drifts[name]) > MOST_DRIFT)
+    return tuple(name for name, n in moved.items() if n >= FEWEST_MOVED and _is_adrift(drifts[name]))
+
+
+def _is_adrift(drifts: Sequence[float]) -> bool:
+    """Among few answers, a sound evaluator's slips can pass the limit by chance."""
+    drift, error = fmean(drifts), stdev(drifts) / math.sqrt(len(drifts))
+    return drift > MOST_DRIFT and drift - _ERRORS_FOR_90_PERCENT * error > SLIGHT_DRIFT
 
 
 def _drifts(rows: Sequence[AuditedRow], name: str, scales: Scales) -> list[float]:

@@ -99,7 +99,7 @@ class Obstacle(BaseModel, frozen=True):
     ]
     ids: tuple[str, ...] = ()
     """Of cases, or for `no_data` the names of metrics."""
-    agents: tuple[OtherAgent, ...] = Field((), exclude_if=lambda agents: not agents)
+    agents: tuple[OtherAgent, ...] = Field(default=(), exclude_if=lambda agents: not agents)
     """Those that really answered."""
 
 
