@@ -9,7 +9,7 @@ from harness.checks.syntax import Check, parse_check
 from harness.core.errors import Faults
 from harness.core.text import fold
 from harness.plan.markdown import Line, Place, Section, own_lines, plain
-from harness.plan.rules import Whens
+from harness.plan.when import Whens
 
 _HEADING = re.compile(r"(?:checklist|核对清单|核對清單)\s*[:：]\s*(.+)", re.I)
 _KEYS = {

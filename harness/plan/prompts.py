@@ -17,16 +17,9 @@ from harness.core.text import digest, fold, normal_name
 from harness.plan.checklists import Checklist, read_checklists
 from harness.plan.front_matter import Files, FrontMatter, beside, split_front_matter
 from harness.plan.markdown import Place, Section, read_sections
-from harness.plan.rules import (
-    Rubric,
-    Rule,
-    Whens,
-    lines_for_code,
-    lines_not_for_judge,
-    read_rubrics,
-    read_rules,
-)
+from harness.plan.rules import Rubric, Rule, lines_for_code, lines_not_for_judge, read_rubrics, read_rules
 from harness.plan.settings import SEEN_BY_DEFAULT, PromptSettings
+from harness.plan.when import Whens
 
 Schema = dict[str, Any]
 

@@ -1,12 +1,11 @@
-"""The hard rules and rubrics of an evaluator prompt, and the `When` under which a part applies."""
+"""The hard rules and rubrics of an evaluator prompt."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
 
 from pydantic import BaseModel, InstanceOf
 
-from harness.checks.syntax import CONSTANTS, Check, parse_check
+from harness.checks.syntax import Check, parse_check
 from harness.core.errors import Faults
 from harness.core.text import fold
 from harness.metrics.metric import Bound
@@ -21,7 +20,7 @@ from harness.plan.markdown import (
     split_cells,
     tables,
 )
-from harness.plan.rules import SPELLINGS, Whens
+from harness.plan.when import SPELLINGS, Whens
 
 RULE_HEADINGS = ("hardrules", "hardrule", "硬规则", "硬性规则", "硬規則")
 _RULES = TableFormat(
@@ -214,49 +213,3 @@ def lines_not_for_judge(sections: Sequence[Section], rules: Sequence[Rule]) -> s
             if own - numbers:
                 numbers.discard(section.number)
     return numbers
-
-
-SPELLINGS = ("when", "适用条件", "条件", "適用條件", "條件")
-_LINE = re.compile(rf"[-*+\s]*(?:{'|'.join(SPELLINGS)})[*\s]*[:：][*\s]*(.+?)[\s.。]*", re.I)
-
-
-@dataclass(frozen=True)
-class Whens:
-    """Older prompts used the word for prose, so no fault is an error, and in edition 1 none is read."""
-
-    names: Collection[str]
-    place: Place
-    edition: int
-    faults: Faults
-
-    def in_cell(self, text: str, number: int) -> Check | None:
-        if self.edition == 1:
-            return None
-        try:
-            check = parse_check(text, self.names)
-        except ValueError as error:
-            return self._as_prose(number, str(error))
-        if check.reads("verdict"):
-            return self._as_prose(number, "it reads the verdict, which comes only after it.")
-        if not check.paths and text not in CONSTANTS:
-            return self._as_prose(number, "it reads nothing of the row.")
-        return check
-
-    def in_lines(self, lines: Iterable[Line]) -> tuple[Check | None, int | None]:
-        """With the number of its line."""
-        when, number = None, None
-        for line in lines:
-            if (match := _LINE.fullmatch(line.text)) and (
-                check := self.in_cell(plain(match[1]), line.number)
-            ):
-                if when:
-                    self._as_prose(line.number, "there is one above. Join them with `and`.")
-                else:
-                    when, number = check, line.number
-        return when, number
-
-    def _as_prose(self, number: int, why: str) -> Check | None:
-        why = why.partition(" Write one like")[0]
-        advice = "To leave rows out, write a Check, such as `ground_truth.answer`."
-        self.faults.warn(self.place(number), f"this When is only prose: {why} {advice}")
-        return None
