@@ -1,6 +1,6 @@
 """How well the embedded judge agrees with people: python -m benchmarks.judge DATA FOLDER TASK:METHOD…
 
-DATA holds the three files of tasks.py. The runs are kept in FOLDER, ten rows to a run and the trials in turn,
+DATA holds the three files of tasks.py. The runs are kept in FOLDER, 20 rows to a run and the trials in turn,
 so the same command goes on where it was stopped, and a larger --rows pays only for the new ones.
 """
 
@@ -18,7 +18,7 @@ from scipy.stats import spearmanr
 from benchmarks.judge.tasks import METHODS, PROMPTS, TASKS, rows_of
 from harness import api
 
-CHUNK = 10
+CHUNK = 20
 
 
 def prompt_text(task: str, method: str) -> str:
