@@ -11,5 +11,7 @@ qwen:
   model: compatible/qwen-plus
   base_url: https://dashscope.aliyuncs.com/compatible-mode/v1
   api_key_env: DASHSCOPE_API_KEY
+  # It is on no price list. This is ¥0.8 and ¥2 a million tokens, up to 128k without thinking: check yours.
+  price: {input: 0.115, output: 0.287}
 local: # runs on this computer, with no key
   model: local/HuggingFaceTB/SmolLM3-3B

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from harness.core.calls import CallError, Reply, Request, Service, within
 from harness.core.errors import Faults, RunStopped
 from harness.core.limits import is_too_large
-from harness.core.secrets import SECRET_NAME, Secrets
+from harness.core.secrets import Credential, Secrets, credentials, is_secret_name
 from harness.core.settings import Count
 from harness.core.strict_json import to_json
 from harness.core.text import digest, shorten, well_formed
@@ -65,7 +65,7 @@ class InputRequest:
     text: str
     """What is sent, without the parts that are secret or differ from try to try."""
     shown: str | None = None
-    """For the transcript, where `text` holds images."""
+    """For the transcript, where `text` holds images or a secret."""
 
     def fingerprint(self) -> str:
         return digest(self.text)
@@ -88,7 +88,7 @@ class AgentKind(Generic[ValueT]):
     templates: ClassVar[tuple[str, ...]] = ()
     """Dotted keys that hold templates over the input. They are tried on every case before a run."""
     reads_environment = False
-    """Whether `${NAME}` in those is filled in."""
+    """Whether `${NAME}` is filled in, in those and in place of a secret."""
     is_path = False
     """Whether `--set agent.NAME=…` starts at the current folder."""
     needs_plan_folder = False
@@ -109,10 +109,10 @@ class AgentKind(Generic[ValueT]):
         """Names the agent in the reports, so it holds nothing in which a secret may stand."""
         return self.config.settings.name
 
-    def credentials(self) -> Iterator[tuple[str, str]]:
-        """(name, value as the plan has it) of what is named like a secret. No cluster is sent one."""
+    def credentials(self) -> Iterator[Credential]:
+        """Those under `agent.NAME`. No cluster is sent one that is typed."""
         written = self.value.model_dump() if isinstance(self.value, BaseModel) else self.value
-        return ((name, value) for name, value in strings(written) if SECRET_NAME.search(name))
+        return credentials(written, (self.key,)) if self.may_hold_secrets else iter(())
 
     def check(self, faults: Faults, *, for_run: bool) -> None:
         """What can be known on this machine without a call."""
@@ -124,21 +124,12 @@ class AgentKind(Generic[ValueT]):
     @asynccontextmanager
     async def open(self, secrets: Secrets) -> AsyncIterator[Send]:
         """For a kind that keeps processes or connections from call to call. Raises BadInput."""
-        for _, value in self.credentials():
-            secrets.add(value)
+        secrets.add_all(self.credentials())
         yield lambda request: within(self.timeout, self.call(request))
 
     async def call(self, request: InputRequest) -> Reply:
         """One try. Raises CallError, or RunStopped for a cause that every row would meet."""
         raise NotImplementedError
-
-
-def strings(shape: Any, name: str = "") -> Iterator[tuple[str, str]]:
-    if isinstance(shape, str):
-        yield name, shape
-    elif isinstance(shape, dict):
-        for key, value in shape.items():
-            yield from strings(value, str(key))
 
 
 def answered(text: str) -> Reply:
@@ -159,7 +150,7 @@ def request_with_images(
         return replace(request, messages=(replace(said, images=tuple(urls.values())),))
     if urls and isinstance(request, InputRequest):
         sent = agent.request(inputs | {key: _inlined(inputs[key], urls) for key in keys if key in inputs})
-        return replace(sent, shown=request.text) if isinstance(sent, InputRequest) else sent
+        return replace(sent, shown=request.shown or request.text) if isinstance(sent, InputRequest) else sent
     return request
 
 
@@ -173,7 +164,7 @@ def hiding_secrets(send: Send, secrets: Secrets) -> Send:
     # What only looks like a credential is hidden in errors alone: DB_PASSWORD=password must change no answer.
     ambient = Secrets()
     for name, value in os.environ.items():
-        if SECRET_NAME.search(name):
+        if is_secret_name(name):
             ambient.add(value)
 
     def hidden(error: Exception) -> str:

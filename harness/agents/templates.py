@@ -9,11 +9,11 @@ from jinja2 import nodes
 from jinja2.meta import find_undeclared_variables
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from harness.core.secrets import VARIABLE
 from harness.core.strict_json import as_text, to_json
 
 Render = Callable[[Mapping[str, Any]], Any]
 
-VARIABLE = re.compile(r"\$\{(\w+)\}")
 _ONE_EXPRESSION = re.compile(r"\{\{((?:(?!\}\}|\{\{).)*)\}\}", re.S)
 
 
@@ -46,6 +46,11 @@ def _environment() -> _Environment:
     return environment
 
 
+def _lookup(variable: re.Match[str]) -> str:
+    value = f'_environ["{variable[1]}"]'
+    return f"{{{{ {value} | int({value}) }}}}" if variable[2] else f"{{{{ {value} }}}}"
+
+
 class RowTemplate:
     """Any JSON value whose strings are templates. Raises ValueError, when built and when filled in."""
 
@@ -74,7 +79,7 @@ class RowTemplate:
             return lambda names: [render(names) for render in elements]
         if not isinstance(shape, str):
             return lambda _: shape
-        source = shape if self._environ is None else VARIABLE.sub(r'{{ _environ["\1"] }}', shape)
+        source = shape if self._environ is None else VARIABLE.sub(_lookup, shape)
         tree = self._environment.parse(source)
         self.names |= find_undeclared_variables(tree) - {"_environ", "input"}
         self.names |= {

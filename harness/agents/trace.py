@@ -8,8 +8,11 @@ from harness.core.calls import CallError, Reply, ToolCall, Usage
 from harness.core.loose_json import tool_arguments
 from harness.core.strict_json import as_text, as_value, parse_json
 from harness.core.text import shorten, well_formed
+from harness.core.values import as_number
 
-_Count = Annotated[int, Field(ge=0)]
+# Bounded, so that no row's figure spoils the sums over a run.
+_Count = Annotated[int, Field(ge=0, lt=2**40)]
+_MOST = 1e6
 
 
 class _Part(BaseModel):
@@ -26,7 +29,7 @@ class _Usage(_Part):
     input_tokens: _Count | None = None
     cached_tokens: _Count = 0
     output_tokens: _Count = 0
-    cost: Annotated[float, Field(ge=0)] | None = None
+    cost: Annotated[float, Field(ge=0, le=_MOST, allow_inf_nan=False)] | None = None
 
 
 class _Trace(_Part):
@@ -34,6 +37,7 @@ class _Trace(_Part):
     calls: list[_Call]
     steps: _Count | None = None
     usage: _Usage | None = None
+    latency: Any = None
 
 
 def traced(reply: Reply) -> Reply:
@@ -59,7 +63,7 @@ def traced(reply: Reply) -> Reply:
         steps=len(trace.calls) + 1 if trace.steps is None else trace.steps,
         usage=Usage(**usage.model_dump(exclude={"cost"})) if is_counted else None,
         cost=usage.cost,
-        seconds=reply.seconds,
+        seconds=own if (own := as_number(trace.latency)) is not None and 0 <= own <= _MOST else reply.seconds,
     )
 
 

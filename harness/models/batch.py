@@ -116,6 +116,7 @@ class BatchClient:
 
     def __init__(self, client: Client, api: BatchApi, secrets: Secrets, wait: Wait) -> None:
         self._client = client
+        self._secrets = secrets
         self._wait = wait
         self.api = api
         self.endpoint = client.endpoint
@@ -216,7 +217,7 @@ class BatchClient:
 
     async def _json(self, read: Callable[[Any], T], method: str, path: str, **given: Any) -> T:
         async with self._response(method, path, **given) as response:
-            data = json_or_text(await read_text(response))
+            data = self._secrets.hide_in(json_or_text(await read_text(response)))
         try:
             return read(data)
         except MISSHAPEN:
@@ -231,7 +232,7 @@ class BatchClient:
         try:
             async with asyncio.timeout(LONGEST_CALL), self._client.call(method, path, **given) as response:
                 if not is_success(response):
-                    said = json_or_text(await read_text(response))
+                    said = self._secrets.hide_in(json_or_text(await read_text(response)))
                     raise self.endpoint.provider.refusal(response.status, said, headers_of(response))
                 yield response
         except TimeoutError:

@@ -1,10 +1,10 @@
 """HTTP to a model's server, and the reading of a response, whole or streamed, up to a size."""
 
 import ssl
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from ipaddress import ip_address, ip_network
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -12,8 +12,9 @@ from urllib.parse import urlsplit
 from harness.core.calls import CallError
 from harness.core.errors import RunStopped
 from harness.core.limits import MAX_TEXT_BYTES
+from harness.core.secrets import expanded
 from harness.core.strict_json import parse_json
-from harness.models.errors import causes, is_untrusted
+from harness.models.errors import PROXY_ADVICE, causes, is_from_socks, is_untrusted
 from harness.models.providers import LOOPBACK, Endpoint
 from harness.models.wires import DONE, Json, Wire
 
@@ -59,6 +60,11 @@ class Client:
                 yield response
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, ssl.SSLError) as error:
             raise self._explained(error) from None
+        except Exception as error:
+            if not is_from_socks(error):
+                raise
+            message = f"the SOCKS proxy made no connection to {self.endpoint.host} ({error}). {PROXY_ADVICE}"
+            raise CallError("UNREACHABLE", message, may_pass=True) from None
 
     def _explained(self, error: Exception) -> Exception:
         from aiohttp import ClientConnectorError, ClientHttpProxyError, ConnectionTimeoutError
@@ -88,11 +94,18 @@ async def open_client(endpoint: Endpoint) -> AsyncIterator[Client]:
     url = _url(endpoint, endpoint.provider.wire.path)
     headers = {"accept": "application/json", "user-agent": "prompt-harness"}
     headers |= {name.lower(): value for name, value in endpoint.provider.headers(endpoint).items()}
-    proxy = _proxy(url)
+    headers |= {name.lower(): expanded(value) for name, value in endpoint.connection.headers.items()}
+    proxy = proxy_for(url)
     trust = endpoint.trust or (_usual_trust() if url.scheme == "https" else None)
+    # No limit on connections: `concurrency` is the limit.
+    options: dict[str, Any] = {"ssl": trust or True, "limit": 0, "keepalive_timeout": _SECONDS_KEPT_ALIVE}
+    connector: Callable[..., aiohttp.BaseConnector] = aiohttp.TCPConnector
+    if proxy and proxy.startswith("socks"):
+        from aiohttp_socks import ProxyConnector
+
+        connector, proxy = partial(ProxyConnector.from_url, proxy, rdns=True), None
     async with aiohttp.ClientSession(
-        # No limit on connections: `concurrency` is the limit.
-        connector=aiohttp.TCPConnector(ssl=trust or True, limit=0, keepalive_timeout=_SECONDS_KEPT_ALIVE),
+        connector=connector(**options),
         proxy=proxy,
         timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_TIMEOUT),
         cookie_jar=aiohttp.DummyCookieJar(),
@@ -115,22 +128,31 @@ def _usual_trust() -> ssl.SSLContext:
     return httpx2.create_ssl_context()
 
 
-def _proxy(url: "URL") -> str | None:
-    """aiohttp's own `trust_env` knows no `all_proxy`, sends logins from .netrc, and looks at each call."""
+def proxy_for(url: "URL") -> str | None:
+    """The environment's, as http://, https:// or socks5://. A SOCKS proxy is left to look names up.
+
+    aiohttp's own `trust_env` knows no `all_proxy` and sends logins from .netrc. That of httpx refuses a
+    proxy of a kind that it does not know, even for a host in `no_proxy`.
+    """
     from urllib.request import getproxies
 
+    from yarl import URL
+
     proxies = getproxies()
-    proxy = proxies.get(url.scheme) or proxies.get("all")
-    exemptions = proxies.get("no", "").lower().split(",")
+    key = url.scheme if proxies.get(url.scheme) else "all"
+    proxy, exemptions = proxies.get(key, "").strip(), proxies.get("no", "").lower().split(",")
     if not proxy or url.host in LOOPBACK or any(_is_exempt(url, each.strip()) for each in exemptions):
         return None
-    scheme, _, address = proxy.rpartition("://")
-    if scheme.lower() not in ("", "http", "https"):
-        raise RunStopped(
-            f"a model cannot be called through a {scheme}:// proxy. "
-            f"Set {url.scheme}_proxy to an http:// one, or add {url.host} to no_proxy."
-        )
-    return f"{scheme or 'http'}://{address}"
+    with suppress(ValueError):
+        given = URL(proxy if "://" in proxy else f"http://{proxy}")
+        if given.host and given.scheme in ("socks", "socks5", "socks5h"):
+            return str(given.with_scheme("socks5").with_port(given.port or 1080))
+        if given.host and given.scheme in ("http", "https"):
+            return str(given)
+    raise RunStopped(
+        f"{key}_proxy is no address of an http:// or a socks5:// proxy. "
+        f"Correct it, or add {url.host} to no_proxy."
+    )
 
 
 def _is_exempt(url: "URL", entry: str) -> bool:

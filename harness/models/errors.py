@@ -3,6 +3,7 @@
 import math
 import re
 import ssl
+from asyncio import IncompleteReadError
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,7 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 from harness.core.calls import CallError
 from harness.core.errors import RunStopped
+from harness.core.strict_json import as_value
 from harness.core.text import shorten
+from harness.core.values import dig
 
 if TYPE_CHECKING:
     from harness.models.providers import Endpoint
@@ -64,10 +67,18 @@ def is_untrusted(error: BaseException) -> bool:
     return any(isinstance(cause, ssl.SSLCertVerificationError) for cause in causes(error))
 
 
+def is_from_socks(error: BaseException) -> bool:
+    """Neither client gives these its own types. A proxy that hangs up at once leaves a read unfinished."""
+    library = type(error).__module__.partition(".")[0]
+    return library in ("aiohttp_socks", "python_socks", "socksio") or isinstance(error, IncompleteReadError)
+
+
+PROXY_ADVICE = "Check all_proxy and https_proxy, or add the host to no_proxy."
+
 # How servers word each refusal. Few give it a code, and no two the same one.
 FILTERED = (
     r"content[_ -]?(filter|policy|management|moderation|exists risk)|data_?inspection_?failed"
-    r"|invalid_prompt|inappropriate content|sensitive_?content|was flagged|敏感内容"
+    r"|invalid_prompt|inappropriate content|sensitive[_ ]?content|was flagged|敏感内容"
 )
 OVERFLOW = (
     r"context[_ ](length|size|window|limit)|(prompt|input) (is )?too long|range of input length"
@@ -77,9 +88,15 @@ OVERFLOW = (
 NO_MONEY = (
     r"insufficient[_ ](\w+[_ ])?(quota|balance|credits?|funds)|credit[_ ]balance|spend_limit"
     r"|usage_limit_exceeded|api usage limits|billing_(error|hard_limit|not_active)|arrearage|余额不足|欠费"
+    r"|overdue|set[_ ]?(inference )?limit[_ ]?exceeded|set inference limit|safe experience mode|安心体验"
 )
 DASHSCOPE_THROTTLE = r"aliyun|alibabacloud|dashscope|(?<!free )allocated quota exceeded"
 """DashScope names its limit on tokens a minute as OpenAI names an empty balance."""
+REGION = (
+    r"unsupported_country|(country|region|territory|location)\b.{0,30}\b(not supported|unsupported|blocked)"
+    r"|not (available|supported|allowed) (in|from) your (country|region|location)|所在(的)?(地区|区域)"
+)
+NO_SUCH_WIRE = r"not implemented|convert_request_failed|responses(\W+api)?\W+(is )?(not |un)supported"
 BAD_KEY = r"(invalid|incorrect)[_ ]api[_ -]?key|api[_ ]key[_ ](not valid|invalid)|authentication_error"
 NO_MODEL = (
     r"model_?not_?found|(unknown|invalid|no such|not a valid)[_ ]model\b|模型不存在"
@@ -119,6 +136,9 @@ class Refusal(Exception):
         if status == 200 and isinstance(code := error.get("code"), int) and 400 <= code < 600:
             status = code
         said = error.get("message") or error.get("detail") or error.get("error") or error.get("msg") or ""
+        if raw := dig(error, ("metadata", "raw")):  # OpenRouter's own words are "Provider returned error"
+            cause = cls.of(status, as_value(raw), headers)
+            said = f"{_words(said)}: {cause.message} {cause.labels}".strip()
         labels = (error.get(key) for key in ("code", "error_code", "type", "param"))
         return cls(status, _words(said), " ".join(dict.fromkeys(str(x) for x in labels if x)), headers)
 
@@ -144,6 +164,10 @@ class Refusal(Exception):
     @property
     def is_of_tools(self) -> bool:
         return self.status in (*_BAD_REQUEST, 404, 500, 501) and self.says(TOOLS) and self.says(NOT_OFFERED)
+
+    @property
+    def is_of_tool_choice(self) -> bool:
+        return self.status in (*_BAD_REQUEST, 200, 404, 500, 501) and self.says(r"tool[_ -]?choice")
 
     @property
     def is_of_logprobs(self) -> bool:
@@ -182,16 +206,29 @@ class Refusal(Exception):
             return "the account's balance or spending limit is used up. Top it up, or raise the limit."
         if self.says(NO_MODEL if is_lasting else "model_not_found"):
             return f"{host} has no such model, or this key may not use it. Check {role}.model."
+        if is_lasting and self.says(REGION):
+            return f"{host} does not serve this region. Use another {role}.base_url or model."
         if self.status in (401, 403) or (is_lasting and self.says(BAD_KEY)):
-            if variable := endpoint.provider.key_variable(endpoint.connection):
-                return f"{host} refused the API key. Check the key in {variable}, and what it may use."
-            return f"{host} wants an API key. Name the variable that holds it in {role}.api_key_env."
-        if self.status in (404, 405, 410):
-            return f"{host} knows no such model or address. Check {role}.model and {role}.base_url."
+            return self._of_key(endpoint)
+        relay = endpoint.advice_for_a_relay
+        if self.status in (404, 405, 410) or (relay and (self.status == 501 or self.says(NO_SUCH_WIRE))):
+            return f"{host} knows no such model or address. Check {role}.model and {role}.base_url.{relay}"
         if 300 <= self.status < 400:
             target = shorten(self.headers.get("location", "").partition("?")[0], 200)
             return f"{host} redirects to {target or 'another address'}. Correct {role}.base_url."
         return None
+
+    def _of_key(self, endpoint: "Endpoint") -> str:
+        role, host = endpoint.role, endpoint.host
+        variable = endpoint.provider.key_variable(endpoint.connection)
+        headers = [f"{role}.headers"] if endpoint.connection.headers else []
+        if not (given := " and ".join([f"the key in {variable}"] * bool(variable) + headers)):
+            given = f"whether it wants an API key, whose variable goes in {role}.api_key_env"
+        if self.status == 403 and not self.says(BAD_KEY):
+            return f"{host} forbids the call. Check that it serves this region, the balance, and {given}."
+        return (
+            f"{host} refused the API key. Check {given}." if variable else f"{host} refused. Check {given}."
+        )
 
     def _of_request(self, endpoint: "Endpoint", options: Collection[str]) -> str | None:
         role, connection = endpoint.role, endpoint.connection

@@ -1,18 +1,26 @@
 """Opens the models of a run. A Model makes one try at a call, and keeps what it learns of its server."""
 
 import asyncio
+import os
 import re
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 from typing import Any
-from urllib.parse import parse_qsl, urlsplit
 
 from harness.core.calls import Adaptation, CallError, Pace, Reply, Service, Usage, within
 from harness.core.errors import BadInput, Faults, RunStopped
 from harness.core.limits import is_too_large
-from harness.core.secrets import HIDDEN, SECRET_NAME, Secrets
+from harness.core.secrets import (
+    HIDDEN,
+    Secrets,
+    credentials,
+    expanded,
+    is_secret_name,
+    variable_faults,
+    variables,
+)
 from harness.core.strict_json import as_text, to_json
 from harness.core.text import shorten, well_formed
 from harness.models.chat import ChatRequest
@@ -49,12 +57,13 @@ class Model:
         self._connection = endpoint.connection
         self._client = client
         self._secrets = secrets
+        _keep_secret(endpoint, secrets)
         self._wire = endpoint.provider.wire_for(self._connection)
         self._timeout = self._connection.timeout or endpoint.provider.timeout
         self._forms = self._wire.forms
         self._no_tools = ""
-        self._gives_logprobs = True
-        options = self._wire.defaults(stream=self._connection.stream) | self._connection.params
+        self._gives_logprobs = self._takes_tools_off = True
+        options = self._wire.defaults(stream=self._connection.stream) | expanded(self._connection.params)
         self._options = {key: value for key, value in options.items() if value is not None}
 
     async def send(self, request: ChatRequest) -> Reply:
@@ -96,7 +105,7 @@ class Model:
         """Reads the outcome of a request without tools, at the full price. A Form is the one to try next."""
         forms = self._wire.forms[self._wire.forms.index(form) :] if form else ()
         try:
-            reply = self._reply(status, self._hidden(data), {}, is_stream=False)
+            reply = self._reply(status, self._secrets.hide_in(data), {}, is_stream=False)
         except Refusal as refusal:
             if refusal.is_of_logprobs and "logprobs" not in to_json(self._options):
                 self._gives_logprobs = False
@@ -109,6 +118,8 @@ class Model:
 
     async def _in_best_form(self, request: ChatRequest) -> Reply:
         forms: tuple[Form, ...] = ("no_schema",) if request.schema is None else self._forms
+        if request.schema is not None and not self._takes_tools_off:
+            request = replace(request, tools=())
         while True:
             form, weaker = forms[0], forms[1:]
             try:
@@ -116,6 +127,10 @@ class Model:
             except Refusal as refusal:
                 if request.top_logprobs and refusal.is_of_logprobs:
                     raise CallError("REFUSED_REQUEST", str(refusal)) from None
+                if request.tools and request.schema is not None and refusal.is_of_tool_choice:
+                    # Z.AI knows only "auto", under which the model might call a tool again.
+                    self._takes_tools_off, request = False, replace(request, tools=())
+                    continue
                 if error := self._error(refusal, has_tools=bool(request.tools), has_weaker_form=bool(weaker)):
                     raise error from None
                 forms = weaker
@@ -163,14 +178,14 @@ class Model:
             is_stream = is_event_stream(response)
             events, text = (await read_events(response), "") if is_stream else ([], await read_text(response))
         try:
-            data = self._hidden(assembled(events, self._wire) if is_stream else json_or_text(text))
+            data = self._secrets.hide_in(assembled(events, self._wire) if is_stream else json_or_text(text))
         except MISSHAPEN:
             data = None
         return self._reply(response.status, data, headers_of(response), is_stream=is_stream)
 
     def _reply(self, status: int, data: Any, headers: Mapping[str, str], *, is_stream: bool) -> Reply:
         if not 200 <= status < 300 or (isinstance(data, dict) and data.get("error")):
-            refusal = self._endpoint.provider.refusal(status, data, self._hidden(dict(headers)))
+            refusal = self._endpoint.provider.refusal(status, data, self._secrets.hide_in(dict(headers)))
             if not refusal.is_filter:
                 raise refusal
             return Reply(stop="filtered", usage=Usage())
@@ -186,14 +201,8 @@ class Model:
         if is_stream and data is None:
             return "the event stream was cut short, or is no model's reply."
         role, said = self._endpoint.role, shorten(as_text(data), 200) or "(nothing)"
-        return f"this is no model's reply: {said}. Check {role}.base_url and {role}.model."
-
-    def _hidden(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: self._hidden(inner) for key, inner in value.items()}
-        if isinstance(value, list):
-            return [self._hidden(inner) for inner in value]
-        return self._secrets.hide(value) if isinstance(value, str) else value
+        relay = self._endpoint.advice_for_a_relay
+        return f"this is no model's reply: {said}. Check {role}.base_url and {role}.model.{relay}"
 
     def _signs_of_cutting(self, request: ChatRequest, usage: Usage | None) -> tuple[Adaptation, ...]:
         """Where a server drops what its context cannot hold, only its count of tokens shows it."""
@@ -206,6 +215,13 @@ class Model:
         texts = [request.system, *(message.text for message in request.messages)]
         fewest_tokens = sum(1 for text in texts for _ in _AT_LEAST_A_TOKEN.finditer(text))
         return ("short_context",) if usage.input_tokens < fewest_tokens else ()
+
+
+def _keep_secret(endpoint: Endpoint, secrets: Secrets) -> None:
+    secrets.add(endpoint.key or "")
+    secrets.add_all([*endpoint.connection.credentials(), *credentials(endpoint.base_url)])
+    for name in filter(is_secret_name, variables(endpoint.connection.params)):
+        secrets.add(os.environ.get(name, ""))
 
 
 class Models:
@@ -224,7 +240,6 @@ class Models:
         """Raises BadInput for what `check_connection` would have found."""
         provider = self._provider(config)
         endpoint = provider.endpoint(config, self._stack)
-        self._keep_secret(endpoint)
         model = Model(endpoint, await self._client(endpoint), self._secrets)
 
         async def send_in_turn(request: ChatRequest) -> Reply:
@@ -250,16 +265,17 @@ class Models:
     async def _client(self, endpoint: Endpoint) -> Client:
         """Roles that reach a server in the same way share their connections to it."""
         given = endpoint.connection
-        way = (given.provider, given.base_url, given.ca_file, endpoint.base_url, endpoint.key)
+        way: tuple[str | None, ...] = (
+            given.provider,
+            given.base_url,
+            given.ca_file,
+            endpoint.base_url,
+            endpoint.key,
+        )
+        way += (to_json(given.headers),)
         if way not in self._clients:
             self._clients[way] = await self._stack.enter_async_context(open_client(endpoint))
         return replace(self._clients[way], endpoint=endpoint)
-
-    def _keep_secret(self, endpoint: Endpoint) -> None:
-        self._secrets.add(endpoint.key or "")
-        for name, value in parse_qsl(urlsplit(endpoint.base_url).query):
-            if SECRET_NAME.search(name):
-                self._secrets.add(value)
 
 
 def check_connection(config: ModelConfig, faults: Faults, *, for_run: bool) -> None:
@@ -272,6 +288,12 @@ def check_connection(config: ModelConfig, faults: Faults, *, for_run: bool) -> N
             lacking(unset.faults[0].where, unset.faults[0].message)
         except BadInput as bad:
             faults.add(bad)
+    for problem in variable_faults(config.settings.headers, in_header=True):
+        lacking(config.where("headers"), problem)
+    # Elsewhere in `params`, a `${NAME}` that is not set may be meant as it stands.
+    needed = set(variable_faults([each.written for each in credentials(config.settings.params)]))
+    for problem in variable_faults(config.settings.params):
+        (lacking if problem in needed else faults.warn)(config.where("params"), problem)
     for key, place in _SET_ELSEWHERE.items():
         if key in config.settings.params:
             faults.error(config.where("params", key), f"{role}.params cannot set {key}. Use {role}.{place}.")

@@ -1,15 +1,18 @@
 """The keys that name a model, and say how it is reached."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import AfterValidator, Field
 
+from harness.core.secrets import VARIABLE, Credential, credentials, is_like_a_key, is_secret_name
 from harness.core.settings import Amount, Count, KeyGroup, Url, short_for
 from harness.core.text import normal_name
+
+_SET_BY_THE_CLIENT = ("content-length", "content-type", "transfer-encoding")
 
 
 def _model_id(value: str) -> str:
@@ -31,6 +34,15 @@ def _variable_name(value: str) -> str:
     return name
 
 
+def _headers(headers: dict[str, str]) -> dict[str, str]:
+    for name, value in headers.items():
+        if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII) or name.lower() in _SET_BY_THE_CLIENT:
+            raise ValueError(f'cannot set "{name}"')
+        if not (value.isascii() and value.isprintable()):
+            raise ValueError(f"must give {name} in ASCII, on one line")
+    return headers
+
+
 class Price(KeyGroup):
     """USD a million tokens."""
 
@@ -48,6 +60,7 @@ class Connection(KeyGroup):
     model: Annotated[str, AfterValidator(_model_id)] | None = None
     base_url: Url | None = None
     api_key_env: Annotated[str, AfterValidator(_variable_name)] | None = None
+    headers: Annotated[dict[str, str], AfterValidator(_headers)] = Field(default_factory=dict)
     timeout: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
     retries: Annotated[int, Field(ge=0)] | None = None
     price: Price | None = None
@@ -66,6 +79,13 @@ class Connection(KeyGroup):
     @property
     def model_name(self) -> str:
         return (self.model or "").partition("/")[2]
+
+    def credentials(self) -> Iterator[Credential]:
+        """Not a header that is a plain word, which may rightly stand in an answer."""
+        yield from credentials({"base_url": self.base_url, "params": self.params})
+        for name, value in self.headers.items():
+            if is_secret_name(name) or is_like_a_key(value) or VARIABLE.search(value):
+                yield Credential(("headers", name), name, value)
 
 
 SettingsT = TypeVar("SettingsT", bound=Connection, covariant=True)

@@ -6,6 +6,7 @@ from itertools import count
 from typing import Any
 
 from harness.core.calls import SOLE_JUDGE
+from harness.models.providers import is_embedded
 from harness.plan.settings import EvaluatorSettings
 
 PANEL = "evaluator.panel."
@@ -33,7 +34,7 @@ def judges_of(evaluator: EvaluatorSettings) -> tuple[Judge, ...]:
             member if evaluator.samples == 1 else f"{member} #{number}",
             member,
             role,
-            keys.provider == "local",
+            is_embedded(keys),
         )
         for member, role, keys in members or [(SOLE_JUDGE, "evaluator", evaluator)]
         for number in range(1, evaluator.samples + 1)

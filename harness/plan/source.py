@@ -174,15 +174,23 @@ def _from_current_folder(key: str, value: Any) -> Any:
     return f"local/{Path(name).absolute()}" if is_model_file else value
 
 
-def _set(values: dict[str, Any], key: str, value: Any) -> None:
+def _set(values: Any, key: str, value: Any) -> None:
     *parents, last = split_path(key) or ("",)
-    for parent in parents:
-        inner = values.get(parent)
+    for parent, child in zip(parents, [*parents, last][1:], strict=True):
+        inner = dig(values, [parent])
+        if isinstance(inner, list) and child.isdecimal() and int(child) < len(inner):
+            values = inner
+            continue
         if not isinstance(inner, dict):
             is_short = inner is not None and parent in _SHORT_FOR
-            values[parent] = {_SHORT_FOR[parent]: inner} if is_short else {}
-        values = values[parent]
+            inner = {_SHORT_FOR[parent]: inner} if is_short else {}
+            put(values, parent, inner)
+        values = inner
     if last in _SHORT_FOR and isinstance(values.get(last), dict) and isinstance(value, str):
         values[last][_SHORT_FOR[last]] = value  # another file keeps the plan's `ground_truth` and the like
     else:
-        values[last] = value
+        put(values, last, value)
+
+
+def put(parent: Any, key: str, value: Any) -> None:
+    parent[int(key) if isinstance(parent, list) else key] = value

@@ -13,7 +13,6 @@ from importlib.util import find_spec
 from typing import Any
 
 from harness.agents.agent import Send
-from harness.agents.templates import VARIABLE
 from harness.core.calls import CallError, Failure, Reply, Request
 from harness.core.errors import BadInput, Fault, Faults, RunStopped
 from harness.core.secrets import Secrets
@@ -77,15 +76,14 @@ def check_cluster(plan: Plan, faults: Faults, *, for_run: bool) -> None:
         report(where("cluster"), "a cluster needs Dask. Install it: pip install 'prompt-harness[cluster]'")
     if plan.settings.batch and agent.model:
         faults.error(where("cluster"), "a batch leaves the workers nothing to do. Drop --cluster or --batch.")
-    for name, value in kind.credentials() if (kind := plan.agent_kind) else ():
+    for found in (*agent.credentials(), *(kind.credentials() if (kind := plan.agent_kind) else ())):
         secrets = Secrets()
-        secrets.add(value)
-        if secrets.hide(value) != value and not VARIABLE.search(value):
-            advice = "use agent.api_key_env" if agent.model else "write ${NAME} here"
+        secrets.add_all([found])
+        if any(secrets.hide(part) != part for part in found.typed):  # not a placeholder such as "EMPTY"
             faults.error(
-                where("agent", *agent.kinds[:1]),
-                f"{name} looks like a secret, and none is sent to a cluster. "
-                f"Keep it in the workers' environment, and {advice}.",
+                where("agent", *found.keys),
+                f"{found.name} looks like a secret, and none is sent to a cluster. "
+                "Keep it in the workers' environment, and write ${NAME} here.",
             )
 
 

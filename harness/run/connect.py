@@ -1,6 +1,7 @@
 """Checks and opens the models and the agent that a plan names."""
 
-from collections.abc import AsyncIterator, Callable, Iterable
+import re
+from collections.abc import AsyncIterator, Callable, Collection, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from functools import partial
@@ -19,8 +20,11 @@ from harness.models.model import Models, check_connection
 from harness.models.pacing import Pacer
 from harness.models.prices import cost_of
 from harness.models.providers import providers
+from harness.plan.judges import PANEL
 from harness.plan.plan import Plan, Role
 from harness.run.conversation import trial_inputs
+
+_PLACEHOLDER = re.compile(r"\{\{-?\s*(?:input\.)?([^{}|.\[\n]*?)\s*(?:[|.\[][^{}]*)?-?\}\}")
 
 
 def require_model(plan: Plan, role: Role, faults: Faults) -> None:
@@ -70,6 +74,22 @@ def check_batch(plan: Plan, called: Iterable[Role], faults: Faults) -> None:
             faults.warn(metric.where, "a batch has no latency, so this is null, and meets no target.")
 
 
+def check_secrets(plan: Plan, faults: Faults) -> None:
+    roles = ["agent", "evaluator", *(PANEL + name for name in plan.settings.evaluator.panel)]
+    roles += ["assistant"] if plan.settings.assistant else []
+    found = [(role, each) for role in roles for each in plan.connection(role).credentials()]
+    if (kind := plan.agent_kind) and kind.reads_environment:
+        found += [("agent", each) for each in kind.credentials()]
+    for role, each in found:
+        if each.typed:
+            is_number = isinstance(each.written, int)
+            written = "${NAME} here, or ${NAME:int} to send a number" if is_number else "${NAME} here"
+            faults.warn(
+                plan.config(role).where(*each.keys),
+                f"{each.name} looks like a secret. Keep it in the environment, and write {written}.",
+            )
+
+
 def check_agent(plan: Plan, faults: Faults, *, for_run: bool) -> None:
     for tool in plan.tools:
         if tool.python:
@@ -80,6 +100,18 @@ def check_agent(plan: Plan, faults: Faults, *, for_run: bool) -> None:
         check_cluster(plan, faults, for_run=for_run)
     elif kind := plan.agent_kind:
         kind.check(faults, for_run=for_run)
+
+
+def check_system_prompt(plan: Plan, names: Collection[str], faults: Faults) -> None:
+    """`names` are the dotted paths that the cases have."""
+    text = plan.agent_prompt.text if plan.agent_prompt and plan.settings.agent.model else ""
+    for name in _PLACEHOLDER.findall(text):
+        if f"input.{name}" in names:
+            faults.warn(
+                plan.front.where("agent", "prompt"),
+                f"the system prompt is sent as it is, so {{{{{name}}}}} in it is not filled in. "
+                "Move that part to agent.user, which is a template.",
+            )
 
 
 def input_checker(plan: Plan) -> Callable[[Case], str | None]:

@@ -18,7 +18,14 @@ from harness.dataset.images import PASTED, ImageFolder, has_pasted_pictures
 from harness.metrics.metric import Metric
 from harness.models.providers import provider_of
 from harness.plan.plan import ROLES, Plan, Role
-from harness.run.connect import check_agent, check_batch, check_model, input_checker
+from harness.run.connect import (
+    check_agent,
+    check_batch,
+    check_model,
+    check_secrets,
+    check_system_prompt,
+    input_checker,
+)
 from harness.scoring.ground_truth import Pairing, counts_positives, roots_of
 from harness.scoring.scorer import Scorer
 from harness.scoring.shapes import Shapes, is_separated, truth_name
@@ -106,6 +113,7 @@ class DatasetCheck:
             self._finish(truths)
         for truth, doubts in self._doubts.items():
             self._warn_of_shape(truth, doubts)
+        check_system_prompt(self._plan, self._names, self._faults)
         settings = self._plan.settings
         known = [name for truth in self._shapes.cells for name in self._shapes.names(truth)]
         for name in (settings.dataset and settings.dataset.sets) or ():
@@ -223,6 +231,7 @@ def check_readiness(plan: Plan, roles: Sequence[Role], faults: Faults, *, for_ru
     if "agent" in roles:
         check_agent(plan, faults, for_run=for_run)
     check_batch(plan, roles, faults)
+    check_secrets(plan, faults)
 
 
 def checked_cases(

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from harness.core.errors import BadInput, Faults, RunStopped
+from harness.core.secrets import is_redacted
 from harness.core.text import shown
 from harness.core.values import Keys, dig, split_path
 from harness.plan.load import Overrides, load_plan
 from harness.plan.plan import ROLES, Plan
-from harness.plan.source import KEY, PlanSource, members_in, name_in
+from harness.plan.source import KEY, PlanSource, members_in, name_in, put
 from harness.run.ingest import DatasetDigest
 from harness.run.preflight import DatasetCheck, checked_cases
 from harness.store.redaction import redacted_keys, without_secrets
@@ -24,6 +25,7 @@ _OF_THE_RUN = ("budget", "concurrency", "max_unmeasured", "cluster")
 _OF_THE_CONNECTION = (
     "base_url",
     "api_key_env",
+    "headers",
     "timeout",
     "retries",
     "ca_file",
@@ -92,13 +94,29 @@ def _with_edits(stored: PlanSource, live: PlanSource, editable: list[Keys]) -> P
     edited = [k for k in editable if dig(comparable, k) != dig(stored.values, k) and k[:3] not in gone]
     for keys in [*edited, *redacted_keys(stored.values)]:
         parent, value = dig(values, keys[:-1]), dig(live.values, keys)
-        if isinstance(parent, dict) and value is not None:
-            parent[keys[-1]] = value
+        if keys not in edited and not _is_in_the_same_list(stored.values, live.values, keys):
+            continue
+        if isinstance(parent, dict | list) and value is not None:
+            put(parent, keys[-1], value)
         elif isinstance(parent, dict) and keys in edited:
             parent.pop(keys[-1], None)
     for keys in edited:  # an edit is later than the `--set` that the run began with
         overrides = {key: value for key, value in overrides.items() if split_path(key)[: len(keys)] != keys}
     return stored.model_copy(update={"values": values, "overrides": overrides})
+
+
+def _is_in_the_same_list(stored: Any, live: Any, keys: Keys) -> bool:
+    """In a list that has changed, the secret at that place may be another server's."""
+
+    def is_alike(old: Any, new: Any) -> bool:
+        if isinstance(old, dict) and isinstance(new, dict):
+            return old.keys() == new.keys() and all(is_alike(old[key], new[key]) for key in old)
+        if isinstance(old, list) and isinstance(new, list):
+            return len(old) == len(new) and all(map(is_alike, old, new))
+        return is_redacted(old) or bool(old == new)
+
+    paths = (keys[:length] for length in range(len(keys)))
+    return all(is_alike(old, dig(live, path)) for path in paths if isinstance(old := dig(stored, path), list))
 
 
 def rescoring_plans(store: Store, own: Plan, given: Plan, faults: Faults) -> tuple[Plan, Plan]:

@@ -16,12 +16,13 @@ from harness.scoring.ground_truth import roots_of
 from harness.scoring.scorer import Scorer
 from harness.scoring.shapes import Shapes
 from harness.store.journal import RowJournal
+from harness.store.redaction import without_secrets
 from harness.store.store import AgentRecord, Store, StoredCase
 
 
 def stored_plan(store: Store) -> Plan:
     faults = Faults()
-    plan = load_plan(store.plan_source, faults)
+    plan = load_plan(without_secrets(store.plan_source), faults)  # the first release hid fewer
     faults.raise_errors()
     return plan
 

@@ -141,6 +141,7 @@ def test_a_model_agent_needs_no_key_on_the_coordinator_which_does_the_retrying(s
             pauses.append(round(seconds, -2))
 
         keys = at(server, "compatible", api_key_env="WORKERS_KEY", price={"input": 1, "output": 1})
+        keys["headers"] = {"X-Gateway": "${WORKERS_KEY}"}
         plan = plan_of(keys, cluster=shared.address)
         async with (
             open_models(plan, ["agent"], Secrets()) as models,
@@ -152,6 +153,7 @@ def test_a_model_agent_needs_no_key_on_the_coordinator_which_does_the_retrying(s
         reply = asyncio.run(row(server, pauses := []))
     assert (reply.text, reply.cost > 0, 200 in pauses) == ("ok", True, True)
     assert [seen.headers["authorization"] for seen in server.requests] == [f"Bearer {WORKERS_KEY}"] * 2
+    assert server.requests[0].headers["x-gateway"] == WORKERS_KEY
 
 
 def test_a_worker_is_told_nothing_of_the_evaluator(tmp_path):

@@ -1,18 +1,22 @@
+import re
 import sys
 
 import pytest
 
 from harness.core.case import Case
 from harness.core.errors import Faults
-from harness.run.connect import check_agent, input_checker
+from harness.run.connect import input_checker
+from harness.run.preflight import check_readiness
 from tests.agents.calling import plan_for
+from tests.support.model_server import ModelServer
+from tests.support.workspace import model
 
 URL = "http://127.0.0.1/never-called"
 
 
 def checked(plan, for_run=False):
     faults = Faults()
-    check_agent(plan, faults, for_run=for_run)
+    check_readiness(plan, ["agent"], faults, for_run=for_run)
     return [str(fault) for fault in faults.errors], [str(fault) for fault in faults.warnings]
 
 
@@ -79,3 +83,15 @@ def test_a_case_that_cannot_fill_a_template_is_told_why(tmp_path, agent):
 def test_a_case_cannot_add_a_header(tmp_path):
     problem = input_checker(plan_for(tmp_path, {"http": {"url": URL, "headers": {"X-User": "{{ user }}"}}}))
     assert "on one line" in problem(Case(id="1", input={"user": "a\r\nX-Admin: 1"}))
+
+
+@pytest.mark.parametrize("command", ["check", "run"])
+def test_an_input_key_in_the_system_prompt_is_warned_of(space, command):
+    space.cases([{"title": "a", "正文": "b", "tag": "c"}])
+    prompt = space.write(
+        "agent.md", 'Judge {{title}}, {{ input.正文 | trim }}. Say {{"tag": 1}}, or {{other}}.'
+    )
+    with ModelServer(lambda seen: "{}") as server:
+        ran = space.harness(command, space.plan(agent=model(server, "m", prompt=prompt)))
+    said = " ".join((ran.out + ran.err).split())
+    assert re.findall(r"so \{\{(\w+)\}\} in it is not filled in", said) == ["title", "正文"]

@@ -94,3 +94,62 @@ def test_a_streaming_service_may_give_its_error_as_plain_json(tmp_path, service)
 @pytest.mark.parametrize("piece", [event("x" * 2**19), "data: " + "x" * 2**20], ids=["events", "one line"])
 def test_an_endless_stream_is_too_large(read, piece):
     assert read(itertools.repeat(piece)).stop == "too_large"
+
+
+def coze(*answer, end=("conversation.chat.completed", {"last_error": {"code": 0, "msg": ""}})):
+    deltas = [event({"type": "answer", "content": piece}, "conversation.message.delta") for piece in answer]
+    whole = {"knowledge": "[]", "answer": "".join(answer), "verbose": "{}", "follow_up": "还有别的吗？"}
+    first, *rest = (
+        event({"type": k, "content": v}, "conversation.message.completed") for k, v in whole.items()
+    )
+    return [first, *deltas, *rest, event(end[1], end[0]), event('"[DONE]"', "done")]
+
+
+def dify(*events):
+    named = [{"event": "message", "answer": each} if isinstance(each, str) else each for each in events]
+    return ["event: ping\n\n", *map(event, named), event({"event": "message_end"})]
+
+
+DIFY_FAILURES = [
+    {"event": "error", "status": 400, "code": "completion_request_error", "message": "模型过载"},
+    {"event": "workflow_finished", "data": {"status": "failed", "error": "模型过载"}},
+]
+
+
+def test_keep_replace_and_fail_are_checks_over_the_name_and_the_data(read):
+    stream = {
+        "keep": 'event == "t" and data.d != "x"',
+        "replace": "data.anew",
+        "fail": 'data.bad or event == "no"',
+    }
+    a, b = event({"d": "a"}, "t"), event({"d": "b"}, "t")
+    assert read(a, event({"d": "x"}, "t"), event({"d": "y"}), b, answer="d", stream=stream).text == "ab"
+    assert read(a, event({"d": "c", "anew": True}), b, answer="d", stream=stream).text == "cb"
+    for fault in (event({"bad": "sorry"}), event("sorry", "no")):
+        assert "sorry" in read(a, fault, b, answer="d", stream=stream).failure.message
+    assert "stream.keep" in read(event({"d": "a"}), answer="d", stream=stream).failure.message
+
+
+def test_a_check_over_events_is_read_with_the_plan(space):
+    space.cases([{"n": 1}])
+    http = {"url": "http://127.0.0.1/never-called", "stream": {"keep": "evnt == 'a'"}}
+    ran = space.harness("check", space.plan(agent={"http": http}), "--json")
+    assert ran.code == 2 and "evnt" in ran.out
+
+
+@pytest.mark.parametrize(("join", "start"), [("concat", 0), ("concat", 1), ("last", 1)])
+def test_coze_without_keep_is_an_error_and_never_a_wrong_text(read, join, start):
+    error = read(*coze("a", "b")[start:], answer="content", stream={"join": join})
+    assert "agent.http.stream.keep" in error.failure.message
+
+
+def test_an_error_field_that_holds_nothing_is_no_error(read):
+    stream = {"keep": 'event == "conversation.message.delta"'}
+    assert read(*coze("a", "b"), answer="content", error="last_error", stream=stream).text == "ab"
+
+
+def test_dify_is_read_rightly_without_any_check(read):
+    assert read(*dify("a", {"event": "message_replace", "answer": "b"}), answer="answer").text == "b"
+    for failure in DIFY_FAILURES:
+        assert "模型过载" in read(*dify("a", failure), answer="answer").failure.message
+    assert read(*dify({"event": "error", "status": 429}), answer="answer").failure.code == "RATE_LIMITED"

@@ -10,6 +10,7 @@ import openpyxl
 import pytest
 
 from tests.agents import conftest as agents
+from tests.agents.test_streams import DIFY_FAILURES, coze, dify
 from tests.support.workspace import ROOT, Ran
 
 service = agents.service
@@ -334,6 +335,26 @@ def test_a_stream_cut_short_or_with_an_error_is_no_answer(recipe, service, endin
     service.streams(events('{"style": "复古"}') + ending.encode(), is_cut=is_cut)
     ran = recipe("A streaming service").run()
     assert (ran.code, column(ran, "status"), ran.value("accuracy(style)")) == (3, ["agent_error"] * 2, None)
+
+
+def test_coze_gives_its_answer_once_and_a_failed_chat_none(recipe, service):
+    made = recipe("A Coze bot")
+    service.streams(*coze('{"styl', 'e": "复古"}'))
+    assert column(made.run(), "text") == ['{"style": "复古"}'] * 2
+    assert service.received[0]["body"]["bot_id"] == "7400000000000000000"
+    service.streams(
+        *coze("{}", end=("conversation.chat.failed", {"last_error": {"code": 4011, "msg": "No."}}))
+    )
+    assert column(made.run(), "status") == ["agent_error"] * 2
+
+
+def test_dify_gives_the_replaced_answer_and_a_failed_workflow_none(recipe, service):
+    made = recipe("A Dify app")
+    service.streams(*dify("{", {"event": "message_replace", "answer": '{"style": '}, '"复古"}'))
+    assert column(made.run(), "text") == ['{"style": "复古"}'] * 2
+    for failure in DIFY_FAILURES:
+        service.streams(*dify("{}", failure))
+        assert column(made.run(), "status") == ["agent_error"] * 2
 
 
 def schema_of(exported):

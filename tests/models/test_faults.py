@@ -9,6 +9,8 @@ from tests.models.calling import SCHEMA, asking, at, call, call_each
 from tests.support.model_server import Drip, Drop, Hang, Raw, error
 
 QUOTA = "You exceeded your current quota, please check your plan and billing details."
+ARK_CAP = 'Your account has reached the set inference limit. Adjust or close the "Safe Experience Mode".'
+UPSTREAM = '{"error": {"message": "Insufficient balance: top up now."}}'
 LASTING = {
     "401": (error(401, "Incorrect API key provided"), "TEST_KEY"),
     "403 page": (Raw(403, "<html>Forbidden</html>"), "TEST_KEY"),
@@ -21,6 +23,12 @@ LASTING = {
     "400 credit": (error(400, "Your credit balance is too low to access the API."), "balance"),
     "400 own limit": (error(400, "You have reached your specified API usage limits."), "balance"),
     "400 arrears": (error(400, "Access denied.", code="Arrearage"), "balance"),
+    "429 Ark": (error(429, ARK_CAP, code="SetLimitExceeded"), "balance"),
+    "403 overdue": (error(403, "Your account has an overdue balance.", code="AccountOverdueError"), "Top it"),
+    "403 region": (error(403, "Country, region, or territory not supported"), "does not serve this region"),
+    "400 region": (error(400, "User location is not supported for the API use."), "not serve this region"),
+    "403 alone": (error(403, "Request not allowed"), "this region, the balance, and the key in TEST_KEY"),
+    "OpenRouter": (error(400, "Provider returned error", metadata={"raw": UPSTREAM}), "balance.*top up now"),
     "404 model": (error(404, "model: m", type="not_found_error"), "agent.model"),
     "400 model": (error(400, "The model `m` does not exist"), "agent.model"),
     "503 model": (error(503, "No channel", code="model_not_found"), "agent.model"),
@@ -155,6 +163,7 @@ def test_a_row_past_the_context_fails_alone_and_at_once(serve, provider, refusal
         error(400, "Input data may contain inappropriate content.", code="data_inspection_failed"),
         error(400, "Output blocked by content filtering policy"),
         error(400, "Content Exists Risk"),
+        error(400, "System detected potentially unsafe or sensitive content in input.", code="1301"),
         error(403, 'Your input was flagged for "violence"'),
     ],
 )
@@ -182,3 +191,10 @@ def test_a_companys_certificate_stops_the_run_until_ca_file_names_it(serve, prov
         call(at(server, provider))
     authority.cert_pem.write_to_path(tmp_path / "company.pem")
     assert call(at(server, provider, ca_file="company.pem"), folder=tmp_path).text == "ok"
+
+
+@pytest.mark.parametrize("refusal", [Raw(404, "No page"), error(500, "not implemented")])
+@pytest.mark.parametrize("provider", ["openai", "anthropic"])
+def test_a_relay_that_lacks_the_providers_wire_is_told_of_compatible(serve, provider, refusal):
+    with pytest.raises(RunStopped, match="write compatible/m"):
+        call(at(serve(refusal), provider))

@@ -151,21 +151,12 @@ def test_no_proxy_exempts_hosts_from_all_proxy(serve, monkeypatch, no_proxy, is_
 
 
 @pytest.mark.usefixtures("beyond_this_machine")
-def test_a_proxy_of_another_kind_is_named_without_its_login(serve, monkeypatch):
-    address = serve("proxy").url_for("anthropic").removeprefix("http://")
-    monkeypatch.setenv("all_proxy", f"socks5://me:dummy-password@{address}")
-    with pytest.raises(RunStopped, match="socks5:// proxy") as stopped:
-        call(at(serve("ok"), "compatible"))
-    assert "dummy-password" not in str(stopped.value)
-
-
-@pytest.mark.usefixtures("beyond_this_machine")
 def test_a_proxy_that_opens_a_tunnel_gets_no_key(monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as proxy:
         address = f"127.0.0.1:{proxy.getsockname()[1]}"
         monkeypatch.setenv("https_proxy", address)
         keys = {"base_url": f"https://{address}/v1", "api_key_env": "TEST_KEY", "retries": 0, "timeout": 0.5}
-        call({"model": "compatible/m", **keys})
+        call({"model": "compatible/m", "headers": {"X-Gateway": "${TEST_KEY}"}, **keys})
         with proxy.accept()[0] as connection:
             asked = connection.recv(10_000).decode()
     assert asked.startswith("CONNECT") and KEY not in asked

@@ -57,6 +57,7 @@ class BatchServer(ModelServer):
         """May refuse a batch, with a Raw."""
         self.after_create = lambda batch: None
         self.on_results = lambda text: text
+        self.gateways = set()
 
     def add(self, provider, requests, metadata=None):
         number = len(self.batches)
@@ -95,6 +96,7 @@ class _BatchHandler(_Handler):
         length = int(self.headers.get("content-length", 0))
         content = self.rfile.read(length)
         server.keys.add(self.headers["authorization"])
+        server.gateways.add(self.headers["x-gateway"])
         try:
             action = Drop() if len(content) < length else server.intercept(self.command, url.path)
             action = action or self._route(server, url.path, dict(parse_qsl(url.query)), content)

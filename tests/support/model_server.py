@@ -52,6 +52,8 @@ def error(status, message="", headers=None, **fields):
 
 
 class ModelServer:
+    host = "127.0.0.1"
+
     def __init__(self, respond, *, tls=None):
         self.respond = respond
         self.requests = []
@@ -61,7 +63,7 @@ class ModelServer:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
 
     def url_for(self, provider):
-        root = f"{self._scheme}://127.0.0.1:{self._server.server_address[1]}"
+        root = f"{self._scheme}://{self.host}:{self._server.server_address[1]}"
         return root if provider == "anthropic" else f"{root}/v1"
 
     def __enter__(self):
@@ -83,7 +85,7 @@ class _Server(ThreadingHTTPServer):
     request_queue_size = 2048
 
     def __init__(self, model):
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__((model.host, 0), _Handler)
         self.model = model
         self.closing = threading.Event()
         self.connections = set()

@@ -1,5 +1,6 @@
 """An agent that is a program: the input on stdin, the answer on stdout."""
 
+import re
 import shutil
 from collections.abc import Sequence
 from functools import cached_property
@@ -13,6 +14,7 @@ from harness.agents.child import Child, how_it_ended
 from harness.core.calls import CallError, Reply
 from harness.core.errors import Faults, RunStopped
 from harness.core.limits import MAX_TEXT_BYTES
+from harness.core.secrets import expanded, variable_faults
 from harness.core.text import shown
 
 _MOST_BYTES = MAX_TEXT_BYTES + len("\r\n")
@@ -31,6 +33,7 @@ class CommandAgent(AgentKind[tuple[str, ...]]):
         "The input goes to stdin as JSON; stdout is the answer."
     }
     needs_plan_folder = True
+    reads_environment = True
 
     @property
     def label(self) -> str:
@@ -54,9 +57,20 @@ class CommandAgent(AgentKind[tuple[str, ...]]):
                 faults.error(
                     where, f"there is no file {shown(config.path(script))}. Paths start at the plan's folder."
                 )
+        for problem in variable_faults([self.value[place] for place in self._places_of_secrets]):
+            (faults.error if for_run else faults.warn)(where, problem)
 
     async def call(self, request: InputRequest) -> Reply:
-        return await _run([self._program or self.value[0], *self.value[1:]], self.config.folder, request.text)
+        arguments = [self._program or self.value[0], *self.value[1:]]
+        for place in self._places_of_secrets:
+            arguments[place] = str(expanded(arguments[place]))
+        return await _run(arguments, self.config.folder, request.text)
+
+    @cached_property
+    def _places_of_secrets(self) -> list[int]:
+        """Any other `${NAME}` is the program's to read, as is one in the script of `sh -c`."""
+        places = (int(each.keys[-1]) for each in self.credentials())
+        return [place for place in places if not re.fullmatch(r"-\w?c", self.value[place - 1])]
 
     @cached_property
     def _program(self) -> str | None:

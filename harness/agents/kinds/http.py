@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import ast
 import json
 import os
 import ssl
 import uuid
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager
+from functools import cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import urlsplit
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from harness.agents.agent import (
     AgentConfig,
@@ -21,20 +23,32 @@ from harness.agents.agent import (
     Inputs,
     Send,
     answered,
-    strings,
     too_large,
 )
-from harness.agents.templates import VARIABLE, RowTemplate
+from harness.agents.templates import RowTemplate
+from harness.checks.engine import Computed, compute
+from harness.checks.syntax import Check, parse_check
 from harness.core.calls import CallError, FailureCode, Reply, within
 from harness.core.errors import BadInput, Faults, RunStopped
 from harness.core.limits import MAX_TEXT_BYTES
-from harness.core.secrets import HIDDEN, SECRET_NAME, Secrets
+from harness.core.secrets import (
+    HIDDEN,
+    SECRET_NAME,
+    VARIABLE,
+    Secrets,
+    credentials,
+    expanded,
+    is_secret_name,
+    redacted,
+    variable_faults,
+    variables,
+)
 from harness.core.settings import KeyGroup, Url, any_case
 from harness.core.strict_json import as_text, to_json
 from harness.core.values import dig, split_path
-from harness.models.errors import causes, is_untrusted, may_pass, retry_after
+from harness.models.client import proxy_for
+from harness.models.errors import PROXY_ADVICE, causes, is_from_socks, is_untrusted, may_pass, retry_after
 from harness.models.pacing import DEFAULT_RETRIES
-from harness.models.providers import LOOPBACK
 
 if TYPE_CHECKING:
     import httpx2
@@ -44,17 +58,45 @@ MOST_REPLY_BYTES = 4 * MAX_TEXT_BYTES
 _MOST_ERROR_BYTES = 8000
 _FIXES = {401: "Check the key in agent.http.headers.", 402: "Top up the account."}
 _USUAL_END = "[DONE]"
+_CALL_ID = "{{ call_id }}"
 _KIND_KEYS = ("event", "type", "status")
 _ABSENT = object()
+_EVENT_NAMES = ("event", "data")
+_FAILED = ("error", "conversation.chat.failed", "conversation.chat.requires_action", "response.failed")
 
 
 def _end_marker(value: Any) -> Any:
     return f"[{value[0]}]" if isinstance(value, list) and len(value) == 1 else value  # YAML's view of [DONE]
 
 
+@cache
+def _alternatives(text: str) -> tuple[Check, ...]:
+    """The sides of an `or`, apart: an event may lack the field that one of them reads."""
+    whole = parse_check(text.strip().strip("`"), _EVENT_NAMES)
+    if isinstance(whole.tree, ast.BoolOp) and isinstance(whole.tree.op, ast.Or):
+        return tuple(parse_check(ast.unparse(side), _EVENT_NAMES) for side in whole.tree.values)
+    return (whole,)
+
+
+def _event_check(text: str) -> str:
+    _alternatives(text)
+    return text
+
+
+def _holds(text: str, name: str, data: Any) -> bool:
+    outcomes = (compute(check, {"event": name, "data": data}) for check in _alternatives(text))
+    return any(isinstance(outcome, Computed) and outcome.value for outcome in outcomes)
+
+
+EventCheck = Annotated[str, AfterValidator(_event_check)]
+
+
 class EventStream(KeyGroup):
     join: Annotated[Literal["concat", "last"], BeforeValidator(any_case)] = "concat"
     done: Annotated[str, BeforeValidator(_end_marker)] | None = None
+    keep: EventCheck | None = None
+    replace: EventCheck | None = None
+    fail: EventCheck | None = None
 
 
 class HttpSettings(KeyGroup):
@@ -78,6 +120,9 @@ class HttpAgent(AgentKind[HttpSettings]):
         "http.stream": "Read the reply as an event stream.",
         "http.stream.join": "Join the pieces, or keep the last.",
         "http.stream.done": 'The stream\'s end marker, such as `"[DONE]"`.',
+        "http.stream.keep": "A Check over `event`, the name, and `data`: which events are the answer.",
+        "http.stream.replace": "Such a Check: which events replace the answer so far.",
+        "http.stream.fail": "Such a Check: which events mean that the call failed.",
     }
     short_for = "url"
     templates = ("http.headers", "http.body")
@@ -89,28 +134,11 @@ class HttpAgent(AgentKind[HttpSettings]):
         url = urlsplit(self.value.url)
         return url._replace(netloc=url.netloc.rpartition("@")[2], query="", fragment="").geturl()
 
-    def credentials(self) -> Iterator[tuple[str, str]]:
-        return credentials(self.value)
-
     def check(self, faults: Faults, *, for_run: bool) -> None:
-        config, http = self.config, self.value
-        report = faults.error if for_run else faults.warn
+        config, report = self.config, faults.error if for_run else faults.warn
         for key in ("url", "headers", "body"):
-            where = config.where("http", key)
-            for name in variables(getattr(http, key)):
-                value = os.environ.get(name, "").strip()
-                if not value:
-                    report(where, f"the environment variable {name} is not set. Set it before a run.")
-                elif key == "headers" and not (value.isascii() and value.isprintable()):
-                    report(
-                        where, f"{name} holds a character that a header cannot carry. Copy its value again."
-                    )
-        for name, value in credentials(http):
-            if not VARIABLE.search(value):
-                faults.warn(
-                    config.where("http"),
-                    f"{name} looks like a secret. Keep it in the environment, and write ${{NAME}} here.",
-                )
+            for problem in variable_faults(getattr(self.value, key), in_header=key == "headers"):
+                report(config.where("http", key), problem)
         if (ca_file := config.settings.ca_file) and not config.path(ca_file).is_file():
             faults.error(config.where("ca_file"), f"there is no file {ca_file}. Check the path.")
 
@@ -122,9 +150,11 @@ class HttpAgent(AgentKind[HttpSettings]):
         import httpx2
 
         config, http = self.config, self.value
-        for value in secret_values(http):
-            secrets.add(value)
         url = _address(config, http)
+        secrets.add_all([*self.credentials(), *credentials(expanded(http.url))])
+        # Not every variable: one that names a model or a tenant may rightly stand in an answer.
+        for name in (*variables(http.headers), *filter(is_secret_name, variables([http.url, http.body]))):
+            secrets.add(os.environ[name])
         templates = HttpTemplates(http, os.environ)
 
         async def post(request: InputRequest) -> Reply:
@@ -136,37 +166,17 @@ class HttpAgent(AgentKind[HttpSettings]):
                     return await read_reply(response, http)
             except (httpx2.RequestError, ssl.SSLError) as error:
                 raise _lost(error, url) from None
+            except Exception as error:
+                if not is_from_socks(error):
+                    raise
+                message = f"the SOCKS proxy made no connection to {url.host} ({error}). {PROXY_ADVICE}"
+                raise CallError("UNREACHABLE", message, may_pass=True) from None
 
         async def send(request: InputRequest) -> Reply:
             return await within(self.timeout, post(request))
 
         async with _client(config, http, url) as client:
             yield send
-
-
-def variables(shape: Any) -> list[str]:
-    """The names that are written `${NAME}` anywhere in a value."""
-    return list(dict.fromkeys(VARIABLE.findall(to_json(shape))))
-
-
-def expanded(text: str) -> str:
-    return VARIABLE.sub(lambda variable: os.environ[variable[1]].strip(), text)
-
-
-def credentials(http: HttpSettings) -> Iterator[tuple[str, str]]:
-    """(name, value as the plan has it) of each header, body key or query key that is named like a secret."""
-    named = [*http.headers.items(), *parse_qsl(urlsplit(http.url).query), *strings(http.body)]
-    if password := urlsplit(http.url).password:
-        named.append(("password", password))
-    return ((name, value) for name, value in named if SECRET_NAME.search(name) and "{{" not in value)
-
-
-def secret_values(http: HttpSettings) -> Iterator[str]:
-    """Not every variable: one that names a model or a tenant may rightly stand in an answer."""
-    written = [value for _, value in credentials(http)]
-    yield from map(expanded, written)
-    yield from (os.environ[name] for name in variables([http.headers, written]))
-    yield from (os.environ[name] for name in variables([http.url, http.body]) if SECRET_NAME.search(name))
 
 
 class HttpTemplates:
@@ -188,17 +198,27 @@ class HttpRequests:
     """Makes the requests that are stored and shown, in which `${NAME}` and `call_id` stand as written."""
 
     def __init__(self, http: HttpSettings) -> None:
-        names = variables([http.headers, http.body])
-        self._templates = HttpTemplates(http, {name: f"${{{name}}}" for name in names})
-        self._written = [
-            to_json({name: value})[1:-1] for name, value in credentials(http) if not VARIABLE.search(value)
-        ]
+        environ = {name: f"${{{name}}}" for name in variables([http.headers, http.body])}
+        self._templates = HttpTemplates(http, environ)
+        hidden = redacted(http.body, credentials(http.body))
+        self._hidden = None if hidden == http.body else RowTemplate(hidden, environ)
+        self._replaceable = list(_replaceable(http.body))
 
     def __call__(self, inputs: Inputs) -> InputRequest:
-        _, body = self._templates.fill(inputs, "{{ call_id }}")
-        for member in self._written:
+        _, body = self._templates.fill(inputs, _CALL_ID)
+        for member in self._replaceable:
             body = body.replace(member, f'{member.partition(": ")[0]}: "{HIDDEN}"')
-        return InputRequest(inputs, body)
+        shown = to_json(self._hidden.fill(inputs, call_id=_CALL_ID)) if self._hidden else None
+        return InputRequest(inputs, body, shown)
+
+
+def _replaceable(shape: Any) -> Iterator[str]:
+    """The members that a request's fingerprint leaves out. Stored runs have those, so no more are added."""
+    for name, value in shape.items() if isinstance(shape, dict) else ():
+        yield from _replaceable(value)
+        is_typed = isinstance(value, str) and "{{" not in value and not VARIABLE.search(value)
+        if is_typed and SECRET_NAME.search(str(name)):
+            yield to_json({name: value})[1:-1]
 
 
 async def read_body(response: httpx2.Response, most: int) -> bytes:
@@ -251,8 +271,21 @@ def _text(value: Any) -> str:
 
 
 def _raise_any_error(data: Any, http: HttpSettings) -> None:
-    if http.error and (error := dig(data, split_path(http.error))) and error != "0":
+    if http.error and _says_something(error := dig(data, split_path(http.error))):
         raise CallError("CALL_FAILED", f"the agent reported an error: {_text(error)}. Reply: {_text(data)}")
+
+
+def _says_something(error: Any) -> bool:
+    """Coze's success is `{"code": 0, "msg": ""}`."""
+    return (
+        any(map(_says_something, error.values())) if isinstance(error, dict) else bool(error) and error != "0"
+    )
+
+
+def _is_failure(name: str, data: Any) -> bool:
+    """As Coze, Dify and OpenAI tell of one in a stream that began well."""
+    is_dify_workflow = name == "workflow_finished"
+    return name in _FAILED or (is_dify_workflow and dig(data, ("data", "status")) in ("failed", "stopped"))
 
 
 def _no_answer(http: HttpSettings, text: str, *, may_pass: bool) -> CallError:
@@ -267,6 +300,8 @@ class _Stream:
         self._pieces: list[str] = []
         self._length = 0
         self._sample = ""
+        self._last_name = ""
+        """Of the event that brought the last piece."""
         self._ends_mid_line = False
 
     async def read(self, response: httpx2.Response) -> Reply:
@@ -296,27 +331,55 @@ class _Stream:
 
     def _take(self, event: httpx2.ServerSentEvent) -> bool:
         """Whether the event ends the stream."""
-        done, data = self._settings.done or _USUAL_END, _parsed(event.data)
+        settings, path = self._settings, self._http.answer
+        done, data = settings.done or _USUAL_END, _parsed(event.data)
         if event.data.strip() == done:
             return True
         _raise_any_error(data, self._http)
-        if event.event == "error":
-            raise CallError("CALL_FAILED", f"the agent reported an error: {event.data}")
-        kinds = [event.event, *(as_text(data[k]) for k in _KIND_KEYS if isinstance(data, dict) and k in data)]
+        inner = dig(data, ["event"])  # where Dify names its events
+        name = inner if event.event == "message" and isinstance(inner, str) else event.event
+        seen = event.data if data is None else data
+        if _is_failure(name, data) or (settings.fail and _holds(settings.fail, name, seen)):
+            is_throttle = dig(data, ["status"]) == 429
+            code: FailureCode = "RATE_LIMITED" if is_throttle else "CALL_FAILED"
+            raise CallError(code, f"the agent reported an error: {event.data}", may_pass=is_throttle)
+        kinds = [event.event, *(_text(data[k]) for k in _KIND_KEYS if isinstance(data, dict) and k in data)]
         self._sample = event.data or self._sample
-        if self._http.answer:
-            self._add(_answer_in(data, self._http.answer))
-        elif self._is_piece(event, is_end=done in kinds):
-            self._add(event.data)
+        piece = _answer_in(data, path) if path else event.data
+        if _holds(settings.replace, name, seen) if settings.replace else name == "message_replace":
+            if piece is _ABSENT:
+                raise _no_answer(self._http, event.data, may_pass=False)
+            self._pieces, self._length = [piece], len(piece)
+        elif piece is not _ABSENT and (
+            _holds(settings.keep, name, seen)
+            if settings.keep
+            else path or self._is_piece(event, is_end=done in kinds)
+        ):
+            self._refuse_any_doubt(piece, name, data)
+            self._add(piece)
         return done in kinds
+
+    def _refuse_any_doubt(self, piece: str, name: str, data: Any) -> None:
+        """Where the pieces would add up to a text that the agent never gave."""
+        kind, settings = dig(data, ["type"]) or "answer", self._settings
+        is_repeat = name != self._last_name and len(piece) == self._length and piece == "".join(self._pieces)
+        if piece and is_repeat and settings.join == "concat":
+            problem = f'the event "{name}" repeats the text of "{self._last_name}"'
+        elif name.startswith("conversation.message.") and kind != "answer" and not settings.keep:
+            problem = f'the stream holds a "{kind}" message beside the answer'
+        else:
+            self._last_name = name if piece else self._last_name
+            return
+        advice = "Say which events are the answer in agent.http.stream.keep, as the recipe for Coze does."
+        raise CallError("CALL_FAILED", f"{problem}. {advice}")
 
     def _is_piece(self, event: httpx2.ServerSentEvent, *, is_end: bool) -> bool:
         if event.event in ("ping", "heartbeat") or event.data == _USUAL_END:
             return False
         return not is_end or (self._settings.join == "last" and event.data.strip() != "{}")
 
-    def _add(self, piece: Any) -> None:
-        if piece is _ABSENT or (not piece and self._pieces):
+    def _add(self, piece: str) -> None:
+        if not piece and self._pieces:
             return
         if self._settings.join == "last":
             self._pieces, self._length = [], 0
@@ -324,6 +387,9 @@ class _Stream:
         self._length += len(piece)
 
     def _reply(self) -> Reply:
+        if self._settings.keep and not self._pieces:
+            message = "no event gave an answer. Check agent.http.stream.keep and agent.http.answer."
+            raise CallError("CALL_FAILED", f"{message} The last event: {self._sample}")
         if self._http.answer and self._sample and not self._pieces:
             raise _no_answer(self._http, self._sample, may_pass=False)
         # Java and JavaScript services cut text between the two halves of a rare character.
@@ -345,6 +411,7 @@ def _address(config: AgentConfig, http: HttpSettings) -> httpx2.URL:
 
 def _client(config: AgentConfig, http: HttpSettings, url: httpx2.URL) -> httpx2.AsyncClient:
     import httpx2
+    from yarl import URL
 
     return httpx2.AsyncClient(
         headers={
@@ -354,15 +421,18 @@ def _client(config: AgentConfig, http: HttpSettings, url: httpx2.URL) -> httpx2.
         # A session cookie from one case would carry its conversation into the next.
         cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
         verify=_trusted(config),
-        trust_env=url.host not in LOOPBACK,
+        trust_env=False,
+        proxy=proxy_for(URL(str(url))),
         timeout=None,
         limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
     )
 
 
-def _trusted(config: AgentConfig) -> ssl.SSLContext | bool:
+def _trusted(config: AgentConfig) -> ssl.SSLContext:
+    import httpx2
+
     if not (name := config.settings.ca_file):
-        return True
+        return httpx2.create_ssl_context()
     try:
         return ssl.create_default_context(cafile=config.path(name))
     except OSError:

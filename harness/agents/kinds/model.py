@@ -1,12 +1,10 @@
 """An agent that is a model and a prompt."""
 
-from collections.abc import Callable, Iterator
-from urllib.parse import parse_qsl, urlsplit
+from collections.abc import Callable
 
-from harness.agents.agent import AgentKind, Inputs, strings
+from harness.agents.agent import AgentKind, Inputs
 from harness.agents.templates import RowTemplate
 from harness.agents.tools import tools_path
-from harness.core.secrets import SECRET_NAME
 from harness.core.strict_json import as_text
 from harness.models.chat import ChatRequest, UserMessage
 
@@ -14,19 +12,13 @@ from harness.models.chat import ChatRequest, UserMessage
 class ModelAgent(AgentKind[str]):
     """Its keys are those of any model, and it is checked and opened with the run's other models."""
 
-    own_keys = ("base_url", "api_key_env", "params", "stream", "user", "tools")
+    own_keys = ("base_url", "api_key_env", "headers", "params", "stream", "user", "tools")
     templates = ("user",)
     may_hold_secrets = False
 
     @property
     def label(self) -> str:
         return self.value
-
-    def credentials(self) -> Iterator[tuple[str, str]]:
-        settings = self.config.settings
-        address = urlsplit(settings.base_url or "")
-        named = [*parse_qsl(address.query), *strings(settings.params), ("password", address.password)]
-        return ((name, value) for name, value in named if value and SECRET_NAME.search(name))
 
     def requests(self) -> Callable[[Inputs], ChatRequest]:
         settings = self.config.settings

@@ -33,6 +33,7 @@ from harness.features.curate.lint import Linted, lint_dataset
 from harness.features.curate.versions import SOURCE, Extension, NewCase, asked, with_member
 from harness.features.draft.assistant import Assistant
 from harness.features.explain.failures import failures_of
+from harness.models.providers import is_embedded
 from harness.plan.plan import Plan
 from harness.run.preflight import DatasetCheck
 from harness.run.session import Session, in_session
@@ -231,7 +232,7 @@ class _Writer:
     written: list[Any] = field(default_factory=list)
 
     async def write(self, session: Session, count: int) -> bool:
-        assistant = Assistant(is_embedded=self.plan.connection("assistant").provider == "local")
+        assistant = Assistant(is_embedded=is_embedded(self.plan.connection("assistant")))
         most = min(_MOST_A_CALL_EMBEDDED if assistant.is_embedded else _MOST_A_CALL, -(-count // len(KINDS)))
         system, barren = worded("generator.md", plan=self.plan), 0
         for kind in cycle(KINDS):

@@ -28,6 +28,7 @@ from harness.features.draft.design import (
 from harness.features.draft.outline import Layout, Outline, name_for
 from harness.features.workspace.reference import reference
 from harness.features.workspace.workspace import check
+from harness.models.providers import is_embedded
 from harness.plan.front_matter import split_front_matter
 from harness.plan.load import Overrides, PathLike
 from harness.plan.plan import Plan
@@ -165,7 +166,7 @@ def draft(
     check_readiness(plan, ["agent"] if plan.calls_agent else [], faults, for_run=False)
     samples = _samples(plan, faults) if outline.has_own_dataset else []
     faults.raise_errors()
-    assistant = Assistant(is_embedded=plan.connection("assistant").provider == "local")
+    assistant = Assistant(is_embedded=is_embedded(plan.connection("assistant")))
     tell = print_news if progress else lambda _: None
     drafter = Drafter(layout, outline, samples, lambda path: check(path).errors, tell, assistant)
     journal = journal_of(layout.plan.stem, "draft")

@@ -13,6 +13,7 @@ from harness.core.text import shown
 from harness.core.values import dig, split_path
 from harness.features.draft.design import Design
 from harness.models.embedded.server import DEFAULT_MODEL
+from harness.models.providers import is_embedded
 from harness.plan import source
 from harness.plan.front_matter import Files, FrontMatter
 from harness.plan.load import load_plan
@@ -101,7 +102,7 @@ class Outline:
         )
         if assistant.provider == "compatible" and not assistant.base_url and role == "assistant":
             faults.error("--model", "a compatible/ model needs an address. Add --set assistant.base_url=URL.")
-        if assistant.provider != "local" or "max_tokens" in assistant.params:
+        if not is_embedded(assistant) or "max_tokens" in assistant.params:
             return plan
         return load_plan(source.overridden({f"{role}.params.max_tokens": _LOCAL_TOKENS}), Faults())
 

@@ -282,14 +282,14 @@ class Search(Generic[ComparisonT]):
         return text, written.cost, self._tried(number, text, [row["id"] for row in failed[:_SCREENED]])
 
     def _brief(self, failed: list[dict[str, Any]]) -> Brief:
-        is_embedded = self.subject.writer.connection("assistant").provider == "local"
+        is_small = is_embedded(self.subject.writer.connection("assistant"))
         diffs = (diff_of(self.best_text, text, context=0) for text in self.state.texts[self.best :] if text)
         last = self.state.rounds[-1] if self.state.rounds else None
         return Brief(
             role=self.subject.role,
             system=self.subject.instructions,
             prompt=self.best_text,
-            rows=failed[: _SHOWN_EMBEDDED if is_embedded else _SHOWN],
+            rows=failed[: _SHOWN_EMBEDDED if is_small else _SHOWN],
             tried=list(dict.fromkeys(filter(None, diffs))),
             was_repeated=bool(last and last.fate == "repeated"),
             broke=last.broke if last else (),

@@ -151,6 +151,11 @@ def download(name: str) -> Path:
     import httpx2
     from huggingface_hub import errors
 
+    for variable, proxy in os.environ.items():
+        if variable.lower().endswith("_proxy") and proxy.startswith(
+            "socks://"
+        ):  # the hub's client refuses it
+            os.environ[variable] = proxy.replace("socks", "socks5", 1)
     try:
         return _download(name)
     except errors.RemoteEntryNotFoundError as error:

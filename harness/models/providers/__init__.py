@@ -51,6 +51,14 @@ class Endpoint:
         """With its port. The rest of the address may hold a secret."""
         return urlsplit(self.base_url).netloc
 
+    @property
+    def advice_for_a_relay(self) -> str:
+        """A sentence to append, where a provider's own wire is spoken to another's server."""
+        own = self.provider.own_address
+        if isinstance(self.provider.wire, ChatCompletions) or urlsplit(own or "").netloc == self.host:
+            return ""
+        return f" If it speaks only Chat Completions, write compatible/{self.connection.model_name}."
+
 
 class Provider:
     """The defaults are those of a hosted Chat Completions server. One object serves a run's roles."""
@@ -64,6 +72,8 @@ class Provider:
     retries = DEFAULT_RETRIES
     timeout = 120.0
     is_free = False
+    is_embedded = False
+    """Small and slow, so it is asked for less at a time, under a grammar that it cannot leave."""
     takes_one_call_at_a_time = False
     may_cut_input_silently = False
 
@@ -163,6 +173,10 @@ def providers() -> dict[str, type[Provider]]:
 def provider_of(connection: Connection) -> Provider:
     """Of a connection that has a `model`."""
     return providers()[connection.provider](connection.provider)
+
+
+def is_embedded(connection: Connection) -> bool:
+    return bool(connection.model) and provider_of(connection).is_embedded
 
 
 def _is_address(url: str) -> bool:

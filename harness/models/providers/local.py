@@ -17,6 +17,7 @@ class Local(Provider):
     retries = 2  # at temperature 0 a fault comes back, and each try is slow
     timeout = 900.0
     is_free = True
+    is_embedded = True
     takes_one_call_at_a_time = True  # each uses every core
 
     def __init__(self, name: str) -> None:

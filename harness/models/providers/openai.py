@@ -71,7 +71,11 @@ class OpenAi(Provider):
         version = re.match(r"gpt-(\d)(?:\.(\d+))?(?!\d)", connection.model_name)
         is_recent = version and (int(version[1]), int(version[2] or 0)) >= (5, 6)
         is_declined = connection.params.get(CACHE_OPTIONS, {}) is None
-        return Responses(marks_cache=True) if is_recent and not is_declined else self.wire
+        return Responses(
+            marks_cache=bool(is_recent) and not is_declined,
+            is_stored=connection.params.get("store", False) is not False,
+            may_include=connection.params.get("include", []) is not None,
+        )
 
     def headers(self, endpoint: Endpoint) -> dict[str, str]:
         if not has_sdk_settings(endpoint):

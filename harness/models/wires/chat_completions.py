@@ -122,11 +122,18 @@ def _tool_call(call: Json) -> ToolCall:
 
 def _usage(usage: Json) -> Usage:
     details = usage.get("prompt_tokens_details") or {}
+    read, written, total = (
+        usage["prompt_tokens"],
+        usage.get("completion_tokens") or 0,
+        usage.get("total_tokens"),
+    )
+    if type(total) is type(read) is type(written) is int and written >= 0:
+        written = max(written, total - read)  # Gemini bills thinking, and counts it in the total alone
     return Usage(
-        input_tokens=usage["prompt_tokens"],
+        input_tokens=read,
         cached_tokens=details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens") or 0,
         cache_write_tokens=details.get("cache_write_tokens") or 0,
-        output_tokens=usage.get("completion_tokens") or 0,
+        output_tokens=written,
     )
 
 

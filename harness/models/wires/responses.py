@@ -15,8 +15,13 @@ class Responses:
     path = "/responses"
     forms: tuple[Form, ...] = ("json_schema", "json_object", "no_schema")
 
-    def __init__(self, *, marks_cache: bool = False) -> None:
+    def __init__(
+        self, *, marks_cache: bool = False, is_stored: bool = False, may_include: bool = True
+    ) -> None:
         self._marks_cache = marks_cache
+        self._is_stored = is_stored
+        self._may_include = may_include
+        self._include: list[str] = []
 
     def defaults(self, *, stream: bool) -> Json:
         # OpenAI routes by the key together with the prompt's beginning, so one key serves every prompt.
@@ -24,7 +29,8 @@ class Responses:
         return defaults | {CACHE_OPTIONS: {"mode": "explicit"}} if self._marks_cache else defaults
 
     def body(self, request: ChatRequest, form: Form) -> Json:
-        body: Json = {"input": [item for message in request.messages for item in _items(message)]}
+        turns = map(_items, request.messages)
+        body: Json = {"input": [item for turn in turns for item in self._without_lost_reasoning(turn)]}
         if request.system and self._marks_cache:
             block = {
                 "type": "input_text",
@@ -46,10 +52,21 @@ class Responses:
             body["text"] = {"format": {"type": form}}
         if request.top_logprobs:
             body |= {"include": ["message.output_text.logprobs"], "top_logprobs": request.top_logprobs}
+        if self._include:
+            body["include"] = body.get("include", []) + self._include
         return body
+
+    def _without_lost_reasoning(self, turn: list[Json]) -> list[Json]:
+        """A server that stores nothing refuses the id of a thought, and of any item that came of it."""
+        if self._is_stored or not any(map(_is_withheld, turn)):
+            return turn
+        return [{k: v for k, v in item.items() if k != "id"} for item in turn if item["type"] != "reasoning"]
 
     def reply(self, data: Json) -> Reply:
         messages = _of_type(data["output"], "message")
+        if self._may_include and not self._is_stored and any(map(_is_withheld, data["output"])):
+            # Azure gives it only when asked, and a model that does not reason refuses to be asked.
+            self._include = ["reasoning.encrypted_content"]
         # Newer models may talk before they answer.
         answers = [message for message in messages if message.get("phase") != "commentary"]
         parts = [part for message in answers for part in message["content"] or ()]
@@ -90,6 +107,10 @@ class Responses:
 
 def _of_type(items: list[Json], kind: str) -> list[Json]:
     return [item for item in items if item["type"] == kind]
+
+
+def _is_withheld(item: Json) -> bool:
+    return item.get("type") == "reasoning" and not (item.get("encrypted_content") or item.get("content"))
 
 
 def _items(message: Message) -> list[Json]:

@@ -328,7 +328,8 @@ def execution(summary: Summary, words: Words) -> Iterator[str]:
         median, mean = (
             words("seconds", seconds=number(s)) for s in (summary.median_latency, summary.mean_latency)
         )
-        yield words("execution.median_latency", median=median, mean=mean)
+        start = words("execution.process_start") if summary.provenance.agent.kind == "command" else ""
+        yield words.sentences([words("execution.median_latency", median=median, mean=mean), start])
     if summary.repeats:
         yield from _repeats(summary.repeats, words)
 

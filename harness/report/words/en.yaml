@@ -54,6 +54,7 @@ execution:
   flaky: "Flaky, passing in some repeats only: {ids}."
   fenced: "In a code fence: {n:,}."
   median_latency: "Latency: median {median}, mean {mean}."
+  process_start: "It includes the start of the command's process, unless a trace gives its own latency."
   with_interval: "{value} ({interval})"
 
 metric:

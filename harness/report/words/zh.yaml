@@ -53,6 +53,7 @@ execution:
   flaky: "结果不稳定的用例：{ids}。"
   fenced: "其中 {n:,} 条包在代码块里。"
   median_latency: "耗时中位数 {median}，平均 {mean}。"
+  process_start: "其中包含命令进程的启动时间，除非 trace 自己报告了 latency。"
   with_interval: "{value}（{interval}）"
 
 metric:

@@ -39,13 +39,14 @@ model_keys:
   model: A name from the workspace's `models.yaml`, or one of $providers.
   base_url: The server's address. `compatible/` needs it.
   api_key_env: The name of the variable that holds the key. Never the key.
+  headers: Sent with each request. `${NAME}` reads the environment, and the values are kept secret.
   timeout: Seconds for one try; 120 if not given, and 900 for `local/`.
   retries: Further tries after a fault that may pass.
   price: USD a million tokens, where the list price is unknown or wrong.
   price.input: For tokens sent.
   price.output: For tokens received.
   price.cached_input: For tokens read from the provider's cache.
-  params: Copied into each request, such as `temperature`.
+  params: Copied into each request, such as `temperature`. `${NAME}` reads the environment.
   rpm: The most requests to send in a minute.
   tpm: The most tokens to use in a minute.
   stream: For a model that only streams.
