@@ -127,7 +127,7 @@ def credentials(
             is_own = is_secret_name(own) or not is_secret_name(name)
             yield from credentials(inner, (*keys, str(key)), own if is_own else name, is_named=is_own)
     elif isinstance(shape, list | tuple):
-        for index, (before, inner) in enumerate(zip([None, *shape], shape, strict=False)):
+        for index, (before, inner) in enumerate(zip(["", *shape], shape, strict=False)):
             place = (*keys, str(index))
             if _is_named_by(before, inner):
                 yield from credentials(inner, place, before, is_named=before.startswith("-"))

@@ -14,6 +14,7 @@ from harness.core.errors import BadInput, Fault, RunStopped
 from harness.core.text import shown, well_formed
 from harness.features.improve.trials import HELD_OUT_NEW, HELD_OUT_OLD, ORIGINAL, Allowance, Split, Trials
 from harness.features.improve.writer import Brief, diff_of, rewrite
+from harness.models.providers import is_embedded
 from harness.plan.plan import Plan
 from harness.plan.source import PlanSource
 from harness.report.files import write_text
