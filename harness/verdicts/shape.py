@@ -102,11 +102,8 @@ class VerdictShape:
             self.judged[name] = {"type": "array", "items": _BOOLEAN, **bounds}
         self.judged = {name: part for name, part in self.judged.items() if name not in skipped}
         self.errors_field = prompt.settings.errors
-        # Code raises the rules' codes and the runtime's own, unless it has nothing to apply.
         is_terse = prompt.edition > 1 and not self.is_exported
-        self.codes = (
-            (tuple(plan.errors) or (() if prompt.parts else RUNTIME_CODES)) if is_terse else plan.codes
-        )
+        self.codes = _judges_codes(plan) if is_terse else plan.codes
         self.reason = prompt.settings.reason or (_REASON if is_terse else "after")
         self.explains = explains and bool(self.judged)
         required = [
@@ -210,3 +207,12 @@ def _without(schema: Schema, names: frozenset[str]) -> Schema:
     kept = {name: part for name, part in schema["properties"].items() if name not in names}
     required = [name for name in schema.get("required", ()) if name not in names]
     return schema | {"properties": kept, "required": required} if kept else {}
+
+
+def _judges_codes(plan: Plan) -> tuple[str, ...]:
+    """Code raises those of Checks and the runtime's own, unless it has nothing to apply."""
+    prompt = plan.prompt
+    of_checks = {rule.error for rule in prompt.rules} - {rule.error for rule in prompt.judged_rules}
+    return tuple(code for code in plan.errors if code not in of_checks) or (
+        () if prompt.parts else RUNTIME_CODES
+    )

@@ -70,7 +70,7 @@ def test_the_reason_stands_where_the_prompt_says(space, server, reason, fields):
 def test_the_text_and_the_schema_list_the_same_codes(space, server):
     plan_of(space, server, RULES + CLARITY, cases=CASES, judge=lambda _: '{"polite": true, "clarity": 4}')
     with (space.root / "plan.md").open("a") as plan:
-        plan.write("\n## Errors\n| Code | Meaning |\n|-|-|\n| RUDE | Impolite. |\n| VAGUE | |\n")
+        plan.write("\n## Errors\n| Code | Meaning |\n|-|-|\n| RUDE | Impolite. |\n| VAGUE | |\n| LONG | |\n")
     space.run()
     (seen,) = verdict_requests(server)
     listed = re.findall(r"^  - (\w+)", seen.user, re.M)
