@@ -1,5 +1,6 @@
 import filecmp
 import json
+import os
 import shutil
 import sys
 import threading
@@ -7,11 +8,12 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
-from huggingface_hub import constants
+from huggingface_hub import close_session, constants
 
 from harness.core.errors import BadInput
+from harness.models.embedded import Unusable
 from harness.models.embedded.server import serve
-from harness.models.embedded.source import prepare
+from harness.models.embedded.source import download, prepare
 
 
 def refusal(model_id):
@@ -144,3 +146,17 @@ def test_a_converted_folder_that_lost_its_weights_is_refused_in_silence(
     capfd.readouterr()
     assert "incomplete" in refusal("SmolLM2-135M-Instruct")
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_download_knows_a_proxy_that_is_written_socks(hub, monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("all_proxy", f"socks://127.0.0.1:{hub.server_port}")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    hub.status, hub.code = 404, "RepoNotFound"
+    close_session()  # the hub's client reads the environment once
+    try:
+        with pytest.raises(Unusable, match="the hub has no model"):
+            download("someone/absent")
+    finally:
+        close_session()
