@@ -1,4 +1,4 @@
-"""The regression test's false alarms and power: python -m benchmarks.gate [TRIALS]
+"""The regression test's false alarms and power: python -m benchmarks.gate [TRIALS [ROW ...]]
 
 Half of a row's luck is its case's, and so the same in both runs.
 """
@@ -62,14 +62,18 @@ def fires(plan: Plan, runs: list[Run], size: int, rng: Generator) -> bool:
     return tally.regression_test().is_significant
 
 
-def main(trials: int) -> None:
+def main(trials: int = 300, *rows: int) -> None:
     print("| Runs |", " | ".join(f"{size} rows" for size in SIZES), "|")
     print("|---" * (len(SIZES) + 1) + "|")
     for seed, (name, (measures, *runs)) in enumerate(SCENARIOS.items()):
+        if rows and seed not in rows:
+            continue
+        # A power needs less precision than a false alarm.
+        n = trials if runs[0].accuracy == runs[1].accuracy else trials // 3
         plan, rng = plan_of(*measures), np.random.default_rng(seed)
-        shares = [sum(fires(plan, runs, size, rng) for _ in range(trials)) / trials for size in SIZES]
+        shares = [sum(fires(plan, runs, size, rng) for _ in range(n)) / n for size in SIZES]
         print(f"| {name} |", " | ".join(f"{share:.1%}" for share in shares), "|", flush=True)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 300)
+    main(*map(int, sys.argv[1:]))
