@@ -153,20 +153,21 @@ def _outcome(overall: Trials, unsteady: Sequence[str]) -> Outcome:
 def _unsteady(rows: Sequence[AuditedRow], drifts: dict[str, list[float]], scales: Scales) -> tuple[str, ...]:
     """Among many checks, each a little erratic, one will score a damaged answer lower by chance."""
     moved = {name: sum(map(bool, found)) for name, found in drifts.items() if any(found)}
-    noise = signal = 0.0
+    noise, allowed = 0.0, dict[str, float]()
     for name in drifts:
         if damaged := [move for row in rows for move in _moves(row, row.faults.values(), name, scales)]:
             noise += fmean(move for row in rows for move in _moves(row, [row.again], name, scales))
-            signal += fmean(damaged)
-    if noise > MOST_DRIFT_TO_DAMAGE * signal and sum(moved.values()) >= FEWEST_MOVED:
+            allowed[name] = MOST_DRIFT_TO_DAMAGE * fmean(damaged)
+    if noise > sum(allowed.values()) and sum(moved.values()) >= FEWEST_MOVED:
         return tuple(moved)
-    return tuple(name for name, n in moved.items() if n >= FEWEST_MOVED and _is_adrift(drifts[name]))
+    often = (name for name, n in moved.items() if n >= FEWEST_MOVED)
+    return tuple(name for name in often if _is_adrift(drifts[name], allowed.get(name, 0)))
 
 
-def _is_adrift(drifts: Sequence[float]) -> bool:
+def _is_adrift(drifts: Sequence[float], allowed: float) -> bool:
     """Among few answers, a sound evaluator's slips can pass the limit by chance."""
     drift, error = fmean(drifts), stdev(drifts) / math.sqrt(len(drifts))
-    return drift > MOST_DRIFT and drift - _ERRORS_FOR_90_PERCENT * error > SLIGHT_DRIFT
+    return drift > max(MOST_DRIFT, allowed) and drift - _ERRORS_FOR_90_PERCENT * error > SLIGHT_DRIFT
 
 
 def _drifts(rows: Sequence[AuditedRow], name: str, scales: Scales) -> list[float]:
