@@ -147,7 +147,8 @@ def test_an_incomplete_baseline_is_no_pass_and_its_lost_cases_are_named(space):
     assert (found.json["rows"]["compared"], found.json["rows"]["left_out"]) == (10, 30)
     accuracy = found.metric("accuracy(a)")
     assert [accuracy[key] for key in ("b", "met_b", "own_b", "own_met_b")] == [1, True, 0.5, False]
-    for text in (said(space), said(space, "comparison.html"), space.harness("compare", "a", "b").out):
+    printed = " ".join(space.harness("compare", "a", "b").out.split())
+    for text in (said(space), said(space, "comparison.html"), printed):
         assert "30 of 40 cases were left out" in text and "whole run: 50%, missed" in text
         assert "No regression" not in text
 

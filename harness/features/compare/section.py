@@ -84,7 +84,7 @@ class ComparisonSection:
             words("compare.title", plan=self._plan.title),
             words(f"compare.gate.{'clear_in_part' if gate == 'clear' and left_out else gate}", **cases),
             tone,
-            words.sentences([left_out, self._winner(), words("compare.uneven") if rows.is_uneven else ""]),
+            words.sentences([self._winner(), words("compare.uneven") if rows.is_uneven else "", left_out]),
             lines=(("A", found.a), ("B", found.b)),
             eyebrow=words("page.comparison"),
             figure=Cell(f"{rows.compared:,}", details=[words("page.shared", n=rows.compared)]),
