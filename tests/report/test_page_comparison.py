@@ -56,7 +56,7 @@ def test_the_change_is_drawn_on_its_side_of_zero(visit, example):
     line = page.locator(".metrics tr", has_text="Right team")
     interval, zero = (line.locator(part).bounding_box() for part in (".interval", ".mark"))
     assert interval["x"] + interval["width"] < zero["x"]
-    assert line.locator(".signed").all_inner_texts() == ["met", "missed"]
+    assert line.locator(".signed").all_inner_texts() == ["met", "whole run: 96.7%, met", "missed"]
 
 
 def test_regressed_rows_come_first_and_each_kind_of_change_is_a_filter(visit, example):
