@@ -149,6 +149,8 @@ class Pair:
     expected: Any
     element: str | None = None
     is_extra: bool = False
+    as_written: tuple[Any, Any] | None = field(default=None, compare=False)
+    """The expected and the actual value, before they were read as sets."""
 
 
 @dataclass(frozen=True)

@@ -2,24 +2,29 @@
 
 import os
 from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
 
 from harness.core.errors import Faults, HarnessError
 from harness.core.text import normal_name, shown
 from harness.plan.load import PathLike
 from harness.plan.plan import Plan
-from harness.report.summary import Summary, stored_summaries, stored_summary
 from harness.store.results import Results, stored_plan
-from harness.store.runs import StoredRun, facts_now, runs_of
+from harness.store.runs import REPORTS, StoredRun, facts_now, runs_of
 from harness.store.store import Store
 from harness.store.usage import facts_with_usage
 
+if TYPE_CHECKING:
+    from harness.report.summary import Summary
 
-def history(plan: PathLike | None = None) -> list[Summary]:
+
+def history(plan: PathLike | None = None) -> list["Summary"]:
     """A plan's runs under reports/, oldest first. With no plan, the latest run of each."""
     return [summary for _, summary in runs_and_summaries(plan, Faults())]
 
 
-def runs_and_summaries(plan: PathLike | None, faults: Faults) -> list[tuple[StoredRun, Summary]]:
+def runs_and_summaries(plan: PathLike | None, faults: Faults) -> list[tuple[StoredRun, "Summary"]]:
+    from harness.report.summary import stored_summary
+
     if plan is None:
         runs = list({run.plan: run for run in runs_of(None, with_debug=False, faults=faults)}.values())
     else:
@@ -34,7 +39,7 @@ def runs_and_summaries(plan: PathLike | None, faults: Faults) -> list[tuple[Stor
     return found
 
 
-def _so_far(run: StoredRun) -> Summary:
+def _so_far(run: StoredRun) -> "Summary":
     from harness.features.reporting import sections
     from harness.report.row import Row
     from harness.report.words import load_words
@@ -63,7 +68,11 @@ def check_versions(plan: Plan, faults: Faults) -> None:
     if agent:
         prompts["agent"] = (agent.file, agent.version, agent.hash)
     versioned = {role: prompt for role, prompt in prompts.items() if prompt[1]}
-    for summary in reversed(stored_summaries(plan.source.path)) if versioned else ():
+    if not (versioned and REPORTS.is_dir()):
+        return
+    from harness.report.summary import stored_summaries  # slow to load, and a run's first calls wait for this
+
+    for summary in reversed(stored_summaries(plan.source.path)):
         for role, (file, version, content) in list(versioned.items()):
             then = getattr(summary.provenance, role)
             if (_name(then.prompt or ""), then.prompt_version) == (

@@ -164,7 +164,7 @@ class Row:
         if not pairs:
             return Compared(name, None, None)
         if field.paired_by is None:
-            return Compared(name, pairs[0].expected, pairs[0].actual)
+            return Compared(name, *(pairs[0].as_written or (pairs[0].expected, pairs[0].actual)))
         expected = {pair.element: pair.expected for pair in pairs if not pair.is_extra}
         return Compared(name, expected, {pair.element: pair.actual for pair in pairs})
 

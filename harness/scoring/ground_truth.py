@@ -97,12 +97,12 @@ class Pairing:
             actual = actual if isinstance(expected, list) else lone
             return Pair(_in_order(actual), _in_order(expected), element)
         # An answer that repeats the cell word for word is right, however the cell is split.
+        written = (expected, actual)
         is_typed = isinstance(lone, str) and (self._is_text or same(lone, expected))
         if is_typed and not (isinstance(expected, list) and labels(expected) == labels(lone)):
             actual = typed_list(lone)
-        return Pair(
-            _listed(actual), typed_list(expected) if isinstance(expected, str) else _listed(expected), element
-        )
+        wanted = typed_list(expected) if isinstance(expected, str) else _listed(expected)
+        return Pair(_listed(actual), wanted, element, as_written=written)
 
 
 def _listed(value: Any) -> list[Any] | None:

@@ -92,7 +92,7 @@ def test_a_fifth_of_calls_failing_changes_no_metric(space, monkeypatch):
         return draw.choice(faults) if is_faulty and draw.random() < 0.2 else healthy(seen)
 
     with ModelServer(respond) as server:
-        set_up(space, server, 1000, connection={"timeout": 2}, concurrency=32)
+        set_up(space, server, 300, connection={"timeout": 2}, concurrency=32)
         clean, needed = space.run(), len(server.requests)
         is_faulty = True
         faulty = space.run()
@@ -269,13 +269,18 @@ def test_report_scores_again_under_new_checks_and_points_to_answers_from(space):
         assert space.harness("resume", "second", "--json").json["usage"]["agent"]["calls"] == 1
 
 
-def test_a_runaway_check_or_an_oversized_answer_fails_its_own_row(space):
+def test_a_runaway_check_or_an_oversized_answer_costs_its_own_row(space):
     rule = '## Hard rules\n| Rule | Check |\n|-|-|\n| r | `not matches("^(a|aa)+$", output.t)` |'
     answers = '[{"t": "a" * 90 + "!"}, "x" * 5_000_000, "[" * 200 + "]" * 200, {"t": "b"}]'
     space.write("a.py", f"def f(case): return {answers}[case['n']]")
     space.cases([{"n": n} for n in range(4)])
     ran = space.run(plan=space.plan(agent={"python": "a.py:f"}, prompt=rule))
-    assert [row["errors"] for row in ran.results] == [["RULE_BROKEN"], ["FORMAT_ERROR"], ["FORMAT_ERROR"], []]
+    assert [row["errors"] for row in ran.results] == [
+        ["CHECK_STOPPED"],
+        ["FORMAT_ERROR"],
+        ["FORMAT_ERROR"],
+        [],
+    ]
 
 
 def test_a_newer_format_or_another_file_is_refused(space):

@@ -98,7 +98,10 @@ class Reader:
             return None  # it needs a batch that was lost, which tests/end_to_end/test_batch.py arranges
         typed = re.sub(r"(\bcluster[ =])\S+", r"\1ADDRESS", WEB_ADDRESS.sub(self.URL, shlex.join(words)))
         ran = self.space.harness(*(PLACEHOLDER.sub(self.meaning, word) for word in shlex.split(typed)))
-        assert ran.code in (0, 1), f"harness {shlex.join(words)}\n{ran.out}{ran.err}"
+        # The scripted judge gives every answer top marks, and a gate refuses one that has failed its audit.
+        assert ran.code in (0, 1) or "audit_failed" in ran.out, (
+            f"harness {shlex.join(words)}\n{ran.out}{ran.err}"
+        )
         assert "--json" not in words or ran.json
         return self.point_at_server() if words[0] == "init" else None
 
