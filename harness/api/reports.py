@@ -116,7 +116,11 @@ def show(run: PathLike, case_id: str | int | None = None) -> list[dict[str, Any]
     return [
         row.record()
         | row.result.case.model_dump(include={"input", "ground_truth", "metadata"})
-        | {"transcript": [vars(said) for said in row.result.transcript]}
+        | {
+            "transcript": [
+                {k: v for k, v in vars(said).items() if v is not None} for said in row.result.transcript
+            ]
+        }
         for row in rows_of(run, str(case_id))
     ]
 

@@ -160,6 +160,8 @@ class Said:
     party: Literal["agent", "evaluator"]
     role: Literal["user", "tool", "reasoning", "reply", "tool_call", "failure"]
     text: str
+    judge: str | None = None
+    """Where there are several."""
 
 
 @dataclass(frozen=True)

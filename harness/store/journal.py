@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, cast
 
-from harness.core.calls import Exchange, Failure, Outcomes, Purpose, Reply, is_verdict
+from harness.core.calls import SOLE_JUDGE, Exchange, Failure, Outcomes, Purpose, Reply, is_verdict, judge_in
 from harness.core.result import Answer, Said
 from harness.core.strict_json import as_text, to_json, unescaped
 
@@ -72,7 +72,7 @@ class RowJournal:
 
     def transcript(self, answer: Answer | None) -> tuple[Said, ...]:
         """A recorded answer is no entry, so its tool calls are told from the answer itself."""
-        said = tuple(said for entry in self._current for said in _said(entry))
+        said = tuple(_of_judge(said, entry) for entry in self._current for said in _said(entry))
         if not (answer and answer.calls) or self.chain("agent"):
             return said
         calls = (call for turn in answer.turns for call in _calls_in(turn, "agent"))
@@ -84,6 +84,10 @@ def _replaces(new: Entry, old: Entry) -> bool:
     if new.purpose == old.purpose:
         return old.step >= new.step
     return is_verdict(old.purpose) and not is_verdict(new.purpose)
+
+
+def _of_judge(said: Said, entry: Entry) -> Said:
+    return said if (judge := judge_in(entry.purpose)) == SOLE_JUDGE else replace(said, judge=judge)
 
 
 def _said(entry: Entry) -> list[Said]:

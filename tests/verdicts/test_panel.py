@@ -159,3 +159,25 @@ def test_a_members_bias_on_a_rule_is_a_share(space, server):
     labels = space.sheet([["id", "human.polite"], [1, True], [2, False]], "labels.csv")
     printed = space.harness("calibrate", space.run().json["folder"], "--labels", labels).out
     assert next(line for line in printed.splitlines() if "compatible/a" in line).split()[-1] == "50%"
+
+
+def test_the_reports_show_each_member_and_where_they_split(space, server):
+    plan_of(space, server, PROMPT, *METRICS, cases=CASES, judge=voting, panel=panel_of(server, "abc"))
+    ran = space.run("--out", "run")
+    polite, clarity = (ran.json["judging"]["judges"][name] for name in ("polite", "clarity"))
+    assert clarity["members"]["compatible/a"] == {"mean": 3.5, "passing": 0.5}
+    assert [member["passing"] for member in polite["members"].values()] == [1, 0.5, 0]
+    assert (clarity["unanimous"], clarity["split"]) == (0, ["1", "2"])
+    assert "Split on" in ran.file("report.md") and "Split on" in ran.file("report.html")
+    assert "From the evaluator: compatible/c" in space.harness("show", "run", 1).out
+
+
+def test_a_comparison_says_that_the_judges_or_our_wording_differ(space, server, monkeypatch):
+    plan_of(space, server, CLARITY, "judge(clarity)", cases=CASES, judge=lambda _: '{"clarity": 4}')
+    space.run("--out", "today")
+    space.run("--out", "sampled", "--set", "evaluator.samples=2")
+    monkeypatch.setattr("harness.plan.source.EDITION", 1)
+    space.run("--out", "then")
+    for other, what in (("sampled", "evaluator"), ("then", "wording")):
+        differences = space.harness("compare", other, "today", "--json").json["differences"]
+        assert [each["what"] for each in differences] == [what]

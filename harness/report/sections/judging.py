@@ -11,7 +11,18 @@ from harness.core.text import shorten
 from harness.metrics.agreement import weighted_kappa
 from harness.metrics.metric import Metric
 from harness.plan.rules import Rule
-from harness.report.blocks import EVERYWHERE, FILES, Block, Cell, Group, Table, Text, columns, share_cell
+from harness.report.blocks import (
+    EVERYWHERE,
+    FILES,
+    TERMINAL,
+    Block,
+    Cell,
+    Group,
+    Table,
+    Text,
+    columns,
+    share_cell,
+)
 from harness.report.row import Row
 from harness.report.section import Report, Section
 from harness.report.summary import JudgesOnPart, JudgingSummary, MemberFigures, Weighting
@@ -163,7 +174,10 @@ class Judges(Section):
 
     def blocks(self, report: Report) -> Iterator[Block]:
         cards = [Group(votes.name, list(self._card(votes)), "wide") for votes in self._votes if votes.n]
-        yield Group(self.words("heading.judges"), cards)
+        yield Group(self.words("heading.judges"), cards, shown_in=FILES)
+        for card in cards:
+            title = self.words.labelled(self.words("heading.judges"), card.title)
+            yield Group(title, card.blocks, shown_in=TERMINAL)
 
     def _card(self, votes: _Votes) -> Iterator[Block]:
         words, figures = self.words, votes.figures
@@ -179,7 +193,9 @@ class Judges(Section):
         yield Table(columns(words, "judge", "mean", "passing", "n"), rows)
         kappa = words("no_data") if figures.kappa is None else number(figures.kappa, 2)
         share = share_cell(votes.unanimous, votes.n, words).text
-        yield Text(words("judges.agreement", n=votes.unanimous, total=votes.n, share=share, kappa=kappa))
+        yield Text(
+            words("judges.agreement", n=votes.unanimous, total=votes.n, share=share, kappa=kappa), "remark"
+        )
         splits: list[tuple[Cell | str, ...]] = [
             (case_id, *map(cell, stated.values())) for case_id, stated in votes.splits[:_MOST_SPLITS_SHOWN]
         ]

@@ -103,7 +103,8 @@ def _messages(row: Row) -> Iterator[tuple[str, str]]:
     if row.answer is not None and ("agent", "reply") not in turns:
         yield words("column.answer"), row.answer
     for said in result.transcript:
-        yield words(f"said.{said.role}", party=words(f"role.{said.party}")), said.text
+        title = words(f"said.{said.role}", party=words(f"role.{said.party}"))
+        yield words.labelled(title, said.judge) if said.judge else title, said.text
     if result.case.ground_truth is not None:
         yield words("column.ground_truth"), keyed_lines(result.case.ground_truth)
     if verdict := result.verdict:
