@@ -54,10 +54,13 @@ def expected_values(reply: Reply, shape: VerdictShape, fields: dict[str, Any]) -
 
 
 def _starts(text: str, name: str, stated: list[Any]) -> list[int]:
-    """Where the values of the field's last statement stand."""
+    """Where the values of the field's last statement stand: in JSON, or else in prose, which may echo it."""
     key = "|".join(re.escape(spelling) for spelling in (name, json.dumps(name)[1:-1]))
     values = r"[\s,]*".join(f"({json.dumps(value)})" for value in stated)
-    found = list(re.finditer(rf"""(?<!\w)(?:{key})["'”]?\s*[:：][\s"'\[]*{values}(?!\d)""", text, re.I))
+    found = list(re.finditer(rf'"(?:{key})"\s*:[\s\[]*{values}(?!\d)', text))
+    found = found or list(
+        re.finditer(rf"""(?<!\w)(?:{key})["'”]?\s*[:：][\s"'\[]*{values}(?!\d)""", text, re.I)
+    )
     return [found[-1].start(group + 1) for group in range(len(stated))] if found else []
 
 

@@ -101,3 +101,15 @@ def test_the_levels_tokens_are_found_however_they_are_cut(space, name, text, tok
     reply = Reply(text=text, logprobs=[Token(*top[0], tuple(top)) for top in tops])
     found = expected_values(reply, VerdictShape(sound_plan("plan.md", None)), json.loads(text))
     assert found.get(name) == pytest.approx(value)
+
+
+@pytest.mark.parametrize(
+    "after",
+    [('"reason": "clarity: ', '"}'), ('"explanations": {"clarity": "', ', as it is plain."}}')],
+)
+def test_a_level_that_is_repeated_in_prose_is_not_the_one_that_is_weighted(space, server, after):
+    def judge(_):
+        return saying('{"clarity":', {" 4": 0.5, " 2": 0.5}, f", {after[0]}", {"4": 1}, after[1])
+
+    plan_of(space, server, CLARITY, "judge(clarity)", cases=CASES[:1], judge=judge, scores="expected")
+    assert space.run().value("judge(clarity)") == pytest.approx(3)
