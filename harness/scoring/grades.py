@@ -61,8 +61,11 @@ def grade_row(
         elif isinstance(part, Checklist):
             graded = _of_checklist(part, names, verdict)
         elif part.check and (answer or not _reads(part, ANSWER_NAMES + _ONLY_THE_RUNTIME_KNOWS)):
-            reads_skipped = any(path[1:2] and path[1] in skipped for path in part.check.paths_in("verdict"))
-            graded = None if reads_skipped else _computed(part, part.check, names)
+            read = {path[1] for path in part.check.paths_in("verdict") if path[1:]}
+            reads_unasked = read & skipped.keys() or any(
+                each.name in read and items_of(each, names) == () for each in prompt.checklists
+            )
+            graded = None if reads_unasked else _computed(part, part.check, names)
         else:
             graded = _reported(part, verdict)
         if graded:

@@ -95,9 +95,10 @@ class Scorer:
         self, questions: RowQuestions, case: Case, exchange: Exchange, answer: Answer | None
     ) -> Judgement | None:
         if recorded := recorded_outcome(self._made_by, "evaluator", case):
-            if questions.whole.shape.skipped and questions.whole.shape.is_empty:
+            shape = questions.whole.shape
+            if shape.is_empty and (shape.skipped or self._plan.prompt.checklists):
                 return Judgement()
-            return judgement((recorded,), questions.whole.shape, answer, is_final=True)
+            return judgement((recorded,), shape, answer, is_final=True)
         failed_turns = tuple(turn for turn in exchange.tool_turn if isinstance(turn, Failure))
         if answer and (exchange.verdicts or not failed_turns):
             return row_judgement(questions, self._judges, exchange.verdicts, answer)

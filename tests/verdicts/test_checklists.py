@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.judging import FACTS, by_the_words, items_of, plan_of, said, verdict_requests
+from tests.support.judging import FACT_CASES, FACTS, by_the_words, items_of, plan_of, said, verdict_requests
 from tests.support.model_server import PROVIDERS
 from tests.support.workspace import CLARITY
 
@@ -136,3 +136,19 @@ def test_items_that_no_case_has_are_refused_before_any_call(space, server):
     plan_of(space, server, FACTS.replace("facts`", "fact`"), *MEASURES)
     ran = space.run()
     assert (ran.code, server.requests) == (2, []) and "ground_truth.facts" in ran.err
+
+
+def test_a_check_that_reads_a_checklist_does_not_apply_where_that_has_no_items(space, server):
+    rule = "## Hard rules\n| Rule | Check |\n|-|-|\n| some | `any(verdict.facts_kept)` |\n\n"
+    plan_of(space, server, rule + CLARITY + FACTS, "rate(some)")
+    ran = space.run()
+    assert (ran.value("rate(some)"), ran.metric("rate(some)")["n"]) == (1, 2)
+    assert [row["status"] for row in ran.results[2:]] == ["passed", "passed"]
+
+
+def test_a_recorded_verdict_is_not_needed_where_there_are_no_items(space):
+    verdicts = ['{"facts_kept": [true, true, false]}', '{"facts_kept": []}', '{"facts_kept": null}']
+    space.cases(FACT_CASES[:1] + FACT_CASES[2:], answer=["a"] * 3, verdict=verdicts)
+    keys = {"agent": {"recorded": "answer"}, "evaluator": {"recorded": "verdict"}}
+    ran = space.run(plan=space.plan("mean(facts_kept)", **keys, output={"format": "text"}, prompt=FACTS))
+    assert (ran.code, ran.value("mean(facts_kept)")) == (0, pytest.approx(2 / 3))
