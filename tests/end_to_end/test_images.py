@@ -86,3 +86,19 @@ def test_a_new_picture_under_an_old_name_is_a_changed_case(space):
     space.run("--out", "a", plan=space.plan(dataset=DATASET, agent={"python": "echo.py:echo"}))
     (space.root / "data/b.jpg").write_bytes(PNG + b"\0")
     assert space.run("--baseline", "a").json["comparison"]["changed"] == ["2"]
+
+
+def test_a_judge_that_is_not_to_see_the_input_gets_no_picture_with_a_pair_of_answers(space):
+    answers = iter(['{"a": 1}', '{"a": 2}'])
+    respond = agent_and_judge(lambda _: next(answers), lambda _: '{"clarity": 4, "better": "tie"}')
+    space.cases([{"photo": "b.jpg"}], DATASET["path"])
+    with ModelServer(respond) as server:
+        agent, judge = (model(server, name) for name in ("agent", "judge"))
+        space.plan(
+            dataset=DATASET, agent=agent, evaluator=judge, prompt=f"---\nsees: [answer]\n---\n{CLARITY}"
+        )
+        for name in "ab":
+            space.run("--out", name)
+        space.harness("compare", "a", "b", "--judge")
+    pairs = [seen for seen in server.requests if "<first>" in seen.user]
+    assert [DATA in json.dumps(seen.body) for seen in pairs] == [False, False]

@@ -50,8 +50,9 @@ def _question(plan: Plan, case: Case, answers: Sequence[str], images: tuple[str,
     text = "\n\n".join(
         [task, quoted_row(case, plan.prompt.settings.sees), *map(quoted, ("first", "second"), answers)]
     )
+    seen = images if "input" in plan.prompt.settings.sees else ()
     return Ask(
-        ChatRequest(Messages(plan).system, (UserMessage(text, images),), (), _SCHEMA),
+        ChatRequest(Messages(plan).system, (UserMessage(text, seen),), (), _SCHEMA),
         read=lambda reply: read_pick(reply, answers) or Unreadable("it picks neither"),
         again=lambda _: _say("pair_again.md"),
     )
