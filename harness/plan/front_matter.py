@@ -199,7 +199,8 @@ def _explained(error: ErrorDetails, keys: Keys, model: type[BaseModel]) -> str:
     name = ".".join(keys)
     if error["type"] == "extra_forbidden":
         for key in keys[:-1]:
-            model = _model_in(model.model_fields[key].annotation) or model
+            if field := model.model_fields.get(key):  # or else it is a name, as of a panel's member
+                model = _model_in(field.annotation) or model
         return f'there is no key "{name}".{suggestion(keys[-1], model.model_fields)}'
     if error["type"] == "missing":
         return f"{name} is missing. Add it."

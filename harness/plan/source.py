@@ -13,7 +13,7 @@ from harness.core.errors import BadInput, suggestion
 from harness.core.text import shown
 from harness.core.values import Keys, dig, split_path
 from harness.plan.front_matter import FrontMatter, read_keys, read_text, split_front_matter
-from harness.plan.judges import with_panel_by_name, with_shared_keys, without_shared_keys
+from harness.plan.judges import PANEL, with_panel_by_name, with_shared_keys, without_shared_keys
 
 FILE_NAME = "models.yaml"
 KEY = "models"
@@ -49,6 +49,14 @@ def members_in(values: dict[str, Any]) -> list[Keys]:
     panel = dig(values, _PANEL)
     members = panel.items() if isinstance(panel, dict) else ()
     return [(*_PANEL, name) for name, keys in members if isinstance(keys, dict)]
+
+
+def keys_of(dotted: str, values: dict[str, Any]) -> Keys:
+    """A member is named after its model, so its name may hold dots."""
+    for member in sorted(members_in(values), key=lambda keys: -len(keys[-1])):
+        if f"{dotted}.".startswith(start := f"{PANEL}{member[-1]}."):
+            return (*member, *split_path(dotted[len(start) :]))
+    return split_path(dotted)
 
 
 def expanded(front: FrontMatter) -> FrontMatter:
@@ -152,11 +160,11 @@ class PlanSource(BaseModel, frozen=True):
     def unexpanded(self) -> FrontMatter:
         """With models still going by their names."""
         values = copy.deepcopy(self.values)
-        places = {split_path(key): where for key, where in self.places.items()}
+        places = {keys_of(key, values): where for key, where in self.places.items()}
         for key, value in self.overrides.items():
             _set(values, key, copy.deepcopy(value))
             values = with_panel_by_name(values)
-            places[split_path(key)] = f"--set {key}"
+            places[keys_of(key, values)] = f"--set {key}"
         return FrontMatter(shown(self.path), values, places)
 
 
@@ -175,7 +183,7 @@ def _from_current_folder(key: str, value: Any) -> Any:
 
 
 def _set(values: Any, key: str, value: Any) -> None:
-    *parents, last = split_path(key) or ("",)
+    *parents, last = keys_of(key, values) or ("",)
     for parent, child in zip(parents, [*parents, last][1:], strict=True):
         inner = dig(values, [parent])
         if isinstance(inner, list) and child.isdecimal() and int(child) < len(inner):

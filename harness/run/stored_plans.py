@@ -13,7 +13,7 @@ from harness.core.text import shown
 from harness.core.values import Keys, dig, split_path
 from harness.plan.load import Overrides, load_plan
 from harness.plan.plan import ROLES, Plan
-from harness.plan.source import KEY, PlanSource, members_in, name_in, put
+from harness.plan.source import KEY, PlanSource, keys_of, members_in, name_in, put
 from harness.run.ingest import DatasetDigest
 from harness.run.preflight import DatasetCheck, checked_cases
 from harness.store.redaction import redacted_keys, without_secrets
@@ -59,7 +59,7 @@ def resumed_source(store: Store, overrides: Mapping[str, Any]) -> PlanSource:
     hidden = list(redacted_keys(source.front_matter().values))
     settable = [*editable, *hidden, *((*role, *split_path(key)) for role in roles for key in _ONLY_BY_HAND)]
     for key in overrides:
-        if not any(split_path(key)[: len(allowed)] == allowed for allowed in settable):
+        if not any(keys_of(key, keys)[: len(allowed)] == allowed for allowed in settable):
             raise BadInput.at(f"--set {key}", "this would mix two versions in one run. Start a new run.")
     with suppress(BadInput):  # the plan may have moved, or be in the middle of an edit
         source = _with_edits(source, PlanSource.read(source.path), editable)
@@ -101,7 +101,9 @@ def _with_edits(stored: PlanSource, live: PlanSource, editable: list[Keys]) -> P
         elif isinstance(parent, dict) and keys in edited:
             parent.pop(keys[-1], None)
     for keys in edited:  # an edit is later than the `--set` that the run began with
-        overrides = {key: value for key, value in overrides.items() if split_path(key)[: len(keys)] != keys}
+        overrides = {
+            key: value for key, value in overrides.items() if keys_of(key, values)[: len(keys)] != keys
+        }
     return stored.model_copy(update={"values": values, "overrides": overrides})
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from harness.agents.kinds import KINDS
 from harness.core.secrets import Credential, credentials, is_redacted, redacted
-from harness.core.values import Keys, dig, split_path
-from harness.plan.source import PlanSource
+from harness.core.values import Keys, dig
+from harness.plan.source import PlanSource, keys_of
 
 _OPEN_KEYS = ("params", "base_url", "headers", *(key for key, kind in KINDS.items() if kind.may_hold_secrets))
 
@@ -15,8 +15,9 @@ def without_secrets(source: PlanSource) -> PlanSource:
     merged = _redacted(source.unexpanded().values, ())
     overrides = {}
     for key, value in source.overrides.items():
-        in_place = dig(merged, split_path(key))  # only its list tells what `--set agent.command.3` is
-        overrides[key] = in_place if is_redacted(in_place) else _redacted(value, split_path(key))
+        keys = keys_of(key, merged)
+        in_place = dig(merged, keys)  # only its list tells what `--set agent.command.3` is
+        overrides[key] = in_place if is_redacted(in_place) else _redacted(value, keys)
     return source.model_copy(update={"values": _redacted(source.values, ()), "overrides": overrides})
 
 

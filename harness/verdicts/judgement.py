@@ -10,6 +10,7 @@ from harness.core.calls import Failure, Outcomes, Purpose, Reply, verdict_purpos
 from harness.core.result import Answer, Finding, Reading, Verdict
 from harness.core.strict_json import to_json
 from harness.plan.judges import Judge
+from harness.plan.prompts import Schema
 from harness.verdicts.asking import has_no_try_left
 from harness.verdicts.expected import expected_values
 from harness.verdicts.questions import MOST_ITEMS, RowQuestions
@@ -81,7 +82,8 @@ def row_judgement(
             verdicts[judge] = _assembled(questions, answered)
     if asked and len(verdicts) < len(judges):
         return Judgement(None, tuple(unreadable), tuple(findings), verdicts) if findings else None
-    return Judgement(combined(list(verdicts.values())) if asked else None, tuple(unreadable), (), verdicts)
+    verdict = combined(list(verdicts.values()), questions.whole.shape.schema) if asked else None
+    return Judgement(verdict, tuple(unreadable), (), verdicts)
 
 
 def _of(judge: str, finding: Finding) -> Finding:
@@ -108,11 +110,11 @@ def _assembled(questions: RowQuestions, answered: dict[str, Verdict]) -> Verdict
     return Verdict(fields, _worst_reading(list(answered.values())), expected)
 
 
-def combined(verdicts: Sequence[Verdict]) -> Verdict:
+def combined(verdicts: Sequence[Verdict], schema: Schema | None = None) -> Verdict:
     """A value is weighted by probability only where every judge's is."""
     if len(verdicts) == 1:
         return verdicts[0]
-    fields = _agreed([verdict.fields for verdict in verdicts])
+    fields = _agreed([verdict.fields for verdict in verdicts], schema)
     typical = min(verdicts, key=lambda verdict: _distance(verdict.fields, fields))
     fields |= {name: typical.fields[name] for name in ("reason", "explanations") if name in typical.fields}
     weighted = [name for name in verdicts[0].expected if all(name in each.expected for each in verdicts)]
@@ -129,21 +131,24 @@ def by_member(verdicts: Mapping[str, Verdict], judges: Sequence[Judge]) -> dict[
     return {member: combined(own) for member, own in samples.items()}
 
 
-def _agreed(values: list[Any]) -> Any:
+def _agreed(values: list[Any], schema: Any) -> Any:
     """Booleans go by majority, and a tie is false. Numbers are averaged. Else the commonest stands."""
+    schema = schema if isinstance(schema, dict) else {}
     if all(isinstance(value, bool) for value in values):
         return sum(values) * 2 > len(values)
-    if all(type(value) in (int, float) for value in values):
+    # The numbers of an enum may name classes, whose mean is none of them.
+    if all(type(value) in (int, float) for value in values) and "enum" not in schema:
         return values[0] if len(set(values)) == 1 else fmean(values)
     if all(isinstance(value, dict) for value in values):
         keys = dict.fromkeys(key for value in values for key in value)
-        return {key: _agreed([value[key] for value in values if key in value]) for key in keys}
+        parts = schema.get("properties", {})
+        return {key: _agreed([v[key] for v in values if key in v], parts.get(key)) for key in keys}
     if all(isinstance(value, list) for value in values):
         if all(isinstance(item, str) for value in values for item in value):
             named = Counter(item for value in values for item in dict.fromkeys(value))
             return [item for item, times in named.items() if times * 2 >= len(values)]
         if len(set(map(len, values))) == 1:
-            return [_agreed(list(items)) for items in zip(*values, strict=True)]
+            return [_agreed(list(items), schema.get("items")) for items in zip(*values, strict=True)]
     spellings = list(map(to_json, values))
     return values[spellings.index(max(spellings, key=spellings.count))]
 

@@ -181,3 +181,31 @@ def test_a_comparison_says_that_the_judges_or_our_wording_differ(space, server, 
     for other, what in (("sampled", "evaluator"), ("then", "wording")):
         differences = space.harness("compare", other, "today", "--json").json["differences"]
         assert [each["what"] for each in differences] == [what]
+
+
+def test_a_mistyped_key_of_a_member_is_named(space, server):
+    plan_of(space, server, PROMPT, cases=CASES, panel=[model(server, "a", timeuot=5), model(server, "b")])
+    ran = space.harness("check", "plan.md")
+    assert ran.code == 2
+    assert "timeuot" in ran.err and '"timeout"' in ran.err
+
+
+def test_set_reaches_a_member_whose_name_has_a_dot(space, server):
+    panel = panel_of(server, ["gpt-4.1", "gpt-4"])
+    plan_of(space, server, CLARITY, cases=CASES[:1], panel=panel)
+    member = "evaluator.panel.compatible/gpt-4.1"
+    ran = space.run("--set", f"{member}.params.seed=7", "--set", f"{member}.headers.X-Tenant=acme-0123456789")
+    assert {s.model: s.body.get("seed") for s in verdict_requests(server)} == {"gpt-4.1": 7, "gpt-4": None}
+    folder = ran.json["folder"]
+    assert b"acme-0123456789" not in (space.root / folder / "run.db").read_bytes()
+    assert space.harness("resume", folder, "--set", f"{member}.headers.X-Tenant=acme-0123456789").code == 0
+
+
+def test_classes_that_are_numbered_go_by_majority_and_other_numbers_are_averaged(space, server):
+    def judge(seen):
+        return json.dumps(dict.fromkeys(("kind", "points"), 4 if seen.model == "a" else 1))
+
+    parts = {"kind": {"type": "integer", "enum": [1, 2, 3, 4]}, "points": {"type": "integer"}}
+    prompt = f"## Output schema\n{json.dumps({'type': 'object', 'properties': parts})}"
+    plan_of(space, server, prompt, cases=CASES[:1], judge=judge, panel=panel_of(server, "abc"))
+    assert space.run().results[0]["verdict"] == {"kind": 1, "points": 2}
