@@ -1,11 +1,12 @@
 """Who judges: the evaluator, or each member of its panel, each as often as `samples` says."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
 from harness.core.calls import SOLE_JUDGE
+from harness.core.values import dig
 from harness.models.providers import is_embedded
 from harness.plan.settings import EvaluatorSettings
 
@@ -59,13 +60,17 @@ def with_shared_keys(member: dict[str, Any], evaluator: dict[str, Any]) -> dict[
     """A member takes the keys beside `panel` that it lacks, but no API key for another server."""
     shared = {key: value for key, value in evaluator.items() if key not in _NOT_A_MEMBERS}
     has_own_server = "base_url" in member
-    unfit: Collection[str] = _OF_ONE_SERVER if has_own_server else ()
+    is_mixed = "base_url" not in evaluator and len(_providers(evaluator["panel"].values())) > 1
+    unfit: Collection[str] = _OF_ONE_SERVER if has_own_server or is_mixed else ()
     if "model" in evaluator:
-        providers = {str(keys.get("model")).partition("/")[0].lower() for keys in (member, evaluator)}
-        is_alike = len(providers) == 1 and not has_own_server
+        is_alike = len(_providers([member, evaluator])) == 1 and not has_own_server
         unfit = _OF_ONE_MODEL if is_alike else shared.keys() - _OF_ANY_MODEL
     return {key: value for key, value in shared.items() if key not in unfit} | member
 
 
 def without_shared_keys(evaluator: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in evaluator.items() if key in _NOT_A_MEMBERS}
+
+
+def _providers(models: Iterable[Any]) -> set[str]:
+    return {str(dig(keys, ("model",))).partition("/")[0].lower() for keys in models}

@@ -209,3 +209,13 @@ def test_classes_that_are_numbered_go_by_majority_and_other_numbers_are_averaged
     prompt = f"## Output schema\n{json.dumps({'type': 'object', 'properties': parts})}"
     plan_of(space, server, prompt, cases=CASES[:1], judge=judge, panel=panel_of(server, "abc"))
     assert space.run().results[0]["verdict"] == {"kind": 1, "points": 2}
+
+
+def test_one_key_beside_a_panel_goes_to_no_two_providers(space, server, monkeypatch):
+    for name in ("openai", "anthropic"):
+        monkeypatch.setenv(f"{name.upper()}_BASE_URL", server.url_for(name))
+        monkeypatch.setenv(f"{name.upper()}_API_KEY", f"sk-{name}-0123456789")
+    panel = ["openai/a", "anthropic/b"]
+    plan_of(space, server, PROMPT, *METRICS, cases=CASES, judge=voting, panel=panel, api_key_env="TEST_KEY")
+    assert space.run().value("judge(clarity)") == 3.75
+    assert not any(KEY in str(seen.headers) for seen in verdict_requests(server))
