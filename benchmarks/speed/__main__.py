@@ -22,7 +22,7 @@ from benchmarks.speed.job import write_job
 HERE = Path(__file__).parent
 HARNESS = str(Path(sys.executable).with_name("harness"))
 PEER = ("pydantic-evals==2.82.0", "pydantic-ai-slim[openai]==2.82.0", "openpyxl")
-SECONDS_A_CALL, IN_FLIGHT = 0.2, 64
+IN_FLIGHT = 64
 PROVIDERS = {"chat": "compatible", "responses": "openai", "messages": "anthropic"}
 
 
@@ -109,14 +109,14 @@ def side_by_side(folder, options):
     if options.wire == "chat" and not options.no_peer:
         contenders["pydantic-evals"] = partial(peer, install_peer(folder))
     timings = {name: [] for name in contenders}
-    with serving(SECONDS_A_CALL) as root:
+    with serving(options.seconds) as root:
         write_job(*job_arguments(folder, root, options), options.rows)
         for _ in range(options.rounds):
             ran = {name: run(folder, root, options.rows) for name, run in contenders.items()}
             for name, (timing, figures) in ran.items():
                 assert all(map(math.isclose, figures, ran["prompt-harness"][1])), ran
                 timings[name].append(timing)
-    limit = math.ceil(options.rows / IN_FLIGHT) * 2 * SECONDS_A_CALL
+    limit = math.ceil(options.rows / IN_FLIGHT) * 2 * options.seconds
     for name, each in timings.items():
         walls = ", ".join(f"{timing.wall:.2f}" for timing in each)
         print(f"{name}: {middle(each)}, {middle(each).wall / limit:.2f} times {limit:.1f} s (walls {walls})")
@@ -142,6 +142,7 @@ if __name__ == "__main__":
     parser.add_argument("--against", metavar="HARNESS", help="another installation's command, to time too")
     parser.add_argument("--no-peer", action="store_true", help="leave out pydantic-evals")
     parser.add_argument("--rows", type=int, default=1000)
+    parser.add_argument("--seconds", type=float, default=0.2, help="that each call takes")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--scale", action="store_true", help="up to 100,000 rows, with no delay and no peer")
     options = parser.parse_args()

@@ -112,7 +112,11 @@ class Messages:
             if is_for_item
             else self.say("only_data")
         )
-        return _joined("\n", steps and quoted("steps", steps), quoted("answer", answer.scored_text), told)
+        # Shown nothing, a small model takes the row or the item for the answer.
+        empty = "" if answer.scored_text.strip() or self._is_first_edition else self.say("empty")
+        return _joined(
+            "\n", steps and quoted("steps", steps), quoted("answer", answer.scored_text), told, empty
+        )
 
     def _computed(self, case: Case, answer: Answer) -> dict[str, Any]:
         """Without the Checks that would give away what the judge is not to see."""

@@ -1,5 +1,6 @@
 """What a call cost, in USD. An unknown price is None, never 0."""
 
+from functools import cache
 from typing import Any
 
 from harness.core.calls import Usage
@@ -43,6 +44,8 @@ def _at(price: Price, usage: Usage) -> float:
 
 
 def _at_list_price(model: str, entry: dict[str, Any], usage: Usage) -> float | None:
+    if not _is_listed(model, **entry):
+        return None
     from genai_prices import Usage as Counts
     from genai_prices import calc_price
 
@@ -57,3 +60,18 @@ def _at_list_price(model: str, entry: dict[str, Any], usage: Usage) -> float | N
     except (LookupError, ValueError):
         return None
     return float(price.total_price)
+
+
+@cache
+def _is_listed(model: str, **entry: Any) -> bool:
+    """The library searches its whole list each time that it finds nothing."""
+    from genai_prices import Usage as Counts
+    from genai_prices import calc_price
+
+    try:
+        calc_price(Counts(), model, **entry)
+    except LookupError:
+        return False
+    except ValueError:
+        pass
+    return True

@@ -82,3 +82,9 @@ def test_an_audit_says_that_there_is_no_tool_to_call(space, server):
     server.requests.clear()
     space.harness("audit", "run")
     assert server.requests and all("no tool this time" in s.user and not s.tools for s in server.requests)
+
+
+def test_an_empty_answer_is_called_so(space, server):
+    plan_of(space, server, CLARITY, cases=[{"say": " "}, {"say": "x"}], judge=lambda _: '{"clarity": 1}')
+    space.run("--concurrency", 1)
+    assert ["no answer at all" in seen.last for seen in verdict_requests(server)] == [True, False]
