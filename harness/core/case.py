@@ -64,3 +64,7 @@ class Case(BaseModel, frozen=True):
 
 def plain_tag(tag: str) -> str:
     return tag.strip().casefold().replace("-", "_").replace(" ", "_")
+
+
+def roots_of(case: Case) -> dict[str, Any]:
+    return {"input": case.input, "ground_truth": case.ground_truth, "metadata": case.metadata}

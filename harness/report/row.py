@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from harness.core.case import roots_of
 from harness.core.result import Finding, Pair, Result
 from harness.core.strict_json import as_text
 from harness.core.text import shorten
@@ -171,7 +172,7 @@ class Row:
     def _truth_alone(self, field: Field, truth: Field) -> list[Pair]:
         """A row without an answer or a verdict still shows what was expected."""
         case = self.result.case
-        roots = {"input": case.input, "ground_truth": case.ground_truth, "metadata": case.metadata}
+        roots = roots_of(case)
         return Pairing(self.plan).pairs(field, truth, {"output": None, "verdict": None, **roots})
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.core.calls import Reply
-from harness.core.case import Case
+from harness.core.case import Case, roots_of
 from harness.core.errors import BadInput, Faults
 from harness.core.strict_json import to_json
 from harness.core.text import shown, typed_list
@@ -18,7 +18,7 @@ from harness.core.values import as_number, band, labels
 from harness.metrics.metric import Metric
 from harness.plan.plan import Plan
 from harness.run.preflight import checked_cases
-from harness.scoring.ground_truth import Pairing, roots_of
+from harness.scoring.ground_truth import Pairing
 from harness.scoring.recorded import recorded_outcome
 from harness.scoring.scorer import is_answer_whole
 from harness.scoring.shapes import Shapes

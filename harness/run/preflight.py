@@ -8,7 +8,7 @@ from typing import Any
 
 from harness.checks.syntax import CASE_NAMES, EACH, values_at
 from harness.core.calls import Exchange
-from harness.core.case import Case
+from harness.core.case import Case, roots_of
 from harness.core.errors import BadInput, Faults, suggestion
 from harness.core.strict_json import as_text
 from harness.core.text import shorten, shown, typed_list
@@ -26,7 +26,7 @@ from harness.run.connect import (
     check_system_prompt,
     input_checker,
 )
-from harness.scoring.ground_truth import Pairing, counts_positives, roots_of
+from harness.scoring.ground_truth import Pairing, counts_positives
 from harness.scoring.scorer import Scorer
 from harness.scoring.shapes import Shapes, is_separated, truth_name
 

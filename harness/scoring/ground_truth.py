@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any
 
-from harness.core.case import Case
 from harness.core.result import Answer, Finding, Pair, Verdict
 from harness.core.text import typed_list
 from harness.core.values import (
@@ -26,10 +25,6 @@ from harness.verdicts.shape import ABSENT, value_at
 
 Roots = Mapping[str, Any]
 """A row's output, verdict, ground_truth, input and metadata."""
-
-
-def roots_of(case: Case) -> dict[str, Any]:
-    return {"input": case.input, "ground_truth": case.ground_truth, "metadata": case.metadata}
 
 
 def given_in(answer: Answer | None, verdict: Verdict | None) -> dict[str, Any]:

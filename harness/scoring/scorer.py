@@ -5,14 +5,14 @@ from statistics import fmean
 from typing import Any
 
 from harness.core.calls import Exchange, Failure, Reply, verdict_purpose
-from harness.core.case import Case
+from harness.core.case import Case, roots_of
 from harness.core.result import Answer, Finding, Result, Verdict
 from harness.core.text import fold, shorten, typed_list
 from harness.core.values import Field, as_boolean, dig
 from harness.plan.plan import Plan
 from harness.scoring.answers import read_answer
 from harness.scoring.grades import grade_row
-from harness.scoring.ground_truth import Compared, Comparer, Roots, given_in, roots_of
+from harness.scoring.ground_truth import Compared, Comparer, Roots, given_in
 from harness.scoring.recorded import PlatformShape, recorded_outcome
 from harness.verdicts.judgement import Judgement, judgement, row_judgement
 from harness.verdicts.questions import Questions, RowQuestions

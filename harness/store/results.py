@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 
-from harness.core.case import Case
+from harness.core.case import Case, roots_of
 from harness.core.errors import Faults
 from harness.core.result import Answer, Result
 from harness.core.text import digest
 from harness.core.values import Field
 from harness.plan.load import load_plan
 from harness.plan.plan import Plan
-from harness.scoring.ground_truth import roots_of
 from harness.scoring.scorer import Scorer
 from harness.scoring.shapes import Shapes
 from harness.store.journal import RowJournal

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from harness.checks.engine import Broke, Computed, Stopped, compute
-from harness.core.case import Case
+from harness.core.case import Case, roots_of
 from harness.core.result import Answer, Verdict
 from harness.core.strict_json import as_text
 from harness.core.text import digest, well_formed
@@ -25,7 +25,7 @@ def row_names(
     prompt: EvaluatorPrompt, case: Case, answer: Answer | None, verdict: Verdict | None = None
 ) -> dict[str, Any]:
     """What a Check may read."""
-    names = {"input": case.input, "ground_truth": case.ground_truth, "metadata": case.metadata}
+    names = roots_of(case)
     names |= {"verdict": verdict and verdict.fields, **prompt.lists}
     if answer:
         calls = answer.calls

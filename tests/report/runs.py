@@ -9,7 +9,7 @@ import openpyxl
 from rich.console import Console
 
 from harness.core.calls import Exchange, Failure, Reply
-from harness.core.case import Case
+from harness.core.case import Case, roots_of
 from harness.core.errors import Faults
 from harness.features.reporting import sections
 from harness.plan.load import load_plan
@@ -20,7 +20,6 @@ from harness.report.row import Row
 from harness.report.sections.listings import exchange
 from harness.report.words import load_words
 from harness.report.write import Reports
-from harness.scoring.ground_truth import roots_of
 from harness.scoring.scorer import Scorer
 from harness.scoring.shapes import Shapes
 from harness.store.store import RoleUsage, RunFacts

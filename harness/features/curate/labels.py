@@ -10,9 +10,9 @@ from itertools import pairwise
 from typing import Any, Literal
 
 from harness.core.calls import Reply
-from harness.core.case import Case
+from harness.core.case import Case, roots_of
 from harness.core.errors import Faults, HarnessError
-from harness.core.loose_json import AROUND_JSON, find_json
+from harness.core.loose_json import whole_values
 from harness.core.strict_json import as_text, parse_json, to_json
 from harness.core.text import fold, shorten, typed_list
 from harness.core.values import Field, as_boolean, as_number, band, label, labels
@@ -20,7 +20,7 @@ from harness.dataset.cases import DatasetSource, read_cases
 from harness.dataset.grid import MOST_CLASSES
 from harness.metrics.metric import Metric
 from harness.plan.plan import Plan
-from harness.scoring.ground_truth import Pairing, counts_positives, given_in, roots_of
+from harness.scoring.ground_truth import Pairing, counts_positives, given_in
 from harness.scoring.shapes import Shapes, truth_name
 from harness.store.results import Results, stored_plan
 from harness.store.runs import runs_of
@@ -305,8 +305,7 @@ def read_proposal(reply: Reply, wanted: list[Wanted]) -> Proposal:
     """Raises ValueError, in words that the model can act on."""
     if reply.stop != "end":
         raise ValueError("it was cut off, refused or filtered")
-    found = find_json(AROUND_JSON.removed_from(reply.text))
-    objects = [each.value for each in found if each.state == "whole" and isinstance(each.value, dict)]
+    objects = [each.value for each in whole_values(reply.text) if isinstance(each.value, dict)]
     with suppress(ValueError):
         objects = [parse_json(reply.text, unique_keys=True)]
     said = objects[0] if len(objects) == 1 and isinstance(objects[0], dict) else {}

@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from harness.core.case import Case
+from harness.core.case import Case, roots_of
 from harness.core.errors import Fault, Faults, suggestion
 from harness.core.text import fold
 from harness.core.values import Field, label, labels
@@ -26,7 +26,7 @@ from harness.metrics.measures import Measure, measure_of
 from harness.metrics.metric import Bound, Cluster, Metric
 from harness.plan.plan import Plan
 from harness.plan.requirements import Requirement
-from harness.scoring.ground_truth import Pairing, counts_positives, roots_of
+from harness.scoring.ground_truth import Pairing, counts_positives
 
 _MOST_TRIED = 5_000
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from harness.core.calls import Failure
-from harness.core.case import Case
+from harness.core.case import Case, roots_of
 from harness.core.errors import MOST_FAULTS, BadInput, Fault, Faults, RunStopped
 from harness.dataset.cases import DatasetSource, read_cases
 from harness.dataset.columns import Route
@@ -31,7 +31,7 @@ from harness.models.chat import ChatRequest, UserMessage
 from harness.plan.plan import Plan
 from harness.report.files import Spool
 from harness.run.session import Session, in_session
-from harness.scoring.ground_truth import Pairing, roots_of
+from harness.scoring.ground_truth import Pairing
 from harness.store.runs import journal_of
 from harness.verdicts.asking import Ask, Unreadable, reader
 

@@ -9,7 +9,7 @@ from typing import Any
 from harness.core.calls import Failure, Reply
 from harness.core.errors import RunStopped
 from harness.core.loose_json import whole_values
-from harness.core.result import RUNTIME_CODES, Result
+from harness.core.result import Result
 from harness.core.strict_json import to_json
 from harness.core.templates import Templates
 from harness.core.text import digest, fold, well_formed
@@ -118,7 +118,7 @@ class Verifier:
         self._results_of = results_of
         self._prompt = plan.agent_prompt.text if plan.agent_prompt else ""
         self._criteria = to_json(criteria_of(plan.prompt))
-        self._codes = set(map(fold, known_codes(plan)))
+        self._codes = set(map(fold, plan.codes))
 
     def kept(self, kind: str, proposed: Sequence[Any]) -> tuple[Claim, ...]:
         claims: list[Claim] = []
@@ -144,10 +144,6 @@ class Verifier:
         if has_own_figure(claim.text, sources, claim.ids) or counts_rows(claim.replacement):
             return "figure"
         return "code" if fold(claim.code) in self._codes else None
-
-
-def known_codes(plan: Plan) -> tuple[str, ...]:
-    return distinct([*plan.errors, *(rule.error for rule in plan.prompt.rules), *RUNTIME_CODES])
 
 
 def _claim(kind: str, given: Any) -> Claim | None:
@@ -235,7 +231,7 @@ def _request(plan: Plan, failures: Failures, pictures: Sequence[tuple[dict[str, 
     data = {
         "goal": plan.goal,
         **criteria_of(plan.prompt),
-        "known_codes": {code: plan.errors.get(code, "") for code in known_codes(plan)},
+        "known_codes": {code: plan.errors.get(code, "") for code in plan.codes},
         "figures": failures.figures,
         "failed_rows": failures.rows,
         "passed_rows": failures.passed,
