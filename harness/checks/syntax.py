@@ -14,8 +14,22 @@ from harness.core.errors import suggestion
 from harness.core.values import Keys
 
 CASE_NAMES = ("input", "ground_truth", "metadata")
-ROW_NAMES = (*CASE_NAMES, "output", "text", "verdict", "latency", "cost", "tools", "calls", "steps")
-ANSWER_NAMES = ("output", "text", "tools", "calls", "steps")
+AGENT_PROMPT = "agent_prompt"
+LATE_NAMES = ("turns", AGENT_PROMPT)
+"""An older prompt may have a word list of such a name, which wins."""
+ROW_NAMES = (
+    *CASE_NAMES,
+    "output",
+    "text",
+    "verdict",
+    "latency",
+    "cost",
+    "tools",
+    "calls",
+    "steps",
+    *LATE_NAMES,
+)
+ANSWER_NAMES = ("output", "text", "tools", "calls", "steps", "turns")
 CONSTANTS = {"true": True, "false": False, "null": None, "TRUE": True, "FALSE": False}
 EACH = "[]"
 """In a path: every element of a list."""

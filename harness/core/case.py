@@ -68,3 +68,7 @@ def plain_tag(tag: str) -> str:
 
 def roots_of(case: Case) -> dict[str, Any]:
     return {"input": case.input, "ground_truth": case.ground_truth, "metadata": case.metadata}
+
+
+def in_words(said: dict[str, Any]) -> str:
+    return as_text(next(iter(said.values())) if len(said) == 1 else said)

@@ -26,7 +26,7 @@ from harness.scoring.answers import read_answer
 from harness.verdicts.asking import Ask
 from harness.verdicts.expected import ALTERNATIVES
 from harness.verdicts.judgement import Judgement, row_judgement
-from harness.verdicts.questions import Question, Questions
+from harness.verdicts.questions import Question, Questions, RowQuestions
 from harness.verdicts.reading import read_verdict, salvage_verdict
 
 _JSON_TYPES = {bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
@@ -128,14 +128,14 @@ class Evaluator:
         for judge in self._plan.judges:
             for question in questions.asked:
                 ask = partial(self._ask, row, answer, judge, question)
-                text = partial(self._messages.question, row.case, answer, questions, question)
+                alone = partial(self._request, row, answer, questions, question)
                 try:
                     if so_far and judge.name == SOLE_JUDGE and not question.checklist:
                         failure = await ask(so_far)
                         if failure and failure.code == "NO_TOOLS":  # the server cannot turn its tools off
-                            failure = await ask(self._request(row, text()))
+                            failure = await ask(alone())
                     else:
-                        failure = await ask(self._request(row, text()))
+                        failure = await ask(alone())
                 except Parked as waiting:  # the other questions go in the same batch
                     failure, parked = None, waiting
                 if failure:
@@ -161,8 +161,14 @@ class Evaluator:
         judges = [judge.name for judge in self._plan.judges]
         return row_judgement(self._questions.of(case, answer), judges, exchange.verdicts, answer)
 
-    def _request(self, row: Row, text: str) -> ChatRequest:
-        return ChatRequest(self._messages.system, (UserMessage(text, self._images(row)),))
+    def _request(self, row: Row, answer: Answer, questions: RowQuestions, question: Question) -> ChatRequest:
+        text = self._messages.question(row.case, answer, questions, question)
+        if not ((checklist := question.checklist) and checklist.given):
+            return ChatRequest(self._messages.system, (UserMessage(text, self._images(row)),))
+        read = {path[:2] for check in checklist.given.values() for path in check.paths}
+        dataset = self._plan.settings.dataset
+        pictured = {("input",), *(("input", key) for key in (dataset.images if dataset else ()))}
+        return ChatRequest(checklist.briefing, (UserMessage(text, row.images if read & pictured else ()),))
 
     def _images(self, row: Row) -> tuple[str, ...]:
         return row.images if "input" in self._settings.sees else ()

@@ -66,19 +66,21 @@ class Messages:
         """For a judge that is handed the answer."""
         is_tool_named = self._prompt.settings.mode == "agent" and not self._is_first_edition
         called = self.say("called") if is_tool_named else ""
-        row, shown = (
-            quoted_row(case, self._sees),
-            self._answer(case, answer, 0, is_for_item=bool(question.checklist)),
-        )
+        row = quoted_row(case, self._sees)
         if checklist := question.checklist:
             # A small model says true to nearly anything, unless the question and its two replies come last.
             names = {
                 "item": quoted("item", question.item),
                 "question": checklist.question,
-                "name": checklist.name,
+                "name": checklist.field,
             }
             asked = self._say("item", shape=question.shape, **names)
+            if checklist.given:
+                given = (quoted(tag, text or self.say("nothing")) for tag, text in question.given.items())
+                return _joined("\n\n", self.say("quoted"), *given, asked)
+            shown = self._answer(case, answer, 0, is_for_item=True)
             return _joined("\n\n", called, self.say("quoted"), row, shown, asked)
+        shown = self._answer(case, answer, 0)
         task, lists = self.say("task", shape=question.shape), self._lists(questions)
         parts = (
             (self.say("quoted"), row, shown, *lists, task) if questions.alone else (task, row, shown, *lists)

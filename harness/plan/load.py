@@ -9,12 +9,13 @@ from typing import Any, Literal
 from harness.agents.kinds import KINDS
 from harness.agents.templates import RowTemplate
 from harness.agents.tools import plan_tools
-from harness.checks.syntax import EACH, Check, parse_check
+from harness.checks.syntax import AGENT_PROMPT, EACH, Check, parse_check
 from harness.core.errors import BadInput, Faults
 from harness.core.text import fold
 from harness.core.values import Field, dig, distinct
 from harness.metrics.metric import Metric
 from harness.models.providers import provider_of
+from harness.plan.body import PlanFacts
 from harness.plan.front_matter import Files, FrontMatter
 from harness.plan.markdown import Section, TableFormat, plain, read_sections
 from harness.plan.metric_table import METRIC_HEADINGS, check_verdict_path, read_metrics, resolved, with_l1
@@ -143,6 +144,10 @@ def _check_rules(plan: Plan, faults: Faults) -> None:
     for rule in plan.prompt.rules:
         paths = rule.check.paths_in("verdict") if rule.check else []
         read += [(rule.where, path[1 : path.index(EACH) if EACH in path else None]) for path in paths]
+    lacks_prompt = AGENT_PROMPT in plan.prompt.names_read and not _is_given(plan, "agent", "prompt")
+    for where, check in plan.prompt.checks if lacks_prompt else ():
+        if check.reads(AGENT_PROMPT):
+            faults.error(where, "this reads the agent's prompt, and the plan has no agent.prompt. Add it.")
     is_open = plan.settings.evaluator.recorded and not plan.prompt.output_schema
     for where, keys in () if is_open else read:
         try:
@@ -175,9 +180,10 @@ def load_plan(source: PlanSource, faults: Faults) -> Plan:
     error_rows = _ERRORS.rows(sections, front.line, faults)
     errors = {plain(row.cells["code"]): row.cells["meaning"] for row in error_rows}
     names = _template_names(settings) | {"title": title, "goal": goal, "errors": errors}
-    prompt = _evaluator_prompt(front, settings, files, names, source.edition, faults)
-    metrics = _metrics(sections, front, settings, prompt, faults)
     agent_prompt = _agent_prompt(front, settings, files, faults)
+    facts = PlanFacts(names, source.edition, language, agent_prompt.text if agent_prompt else None)
+    prompt = _evaluator_prompt(front, settings, files, facts, faults)
+    metrics = _metrics(sections, front, settings, prompt, faults)
     plan = Plan(
         source=source.model_copy(update={"files": files.texts}),
         front=front,
@@ -214,14 +220,14 @@ def _template_names(settings: Settings) -> dict[str, Any]:
 
 
 def _evaluator_prompt(
-    front: FrontMatter, settings: Settings, files: Files, names: dict[str, Any], edition: int, faults: Faults
+    front: FrontMatter, settings: Settings, files: Files, facts: PlanFacts, faults: Faults
 ) -> EvaluatorPrompt | None:
     """None where it cannot be read."""
     if not settings.evaluator.prompt:
         return EvaluatorPrompt()
     try:
         return read_evaluator_prompt(
-            settings.evaluator.prompt, front.where("evaluator", "prompt"), files, names, edition, faults
+            settings.evaluator.prompt, front.where("evaluator", "prompt"), files, facts, faults
         )
     except BadInput as bad:
         faults.add(bad)

@@ -135,6 +135,7 @@ class TableFormat:
     """The columns by which such a table is known under a wrong heading."""
     late: tuple[str, ...] = ()
     """The columns that older tables lack. Those may have a column of notes whose heading is much like one."""
+    warns_of_notes: bool = False
 
     def rows(self, sections: Sequence[Section], place: Place, faults: Faults) -> list[Row]:
         """Of each table under one of the headings."""
@@ -162,14 +163,18 @@ class TableFormat:
     def _names(self, header: list[str], where: str, faults: Faults) -> list[str]:
         known = {heading: name for name, headings in self.columns.items() for heading in headings}
         names = [known.get(squeezed(cell), "") for cell in header]
+        columns = " | ".join(name.title() for name in self.columns)
         for cell, name in zip(header, names, strict=True):
             # A column of notes is welcome, but a mistyped Target or Check would silently do nothing.
             hint = "" if name else suggestion(cell, (h for h in known if known[h] not in names))
             if hint.startswith(" Did you mean"):
                 is_late = known[hint.split('"')[1]] in self.late
                 (faults.warn if is_late else faults.error)(where, f'there is no column "{cell}".{hint}')
+            elif cell and not name and self.warns_of_notes:
+                faults.warn(
+                    where, f'the column "{cell}" does not count in scoring. Those that do are {columns}.'
+                )
         if absent := [name for name in self.needed if name not in names]:
-            columns = " | ".join(name.title() for name in self.columns)
             faults.error(where, f"this table has no {absent[0].title()} column. Its columns are {columns}.")
             return []
         return names

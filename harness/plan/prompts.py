@@ -1,7 +1,7 @@
 """The agent's prompt, and the evaluator's with its Output schema."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -10,16 +10,16 @@ import jinja2
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from pydantic import BaseModel, Field
 
-from harness.checks.syntax import CONSTANTS, ROW_NAMES, Check
+from harness.checks.syntax import AGENT_PROMPT, CONSTANTS, LATE_NAMES, ROW_NAMES, Check
 from harness.core.errors import BadInput, Faults
 from harness.core.loose_json import read_at
 from harness.core.text import digest, fold, normal_name
-from harness.plan.checklists import Checklist, read_checklists
+from harness.plan.body import SCHEMA_HEADINGS, Part, PlanFacts, checks_of, is_judged, read_body
+from harness.plan.checklists import Checklist
 from harness.plan.front_matter import Files, FrontMatter, beside, split_front_matter
 from harness.plan.markdown import Place, Section, read_sections
-from harness.plan.rules import Rubric, Rule, lines_for_code, lines_not_for_judge, read_rubrics, read_rules
+from harness.plan.rules import Rubric, Rule
 from harness.plan.settings import SEEN_BY_DEFAULT, PromptSettings
-from harness.plan.when import Whens
 
 Schema = dict[str, Any]
 
@@ -108,9 +108,6 @@ def _inlined(part: Any, root: Schema, seen: tuple[str, ...]) -> Any:
     return {key: _inlined(value, root, seen) for key, value in part.items() if key not in skipped}
 
 
-SCHEMA_HEADINGS = ("outputschema", "输出schema", "輸出schema")
-
-
 class AgentPrompt(BaseModel, frozen=True):
     file: str
     text: str
@@ -134,6 +131,10 @@ class EvaluatorPrompt(BaseModel, frozen=True):
     checklists: tuple[Checklist, ...] = ()
     output_schema: Schema | None = None
     lists: dict[str, tuple[str, ...]] = {}
+    agent_prompt: str | None = None
+    """The agent's, for Checks."""
+    places: dict[tuple[str, str], str] = {}
+    """By part and Check: the line of the setting that gave it."""
     hash: str = ""
     judged_hash: str = ""
     """Of the part that only the evaluator can apply. While it holds, stored verdicts do."""
@@ -143,7 +144,7 @@ class EvaluatorPrompt(BaseModel, frozen=True):
         return [rule for rule in self.rules if not rule.check]
 
     @property
-    def parts(self) -> list[Rule | Rubric | Checklist]:
+    def parts(self) -> list[Part]:
         """All that grades a row."""
         return [*self.rules, *self.rubrics, *self.checklists]
 
@@ -163,9 +164,16 @@ class EvaluatorPrompt(BaseModel, frozen=True):
     @property
     def checks(self) -> list[tuple[str, Check]]:
         """Each with where it stands."""
-        parts: list[Rule | Checklist] = [*self.rules, *self.checklists]
-        checks = [(part.where, part.check) for part in parts if part.check]
-        return checks + [(part.where, part.when) for part in self.parts if part.when]
+        return [
+            (self.places.get((part.name, check.text), part.where), check)
+            for part in self.parts
+            for check in checks_of(part)
+        ]
+
+    @cached_property
+    def names_read(self) -> set[str]:
+        """By any Check, but for those of word lists."""
+        return {path[0] for _, check in self.checks for path in check.paths} - self.lists.keys()
 
     @cached_property
     def whens(self) -> dict[str, Check]:
@@ -191,60 +199,44 @@ def read_agent_prompt(name: str, named_at: str, files: Files) -> AgentPrompt:
 
 
 def read_evaluator_prompt(
-    name: str, named_at: str, files: Files, plan_names: Mapping[str, Any], edition: int, faults: Faults
+    name: str, named_at: str, files: Files, plan: PlanFacts, faults: Faults
 ) -> EvaluatorPrompt:
-    label = files.label(name)
-    front, template = split_front_matter(files.read(name, named_at), label)
+    front, template = split_front_matter(files.read(name, named_at), files.label(name))
     settings = front.validated(PromptSettings, faults)
     lists = _word_lists(front, settings, name, files, faults)
-    body = _rendered(template, name, files, plan_names, faults)
-    sections = read_sections(body)
-    place = _place(body, name, files)
-    names = (*ROW_NAMES, *lists)
-    whens = Whens(names, place, edition, faults)
-    rules = read_rules(sections, place, names, whens, faults)
-    rubrics = read_rubrics(sections, place, whens, faults)
-    _check_names([*rules, *rubrics], settings, faults)
+    body = _rendered(template, name, files, plan.names, faults)
+    sections, place, names = read_sections(body), _place(body, name, files), (*ROW_NAMES, *lists)
     schema = _output_schema(sections, place, faults)
-    taken = [*(rule.name for rule in rules), *(rubric.name for rubric in rubrics), "reason", settings.errors]
-    taken += (schema or {}).get("properties", ())
-    checklists = read_checklists(sections, place, names, taken, whens, faults) if edition > 1 else []
-    passes = {each.pass_line for each in checklists if each.pass_line}
-    judged = [_without(body, lines_for_code(sections) | passes)]
-    judged += [f"{rule.name} {rule.requirement}" for rule in rules if not rule.check]
-    judged += [f"{rule.name} when {rule.when.text}" for rule in rules if rule.when and not rule.check]
-    asking = [rule.when for rule in rules if not rule.check] + [rubric.when for rubric in rubrics]
-    asking += [check for each in checklists for check in (each.check, each.when)]
-    judged += [f"{words}" for key, words in lists.items() if any(c and c.reads(key) for c in asking)]
+    taken = ["reason", settings.errors, *(schema or {}).get("properties", ())]
+    bodies = [read_body(body, sections, place, names, taken, plan.edition, faults)]
+    if settings.use:
+        from harness.plan.library import Library
+
+        bodies += Library(front, files, plan, names).used(settings.use)
+    parts = [part for each in bodies for part in each.parts]
+    _check_names(parts, settings, faults)
+    asking = [check for part in parts if is_judged(part) for check in checks_of(part)]
+    read = {key: f"{words}" for key, words in ({AGENT_PROMPT: plan.agent_prompt} | lists).items()}
+    judged = [line for each in bodies for line in each.judged]
+    judged += [words for key, words in read.items() if any(check.reads(key) for check in asking)]
     seen = [] if set(settings.sees) == set(SEEN_BY_DEFAULT) else [f"\nsees {sorted(settings.sees)}"]
-    hidden = lines_not_for_judge(sections, rules).union(*(each.lines_for_code for each in checklists))
-    hidden |= {rubric.when_line for rubric in rubrics if rubric.when_line}
+    text = "\n\n".join(each.text for each in bodies if each.text)
     return EvaluatorPrompt(
         file=name,
-        text=body.strip(),
-        for_judge=_compact(_without(body, hidden)) if edition > 1 else body.strip(),
-        edition=edition,
+        text=text,
+        for_judge="\n\n".join(each.for_judge for each in bodies if each.for_judge),
+        edition=plan.edition,
         settings=settings,
-        rules=tuple(rules),
-        rubrics=tuple(rubrics),
-        checklists=tuple(checklists),
+        rules=tuple(part for part in parts if isinstance(part, Rule)),
+        rubrics=tuple(part for part in parts if isinstance(part, Rubric)),
+        checklists=tuple(part for part in parts if isinstance(part, Checklist)),
         output_schema=schema,
         lists=lists,
-        hash=digest("".join([body.strip(), *(f"\n{key}: {words}" for key, words in lists.items()), *seen])),
+        agent_prompt=plan.agent_prompt,
+        places={key: where for each in bodies for key, where in each.places.items()},
+        hash=digest("".join([text, *(f"\n{key}: {words}" for key, words in lists.items()), *seen])),
         judged_hash=digest(" ".join(" ".join([*judged, *seen]).split())),
     )
-
-
-def _without(body: str, numbers: Collection[int]) -> str:
-    return "\n".join(line for number, line in enumerate(body.split("\n"), 1) if number not in numbers)
-
-
-def _compact(text: str) -> str:
-    """A table's padding costs tokens, and tells a model nothing."""
-    unpadded = re.sub(
-        r"(?m)^\|.*", lambda row: re.sub(r"( )\1+(?=\|)|(-)\2+(?=:?\s*\|)", r"\1\2", row[0]), text
-    )
-    return re.sub(r"\n{3,}", "\n\n", unpadded).strip()
 
 
 def _place(body: str, name: str, files: Files) -> Place:
@@ -270,7 +262,7 @@ def _word_lists(
     lists: dict[str, tuple[str, ...]] = {}
     for name, file in settings.lists.items():
         where = front.where("lists", name)
-        if not name.isidentifier() or name in ROW_NAMES or name in CONSTANTS:
+        if not name.isidentifier() or name in {*ROW_NAMES, *CONSTANTS} - {*LATE_NAMES}:
             faults.error(where, f'a Check cannot call a list "{name}". Choose another name, of one word.')
             continue
         lists[name] = ()
@@ -324,7 +316,7 @@ def _template_line(error: BaseException) -> int:
     return frame.tb_lineno if frame else 1
 
 
-def _check_names(named: Sequence[Rule | Rubric], settings: PromptSettings, faults: Faults) -> None:
+def _check_names(named: Sequence[Part], settings: PromptSettings, faults: Faults) -> None:
     seen = {"reason": "the verdict's reason", fold(settings.errors): "the verdict's error codes"}
     for item in named:
         if other := seen.get(fold(item.name)):

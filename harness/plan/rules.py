@@ -20,6 +20,8 @@ from harness.plan.markdown import (
     split_cells,
     tables,
 )
+from harness.plan.weights import SPELLINGS as WEIGHT_SPELLINGS
+from harness.plan.weights import Weights
 from harness.plan.when import SPELLINGS, Whens
 
 RULE_HEADINGS = ("hardrules", "hardrule", "硬规则", "硬性规则", "硬規則")
@@ -33,10 +35,12 @@ _RULES = TableFormat(
         "pass": ("pass", "及格", "及格线"),
         "error": ("error", "errorcode", "code", "错误码", "错误", "錯誤碼"),
         "when": SPELLINGS,
+        "weight": WEIGHT_SPELLINGS,
     },
     needed=("rule",),
     telltale=("rule", "check"),
-    late=("when",),
+    late=("when", "weight"),
+    warns_of_notes=True,
 )
 _RUBRIC = re.compile(r"(?:rubric|评分标准|評分標準)\s*(?:[:：—–-]\s*(.+)|[(（](.+)[)）]|\s(.+))", re.I)
 _BULLET = r"[-－*+•●·|｜\s]*"
@@ -66,6 +70,7 @@ class Rule(BaseModel, frozen=True):
     gives_credit: bool = False
     line: int = 0
     when: InstanceOf[Check] | None = None
+    weight: float = 1
 
 
 class Rubric(BaseModel, frozen=True):
@@ -75,6 +80,8 @@ class Rubric(BaseModel, frozen=True):
     pass_level: int | None = None
     when: InstanceOf[Check] | None = None
     when_line: int | None = None
+    weight: float = 1
+    weight_line: int | None = None
 
     @property
     def scale(self) -> tuple[int, int]:
@@ -82,7 +89,12 @@ class Rubric(BaseModel, frozen=True):
 
 
 def read_rules(
-    sections: Sequence[Section], place: Place, names: Collection[str], whens: Whens, faults: Faults
+    sections: Sequence[Section],
+    place: Place,
+    names: Collection[str],
+    whens: Whens,
+    weights: Weights,
+    faults: Faults,
 ) -> list[Rule]:
     """`names` are those that a Check may read."""
     rules = []
@@ -96,7 +108,7 @@ def read_rules(
         where = place(row.number)
         name = plain(row.cells["rule"])
         try:
-            rules.append(_rule(row, name, where, names, whens))
+            rules.append(_rule(row, name, where, names, whens, weights))
         except ValueError as error:
             faults.error(where, str(error))
             # It stands in for the faulty rule, so that a metric that names it is not blamed too.
@@ -106,7 +118,7 @@ def read_rules(
     return rules
 
 
-def _rule(row: Row, name: str, where: str, names: Collection[str], whens: Whens) -> Rule:
+def _rule(row: Row, name: str, where: str, names: Collection[str], whens: Whens, weights: Weights) -> Rule:
     text, passing = plain(row.cells["check"]), plain(row.cells["pass"])
     check = None if text in _NO_CHECK else parse_check(text, names)
     gives_credit = fold(passing) in ("score", "计分", "得分")
@@ -115,7 +127,8 @@ def _rule(row: Row, name: str, where: str, names: Collection[str], whens: Whens)
         raise ValueError("this rule has no name. Give it one.")
     if not check and (bound or gives_credit):
         raise ValueError(f'"{name}" has a Pass but no Check. Pass is for a Check that gives a number.')
-    error, when = plain(row.cells["error"]), plain(row.cells["when"])
+    error, when, typed = (plain(row.cells[column]) for column in ("error", "when", "weight"))
+    weight = None if typed in _NO_CHECK else weights.in_cell(typed, row.number)
     return Rule(
         name=name,
         where=where,
@@ -126,10 +139,13 @@ def _rule(row: Row, name: str, where: str, names: Collection[str], whens: Whens)
         gives_credit=gives_credit,
         line=row.number,
         when=None if when in _NO_CHECK else whens.in_cell(when, row.number),
+        weight=1 if weight is None else weight,
     )
 
 
-def read_rubrics(sections: Sequence[Section], place: Place, whens: Whens, faults: Faults) -> list[Rubric]:
+def read_rubrics(
+    sections: Sequence[Section], place: Place, whens: Whens, weights: Weights, faults: Faults
+) -> list[Rubric]:
     rubrics = []
     for section in sections:
         where = place(section.number)
@@ -145,9 +161,17 @@ def read_rubrics(sections: Sequence[Section], place: Place, whens: Whens, faults
                 levels = {1: "", 5: ""}
             pass_level = _pass_level(lines, levels, place, faults)
             when, line = whens.in_lines(own_lines(section, sections))
+            weight, weight_line = weights.in_lines(own_lines(section, sections))
             rubrics.append(
                 Rubric(
-                    name=name, where=where, levels=levels, pass_level=pass_level, when=when, when_line=line
+                    name=name,
+                    where=where,
+                    levels=levels,
+                    pass_level=pass_level,
+                    when=when,
+                    when_line=line,
+                    weight=weight,
+                    weight_line=weight_line,
                 )
             )
         elif section.is_called("rubric", "评分标准") and not any(
@@ -188,6 +212,10 @@ def _pass_level(lines: Sequence[Line], levels: dict[int, str], place: Place, fau
                 return int(level[1])
             faults.error(place(line.number), f"Pass must be a level from {min(levels)} to {max(levels)}.")
     return None
+
+
+def holds_rules_or_rubric(section: Section) -> bool:
+    return section.is_called(*RULE_HEADINGS) or bool(_RUBRIC.fullmatch(section.name))
 
 
 def lines_for_code(sections: Sequence[Section]) -> set[int]:

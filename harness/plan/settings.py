@@ -92,6 +92,14 @@ Seen = Literal["input", "answer", "steps", "ground_truth", "agent_prompt"]
 SEEN_BY_DEFAULT: tuple[Seen, ...] = ("input", "answer", "steps", "ground_truth")
 
 
+def _by_name(value: Any) -> Any:
+    """A part that needs no settings may be named alone, or in a list."""
+    used = {}
+    for entry in value if isinstance(value, list) else [value]:
+        used |= entry if isinstance(entry, dict) else dict.fromkeys(_as_list(entry))
+    return {str(name): {} if settings is None else settings for name, settings in used.items()}
+
+
 class PromptSettings(KeyGroup):
     version: str | None = None
     mode: Annotated[Literal["agent", "direct"], BeforeValidator(any_case)] = "agent"
@@ -101,3 +109,4 @@ class PromptSettings(KeyGroup):
     sees: Annotated[tuple[Seen, ...], BeforeValidator(_as_list)] = SEEN_BY_DEFAULT
     reason: Annotated[Literal["before", "after", "none"], BeforeValidator(any_case)] | None = None
     lists: dict[str, str] = Field(default_factory=dict)
+    use: Annotated[dict[str, Any], BeforeValidator(_by_name)] = Field(default_factory=dict)

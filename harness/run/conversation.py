@@ -10,8 +10,7 @@ from harness.agents.agent import Agent, Inputs, request_with_images
 from harness.agents.templates import RowTemplate
 from harness.agents.tools import Steps, Toolbox, case_tools
 from harness.core.calls import Failure, Purpose, Reply, Request, Service
-from harness.core.case import Case
-from harness.core.strict_json import as_text
+from harness.core.case import Case, in_words
 from harness.dataset.columns import ID_KEYS
 from harness.models.chat import ChatRequest, UserMessage
 from harness.plan.plan import Plan
@@ -35,10 +34,6 @@ def _said(turn: Any, key: str) -> Inputs:
     if turn in (None, "", {}):
         raise ValueError("one of the `turns` is empty. Remove it.")
     return turn if isinstance(turn, dict) else {key: turn}
-
-
-def in_words(said: Inputs) -> str:
-    return as_text(next(iter(said.values())) if len(said) == 1 else said)
 
 
 def trial_inputs(plan: Plan, case: Case) -> list[Inputs]:

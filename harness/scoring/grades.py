@@ -10,6 +10,7 @@ from harness.core.result import Answer, Finding, Grade, Verdict
 from harness.core.strict_json import as_text
 from harness.core.text import shorten
 from harness.core.values import as_number
+from harness.plan.body import Part, checks_of
 from harness.plan.checklists import Checklist
 from harness.plan.prompts import EvaluatorPrompt
 from harness.plan.rules import Rubric, Rule
@@ -73,6 +74,12 @@ def grade_row(
     return grades, frozenset(skipped.keys() - grades.keys())
 
 
+def weighed_credits(prompt: EvaluatorPrompt, grades: dict[str, Grade]) -> list[tuple[float, float]]:
+    """Each that counts in the row's score, with its weight."""
+    weighed = ((grades[part.name].credit, part.weight) for part in prompt.parts if part.name in grades)
+    return [(credit, weight) for credit, weight in weighed if credit is not None and weight]
+
+
 def _computed(rule: Rule, check: Check, names: dict[str, Any]) -> Graded | None:
     outcome = compute(check, names)
     if outcome is None:
@@ -80,7 +87,7 @@ def _computed(rule: Rule, check: Check, names: dict[str, Any]) -> Graded | None:
     if names["verdict"] is None and check.reads("verdict"):
         return _NOT_KNOWN
     if isinstance(outcome, Broke):
-        return _unless_l1_explains(_without_value(rule.name, rule.error, outcome), check, names)
+        return _unless_l1_explains(_without_value(rule.name, rule.error, outcome), rule, names)
     return _of_value(rule, outcome)
 
 
@@ -104,8 +111,8 @@ def _without_value(name: str, code: str, why: Broke) -> Graded:
     return Graded(Grade(None, passed=False, credit=0), Finding(code, "rule_broke", facts))
 
 
-def _unless_l1_explains(broken: Graded, check: Check | None, names: dict[str, Any]) -> Graded:
-    is_unread = names.get("output") is None and check and check.reads("output")
+def _unless_l1_explains(broken: Graded, part: Part, names: dict[str, Any]) -> Graded:
+    is_unread = names.get("output") is None and any(check.reads("output") for check in checks_of(part))
     return Graded(broken.grade) if is_unread and broken.grade.passed is False else broken
 
 
@@ -159,7 +166,7 @@ def _of_level(rubric: Rubric, verdict: Verdict | None) -> Graded:
 def _of_checklist(checklist: Checklist, names: dict[str, Any], verdict: Verdict | None) -> Graded | None:
     name, items = checklist.name, items_of(checklist, names)
     if isinstance(items, Broke):
-        return _unless_l1_explains(_without_value(name, "LOW_SCORE", items), checklist.check, names)
+        return _unless_l1_explains(_without_value(name, "LOW_SCORE", items), checklist, names)
     if items == ():
         return None
     if not verdict or not isinstance(said := verdict.fields.get(name), list):

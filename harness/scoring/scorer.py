@@ -11,7 +11,7 @@ from harness.core.text import fold, shorten, typed_list
 from harness.core.values import Field, as_boolean, dig
 from harness.plan.plan import Plan
 from harness.scoring.answers import read_answer
-from harness.scoring.grades import grade_row
+from harness.scoring.grades import grade_row, weighed_credits
 from harness.scoring.ground_truth import Compared, Comparer, Roots, given_in
 from harness.scoring.recorded import PlatformShape, recorded_outcome
 from harness.verdicts.judgement import Judgement, judgement, row_judgement
@@ -128,7 +128,8 @@ class Scorer:
         )
         if judged.findings or any(finding.kind == "check_stopped" for finding in findings):
             return result
-        credits = [*compared.credits, *(m.credit for m in result.grades.values() if m.credit is not None)]
+        credits = [(credit, 1.0) for credit in compared.credits]
+        credits += weighed_credits(self._plan.prompt, result.grades)
         return self._decided(result, credits, fails_l1=bool(l1_findings))
 
     def _l1(
@@ -152,13 +153,13 @@ class Scorer:
             ]
         return holds, findings
 
-    def _decided(self, result: Result, credits: list[float], *, fails_l1: bool) -> Result:
+    def _decided(self, result: Result, credits: list[tuple[float, float]], *, fails_l1: bool) -> Result:
         """Code decides. The evaluator's codes only explain, unless the prompt gives code nothing to apply."""
         prompt, least = self._plan.prompt, self._plan.settings.pass_score
         findings = list(result.findings)
         explanations = self._explanations(result)
         has_failed = bool(findings or (explanations and not prompt.parts))
-        score = fmean(credits) if credits else float(not has_failed)
+        score = fmean(*zip(*credits, strict=True)) if credits else float(not has_failed)
         if least is not None:
             is_low = score < least - 1e-9
             findings += (

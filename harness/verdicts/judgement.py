@@ -97,13 +97,13 @@ def _assembled(questions: RowQuestions, answered: dict[str, Verdict]) -> Verdict
         return whole
     fields, expected = dict(whole.fields), dict(whole.expected)
     on_item = {(q.checklist.name, q.item): answered[q.name] for q in questions.alone if q.checklist}
-    for name in dict.fromkeys(name for name, _ in on_item):
+    for name, said in {q.checklist.name: q.checklist.field for q in questions.alone if q.checklist}.items():
         each = [on_item[name, item] for item in questions.items[name]]
-        fields[name] = [verdict.fields[name] for verdict in each]
-        if all(name in verdict.expected for verdict in each):
-            expected[name] = fmean(verdict.expected[name] for verdict in each)
+        fields[name] = [verdict.fields[said] for verdict in each]
+        if all(said in verdict.expected for verdict in each):
+            expected[name] = fmean(verdict.expected[said] for verdict in each)
         reasons = [
-            v.fields["reason"] for v in each if not v.fields[name] and isinstance(v.fields.get("reason"), str)
+            v.fields["reason"] for v in each if not v.fields[said] and isinstance(v.fields.get("reason"), str)
         ]
         if reasons and isinstance(others := fields.get("explanations", {}), dict):
             fields["explanations"] = others | {name: " ".join(reasons)}

@@ -1,11 +1,13 @@
 """What a row's judges are asked: a question about the whole row, and one for each item asked alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
 from harness.checks.engine import Broke, Computed, Stopped, compute
-from harness.core.case import Case, roots_of
+from harness.checks.syntax import AGENT_PROMPT
+from harness.core.case import Case, in_words, roots_of
+from harness.core.loose_json import THINKING
 from harness.core.result import Answer, Verdict
 from harness.core.strict_json import as_text
 from harness.core.text import digest, well_formed
@@ -26,13 +28,27 @@ def row_names(
 ) -> dict[str, Any]:
     """What a Check may read."""
     names = roots_of(case)
-    names |= {"verdict": verdict and verdict.fields, **prompt.lists}
+    names |= {"verdict": verdict and verdict.fields, AGENT_PROMPT: prompt.agent_prompt}
     if answer:
         calls = answer.calls
         names |= {"output": answer.output, "text": answer.scored_text, "latency": answer.latency}
         names |= {"cost": answer.cost, "calls": calls, "tools": [call["name"] for call in calls]}
         names["steps"] = answer.steps
-    return names
+        names["turns"] = _turns(case, answer) if "turns" in prompt.names_read else []
+    return names | prompt.lists
+
+
+def _turns(case: Case, answer: Answer) -> list[dict[str, Any]]:
+    """Outside a dialogue, the user said the case's input."""
+    texts = [*(THINKING.removed_from(turn.text) for turn in answer.turns[:-1]), answer.scored_text]
+    return [
+        {
+            "user": turn.asked or in_words(case.input),
+            "text": text,
+            "calls": [c.as_json() for c in turn.tool_calls],
+        }
+        for turn, text in zip(answer.turns, texts, strict=True)
+    ]
 
 
 def skipped_parts(prompt: EvaluatorPrompt, names: dict[str, Any]) -> dict[str, Stopped | None]:
@@ -50,6 +66,8 @@ def skipped_parts(prompt: EvaluatorPrompt, names: dict[str, Any]) -> dict[str, S
 
 def items_of(checklist: Checklist, names: dict[str, Any]) -> Items | Broke | None:
     """Empty where the checklist does not apply, and None where they are in an answer that is not at hand."""
+    if not isinstance(given := given_of(checklist, names), dict):
+        return given or ()
     if isinstance(check := checklist.items, tuple):
         return check
     if "text" not in names and check.needs_answer:
@@ -60,6 +78,21 @@ def items_of(checklist: Checklist, names: dict[str, Any]) -> Items | Broke | Non
         return _as_items(outcome.value)
     except (TypeError, ValueError):
         return Broke("its items cannot be written as JSON")
+
+
+def given_of(checklist: Checklist, names: dict[str, Any]) -> dict[str, str] | Broke | None:
+    """By tag, as far as it is at hand. None where the case lacks some of it."""
+    given = {}
+    for tag, check in checklist.given.items():
+        if "text" in names or not check.needs_answer:
+            if not isinstance(outcome := compute(check, names), Computed):
+                return outcome
+            try:
+                is_list = isinstance(value := outcome.value, list | tuple | set)
+                given[tag] = "\n".join(_as_items(value if is_list else [value]))
+            except (TypeError, ValueError):
+                return Broke("what it is given cannot be written as JSON")
+    return given
 
 
 def _as_items(value: Any) -> Items:
@@ -79,6 +112,7 @@ class Question:
     shape: VerdictShape
     checklist: Checklist | None = None
     item: str = ""
+    given: dict[str, str] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -112,7 +146,7 @@ class Questions:
         self._shape = cache(lambda lengths, skipped: shape(plan, lengths, skipped, explains=explains))
         # A recorded verdict holds every checklist as a list.
         alone = [each for each in plan.prompt.checklists if each.asks_each and plan.calls_evaluator]
-        self._alone = {checklist.name: ItemShape(plan, checklist.name) for checklist in alone}
+        self._alone = {checklist.name: ItemShape(plan, checklist.field) for checklist in alone}
 
     def of(self, case: Case, answer: Answer | None) -> RowQuestions:
         checklists = self._prompt.checklists
@@ -127,7 +161,10 @@ class Questions:
                 continue
             items[name] = found or ()
             if name in self._alone:
-                alone += [Question(self._alone[name], checklist, item) for item in dict.fromkeys(items[name])]
+                given = shown if isinstance(shown := given_of(checklist, names), dict) else {}
+                alone += [
+                    Question(self._alone[name], checklist, i, given) for i in dict.fromkeys(items[name])
+                ]
             else:
                 lengths.append((name, len(found) if found else None))
         return RowQuestions(Question(self._shape(tuple(lengths), skipped)), tuple(alone), items)

@@ -80,6 +80,7 @@ class VerdictShape:
     """Of the verdict on a whole row."""
 
     is_exported = False
+    is_of_item = False
 
     def __init__(
         self,
@@ -194,10 +195,12 @@ class VerdictShape:
 class ItemShape(VerdictShape):
     """Of the verdict on one item of a checklist."""
 
-    def __init__(self, plan: Plan, checklist: str) -> None:
+    is_of_item = True
+
+    def __init__(self, plan: Plan, field: str) -> None:
         super().__init__(plan)
         self._given, self.codes = {}, ()
-        self.judged, self.scored = {checklist: _BOOLEAN}, ((checklist,),)
+        self.judged, self.scored = {field: _BOOLEAN}, ((field,),)
         self.reason = plan.prompt.settings.reason or "none"
 
 

@@ -20,11 +20,11 @@ from harness.metrics.measures import measures
 from harness.models.providers import providers
 from harness.models.settings import Connection
 from harness.plan import requirements, source
+from harness.plan.body import SCHEMA_HEADINGS
 from harness.plan.front_matter import _model_in
 from harness.plan.load import _ERRORS, _GOAL_HEADINGS, _template_names
 from harness.plan.markdown import TableFormat
 from harness.plan.metric_table import _METRICS
-from harness.plan.prompts import SCHEMA_HEADINGS
 from harness.plan.rules import _RULES
 from harness.plan.settings import PromptSettings, Settings
 

@@ -64,7 +64,10 @@ prompt_keys:
   sees: What the judge is shown. Without it, all but `agent_prompt`.
   reason: Where the judge's one-sentence reason stands. Without it, before the grades, and none for an item that is asked alone.
   lists: "Word lists by name, as in `{banned: banned.txt}`: a word a line, beside the prompt. Each is a name in Checks."
+  use: "Parts of the library by name, each with its settings, as in `{faithfulness: {source: input.context}}`."
 names:
+  turns: "Each turn of the dialogue: what the `user` said, the agent's `text`, and its `calls`."
+  agent_prompt: The text of `agent.prompt`.
   input: The case's input.
   ground_truth: The case's labels.
   metadata: The case's metadata, and its sheet's other columns.
