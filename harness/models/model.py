@@ -235,6 +235,8 @@ class Models:
         self._pacers: dict[tuple[str, str], Pacer] = defaultdict(Pacer)
         self._clients: dict[tuple[str | None, ...], Client] = {}
         self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self.agents_pacer = Pacer()
+        """For the agents that are no models."""
 
     async def open(self, config: ModelConfig) -> Service:
         """Raises BadInput for what `check_connection` would have found."""

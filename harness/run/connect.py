@@ -153,15 +153,19 @@ def _template_checker(plan: Plan) -> Callable[[Inputs], str | None]:
 async def open_models(
     plan: Plan, roles: Iterable[Role], secrets: Secrets
 ) -> AsyncIterator[dict[Role, Service]]:
-    """A role without a `model` is left out. Raises BadInput for what `check_model` would have found."""
     async with AsyncExitStack() as stack:
-        models, services = Models(stack, secrets), dict[Role, Service]()
-        for role in (role for role in roles if plan.connection(role).model):
-            if role == "agent" and plan.settings.cluster:
-                services[role] = models.paced(plan.config(role), _left_to_workers)
-            else:
-                services[role] = await models.open(plan.config(role))
-        yield services
+        yield await services_of(plan, roles, Models(stack, secrets))
+
+
+async def services_of(plan: Plan, roles: Iterable[Role], models: Models) -> dict[Role, Service]:
+    """A role without a `model` is left out. Raises BadInput for what `check_model` would have found."""
+    services = {}
+    for role in (role for role in roles if plan.connection(role).model):
+        if role == "agent" and plan.settings.cluster:
+            services[role] = models.paced(plan.config(role), _left_to_workers)
+        else:
+            services[role] = await models.open(plan.config(role))
+    return services
 
 
 async def _left_to_workers(request: ChatRequest) -> Reply:
@@ -169,7 +173,9 @@ async def _left_to_workers(request: ChatRequest) -> Reply:
 
 
 @asynccontextmanager
-async def open_agent(plan: Plan, model_service: Service | None, secrets: Secrets) -> AsyncIterator[Agent]:
+async def open_agent(
+    plan: Plan, model_service: Service | None, secrets: Secrets, models: Models | None = None
+) -> AsyncIterator[Agent]:
     """Raises BadInput if the agent cannot start. Its processes and connections end with the block."""
     settings, kind = plan.settings.agent, plan.agent_kind
     assert kind and kind.is_called
@@ -195,7 +201,9 @@ async def open_agent(plan: Plan, model_service: Service | None, secrets: Secrets
         if settings.trace:
             send = partial(_with_trace, plan, send)
         retries = kind.retries if settings.retries is None else settings.retries
-        own = Service(settings.name, send, retries, limiter=Pacer(settings.rpm, settings.tpm))
+        pacer = models.agents_pacer if models else Pacer()
+        pacer.limit(settings.rpm, settings.tpm)
+        own = Service(settings.name, send, retries, limiter=pacer)
         yield Agent(replace(model_service, send=send) if model_service else own, kind.requests(), functions)
 
 

@@ -3,14 +3,14 @@
 import asyncio
 import threading
 import time
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator, Sequence
 from concurrent.futures import Future, wait
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, ExitStack, suppress
 from contextvars import copy_context
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 from harness.agents.agent import Agent
 from harness.core.calls import Parked, Reply
@@ -19,9 +19,10 @@ from harness.core.errors import RunStopped
 from harness.core.result import Result, Status
 from harness.core.secrets import Secrets
 from harness.evaluator.loop import AskAgent, Evaluator, Row
+from harness.models.model import Models
 from harness.plan.plan import Plan, Role
 from harness.run.caller import GRACE_SECONDS, Control, RowCaller, until_idle
-from harness.run.connect import open_agent, open_models
+from harness.run.connect import open_agent, services_of
 from harness.run.conversation import Conversation
 from harness.scoring.recorded import recorded_outcome
 from harness.scoring.scorer import Scorer
@@ -36,6 +37,8 @@ from harness.verdicts.asking import has_no_try_left
 OnRow = Callable[[Status, float], None]
 """Is told each row's status, and the USD spent so far."""
 MakeCaller = Callable[[RowJournal], RowCaller]
+Order = Iterator[tuple[int, StoredCase, int]]
+"""The place of a job, a case and a repeat. Each is asked for only when it can start."""
 
 
 class LiveReports(Protocol):
@@ -64,31 +67,36 @@ class Job:
     def roles(self) -> list[Role]:
         return called_roles(self.plan, with_agent=self.may_call_agent)
 
+    @property
+    def rows(self) -> int:
+        return self.store.facts.cases * self.plan.settings.repeats
+
 
 def called_roles(plan: Plan, *, with_agent: bool) -> list[Role]:
     return [role for role in (*(["agent"] if with_agent else []), *plan.judging_roles) if plan.calls(role)]
 
 
-async def fill(job: Job, control: Control) -> None:
-    plan, secrets, roles = job.plan, Secrets(), job.roles
+async def fill(jobs: Sequence[Job], control: Control, order: Order | None) -> None:
+    secrets = Secrets()
     async with AsyncExitStack() as stack:
-        on_models = [role for role in roles if plan.connection(role).model]
-        models = await stack.enter_async_context(open_models(plan, on_models, secrets))
-        agent = evaluator = None
-        if "agent" in roles:
-            agent = await stack.enter_async_context(open_agent(plan, models.get("agent"), secrets))
-        if plan.calls_evaluator:
-            evaluator = Evaluator(plan, models, explains=job.store.facts.is_debug)
-        scorer = Scorer(plan, sets=shapes_by_cases(job.store, plan).sets)
-        worker = _Worker(job, control, secrets, scorer, agent, evaluator, job.store.facts.started)
-        control.has_begun = True
-        if plan.settings.batch:
+        models = Models(stack, secrets)
+        workers = [await _Worker.open(job, control, secrets, models, stack) for job in jobs]
+        first, control.has_begun = workers[0], True
+        if first.job.plan.settings.batch:
             from harness.run.batch import in_passes
 
-            await in_passes(job, control, secrets, worker.one_pass)
+            await in_passes(first.job, control, secrets, first.one_pass)
             return
-        stack.callback(asyncio.create_task(worker.report_meanwhile()).cancel)
-        await worker.one_pass(partial(RowCaller, job.store, control, secrets), lambda _: True)
+        stack.callback(asyncio.create_task(first.report_meanwhile()).cancel)
+        callers = [partial(RowCaller, job.store, control, secrets) for job in jobs]
+        if order is None:
+            await first.one_pass(callers[0], lambda _: True)
+        else:
+            rows = ((workers[place], stored, repeat, callers[place]) for place, stored, repeat in order)
+            await first.take_all(rows, sum(job.rows for job in jobs))
+
+
+_Rows = Iterator[tuple["_Worker", StoredCase, int, MakeCaller]]
 
 
 @dataclass(frozen=True)
@@ -102,28 +110,48 @@ class _Worker:
     started: datetime
     _first_rows_are_off: asyncio.Event = field(default_factory=asyncio.Event)
 
+    @classmethod
+    async def open(
+        cls, job: Job, control: Control, secrets: Secrets, models: Models, stack: AsyncExitStack
+    ) -> Self:
+        plan, agent, evaluator = job.plan, None, None
+        services = await services_of(plan, job.roles, models)
+        if "agent" in job.roles:
+            agent = await stack.enter_async_context(open_agent(plan, services.get("agent"), secrets, models))
+        if plan.calls_evaluator:
+            evaluator = Evaluator(plan, services, explains=job.store.facts.is_debug)
+        scorer = Scorer(plan, sets=shapes_by_cases(job.store, plan).sets)
+        return cls(job, control, secrets, scorer, agent, evaluator, job.store.facts.started)
+
     async def report_meanwhile(self) -> None:
         if self.job.reports:
             await self._first_rows_are_off.wait()
             await self.job.reports.work()
 
     async def one_pass(self, caller: MakeCaller, is_due: Callable[[Place], bool]) -> None:
-        store, settings = self.job.store, self.job.plan.settings
-        every_row = ((stored, repeat) for stored in store.cases() for repeat in range(settings.repeats))
-        rows = ((stored, repeat) for stored, repeat in every_row if is_due(Place(stored.position, repeat)))
+        rows = (
+            (self, stored, repeat, caller)
+            for stored in self.job.store.cases()
+            for repeat in range(self.job.plan.settings.repeats)
+            if is_due(Place(stored.position, repeat))
+        )
+        await self.take_all(rows, self.job.rows)
+
+    async def take_all(self, rows: _Rows, most: int) -> None:
+        """With this plan's concurrency, whosever the rows are."""
         async with asyncio.TaskGroup() as group:
-            for _ in range(min(settings.concurrency, store.facts.cases * settings.repeats)):
-                group.create_task(self._take(rows, caller))
+            for _ in range(min(self.job.plan.settings.concurrency, most)):
+                group.create_task(self._take(rows))
                 # Rows that start together wait for each other at every call, which would count as latency.
                 await until_idle()
             self._first_rows_are_off.set()
 
-    async def _take(self, rows: Iterator[tuple[StoredCase, int]], caller: MakeCaller) -> None:
+    async def _take(self, rows: _Rows) -> None:
         with self.control.heeding(self.secrets):
-            for stored, repeat in rows:
+            for worker, stored, repeat, caller in rows:
                 await self.control.wait(0)
                 with suppress(Parked):
-                    self._pass_on(stored.position, await self._finish(stored, repeat, caller))
+                    worker._pass_on(stored.position, await worker._finish(stored, repeat, caller))
                 await asyncio.sleep(0)  # a row that calls nothing must not keep Ctrl-C waiting
 
     def _pass_on(self, position: int, result: Result) -> None:
@@ -173,18 +201,28 @@ _SECONDS_TO_CLOSE = 5
 
 def execute(job: Job) -> RunFacts:
     """The facts as they now stand, which a full disk may have kept out of the store."""
-    store, started = job.store, time.monotonic()
-    facts = store.facts
-    control = Control(job.plan.settings.budget, spent(store) + job.spent_elsewhere)
-    with journalling(store.connection):
-        store.keep_facts(facts.model_copy(update={"stopped": UNENDED}))
-        if job.roles:
-            in_thread(lambda: fill(job, control), control)
-        seconds = round(facts.seconds + time.monotonic() - started, 3)
-        facts = facts.model_copy(update={"stopped": control.reason, "seconds": seconds})
-        with suppress(RunStopped):
-            store.keep_facts(facts)
-    return facts
+    return execute_together([job], None)[0]
+
+
+def execute_together(jobs: Sequence[Job], order: Order | None) -> list[RunFacts]:
+    """With the first one's budget and concurrency. Without an order, it alone is run."""
+    started, before = time.monotonic(), [job.store.facts for job in jobs]
+    control = Control(jobs[0].plan.settings.budget, sum(spent(j.store) + j.spent_elsewhere for j in jobs))
+    with ExitStack() as stack:
+        for job, facts in zip(jobs, before, strict=True):
+            stack.enter_context(journalling(job.store.connection))
+            job.store.keep_facts(facts.model_copy(update={"stopped": UNENDED}))
+        if any(job.roles for job in jobs):
+            in_thread(lambda: fill(jobs, control, order), control)
+        seconds = time.monotonic() - started
+        after = [
+            facts.model_copy(update={"stopped": control.reason, "seconds": round(facts.seconds + seconds, 3)})
+            for facts in before
+        ]
+        for job, facts in zip(jobs, after, strict=True):
+            with suppress(RunStopped):
+                job.store.keep_facts(facts)
+    return after
 
 
 def in_thread(begin: Callable[[], Coroutine[Any, Any, None]], control: Control) -> None:
