@@ -19,6 +19,7 @@ from harness.checks.functions.collections import Lookup
 from harness.checks.functions.text import as_words, found, longer_words, matches
 from harness.checks.functions.tool_calls import any_order
 from harness.checks.syntax import CASE_NAMES, CONSTANTS, Check, values_at
+from harness.core.labels import as_meant
 from harness.core.strict_json import as_text
 from harness.core.text import shorten
 from harness.core.values import Keys, as_number, same
@@ -272,10 +273,19 @@ class _Engine(EvalWithCompoundTypes):  # type: ignore[misc]
                 for side, cell, other in ((left_node, left, right), (right_node, right, left)):
                     if side in self._case_nodes and _is_word(cell) and type(other) in (int, float):
                         raise _no_number(side)
-            if not self._comparison(sign, sides, right_node)(left, right):
+            a, b = left, right
+            if isinstance(sign, ast.Eq | ast.NotEq):
+                a, b = self._as_meant(left_node, left, right), self._as_meant(right_node, right, left)
+            if not self._comparison(sign, sides, right_node)(a, b):
                 return False
             left_node, left = right_node, right
         return True
+
+    def _as_meant(self, node: ast.AST, value: Any, other: Any) -> Any:
+        """The label 是 equals true, and still equals "是"."""
+        if node not in self._case_nodes or (meant := as_meant(value, other)) is value:
+            return value
+        return meant if "ground_truth" in ast.unparse(node) else value
 
     def _comparison(
         self, sign: ast.cmpop, from_case: tuple[bool, bool], right: ast.AST

@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING
 from harness.core.errors import RunStopped
 from harness.core.result import Result
 from harness.core.text import shown
-from harness.core.values import Field
 from harness.models.prices import load_prices
 from harness.plan.plan import Plan
 from harness.run.caller import until_idle
 from harness.run.runner import Job
-from harness.scoring.ground_truth import given_in
+from harness.scoring.ground_truth import LabelReadings, given_in
 from harness.store.results import shapes_by_cases, shapes_of
 from harness.store.store import RunFacts, Store
 
@@ -74,11 +73,11 @@ def written(store: Store, facts: RunFacts, own: Plan, under: Plan | None = None)
 
 
 def _reporter(
-    store: Store, own: Plan, under: Plan | None = None, sets: frozenset[Field] | None = None
+    store: Store, own: Plan, under: Plan | None = None, readings: LabelReadings | None = None
 ) -> "Reporter":
     from harness.report.write import Reporter
 
-    return Reporter(store, sections(under or own, store), own, under, sets)
+    return Reporter(store, sections(under or own, store), own, under, readings)
 
 
 @contextmanager
@@ -131,7 +130,7 @@ class ReportsInProgress:
             return False
         try:
             reporter = self._reporter = self._reporter or _reporter(
-                self._store, self._plan, sets=self._shapes.sets
+                self._store, self._plan, readings=self._shapes.readings
             )
             if is_due := reporter.rows_taken in self._waiting:
                 reporter.take_a_row(self._waiting.pop(reporter.rows_taken))
@@ -143,7 +142,9 @@ class ReportsInProgress:
     def report(self, facts: RunFacts) -> "Report":
         if self._loading.is_alive():
             self._loading.join()
-        is_overturned = self._is_in_doubt and shapes_of(self._store, self._plan).sets != self._shapes.sets
+        is_overturned = (
+            self._is_in_doubt and shapes_of(self._store, self._plan).readings != self._shapes.readings
+        )
         if self._reporter and self._is_following and not (facts.stopped or is_overturned):
             with _told_plainly(self._store):
                 return self._reporter.finish(facts, self._waiting)

@@ -184,6 +184,7 @@ def load_plan(source: PlanSource, faults: Faults) -> Plan:
     facts = PlanFacts(names, source.edition, language, agent_prompt.text if agent_prompt else None)
     prompt = _evaluator_prompt(front, settings, files, facts, faults)
     metrics = _metrics(sections, front, settings, prompt, faults)
+    meanings = settings.dataset.values if settings.dataset else {}
     plan = Plan(
         source=source.model_copy(update={"files": files.texts}),
         front=front,
@@ -195,7 +196,7 @@ def load_plan(source: PlanSource, faults: Faults) -> Plan:
         errors=errors,
         required=_required(front, settings, faults),
         requirements=read_requirements(sections, front.line, faults),
-        prompt=prompt or EvaluatorPrompt(),
+        prompt=(prompt or EvaluatorPrompt()).model_copy(update={"meanings": meanings}),
         agent_prompt=agent_prompt,
         recorded_ok=_recorded_ok(front, settings, faults),
     )

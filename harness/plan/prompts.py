@@ -135,6 +135,8 @@ class EvaluatorPrompt(BaseModel, frozen=True):
     """The agent's, for Checks."""
     places: dict[tuple[str, str], str] = {}
     """By part and Check: the line of the setting that gave it."""
+    meanings: dict[str, dict[str, Any]] = {}
+    """The plan's `dataset.values`, through which Checks and measures read a case."""
     hash: str = ""
     judged_hash: str = ""
     """Of the part that only the evaluator can apply. While it holds, stored verdicts do."""

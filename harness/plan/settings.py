@@ -6,7 +6,9 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from harness.agents.kinds import AgentSettings
+from harness.core.labels import meant_field
 from harness.core.settings import Amount, Count, KeyGroup, any_case, short_for
+from harness.core.values import label
 from harness.models.settings import Connection
 
 
@@ -26,6 +28,19 @@ def _share(value: Any) -> float:
     return share
 
 
+def _meanings(value: Any) -> Any:
+    """YAML reads the label 1 as a number."""
+    if not isinstance(value, dict):
+        return value
+    for key, table in value.items():
+        meant_field(str(key))
+        if not isinstance(table, dict) or any(isinstance(each, dict | None) for each in table.values()):
+            raise ValueError(
+                "must give each key's labels their values, as in {ground_truth.x: {keep: false}}"
+            )
+    return {key: {label(word): meant for word, meant in table.items()} for key, table in value.items()}
+
+
 Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
 Share = Annotated[float, BeforeValidator(_share)]
 
@@ -36,6 +51,7 @@ class DatasetSettings(KeyGroup):
     encoding: str | None = None
     input: Names = ()
     ground_truth: Names = ()
+    values: Annotated[dict[str, dict[str, Any]], BeforeValidator(_meanings)] = Field(default_factory=dict)
     sets: Names | None = None
     images: Names = ()
     for_prompt: str | None = None

@@ -9,7 +9,6 @@ from pathlib import Path
 from harness.core.result import Result
 from harness.core.strict_json import to_json
 from harness.core.text import well_formed
-from harness.core.values import Field
 from harness.plan.plan import Plan
 from harness.report.files import TextSpool, write_text
 from harness.report.render.junit import JunitWriter
@@ -20,6 +19,7 @@ from harness.report.row import Row
 from harness.report.section import Report, Section
 from harness.report.summary import Summary, outcome_of, stored_summaries
 from harness.report.words import load_words
+from harness.scoring.ground_truth import LabelReadings
 from harness.store.results import Results
 from harness.store.runs import StoredRun
 from harness.store.store import RunFacts, Store
@@ -128,9 +128,9 @@ class Reporter:
         sections: Sequence[Section],
         own: Plan,
         under: Plan | None = None,
-        sets: frozenset[Field] | None = None,
+        readings: LabelReadings | None = None,
     ) -> None:
-        self._store, self._results = store, Results(store, own, under, sets)
+        self._store, self._results = store, Results(store, own, under, readings)
         self._reports = Reports(store.folder.absolute(), under or own, sections, store.image)
         self.rows_taken = 0
 

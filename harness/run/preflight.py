@@ -179,7 +179,7 @@ class DatasetCheck:
         if truth is None or truth not in self._doubts:
             return False
         awaits_answers = truth in shapes.open_truths and not shapes.has_answers(truth)
-        return truth in shapes.sets or (awaits_answers and self._doubts[truth].combines_labels)
+        return truth in shapes.readings.sets or (awaits_answers and self._doubts[truth].combines_labels)
 
     def _warn_of_shape(self, truth: Field, doubts: _Doubts) -> None:
         shape, cells, name = self._shapes.of(truth), self._shapes.cells[truth], truth_name(truth)

@@ -120,7 +120,7 @@ class _Worker:
             agent = await stack.enter_async_context(open_agent(plan, services.get("agent"), secrets, models))
         if plan.calls_evaluator:
             evaluator = Evaluator(plan, services, explains=job.store.facts.is_debug)
-        scorer = Scorer(plan, sets=shapes_by_cases(job.store, plan).sets)
+        scorer = Scorer(plan, readings=shapes_by_cases(job.store, plan).readings)
         return cls(job, control, secrets, scorer, agent, evaluator, job.store.facts.started)
 
     async def report_meanwhile(self) -> None:

@@ -5,10 +5,13 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any
 
+from harness.checks.syntax import CASE_NAMES
+from harness.core.labels import as_meant, dig_loosely, in_words_of, relabelled, typed_number, yes_or_no
 from harness.core.result import Answer, Finding, Pair, Verdict
 from harness.core.text import typed_list
 from harness.core.values import (
     Field,
+    as_boolean,
     as_number,
     band,
     dig,
@@ -36,23 +39,52 @@ def counts_positives(metric: Metric) -> bool:
     return "positive" in metric.signature.optional and metric.positive is None and not metric.is_macro
 
 
+@dataclass(frozen=True)
+class LabelReadings:
+    """How each truth is read. Shapes decides it once for a run."""
+
+    sets: frozenset[Field] = frozenset()
+    booleans: frozenset[Field] = frozenset()
+    """Whose labels include words such as 是 and 否 that stand for true and false."""
+    numbers: frozenset[Field] = frozenset()
+    """Whose labels include texts such as 1,200 that stand for numbers."""
+    exact: frozenset[Field] = frozenset()
+    """Whose name some case spells as the plan does, so that another spelling is another label."""
+
+    def __or__(self, other: "LabelReadings") -> "LabelReadings":
+        return LabelReadings(**{name: truths | getattr(other, name) for name, truths in vars(self).items()})
+
+
 class Pairing:
-    def __init__(self, plan: Plan, sets: frozenset[Field] | None = None) -> None:
-        """`sets` are the truths that hold sets of labels. Without it, values stay as they are written."""
-        self._sets = sets
+    def __init__(self, plan: Plan, readings: LabelReadings | None = None) -> None:
+        """Without `readings`, no value is split into a set, and a word is a boolean only against one."""
+        self._readings = readings
+        self._meanings = plan.prompt.meanings
         self._is_text = plan.settings.output.format == "text"
         self._has_one_truth = (
             len({truth for _, truth in plan.comparisons if truth.root == "ground_truth"}) == 1
         )
+        self._named_words = {m.truth: m.positive for m in plan.metrics if yes_or_no(m.positive) is not None}
         self.numeric_truths = {truth for _, truth in _numeric(plan)}
+        self.exact = set(readings.exact if readings else ())
+        """The truths that some case has under the very name that the plan gives."""
 
     def value(self, field: Field, roots: Roots) -> Any:
-        root = roots[field.root]
-        if field.root == "output" and self._is_text:
-            return root
+        if field.root not in CASE_NAMES:
+            root = roots[field.root]
+            return root if field.root == "output" and self._is_text else dig(root, field.keys)
+        root = (relabelled(roots, self._meanings) if self._meanings else roots)[field.root]
         if field.root == "ground_truth" and self._has_one_truth and not isinstance(root, dict):
-            return root  # a bare `ground_truth` column
-        return dig(root, field.keys)
+            value = root  # a bare `ground_truth` column
+        elif (value := dig(root, field.keys)) is not None:
+            self.exact.add(field)
+        elif field not in self.exact:
+            value = dig_loosely(root, field.keys)
+        return self._as_number(field, value) if field.paired_by is None else value
+
+    def _as_number(self, field: Field, value: Any) -> Any:
+        number = typed_number(value) if field in self.numeric_truths and field.root in CASE_NAMES else None
+        return value if number is None else number
 
     def values(self, field: Field, roots: Roots) -> list[Any]:
         """One value, or one for each element of a list. None where there is none."""
@@ -65,7 +97,8 @@ class Pairing:
         listed = self.value(field, roots)
         for position, element in enumerate(listed if isinstance(listed, list) else ()):
             name = dig(element, split_path(field.paired_by)) if field.paired_by else position
-            yield None if name is None else label(name), dig(element, field.element_keys)
+            value = self._as_number(field, dig(element, field.element_keys))
+            yield None if name is None else label(name), value
 
     def pairs(self, field: Field, truth: Field, roots: Roots) -> list[Pair]:
         expected = self.value(truth, roots)
@@ -85,12 +118,15 @@ class Pairing:
         return [self._pair(truth, given.get(name), value, name) for name, value in labelled.items()] + extras
 
     def _pair(self, truth: Field, actual: Any, expected: Any, element: str | None = None) -> Pair:
-        if self._sets is None or truth in self.numeric_truths:
+        if self._readings is None or truth in self.numeric_truths:
             return Pair(actual, expected, element)
         lone = actual[0] if is_label_set(actual) and len(actual) == 1 else actual
-        if truth not in self._sets:
+        if truth not in self._readings.sets:
             actual = actual if isinstance(expected, list) else lone
-            return Pair(_in_order(actual), _in_order(expected), element)
+            given, meant = self._as_meant(truth, actual, expected, self._readings)
+            if given is actual and meant is expected:
+                return Pair(_in_order(actual), _in_order(expected), element)
+            return Pair(_in_order(given), meant, element, as_written=(expected, actual))
         # An answer that repeats the cell word for word is right, however the cell is split.
         written = (expected, actual)
         is_typed = isinstance(lone, str) and (self._is_text or same(lone, expected))
@@ -98,6 +134,21 @@ class Pairing:
             actual = typed_list(lone)
         wanted = typed_list(expected) if isinstance(expected, str) else _listed(expected)
         return Pair(_listed(actual), wanted, element, as_written=written)
+
+    def _as_meant(self, truth: Field, actual: Any, expected: Any, readings: LabelReadings) -> tuple[Any, Any]:
+        """Where a label in people's words meets its answer, or the lack of one."""
+        if (meaning := yes_or_no(expected)) is None:
+            if truth in readings.numbers and (number := typed_number(expected)) is not None:
+                return number if same(actual, expected) else actual, number
+            return actual, as_meant(expected, actual)
+        if truth in self._named_words:  # the plan counts the class 是, so the answer is put in those words
+            said = as_boolean(actual)
+            return actual if said is None else in_words_of(expected, said), expected
+        if truth not in readings.booleans:
+            return actual, as_meant(expected, actual)
+        # An answer in the label's own words is no less right for it.
+        echoed = (said for said in (True, False) if same(actual, in_words_of(expected, said)))
+        return next(echoed, actual), meaning
 
 
 def _listed(value: Any) -> list[Any] | None:
@@ -134,8 +185,8 @@ class Compared:
 
 
 class Comparer:
-    def __init__(self, plan: Plan, sets: frozenset[Field]) -> None:
-        self._pairing = Pairing(plan, sets)
+    def __init__(self, plan: Plan, readings: LabelReadings) -> None:
+        self._pairing = Pairing(plan, readings)
         self._ways = {key: _failing_ways(ways) for key, ways in plan.comparisons.items()}
         self._numeric = {measured for measured, _ in _numeric(plan)}
         read = [measured for measured, _ in plan.comparisons if measured.root == "output"]

@@ -8,11 +8,11 @@ from harness.core.calls import Exchange, Failure, Reply, verdict_purpose
 from harness.core.case import Case, roots_of
 from harness.core.result import Answer, Finding, Result, Verdict
 from harness.core.text import fold, shorten, typed_list
-from harness.core.values import Field, as_boolean, dig
+from harness.core.values import as_boolean, dig
 from harness.plan.plan import Plan
 from harness.scoring.answers import read_answer
 from harness.scoring.grades import grade_row, weighed_credits
-from harness.scoring.ground_truth import Compared, Comparer, Roots, given_in
+from harness.scoring.ground_truth import Compared, Comparer, LabelReadings, Roots, given_in
 from harness.scoring.recorded import PlatformShape, recorded_outcome
 from harness.verdicts.judgement import Judgement, judgement, row_judgement
 from harness.verdicts.questions import Questions, RowQuestions
@@ -27,15 +27,17 @@ _NOT_ASKED = Finding(
 
 
 class Scorer:
-    def __init__(self, plan: Plan, made_by: Plan | None = None, sets: frozenset[Field] = frozenset()) -> None:
-        """`made_by` is the plan that the run was made with, where that is another. `sets` is from Shapes."""
+    def __init__(
+        self, plan: Plan, made_by: Plan | None = None, readings: LabelReadings | None = None
+    ) -> None:
+        """`made_by` is the plan that the run was made with, where that is another."""
         self._plan = plan
         self._made_by = made_by or plan
         shape = VerdictShape if self._made_by.has_answers else PlatformShape
         self._questions = Questions(plan, shape)
         self._older_questions = Questions(made_by, shape) if made_by and made_by.has_verdicts else None
         self._judges = [judge.name for judge in self._made_by.judges]
-        self._comparer = Comparer(plan, sets)
+        self._comparer = Comparer(plan, readings or LabelReadings())
 
     def score(self, case: Case, repeat: int, exchange: Exchange) -> Result:
         turns = self._turns(case, exchange)

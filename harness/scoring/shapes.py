@@ -1,4 +1,7 @@
-"""Whether a field holds one class or a set of labels. It is decided once for a run, never row by row."""
+"""Whether a field holds one class, a set of labels, or people's words for booleans or numbers.
+
+It is decided once for a run, never row by row.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -6,15 +9,17 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from harness.core.labels import typed_number, yes_or_no
 from harness.core.text import typed_list
-from harness.core.values import Field, as_boolean, is_label_set
+from harness.core.values import Field, as_boolean, as_number, dig, distinct, is_label_set
 from harness.plan.plan import Plan
-from harness.scoring.ground_truth import Pairing, Roots
+from harness.scoring.ground_truth import LabelReadings, Pairing, Roots, counts_positives
 
 Reason = Literal["plan", "list", "separators", "answers", "default"]
 
 MOST_ANSWERS = 200
 """The first that give a field speak for all, so that opening a run costs no pass over it."""
+_EXACT = "exact "
 
 
 class Shape(BaseModel, frozen=True):
@@ -33,6 +38,11 @@ class Cells:
     booleans: int = 0
     nested: int = 0
     """Objects and lists of them, which are compared whole."""
+    words: int = 0
+    """Such as 是 and 否."""
+    numbers: int = 0
+    typed_numbers: int = 0
+    """Such as 1,200."""
 
     def add(self, value: Any) -> None:
         self.total += 1
@@ -44,6 +54,9 @@ class Cells:
             self.booleans += 1
         else:
             self.separated += is_separated(value)
+            self.words += yes_or_no(value) is not None
+            self.numbers += as_number(value) is not None
+            self.typed_numbers += typed_number(value) is not None
 
 
 def is_separated(value: Any) -> bool:
@@ -64,12 +77,29 @@ class Shapes:
         for field, truth in plan.comparisons:
             if truth not in self._pairing.numeric_truths:
                 self._fields.setdefault(truth, []).append(field)
+        self._truths = distinct(truth for _, truth in plan.comparisons if truth.root != "verdict")
+        self._wants_booleans = {metric.truth for metric in plan.metrics if counts_positives(metric)}
         self.cells = {truth: Cells() for truth in self._fields}
         self._answers = {truth: Cells() for truth in self._fields}
 
     @property
-    def sets(self) -> frozenset[Field]:
-        return frozenset(truth for truth in self._fields if self.of(truth).shape == "set")
+    def readings(self) -> LabelReadings:
+        sets = frozenset(truth for truth in self._fields if self.of(truth).shape == "set")
+        return LabelReadings(
+            sets,
+            booleans=frozenset(filter(self._has_booleans, self._fields)) - sets,
+            numbers=frozenset(filter(self._has_numbers, self._fields)) - sets,
+            exact=frozenset(self._pairing.exact),
+        )
+
+    def _has_booleans(self, truth: Field) -> bool:
+        answers = self._answers[truth]
+        is_wanted = truth in self._wants_booleans or 2 * answers.booleans > answers.total
+        return is_wanted and bool(self.cells[truth].words)
+
+    def _has_numbers(self, truth: Field) -> bool:
+        answers = self._answers[truth]
+        return 2 * answers.numbers > answers.total and bool(self.cells[truth].typed_numbers)
 
     def of(self, truth: Field) -> Shape:
         is_set, reason = self._decided(truth)
@@ -80,17 +110,20 @@ class Shapes:
         return [truth_name(truth), truth.name(), *(field.name() for field in self._fields[truth])]
 
     def add_case(self, roots: Roots) -> None:
-        for truth, cells in self.cells.items():
-            for value in self._values(truth, roots):
-                cells.add(value)
+        for truth in self._truths:
+            for value in self._values(truth, roots):  # even of a number, as the pairing notes its name
+                if truth in self.cells:
+                    self.cells[truth].add(value)
 
     @property
     def counts(self) -> dict[str, dict[str, int]]:
         """What the cases came to, as a run stores it."""
-        return {truth.name(): vars(cells) for truth, cells in self.cells.items()}
+        exact = {_EXACT + truth.name(): {"any": int(truth in self._pairing.exact)} for truth in self._truths}
+        return exact | {truth.name(): vars(cells) for truth, cells in self.cells.items()}
 
     def restore(self, counts: Mapping[str, Mapping[str, int]]) -> None:
         self.cells |= {truth: Cells(**counts[truth.name()]) for truth in self.cells if truth.name() in counts}
+        self._pairing.exact.update(t for t in self._truths if dig(counts, (_EXACT + t.name(), "any")))
 
     def add_answer(self, roots: Roots) -> None:
         for truth in filter(self._is_listening, self._fields):
@@ -114,21 +147,29 @@ class Shapes:
         return [truth for truth in self._fields if self._is_open(truth)]
 
     def could_follow(self, roots: Roots) -> bool:
-        """Whether answers like this one could make sets of what the cases call classes."""
+        """Whether answers like this one could change how the cases are read."""
         return any(
-            is_label_set(value) or (field.root == truth.root == "verdict" and is_separated(value))
+            is_label_set(value)
+            or (field.root == truth.root == "verdict" and is_separated(value))
+            or self._is_in_peoples_words(truth)
             for truth in self.open_truths
             for field in (truth, *self._fields[truth])
             for value in self._values(field, roots)
         )
 
+    def _is_in_peoples_words(self, truth: Field) -> bool:
+        cells = self.cells[truth]
+        return bool(cells.words or cells.typed_numbers)
+
     def _is_listening(self, truth: Field) -> bool:
         answers = self._answers[truth]
         is_heard = 2 * answers.lists > MOST_ANSWERS or 2 * (answers.total - answers.lists) >= MOST_ANSWERS
-        return self._listed is None and not is_heard
+        return not is_heard and (self._listed is None or self._is_in_peoples_words(truth))
 
     def _is_open(self, truth: Field) -> bool:
-        return self._is_listening(truth) and (truth.root == "verdict" or not self._by_cells(truth))
+        return self._is_listening(truth) and (
+            truth.root == "verdict" or not self._by_cells(truth) or self._is_in_peoples_words(truth)
+        )
 
     def _decided(self, truth: Field) -> tuple[bool, Reason]:
         if self._listed is not None:
@@ -145,6 +186,8 @@ class Shapes:
             return False, "default"
         if cells.lists:
             return True, "list"
+        if cells.separated <= cells.typed_numbers and self._has_numbers(truth):
+            return False, "default"
         return (True, "separators") if 0 < cells.total <= 2 * cells.separated else None
 
     def _values(self, field: Field, roots: Roots) -> Iterator[Any]:

@@ -9,9 +9,9 @@ from harness.core.case import Case, roots_of
 from harness.core.errors import Faults
 from harness.core.result import Answer, Result
 from harness.core.text import digest
-from harness.core.values import Field
 from harness.plan.load import load_plan
 from harness.plan.plan import Plan
+from harness.scoring.ground_truth import LabelReadings
 from harness.scoring.scorer import Scorer
 from harness.scoring.shapes import Shapes
 from harness.store.journal import RowJournal
@@ -68,13 +68,13 @@ def agent_record(plan: Plan) -> AgentRecord:
 
 class Results:
     def __init__(
-        self, store: Store, own: Plan, under: Plan | None = None, sets: frozenset[Field] | None = None
+        self, store: Store, own: Plan, under: Plan | None = None, readings: LabelReadings | None = None
     ) -> None:
-        """`own` is the run's plan. It is scored `under` another, and with other `sets`, if they are given."""
+        """`own` is the run's plan. It is scored `under` another, and with other `readings`, if given."""
         self._store = store
         self._repeats = own.settings.repeats
-        sets = shapes_of(store, own, under).sets if sets is None else sets
-        self._scorer = Scorer(under or own, under and own, sets)
+        readings = shapes_of(store, own, under).readings if readings is None else readings
+        self._scorer = Scorer(under or own, under and own, readings)
 
     def __iter__(self) -> Iterator[Result]:
         for stored in self._store.cases():

@@ -7,6 +7,7 @@ from typing import Any
 from harness.checks.engine import Broke, Computed, Stopped, compute
 from harness.checks.syntax import AGENT_PROMPT
 from harness.core.case import Case, in_words, roots_of
+from harness.core.labels import relabelled
 from harness.core.loose_json import THINKING
 from harness.core.result import Answer, Verdict
 from harness.core.strict_json import as_text
@@ -27,7 +28,7 @@ def row_names(
     prompt: EvaluatorPrompt, case: Case, answer: Answer | None, verdict: Verdict | None = None
 ) -> dict[str, Any]:
     """What a Check may read."""
-    names = roots_of(case)
+    names = relabelled(roots_of(case), prompt.meanings)
     names |= {"verdict": verdict and verdict.fields, AGENT_PROMPT: prompt.agent_prompt}
     if answer:
         calls = answer.calls

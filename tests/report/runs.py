@@ -65,7 +65,7 @@ def row(plan, case_id, answer, truth=None, *, verdicts=(), repeat=0, seconds=Non
     exchange = Exchange(agent=agent, verdicts={"verdict": tuple(map(reply, verdicts))} if verdicts else {})
     case, shapes = Case(id=str(case_id), ground_truth=truth, **case), Shapes(plan)
     shapes.add_case(roots_of(case))
-    return Scorer(plan, sets=shapes.sets).score(case, repeat, exchange)
+    return Scorer(plan, readings=shapes.readings).score(case, repeat, exchange)
 
 
 def written(folder, plan, results, image=None, earlier=(), template=None, **facts):

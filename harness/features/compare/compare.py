@@ -123,9 +123,9 @@ class RunPair:
     def __init__(self, a: Store, b: Store) -> None:
         self._a, self._b = a, b
         self._plan_a, self.plan = stored_plan(a), stored_plan(b)
-        sets = shapes_of(a, self._plan_a, self.plan).sets | shapes_of(b, self.plan).sets
-        self._results_a = Results(a, self._plan_a, self.plan, sets)
-        self._results_b = Results(b, self.plan, sets=sets)
+        readings = shapes_of(a, self._plan_a, self.plan).readings | shapes_of(b, self.plan).readings
+        self._results_a = Results(a, self._plan_a, self.plan, readings)
+        self._results_b = Results(b, self.plan, readings=readings)
 
     def rows(self) -> Iterator[RowPair]:
         """The shared cases, in B's order."""

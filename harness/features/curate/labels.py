@@ -103,7 +103,7 @@ def truths_of(plan: Plan, source: DatasetSource) -> list[Truth]:
     truths: dict[Field, Truth] = {}
     for metric in plan.metrics:
         if metric.truth and metric.truth.root != "verdict":
-            truth = Truth(metric.truth, [], metric.truth in shapes.sets)
+            truth = Truth(metric.truth, [], metric.truth in shapes.readings.sets)
             truths.setdefault(metric.truth, truth).metrics.append(metric)
     return list(truths.values())
 
