@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from harness import api
 from harness.core.errors import BadInput, Faults
 from harness.features.history import check_versions
-from harness.features.reporting import ReportsInProgress
+from harness.features.live_reports import reports_in_progress
 from harness.plan.load import Overrides, PathLike, load_plan, read_plan
 from harness.plan.plan import Plan
 from harness.report.progress import print_news, progress_bar
@@ -102,7 +102,7 @@ def _new_run(plan: Plan, out: Path | None, scope: Scope, faults: Faults) -> Iter
 def _carry_out(job: Job, faults: Faults, progress: bool, *, is_new: bool) -> "Run":
     """An older run may have labels and audits, which are read against all of its answers at once."""
     rows = job.store.facts.cases * job.plan.settings.repeats
-    reports = ReportsInProgress(job, follows=is_new and not job.plan.settings.batch)
+    reports = reports_in_progress(job, follows=is_new and not job.plan.settings.batch)
     tell = print_news if progress else job.tell
     with progress_bar(rows, job.plan.language, faults.warnings, is_shown=progress) as on_row:
         facts = execute(replace(job, on_row=on_row, tell=tell, reports=reports))

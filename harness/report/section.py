@@ -74,6 +74,8 @@ class Report:
     """The plan's earlier runs, oldest first."""
     workbook: str = "results.xlsx"
     """Another name where that file could not be replaced."""
+    drawn: Sequence[Block] = ()
+    """The terminal's blocks, where the sections were in another process."""
 
     @property
     def words(self) -> Words:
@@ -91,7 +93,7 @@ class Report:
         return parts
 
     def blocks(self, output: Output) -> list[Block]:
-        return [block for blocks in self.parts(output).values() for block in blocks]
+        return [*self.drawn, *(block for blocks in self.parts(output).values() for block in blocks)]
 
     @property
     def headline(self) -> str:

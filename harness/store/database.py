@@ -83,9 +83,13 @@ def journalling(database: sqlite3.Connection) -> Iterator[None]:
     try:
         yield
     finally:
-        # With a reader or a full disk, the log stays, and is read as well.
-        with suppress(sqlite3.OperationalError):
-            database.execute("PRAGMA journal_mode = DELETE")
+        fold_log(database)
+
+
+def fold_log(database: sqlite3.Connection) -> None:
+    """With a reader or a full disk, the log stays, and is read as well."""
+    with suppress(sqlite3.OperationalError):
+        database.execute("PRAGMA journal_mode = DELETE")
 
 
 @contextmanager

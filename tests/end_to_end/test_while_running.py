@@ -1,7 +1,9 @@
 """What a run does to be quick must not show in its results."""
 
 import json
+import subprocess
 import threading
+import time
 from pathlib import Path
 
 import openpyxl
@@ -68,6 +70,37 @@ def test_reports_made_during_a_run_are_those_made_from_its_store(space, monkeypa
     ]
     assert not list(Path(ran.json["folder"]).glob(".workbook*"))
     assert during == reports_of(space.harness("report", ran.json["folder"], "--json"))
+
+
+@pytest.mark.parametrize("is_lost", [False, True])
+def test_a_large_runs_reports_are_written_by_a_second_process_or_else_afterwards(space, monkeypatch, is_lost):
+    started, popen, finish = [], subprocess.Popen, Reporter.finish
+    finished_here = []
+
+    def respond(seen):
+        while seen.model == "agent" and json.loads(seen.user)["n"] == 50 and not started:
+            time.sleep(0.01)
+        if is_lost and started:
+            started[0].kill()
+        return healthy(seen)
+
+    def watched(command, *others, **options):
+        process = popen(command, *others, **options)
+        started.extend([process] if "harness.features.live_reports" in command else [])
+        return process
+
+    monkeypatch.setattr("harness.features.live_reports.ROWS_FOR_A_PROCESS", CASES)
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    monkeypatch.setattr(subprocess, "Popen", watched)
+    monkeypatch.setattr(Reporter, "finish", lambda *given: finished_here.append(1) or finish(*given))
+    with ModelServer(respond) as server:
+        set_up(space, model(server, "agent"), model(server, "judge"), concurrency=2)
+        ran = space.harness("run", "plan.md", "--out", "big")
+    assert len(finished_here) == is_lost
+    assert not Path("big/run.db-wal").exists() and Path("big/run.db").read_bytes()[18] == 1
+    during = [Path("big", name).read_text(encoding="utf-8") for name in FILES]
+    assert space.harness("report", "big").out == ran.out
+    assert during == [Path("big", name).read_text(encoding="utf-8") for name in FILES]
 
 
 def test_two_roles_on_one_server_each_send_their_own_key(space, monkeypatch):
