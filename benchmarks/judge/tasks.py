@@ -26,6 +26,7 @@ METHODS = {
     "rubric": Method("rubric", reason="none"),
     "together": Method("checklist", reason="none", ask="together"),
     "each": Method("checklist"),
+    "faithfulness": Method("library"),
     "each-reason": Method("checklist", reason="before"),
     "each-smollm2": Method("checklist", model=SMOLLM2),
 }
