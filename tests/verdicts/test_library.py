@@ -2,8 +2,16 @@ import json
 
 import pytest
 
+from benchmarks.library import is_right, write_plan
+from harness.core.calls import Reply
+from harness.core.errors import Faults
+from harness.plan.library import shipped
+from harness.plan.load import sound_plan
+from harness.run.preflight import checked_cases
+from harness.scoring.answers import read_answer
+from harness.verdicts.questions import Questions
 from tests.support.judging import plan_of, said, tagged, verdict_requests
-from tests.support.workspace import CLARITY
+from tests.support.workspace import CLARITY, model
 
 FAITHFUL = "---\nuse:\n  faithfulness:\n    source: input.notes\n---\n"
 CASES = [
@@ -94,3 +102,24 @@ def test_a_fault_in_a_setting_is_one_error_at_its_line(space, server, use, line,
     planned(space, server, f"---\nuse:\n  {use}\n---\n")
     (error,) = space.harness("check", "plan.md", "--json").json["errors"]
     assert error["where"] == f"plan.md.prompt.md:{line}" and cause in error["message"]
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_right_verdicts_give_each_shipped_example_its_value(space, server, language):
+    parts = [file.name for file in shipped()]
+    cases = write_plan(space.root, parts, language)
+    checked = space.harness("check", "plan.md", "--json", "--set", "evaluator.model=openai/any").json
+    assert checked["errors"] == [] and len(parts) == 10
+    plan = sound_plan("plan.md", None)
+    assert all(each.question.isascii() == (language == "en") for each in plan.prompt.checklists)
+    verdicts = []
+    for case, read in zip(cases, checked_cases(plan, Faults()), strict=True):
+        labels, answer = case["metadata"], read_answer([Reply(text=case["answer"])], "text")
+        for question in Questions(plan).of(read, answer).asked:
+            holds = labels["value"] > 0 and question.item not in labels["fails"]
+            verdicts.append(json.dumps({question.checklist.field: holds}))
+    server.respond = lambda _: verdicts.pop(0)
+    ran = space.run(*(f"--set=evaluator.{key}={value}" for key, value in model(server, "judge").items()))
+    assert all(map(is_right, cases, ran.results)) and not verdicts
+    values = [{case["metadata"]["part"]: case["metadata"]["value"]} for case in cases]
+    assert [row["checks"] for row in ran.results] == values
