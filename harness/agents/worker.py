@@ -33,13 +33,13 @@ def main(file: Path, name: str, most_characters: int, parameters: list[str] | No
         function = _load(file, name)
         function = function if parameters is None else _as_tool(function, parameters)
     except BaseException as error:
-        return tell(error=_described(error, file))
+        return tell(error=described(error, file))
     tell()
     while line := lines.get():
         try:
             text = _answer(function, json.loads(line))
         except BaseException as error:
-            tell(error=_described(error, file))
+            tell(error=described(error, file))
         else:
             tell(text=text[:most_characters])
     return None
@@ -93,6 +93,10 @@ def _answer(function: Callable[[Any], Any], inputs: Any) -> str:
     value = function(inputs)
     if isinstance(value, Awaitable):
         value = _event_loop().run_until_complete(value)
+    return answer_text(value)
+
+
+def answer_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=_plain)
 
 
@@ -116,7 +120,7 @@ def _plain(value: Any) -> Any:
     raise TypeError(f"the function returned a {type(value).__name__}. Return text, or what JSON can hold")
 
 
-def _described(error: BaseException, file: Path) -> str:
+def described(error: BaseException, file: Path) -> str:
     import traceback
 
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from harness.api.given import source_like
 from harness.core.errors import BadInput, Fault, Faults
 from harness.core.text import shown
 from harness.features.compare.comparison import Comparison
@@ -55,6 +56,19 @@ class Run:
         with (self.folder / "results.jsonl").open(encoding="utf-8") as lines:
             return pd.DataFrame(map(json.loads, lines))
 
+    def assert_passed(self) -> None:
+        """Raises AssertionError, with what the command would print, unless its exit code would be 0."""
+        __tracebackhide__ = True  # pytest then points at the caller
+        if self.exit_code:
+            from harness.api.display import failure_text
+
+            raise AssertionError(failure_text(self._report, self.comparison))
+
+    def _repr_html_(self) -> str:
+        from harness.api.display import notebook_html
+
+        return notebook_html(self._report, self.comparison)
+
     def __fspath__(self) -> str:
         return str(self.folder)
 
@@ -74,11 +88,9 @@ def report(
     with Store.open(folder) as store:
         own, under = stored_plan(store), None
         if plan is not None or overrides:
-            given = (
-                sound_plan(plan, overrides)
-                if plan
-                else load_plan(own.source.overridden(overrides or {}), faults)
-            )
+            source = source_like(plan, own.source) if plan else own.source
+            given = load_plan(source.overridden(overrides or {}), trial := Faults() if plan else faults)
+            trial.raise_errors()
             own, under = rescoring_plans(store, own, given, faults)
         was_running = (facts := facts_now(store)).stopped == STILL_RUNNING and not explain
         if was_running:

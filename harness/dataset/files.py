@@ -47,10 +47,14 @@ class SourceFile:
     sheet: str | None = None
     encoding: str | None = None
     """Of a text format. UTF-8 by default."""
+    lines: tuple[str, ...] = ()
+    """Of JSON, where the cases are in memory and there is no file."""
 
 
 def kind_of(file: SourceFile) -> Kind:
     """The kind that the extension names, once the first bytes bear it out."""
+    if file.lines:
+        return "jsonl"
     start = first_bytes(file)
     suffix = file.path.suffix.lower()
     if (kind := _KINDS.get(suffix)) is None:
@@ -97,6 +101,9 @@ def _unopened(file: SourceFile, error: OSError) -> BadInput:
 
 def text_lines(file: SourceFile) -> Iterator[str]:
     """The lines with their own line ends, less any byte-order mark."""
+    if file.lines:
+        yield from file.lines
+        return
     encoding = file.encoding or "utf-8"
     try:
         with file.path.open(encoding=encoding, newline="") as stream:
@@ -124,6 +131,8 @@ def _undecodable(file: SourceFile, encoding: str) -> BadInput:
 
 def most_lines(file: SourceFile) -> int:
     """A cheap upper bound on the number of lines, in any encoding."""
+    if file.lines:
+        return len(file.lines)
     feeds = returns = 0
     with file.path.open("rb") as stream:
         while chunk := stream.read(1 << 20):

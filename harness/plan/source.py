@@ -127,9 +127,9 @@ class PlanSource(BaseModel, frozen=True):
     """The first release stored none."""
 
     @classmethod
-    def read(cls, path: Path) -> "PlanSource":
+    def read(cls, path: Path, *, needs_keys: bool = True) -> "PlanSource":
         front, body = split_front_matter(read_text(path), shown(path))
-        if not front.values:
+        if needs_keys and not front.values:
             raise BadInput.at(
                 f"{shown(path)}:1",
                 "a plan starts with its keys (dataset, agent, evaluator) between two lines of ---.",

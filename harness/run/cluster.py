@@ -74,6 +74,8 @@ def check_cluster(plan: Plan, faults: Faults, *, for_run: bool) -> None:
     if not find_spec("distributed"):
         report = faults.error if for_run else faults.warn
         report(where("cluster"), "a cluster needs Dask. Install it: pip install 'prompt-harness[cluster]'")
+    if "callable" in agent.kinds:
+        faults.error(where("cluster"), "a function in memory cannot go to a cluster. Use agent.python.")
     if plan.settings.batch and agent.model:
         faults.error(where("cluster"), "a batch leaves the workers nothing to do. Drop --cluster or --batch.")
     for found in (*agent.credentials(), *(kind.credentials() if (kind := plan.agent_kind) else ())):

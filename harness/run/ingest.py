@@ -18,11 +18,13 @@ from harness.core.values import as_number, band, labels
 from harness.metrics.metric import Metric
 from harness.plan.plan import Plan
 from harness.run.preflight import checked_cases
+from harness.run.selection import failed_in, tagged
 from harness.scoring.ground_truth import Pairing
 from harness.scoring.recorded import recorded_outcome
 from harness.scoring.scorer import is_answer_whole
 from harness.scoring.shapes import Shapes
 from harness.store import database
+from harness.store.git import git_state
 from harness.store.journal import Entry, Place
 from harness.store.results import CELLS_NOTE, agent_record, stored_plan
 from harness.store.runs import UNFINISHED_NAME, path_in_workspace
@@ -41,6 +43,12 @@ class Scope:
     """Only these cases."""
     chosen_from: str | None = None
     """The hash of the whole dataset when `ids` were chosen, which it must still have."""
+    tags: tuple[str, ...] = ()
+    """Only the cases with any of these."""
+    failed_in: Path | None = None
+    """Only the cases that failed in that run."""
+    lines: tuple[str, ...] = ()
+    """Cases from Python, in place of the plan's dataset."""
 
 
 class DatasetDigest:
@@ -68,14 +76,18 @@ def ingest(plan: Plan, folder: Path, scope: Scope, faults: Faults) -> None:
         with Store(folder, database.create(unfinished)) as store:
             store.connection.execute("BEGIN")
             digest, retired, shapes = DatasetDigest(), list[str](), Shapes(plan)
-            cases = checked_cases(plan, faults, store.add_images, retired, shapes)
+            cases = checked_cases(plan, faults, store.add_images, retired, shapes, scope.lines)
             cases = _unchanged(cases, scope.chosen_from, plan) if scope.chosen_from else cases
             cases = digest.through(each for each in cases if scope.ids is None or each.id in scope.ids)
+            cases = tagged(cases, scope.tags, faults) if scope.tags else cases
+            cases = failed_in(cases, scope.failed_in, faults) if scope.failed_in else cases
             kept = 0
             for case in _unlike(cases, plan) if scope.is_debug and not scope.limit else cases:
                 if scope.limit is None or kept < scope.limit:  # the rest are still checked and hashed
                     store.add_case(case)
                     kept += 1
+            if scope.failed_in and not (kept or faults.errors):
+                faults.error("--failed", "none of the cases that failed in that run is left to run.")
             faults.raise_errors()
             store.keep_note(CELLS_NOTE, shapes.counts)
             store.keep_plan(plan.source)
@@ -128,6 +140,7 @@ def _unchanged(cases: Iterable[Case], known_hash: str, plan: Plan) -> Iterator[C
 
 
 def _facts(plan: Plan, scope: Scope, dataset_hash: str, cases: int, retired: int) -> RunFacts:
+    dataset = [plan.settings.dataset.path] if plan.settings.dataset else []
     return RunFacts(
         started=datetime.now().astimezone(),
         harness_version=version("prompt-harness"),
@@ -139,6 +152,9 @@ def _facts(plan: Plan, scope: Scope, dataset_hash: str, cases: int, retired: int
         limit=scope.limit or (DEBUG_CASES if scope.is_debug else None),
         is_debug=scope.is_debug,
         answers_from=shown(scope.answers_from) if scope.answers_from else None,
+        tags=scope.tags,
+        failed_in=shown(scope.failed_in) if scope.failed_in else None,
+        git=git_state([plan.source.path, *map(plan.path, [*plan.source.files, *dataset])]),
     )
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from harness.checks.syntax import CASE_NAMES, EACH, values_at
@@ -240,11 +240,12 @@ def checked_cases(
     keep_images: Callable[[dict[str, bytes]], None] = lambda _: None,
     retired: list[str] | None = None,
     shapes: Shapes | None = None,
+    lines: tuple[str, ...] = (),
 ) -> Iterator[Case]:
     """Without the retired ones, whose ids go to `retired`. `faults` and `shapes` fill as it runs."""
     if not (source := dataset_source(plan)):
         return
-    shapes = shapes or Shapes(plan)
+    source, shapes = replace(source, lines=lines), shapes or Shapes(plan)
     check = DatasetCheck(plan, faults, shapes)
     recorded = Scorer(plan) if shapes.cells and not (plan.calls_agent or faults.errors) else None
     has_cases, retired = False, [] if retired is None else retired

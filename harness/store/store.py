@@ -18,6 +18,7 @@ from harness.core.strict_json import to_json
 from harness.core.text import well_formed
 from harness.plan.source import PlanSource
 from harness.store import database
+from harness.store.git import GitState
 from harness.store.journal import Entry, Place, RowJournal
 from harness.store.redaction import without_secrets
 
@@ -64,6 +65,10 @@ class RunFacts(BaseModel, frozen=True):
     retired: int = 0
     """Further cases, which their tag keeps from being run."""
     limit: int | None = None
+    tags: tuple[str, ...] = ()
+    failed_in: str | None = None
+    """With `tags`, what the cases were chosen by."""
+    git: GitState | None = None
     is_debug: bool = False
     answers_from: str | None = None
     answered_by: tuple[AgentRecord, ...] = ()
