@@ -14,6 +14,7 @@ from harness.core.text import shown
 from harness.metrics.metric import Level
 from harness.plan.plan import Plan
 from harness.report.text import as_argument
+from harness.store.git import GitState
 from harness.store.runs import STILL_RUNNING, StoredRun, runs_of
 from harness.store.store import RunFacts
 
@@ -162,6 +163,15 @@ class UsageSummary(BaseModel, frozen=True):
     evaluator: Spending
 
 
+class Reused(BaseModel, frozen=True):
+    """The calls that earlier runs answered, with the cost and the agent's latency that they had there."""
+
+    calls: int
+    cost: float | None
+    mean_latency: float | None
+    median_latency: float | None
+
+
 class Readings(BaseModel, frozen=True):
     """How the evaluator's verdicts were read."""
 
@@ -219,6 +229,7 @@ class Provenance(BaseModel, frozen=True):
     dataset_hash: str
     cases: int
     harness_version: str
+    git: GitState | None = Field(None, exclude_if=lambda git: git is None)
 
 
 Flaw = Literal["rows", "quote", "figure", "code", "form"]
@@ -263,6 +274,8 @@ class Summary(BaseModel, frozen=True):
     """Rows by the cause for which they could not be measured."""
     patterns: tuple[PatternSummary, ...]
     usage: UsageSummary
+    reused: Reused | None = Field(None, exclude_if=lambda reused: reused is None)
+    """With `reuse`. Neither `usage`, `cost` nor the latencies hold these."""
     readings: Readings
     untidy: int
     """Answers that fail format compliance and were read all the same."""

@@ -16,30 +16,31 @@ from harness.store.runs import StoredRun
 
 _LONGEST_REASON = 300
 _FIGURES = ("Outcome", "Rows", "Format", "Fields", "Passed", "Latency", "Cost")
+_MADE_BY = ("Agent", "Evaluator", "Prompts", "Commit")
 
 
 def runs(summaries: Sequence[Summary]) -> Iterator[Block]:
-    """One plan's, with a second table for the metrics of its own."""
+    """One plan's, with further tables for what was run and for the metrics of its own."""
     named = [(Path(summary.folder).name, summary) for summary in summaries]
     own = [metric.name for metric in summaries[-1].metrics if metric.level != "L1"]
     yield Text(shown(Path(summaries[-1].folder).parent), "strong")
     yield Table(["Run", *_FIGURES], [[name, *_figures(summary)] for name, summary in named])
-    yield Table(
-        ["Run", "Prompts", *own],
-        [[name, _versions(summary), *(_value(summary, metric) for metric in own)] for name, summary in named],
-    )
+    yield Table(["Run", *_MADE_BY], [[name, *_made_by(summary)] for name, summary in named])
+    if own:
+        yield Table(["Run", *own], [[name, *(_value(s, metric) for metric in own)] for name, s in named])
+    yield from _legend(summaries)
 
 
 def latest_runs(found: Sequence[tuple[StoredRun, Summary]]) -> Iterator[Block]:
     """Plans of one name go by their paths."""
     names = Counter(run.plan_name for run, _ in found)
+    named = [(s.plan if names[s.plan] == 1 else run.plan_path or s.plan, s) for run, s in found]
     yield Table(
         ["Plan", "Latest run", *_FIGURES],
-        [
-            [s.plan if names[s.plan] == 1 else run.plan_path or s.plan, f"{s.started:%Y-%m-%d}", *_figures(s)]
-            for run, s in found
-        ],
+        [[name, f"{s.started:%Y-%m-%d}", *_figures(s)] for name, s in named],
     )
+    yield Table(["Plan", *_MADE_BY], [[name, *_made_by(summary)] for name, summary in named])
+    yield from _legend([summary for _, summary in found])
 
 
 def unfinished_runs(summaries: Sequence[Summary]) -> Iterator[Block]:
@@ -56,6 +57,17 @@ def _figures(summary: Summary) -> list[Cell | str | int]:
     texts.append("-" if summary.cost is None else dollars(summary.cost, load_words("en")))
     outcome = Cell(summary.outcome, tone=TONES[summary.outcome])
     return [outcome, summary.rows.total, *(Cell(text, is_figure=True) for text in texts)]
+
+
+def _made_by(summary: Summary) -> list[str]:
+    origin = summary.provenance
+    commit = git.commit[:7] + {True: "+", False: "", None: "?"}[git.changed] if (git := origin.git) else "-"
+    return [origin.agent.name or "-", origin.evaluator.name or "-", _versions(summary), commit]
+
+
+def _legend(summaries: Sequence[Summary]) -> Iterator[Block]:
+    if any(git.changed for summary in summaries if (git := summary.provenance.git)):
+        yield Text("+ marks a run with uncommitted changes.", "remark")
 
 
 def _versions(summary: Summary) -> str:

@@ -139,6 +139,10 @@ class Execution(Section):
             yield words("note.debug")
         elif facts.limit is not None:
             yield words("note.limit", n=facts.limit)
+        if facts.tags:
+            yield words("note.tags", tags=words.listed(facts.tags), n=len(facts.tags))
+        if facts.failed_in:
+            yield words("note.failed_in", run=facts.failed_in)
         if facts.answers_from:
             yield words("note.answers_from", run=facts.answers_from)
         if facts.retired:
@@ -368,6 +372,7 @@ class Origin(Section):
                 dataset_hash=facts.dataset_hash,
                 cases=facts.cases,
                 harness_version=facts.harness_version,
+                git=facts.git,
             ),
         }
 
@@ -404,6 +409,9 @@ def _lines(summary: Summary, words: Words) -> list[tuple[str, str]]:
         *(line for role in ROLES for line in _party_lines(role, summary, words)),
         ("harness", origin.harness_version),
     ]
+    if git := origin.git:
+        tree = {True: "changed", False: "unchanged", None: "unknown"}[git.changed]
+        lines.append(("commit", words(f"provenance.tree_{tree}", commit=git.commit[:12])))
     return [(words(f"provenance.{key}"), text) for key, text in lines]
 
 

@@ -250,6 +250,8 @@ note:
   case_fault: "{rule} could not be computed on {n:,} {n:row|rows} because of the case, as in {ids}: {problems}. {n:It counts|They count} as missing, and may pass without it."
   known_failing: "Known failures that still fail, counted in every figure: {ids}."
   known_passing: "{n:A known failure now passes|Known failures now pass}: {ids}. Remove the tag known_failure if that holds."
+  tags: "Only the cases with {n:the tag|any of the tags} {tags} were run."
+  failed_in: "Only the cases that failed in {run} were run. Some pass by chance when asked again, so only a whole run can show a gain."
   answers_from: "Answers were taken from the run {run} wherever the input was the same."
   other_agent: "The plan's agent did not give the reused answers, so their figures do not test it. They came from {agents}."
   agent_with_prompt: "{name} with the prompt {hash} (it differs in {keys})"
@@ -307,6 +309,12 @@ explanation:
     code: "{n:,} proposed a code that exists"
     form: "{n:,} {n:was|were} malformed"
 
+reuse:
+  calls: "{n:,} {n:call was|calls were} reused from earlier runs, and {made:,} {made:was|were} made."
+  cost: "The reused ones cost {cost} then, which is not in this run's cost."
+  latency: "Reused answers took a median of {median} then, which is not in this run's latency."
+  metrics: "Metrics of latency and cost take each answer as it was first recorded."
+
 provenance:
   plan: Plan
   started: Started
@@ -320,6 +328,10 @@ provenance:
   evaluator_prompt: Evaluator prompt
   evaluator_usage: Evaluator usage
   harness: Harness version
+  commit: Git commit
+  tree_changed: "{commit}, with uncommitted changes"
+  tree_unchanged: "{commit}"
+  tree_unknown: "{commit}, not checked for uncommitted changes"
   version: "version {version}"
   hash: "hash {hash}"
   calls: "{n:,} {n:call|calls}"
@@ -332,6 +344,7 @@ provenance:
   http: "POST {name}"
   command: "the command {name}"
   python: "the function {name}"
+  callable: "the function {name}"
   recorded: "recorded in the column {name}"
 
 said:

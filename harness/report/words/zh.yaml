@@ -249,6 +249,8 @@ note:
   case_fault: "由于用例本身的问题，“{rule}”在 {n:,} 行上无法计算（如 {ids}）：{problems}。这些行计为缺失，可能未经此项检查就通过。"
   known_failing: "仍然失败的已知问题（计入所有指标）：{ids}。"
   known_passing: "{n} 个已知问题现在通过了：{ids}。若结果稳定，请去掉 known_failure 标签。"
+  tags: "只运行了带有标签 {tags} 的用例。"
+  failed_in: "只运行了在 {run} 中未通过的用例。再问一次，有些会偶然通过，所以只有完整的运行才能说明有提升。"
   answers_from: "输入未变的用例沿用了 {run} 的回答。"
   other_agent: "沿用的回答并非出自本方案的 Agent，据此得出的数字没有测到它。这些回答来自 {agents}。"
   agent_with_prompt: "{name}（提示词 {hash}；不同之处：{keys}）"
@@ -306,6 +308,12 @@ explanation:
     code: "{n:,} 条的错误码已存在"
     form: "{n:,} 条格式有误"
 
+reuse:
+  calls: "{n:,} 次调用复用了以往运行的回复，实际调用 {made:,} 次。"
+  cost: "复用的调用当时花费 {cost}，不计入本次运行的费用。"
+  latency: "复用的回答当时的耗时中位数为 {median}，不计入本次运行的耗时。"
+  metrics: "耗时和费用类指标按每个回答最初记录的值计算。"
+
 provenance:
   plan: 评测方案
   started: 开始时间
@@ -319,6 +327,10 @@ provenance:
   evaluator_prompt: 评测提示词
   evaluator_usage: 评测 Agent 用量
   harness: Harness 版本
+  commit: Git 提交
+  tree_changed: "{commit}，有未提交的改动"
+  tree_unchanged: "{commit}"
+  tree_unknown: "{commit}，未检查有无未提交的改动"
   version: "版本 {version}"
   hash: "哈希 {hash}"
   calls: "调用 {n:,} 次"
@@ -331,6 +343,7 @@ provenance:
   http: "POST {name}"
   command: "命令 {name}"
   python: "函数 {name}"
+  callable: "函数 {name}"
   recorded: "取自“{name}”列"
 
 said:
