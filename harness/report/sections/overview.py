@@ -140,7 +140,7 @@ class Execution(Section):
         elif facts.limit is not None:
             yield words("note.limit", n=facts.limit)
         if facts.tags:
-            yield words("note.tags", tags=words.listed(facts.tags), n=len(facts.tags))
+            yield words("note.tags", tags=words.listed(facts.tags))
         if facts.failed_in:
             yield words("note.failed_in", run=facts.failed_in)
         if facts.answers_from:

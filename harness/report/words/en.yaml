@@ -250,7 +250,7 @@ note:
   case_fault: "{rule} could not be computed on {n:,} {n:row|rows} because of the case, as in {ids}: {problems}. {n:It counts|They count} as missing, and may pass without it."
   known_failing: "Known failures that still fail, counted in every figure: {ids}."
   known_passing: "{n:A known failure now passes|Known failures now pass}: {ids}. Remove the tag known_failure if that holds."
-  tags: "Only the cases with {n:the tag|any of the tags} {tags} were run."
+  tags: "Only the cases with these tags were run: {tags}."
   failed_in: "Only the cases that failed in {run} were run. Some pass by chance when asked again, so only a whole run can show a gain."
   answers_from: "Answers were taken from the run {run} wherever the input was the same."
   other_agent: "The plan's agent did not give the reused answers, so their figures do not test it. They came from {agents}."
