@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from harness.core.errors import BadInput, Fault, Faults
 from harness.core.text import shown
 from harness.dataset.cases import DatasetSource
-from harness.dataset.images import PASTED, has_pasted_pictures
 from harness.dataset.records import Records
 from harness.features.curate.generate import Generated, generate_cases
 from harness.features.curate.versions import Added, Extension, add_cases, failed_in, logged, next_version
@@ -60,8 +59,6 @@ def _convert(source: DatasetSource, out: Path, *, is_flat: bool) -> Converted:
     try:
         records = Records(source, faults)
         require_free(out, SHEETS if is_flat else FORMATS)
-        if has_pasted_pictures(source.path):
-            faults.warn(source.label, f"this workbook's pictures are not copied. {PASTED}")
         converted = write_dataset(records, records, out, faults, is_flat=is_flat)
     except BadInput as bad:
         raise BadInput(map(_without_plan, bad.faults)) from None

@@ -15,6 +15,10 @@ class Image(BaseModel, frozen=True):
     """Of its bytes, which the run's store keeps."""
     media_type: str
 
+    @property
+    def is_fetched(self) -> bool:
+        return "://" in self.name
+
 
 class Case(BaseModel, frozen=True):
     """One row of a dataset. Only `input` ever reaches the agent under test."""

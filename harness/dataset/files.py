@@ -4,7 +4,7 @@ import codecs
 import csv
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -49,6 +49,8 @@ class SourceFile:
     """Of a text format. UTF-8 by default."""
     lines: tuple[str, ...] = ()
     """Of JSON, where the cases are in memory and there is no file."""
+    images: tuple[str, ...] | None = field(default=None, kw_only=True)
+    """The input keys that take pasted pictures. With no plan to say, any blank cell does."""
 
 
 def kind_of(file: SourceFile) -> Kind:

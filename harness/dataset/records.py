@@ -120,7 +120,7 @@ class Records:
     """Raises BadInput for a file that cannot be read. `faults` has those of the rows once they are read."""
 
     def __init__(self, source: DatasetSource, faults: Faults) -> None:
-        self.router, self._faults = source.router(), faults
+        self.source, self.router, self._faults = source, source.router(), faults
         self._rows = Rows(source, self.router, faults, Record)
         self.table = self._rows.table
         self.last_row = 0

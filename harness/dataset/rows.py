@@ -79,6 +79,12 @@ class Rows(Generic[B]):
         self._reader = _RowReader(self.table, router, faults) if self.table else None
         self.columns = self._reader.columns if self._reader else []
         """Every column but system.question."""
+        if self.table and self.table.sheet.pictures and file.images != ():
+            from harness.dataset.pictures.placing import Placing
+
+            self.table.sheet = Placing(self.table, self.columns, file, faults).sheet(
+                self.table.sheet.pictures()
+            )
 
     def __iter__(self) -> Iterator[B]:
         is_empty = True

@@ -5,11 +5,14 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from harness.core.strict_json import RepeatedKey, TooDeep, as_text, parse_json, to_json
 from harness.core.text import shorten
+
+if TYPE_CHECKING:
+    from harness.dataset.pictures.pasted import Picture
 
 # How much of a cell or a line is kept while the table is looked for, so that long cases are not all held.
 GLIMPSE = 10_000
@@ -69,6 +72,13 @@ class Sheet:
     merges: Sequence[Merge] = ()
     separator: str | None = None
     """Set for a CSV or TSV file, in which every cell is text."""
+    pictures: "Callable[[], list[Picture]] | None" = None
+    """Set for an .xlsx file that holds any."""
+    overlays: dict[tuple[int, int], list[str]] = field(default_factory=dict)
+    """By row and column, once the rows are read: the names of the pictures that are no cell's value.
+
+    Empty where they may be another row's.
+    """
 
     def __str__(self) -> str:
         return f"{self.label}, {self.name}" if self.name else self.label

@@ -1,17 +1,16 @@
 """An .xlsx, .xls or .ods file as sheets."""
 
 import io
-import posixpath
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import product
+from itertools import filterfalse, product
 from pathlib import Path
-from xml.etree import ElementTree
-from xml.parsers import expat
-from zipfile import ZipFile, ZipInfo
+from typing import IO, TYPE_CHECKING
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -27,6 +26,10 @@ from harness.dataset.files import (
     first_bytes,
 )
 from harness.dataset.sheet import Cell, Merge, Row, Sheet, Unreadable, address, column_number, is_blank
+from harness.dataset.xlsx import CellScanner, has_media, is_media, parse_part, sheet_part
+
+if TYPE_CHECKING:
+    from harness.dataset.pictures.pasted import Picture
 
 # calamine allocates the whole rectangle around a sheet's values, at 32 bytes a cell.
 _HARMLESS_AREA = 4_000_000
@@ -82,7 +85,8 @@ class Workbook:
         with _damage_named(file.label):
             self._inspect()
             # Given a stream, calamine goes by the content, so that an .xls named .xlsx is read too.
-            with file.path.open("rb") as stream:
+            self._has_media = has_media(file.path)
+            with _without_media(file.path) if self._has_media else file.path.open("rb") as stream:
                 self._book = CalamineWorkbook.from_filelike(stream)
         sheets = [sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         self.visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
@@ -105,7 +109,7 @@ class Workbook:
                 if b"encryption-data" in archive.read("META-INF/manifest.xml"):
                     raise BadInput.at(label, _PASSWORD)
                 scanner = _OdsScanner(label)
-                _parse(archive, "content.xml", scanner)
+                parse_part(archive, "content.xml", scanner)
                 self._ods_scans = scanner.scans
 
     def sheet(self, name: str) -> Sheet:
@@ -116,7 +120,10 @@ class Workbook:
             grid = self._book.get_sheet_by_name(name)
         merges = [Merge(a[0] + 1, a[1], z[0] + 1, z[1]) for a, z in grid.merged_cell_ranges or ()]
         most_rows = grid.height + len(scan.corrections)
-        return Sheet(label, partial(_rows, label, grid, scan), most_rows, name, merges or scan.merges)
+        sheet = Sheet(label, partial(_rows, label, grid, scan), most_rows, name, merges or scan.merges)
+        if self._has_media and not self._ods_scans:
+            return replace(sheet, pictures=partial(_pictures, self._file, self._book.sheet_names.index(name)))
+        return sheet
 
     def _scan(self, name: str) -> Scan:
         index = self._book.sheet_names.index(name)
@@ -126,6 +133,24 @@ class Workbook:
             return _scan_xls(self._file.path, name)
         with ZipFile(self._file.path) as archive:
             return _scan_xlsx(archive, index)
+
+
+def _without_media(path: Path) -> IO[bytes]:
+    """calamine takes a whole stream into memory."""
+    copy = io.BytesIO()
+    with ZipFile(path) as archive, ZipFile(copy, "w", ZIP_DEFLATED, compresslevel=1) as slim:
+        for member in filterfalse(is_media, archive.infolist()):
+            with archive.open(member) as source, slim.open(member.filename, "w") as target:
+                shutil.copyfileobj(source, target)
+    copy.seek(0)
+    return copy
+
+
+def _pictures(file: SourceFile, sheet_index: int) -> "list[Picture]":
+    from harness.dataset.pictures.pasted import pictures_of
+
+    with _damage_named(file.label), ZipFile(file.path) as archive:
+        return pictures_of(archive, sheet_part(archive, sheet_index)[1])
 
 
 def _has_vast_text(archive: ZipFile, member: ZipInfo) -> bool:
@@ -178,35 +203,16 @@ def _damage_named(label: str) -> Iterator[None]:
 _FORMULA_OR_ERROR = (b"<f>", b"<f ", b"<f/", b":f>", b":f ", b":f/", b'="e"', b"='e'")
 _COLUMN = re.compile(rb' r="([A-Z]+)')
 _ROW = re.compile(rb' r="[A-Z]*([0-9]{5,})"')
-_ADDRESS = re.compile(r"([A-Za-z]+)([0-9]+)")
 
 
 def _scan_xlsx(archive: ZipFile, sheet_index: int) -> Scan:
-    workbook_part = next(
-        target for kind, target in _relations(archive, "").values() if kind.endswith("/officeDocument")
-    )
-    workbook = ElementTree.fromstring(archive.read(workbook_part))
-    sheet = workbook.findall("{*}sheets/{*}sheet")[sheet_index]
-    relation = next(value for key, value in sheet.items() if key.endswith("}id"))
-    _, part = _relations(archive, workbook_part)[relation]
+    workbook, part = sheet_part(archive, sheet_index)
     if _is_plain(archive, part):
         return Scan()
     stale = any(mode.get("fullCalcOnLoad") in ("1", "true") for mode in workbook.findall("{*}calcPr"))
     scanner = _XlsxScanner(zero_is_placeholder=stale)
-    _parse(archive, part, scanner)
+    parse_part(archive, part, scanner)
     return scanner.scan
-
-
-def _relations(archive: ZipFile, part: str) -> dict[str, tuple[str, str]]:
-    """The type and the target of each relation of a part, by id."""
-    folder, name = posixpath.split(part)
-    members = {member.replace("\\", "/").lower(): member for member in archive.namelist()}
-
-    def member(path: str) -> str:
-        return members.get(posixpath.normpath(posixpath.join(folder, path)).lstrip("/").lower(), path)
-
-    relations = ElementTree.fromstring(archive.read(member(f"_rels/{name}.rels")))
-    return {r.get("Id", ""): (r.get("Type", ""), member(r.get("Target", ""))) for r in relations}
 
 
 def _is_plain(archive: ZipFile, part: str) -> bool:
@@ -225,61 +231,24 @@ def _is_plain(archive: ZipFile, part: str) -> bool:
     return bool(columns) and _is_loadable(last_row, max(columns), cells)
 
 
-def _parse(archive: ZipFile, part: str, scanner: "_XlsxScanner | _OdsScanner") -> None:
-    parser = expat.ParserCreate()
-    parser.buffer_text = True
-    parser.StartElementHandler = scanner.start
-    parser.EndElementHandler = scanner.end
-    parser.CharacterDataHandler = scanner.text
-    with archive.open(part) as stream:
-        parser.ParseFile(stream)
-
-
-class _XlsxScanner:
-    """Tags are matched by local name, which covers strict OOXML."""
-
+class _XlsxScanner(CellScanner):
     def __init__(self, *, zero_is_placeholder: bool) -> None:
+        super().__init__()
         self._zero_is_placeholder = zero_is_placeholder
         self.scan = Scan()
-        self._row, self._column = 0, -1
-        self._type = ""
-        self._parts: dict[str, str] = {}
-        self._open: str | None = None
 
-    def start(self, tag: str, attributes: dict[str, str]) -> None:
-        tag = tag.rpartition(":")[2]
-        if tag == "c":
-            self._column += 1
-            if place := _ADDRESS.fullmatch(attributes.get("r", "")):
-                self._row, self._column = int(place[2]), column_number(place[1])
-            self._type, self._parts = attributes.get("t", "n"), {}
-        elif tag in ("v", "f", "is"):
-            self._open, self._parts[tag] = tag, ""
-        elif tag == "row":
-            self._row, self._column = int(attributes.get("r", self._row + 1)), -1
+    def cell(self, attributes: dict[str, str], parts: dict[str, str]) -> None:
+        self.scan.note_values(self.row, self.column)
+        if (kind := attributes.get("t", "n")) == "e":
+            self.scan.correct(self.row, self.column, Unreadable.error(parts.get("v") or "#N/A"))
+        elif "f" in parts and not self._is_calculated(kind, parts.get("v", parts.get("is"))):
+            self.scan.correct(self.row, self.column, Unreadable.uncalculated(parts["f"]))
 
-    def text(self, text: str) -> None:
-        if self._open and not self._parts[self._open]:
-            self._parts[self._open] = text
-
-    def end(self, tag: str) -> None:
-        self._open = None
-        if self._parts and tag.rpartition(":")[2] == "c":
-            self.scan.note_values(self._row, self._column)
-            if self._type == "e":
-                self._note(Unreadable.error(self._parts.get("v") or "#N/A"))
-            elif "f" in self._parts and not self._is_calculated():
-                self._note(Unreadable.uncalculated(self._parts["f"]))
-
-    def _is_calculated(self) -> bool:
-        value = self._parts.get("v", self._parts.get("is"))
-        if self._type in ("str", "inlineStr"):
+    def _is_calculated(self, kind: str, value: str | None) -> bool:
+        if kind in ("str", "inlineStr"):
             return value is not None
         # XlsxWriter stores 0 for every formula, and asks Excel to calculate them on opening.
-        return bool(value) and not (value == "0" and self._type == "n" and self._zero_is_placeholder)
-
-    def _note(self, cell: Unreadable) -> None:
-        self.scan.correct(self._row, self._column, cell)
+        return bool(value) and not (value == "0" and kind == "n" and self._zero_is_placeholder)
 
 
 _CELLS = ("table:table-cell", "table:covered-table-cell")

@@ -96,7 +96,7 @@ async def open_client(endpoint: Endpoint) -> AsyncIterator[Client]:
     headers |= {name.lower(): value for name, value in endpoint.provider.headers(endpoint).items()}
     headers |= {name.lower(): expanded(value) for name, value in endpoint.connection.headers.items()}
     proxy = proxy_for(url)
-    trust = endpoint.trust or (_usual_trust() if url.scheme == "https" else None)
+    trust = endpoint.trust or (usual_trust() if url.scheme == "https" else None)
     # No limit on connections: `concurrency` is the limit.
     options: dict[str, Any] = {"ssl": trust or True, "limit": 0, "keepalive_timeout": _SECONDS_KEPT_ALIVE}
     connector: Callable[..., aiohttp.BaseConnector] = aiohttp.TCPConnector
@@ -121,7 +121,7 @@ def _url(endpoint: Endpoint, path: str) -> "URL":
 
 
 @cache
-def _usual_trust() -> ssl.SSLContext:
+def usual_trust() -> ssl.SSLContext:
     """The system's authorities, or those that SSL_CERT_FILE or SSL_CERT_DIR name, as for an `http` agent."""
     import httpx2
 

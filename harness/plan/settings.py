@@ -54,6 +54,7 @@ class DatasetSettings(KeyGroup):
     values: Annotated[dict[str, dict[str, Any]], BeforeValidator(_meanings)] = Field(default_factory=dict)
     sets: Names | None = None
     images: Names = ()
+    image_hosts: Names = ()
     for_prompt: str | None = None
 
 

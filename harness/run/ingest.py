@@ -2,10 +2,12 @@
 
 import hashlib
 import sqlite3
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from importlib.metadata import version
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +19,7 @@ from harness.core.text import shown, typed_list
 from harness.core.values import as_number, band, labels
 from harness.metrics.metric import Metric
 from harness.plan.plan import Plan
-from harness.run.preflight import checked_cases
+from harness.run.preflight import checked_cases, images_of
 from harness.run.selection import failed_in, tagged
 from harness.scoring.ground_truth import Pairing
 from harness.scoring.recorded import recorded_outcome
@@ -52,7 +54,10 @@ class Scope:
 
 
 class DatasetDigest:
-    """Of the cases themselves, so that saving a workbook again does not change it."""
+    """Of the cases themselves, so that saving a workbook again does not change it.
+
+    A picture on the web counts by its address, as it is fetched afterwards.
+    """
 
     def __init__(self) -> None:
         self._hash = hashlib.sha256()
@@ -76,16 +81,19 @@ def ingest(plan: Plan, folder: Path, scope: Scope, faults: Faults) -> None:
         with Store(folder, database.create(unfinished)) as store:
             store.connection.execute("BEGIN")
             digest, retired, shapes = DatasetDigest(), list[str](), Shapes(plan)
-            cases = checked_cases(plan, faults, store.add_images, retired, shapes, scope.lines)
+            cases = checked_cases(plan, faults, retired, shapes, scope.lines)
             cases = _unchanged(cases, scope.chosen_from, plan) if scope.chosen_from else cases
             cases = digest.through(each for each in cases if scope.ids is None or each.id in scope.ids)
             cases = tagged(cases, scope.tags, faults) if scope.tags else cases
             cases = failed_in(cases, scope.failed_in, faults) if scope.failed_in else cases
+            chosen = (
+                _unlike(cases, plan) if scope.is_debug and not scope.limit else islice(cases, scope.limit)
+            )
             kept = 0
-            for case in _unlike(cases, plan) if scope.is_debug and not scope.limit else cases:
-                if scope.limit is None or kept < scope.limit:  # the rest are still checked and hashed
-                    store.add_case(case)
-                    kept += 1
+            for case in _with_pictures_kept(chosen, plan, store, faults):
+                store.add_case(case)
+                kept += 1
+            deque(cases, maxlen=0)  # the rest are still checked and hashed
             if scope.failed_in and not (kept or faults.errors):
                 faults.error("--failed", "none of the cases that failed in that run is left to run.")
             faults.raise_errors()
@@ -98,6 +106,14 @@ def ingest(plan: Plan, folder: Path, scope: Scope, faults: Faults) -> None:
     except sqlite3.OperationalError as error:
         raise BadInput.at(shown(folder), f"the run cannot be stored here: {error}.") from None
     unfinished.rename(folder / database.FILE_NAME)
+
+
+def _with_pictures_kept(cases: Iterable[Case], plan: Plan, store: Store, faults: Faults) -> Iterator[Case]:
+    if not (plan.settings.dataset and plan.settings.dataset.images):
+        yield from cases
+        return
+    with images_of(plan) as images:
+        yield from images.kept(cases, store.add_images, faults)
 
 
 def _unlike(cases: Iterator[Case], plan: Plan) -> list[Case]:

@@ -2,19 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from harness.checks.syntax import CASE_NAMES, EACH, values_at
 from harness.core.calls import Exchange
 from harness.core.case import Case, roots_of
-from harness.core.errors import BadInput, Faults, suggestion
+from harness.core.errors import Faults, suggestion
 from harness.core.strict_json import as_text
 from harness.core.text import shorten, shown, typed_list
 from harness.core.values import Field, Keys, as_boolean, as_number, labels
 from harness.dataset.cases import DatasetSource, read_cases
-from harness.dataset.images import PASTED, ImageFolder, has_pasted_pictures
+from harness.dataset.xlsx import has_media
 from harness.metrics.metric import Metric
 from harness.models.providers import provider_of
 from harness.plan.plan import ROLES, Plan, Role
@@ -29,6 +29,9 @@ from harness.run.connect import (
 from harness.scoring.ground_truth import Pairing, counts_positives
 from harness.scoring.scorer import Scorer
 from harness.scoring.shapes import Shapes, is_separated, truth_name
+
+if TYPE_CHECKING:
+    from harness.dataset.pictures.images import Images
 
 _LIKE_AN_ANSWER = re.compile(
     r"expect|^gold|^labels?$|^answer$|^truth|^target$|^correct|reference.?answer|答案|标注|期望|预期|真值",
@@ -237,7 +240,6 @@ def check_readiness(plan: Plan, roles: Sequence[Role], faults: Faults, *, for_ru
 def checked_cases(
     plan: Plan,
     faults: Faults,
-    keep_images: Callable[[dict[str, bytes]], None] = lambda _: None,
     retired: list[str] | None = None,
     shapes: Shapes | None = None,
     lines: tuple[str, ...] = (),
@@ -249,7 +251,7 @@ def checked_cases(
     check = DatasetCheck(plan, faults, shapes)
     recorded = Scorer(plan) if shapes.cells and not (plan.calls_agent or faults.errors) else None
     has_cases, retired = False, [] if retired is None else retired
-    for case in _with_images(plan, source, _active(source, faults, retired), faults, keep_images):
+    for case in _with_images(plan, source, _active(source, faults, retired), faults):
         has_cases = True
         check.add(case)
         shapes.add_case(roots_of(case))
@@ -275,12 +277,12 @@ def _with_images(
     source: DatasetSource,
     cases: Iterator[Case],
     faults: Faults,
-    keep: Callable[[dict[str, bytes]], None],
 ) -> Iterator[Case]:
-    keys = plan.settings.dataset.images if plan.settings.dataset else ()
-    if is_pasted := has_pasted_pictures(source.path):
-        faults.warn(source.label, f"this workbook holds pictures. {PASTED}")
-    if not keys:
+    if not source.images:
+        if has_media(source.path):
+            faults.warn(
+                source.label, "this workbook's pictures are not read. List their column in dataset.images."
+            )
         yield from cases
         return
     for role in ROLES:
@@ -294,21 +296,16 @@ def _with_images(
                 f"{connection.model} cannot see images. Choose another, such as local/SmolVLM-256M-Instruct."
             )
             faults.error(plan.front.where(role, "model"), problem)
-    folder, inputs = ImageFolder(source.path, keys), set[str]()
-    for case in cases:
-        inputs.update(case.input)
-        try:
-            case, contents = folder.attach(case)
-            keep(contents)
-            if is_pasted and not contents:
-                faults.error(case.where, f"this case names no image. {PASTED}")
-        except BadInput as bad:
-            faults.add(bad)
-        yield case
-    for key in keys if inputs else ():
-        if key not in inputs:
-            problem = f'no case has the input "{key}".{suggestion(key, sorted(inputs))}'
-            faults.error(plan.front.where("dataset", "images"), problem)
+    with images_of(plan) as images:
+        yield from images.checked(cases, source.label, plan.front.where("dataset", "images"), faults)
+
+
+def images_of(plan: Plan) -> "Images":
+    from harness.dataset.pictures.images import Images
+
+    dataset = plan.settings.dataset
+    assert dataset
+    return Images(plan.path(dataset.path), dataset.images, dataset.image_hosts)
 
 
 def dataset_source(plan: Plan) -> DatasetSource | None:
@@ -321,6 +318,7 @@ def dataset_source(plan: Plan) -> DatasetSource | None:
         label=shown(plan.path(dataset.path)),
         sheet=dataset.sheet,
         encoding=dataset.encoding,
+        images=dataset.images,
         input=dataset.input,
         ground_truth=dataset.ground_truth,
         recorded=tuple(each.column for each in recorded if each),

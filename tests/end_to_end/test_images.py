@@ -1,9 +1,7 @@
 import base64
-import io
 import json
 
 import pytest
-import xlsxwriter
 
 from tests.support.model_server import PROVIDERS, ModelServer, error
 from tests.support.workspace import CLARITY, agent_and_judge, model
@@ -59,7 +57,7 @@ def test_another_kind_of_agent_gets_data_urls(space):
         ("link.png", "outside the dataset's folder"),
         ("gone.png", "is not there"),
         ("cases.xlsx", "not a PNG"),
-        ("http://127.0.0.1:9/a.png", "is an address"),
+        ("http://127.0.0.1:9/a.png", "dataset.image_hosts"),
         ('=DISPIMG("ID_1",1)', "pasted"),
     ],
 )
@@ -68,17 +66,6 @@ def test_what_is_no_image_of_the_datasets_own_is_refused(space, name, cause):
     space.cases([{"photo": name.replace("ABSOLUTE", str(space.root / "outside.png"))}], DATASET["path"])
     ran = space.run(plan=space.plan(dataset=DATASET, agent={"python": "echo.py:echo"}))
     assert ran.code == 2 and cause in ran.err and "A2" in ran.err
-
-
-def test_pictures_pasted_into_a_sheet_get_advice(space):
-    with xlsxwriter.Workbook(space.root / DATASET["path"]) as book:
-        sheet = book.add_worksheet()
-        sheet.write_column(0, 0, ["q", "What is this?"])
-        sheet.write(0, 1, "photo")
-        sheet.insert_image(1, 1, "a.png", {"image_data": io.BytesIO(PNG)})
-    for dataset, code in ((DATASET, 2), (DATASET["path"], 0)):
-        checked = space.harness("check", space.plan(dataset=dataset, agent={"python": "echo.py:echo"}))
-        assert checked.code == code and "Save each as a file" in checked.err
 
 
 def test_a_new_picture_under_an_old_name_is_a_changed_case(space):

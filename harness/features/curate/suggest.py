@@ -1,8 +1,8 @@
 """Fills a dataset's missing ground truth with a model's proposals, in a new file."""
 
-from base64 import b64encode
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from pydantic import BaseModel
 
@@ -12,7 +12,7 @@ from harness.core.errors import MOST_FAULTS, BadInput, Fault, Faults, RunStopped
 from harness.dataset.cases import DatasetSource, read_cases
 from harness.dataset.columns import Route
 from harness.dataset.grid import EVIDENCE, UNCONFIRMED
-from harness.dataset.images import ImageFolder
+from harness.dataset.pictures.images import Images
 from harness.dataset.records import Record, Slot, bare
 from harness.features.curate import worded
 from harness.features.curate.labels import (
@@ -30,15 +30,17 @@ from harness.features.curate.write import FORMATS, require_free
 from harness.models.chat import ChatRequest, UserMessage
 from harness.plan.plan import Plan
 from harness.report.files import Spool
+from harness.run.preflight import images_of
 from harness.run.session import Session, in_session
 from harness.scoring.ground_truth import Pairing
 from harness.store.runs import journal_of
+from harness.store.store import Store
 from harness.verdicts.asking import Ask, Unreadable, reader
 
 
 class Labeller:
-    def __init__(self, plan: Plan, wanted: list[Wanted], images: ImageFolder) -> None:
-        self._plan, self._wanted, self._images = plan, wanted, images
+    def __init__(self, plan: Plan, wanted: list[Wanted], pictures: Store) -> None:
+        self._plan, self._wanted, self._pictures = plan, wanted, pictures
         self._pairing = Pairing(plan)
         self._system = worded("labeller.md", plan=plan)
         self.proposals: dict[str, Proposal] = {}
@@ -57,7 +59,7 @@ class Labeller:
         """Says why it stopped early, if it did. What it got until then is in `proposals`."""
 
         async def work(session: Session) -> bool:
-            await session.each(filter(self.lacking, cases), lambda case: self._ask(session, case))
+            await session.each(cases, lambda case: self._ask(session, case))
             return True
 
         try:
@@ -68,7 +70,8 @@ class Labeller:
 
     async def _ask(self, session: Session, case: Case) -> None:
         wanted = self.lacking(case)
-        message = UserMessage(worded("case.md", case=case, wanted=wanted), self._image_urls(case))
+        images = tuple(self._pictures.image_urls(case).values())
+        message = UserMessage(worded("case.md", case=case, wanted=wanted), images)
         ask = Ask(
             ChatRequest(self._system, (message,), schema=reply_schema(wanted)),
             read=reader(lambda reply: read_proposal(reply, wanted)),
@@ -83,12 +86,6 @@ class Labeller:
                 )
             case proposal:
                 self.proposals[case.where] = proposal
-
-    def _image_urls(self, case: Case) -> tuple[str, ...]:
-        case, contents = self._images.attach(case)
-        return tuple(
-            f"data:{i.media_type};base64,{b64encode(contents[i.hash]).decode()}" for i in case.images
-        )
 
 
 _METADATA = Slot(("metadata",))
@@ -117,13 +114,19 @@ def suggest_labels(plan: Plan, source: DatasetSource, out: Path, faults: Faults)
         advice = "Add one such as accuracy(label)."
         raise BadInput.at(plan.front.where(), f"no measure reads ground truth, so none is missing. {advice}")
     require_free(out, FORMATS)
-    images = ImageFolder(source.path, plan.settings.dataset.images if plan.settings.dataset else ())
-    # Both are read before any call, so that the dataset may be edited meanwhile.
-    cases, is_bare = _checked_cases(plan, source, truths, images, Spool[Case](out.parent), faults)
-    copy = Copy(source, out, faults)
-    labeller = Labeller(plan, wanted_labels(plan, truths), images)
-    lacking = {case.where: len(labels) for case in cases if (labels := labeller.lacking(case))}
-    stopped = labeller.label(cases) if lacking else None
+    with (
+        TemporaryDirectory(prefix=".", dir=out.parent) as folder,
+        Store.of_calls(Path(folder, "db")) as pictures,
+    ):
+        # All is read before any call, so that the dataset may be edited meanwhile.
+        with images_of(plan) as images:
+            cases, is_bare = _checked_cases(plan, source, truths, images, Spool[Case](out.parent), faults)
+            labeller, asked = Labeller(plan, wanted_labels(plan, truths), pictures), Spool[Case](out.parent)
+            for case in images.kept(filter(labeller.lacking, cases), pictures.add_images, faults):
+                asked.append(case)
+        copy = Copy(source, out, faults)
+        lacking = {case.where: len(labeller.lacking(case)) for case in asked}
+        stopped = labeller.label(asked) if lacking else None
     proposals = dict(labeller.proposals)
     undecided = [
         Fault(where=where, message=f"the model could not tell: {proposal.reason}")
@@ -146,7 +149,7 @@ def _checked_cases(
     plan: Plan,
     source: DatasetSource,
     truths: list[Truth],
-    images: ImageFolder,
+    images: Images,
     cases: Spool[Case],
     faults: Faults,
 ) -> tuple[Spool[Case], bool]:
@@ -156,7 +159,7 @@ def _checked_cases(
         add_labels(truths, pairing, case)
         is_bare |= not isinstance(case.ground_truth, dict | None)
         try:
-            images.attach(case)
+            case = images.attach(case)
         except BadInput as bad:
             faults.add(bad)
         cases.append(case)

@@ -5,7 +5,8 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,10 @@ from harness.core.values import Keys, same
 from harness.dataset.cases import DatasetSource, read_cases
 from harness.dataset.columns import ID_KEYS, Route, is_id, known_name, tidy
 from harness.dataset.grid import EVIDENCE, UNCONFIRMED
+from harness.dataset.pictures.images import Images
+from harness.dataset.pictures.pasted import PASTED_NAME
 from harness.dataset.records import Record, Records, Slot, bare
+from harness.features.curate.pictures import Pasted, Readers
 from harness.features.curate.write import (
     FORMATS,
     Converted,
@@ -59,6 +63,7 @@ class Copy:
             slots |= dict.fromkeys(record.values)
         faults.raise_errors()
         self.last_row = self._origin.last_row
+        self.pasted = Pasted(self._origin, out.parent)
         self._workbook = (
             FormattedWorkbook.load(source, self._origin) if out.suffix.lower() == ".xlsx" else None
         )
@@ -80,7 +85,9 @@ class Copy:
 
     def write(self, records: Callable[[], Iterable[Record]]) -> Converted:
         def to(out: Path, onto: FormattedWorkbook | None = None) -> Converted:
-            return write_dataset(records(), self._origin, out, self._faults, is_flat=True, onto=onto)
+            return write_dataset(
+                records(), self._origin, out, self._faults, is_flat=True, pasted=self.pasted, onto=onto
+            )
 
         if self._source.encoding:
             self._faults.warn(self._source.label, "the new file is UTF-8. For it, remove dataset.encoding.")
@@ -113,6 +120,8 @@ class NewCase:
     values: dict[Route, Any]
     id: Any = None
     """Is kept unless the dataset has it already."""
+    pictures: Readers = field(default_factory=dict)
+    """The pasted ones that it may name."""
 
 
 def asked(case: Case) -> dict[str, Any]:
@@ -189,6 +198,7 @@ class Extension:
             record.values[self._id_slots[0]] = new_case.id if is_free else self._fresh_id
         for route, value in new_case.values.items():
             self._put(record, route, value)
+        self._copy.pasted.add(record, new_case.pictures)
         return record, record.case(self._copy.router)
 
     def keep(self, record: Record, case: Case) -> bool:
@@ -298,14 +308,15 @@ class Added(BaseModel, frozen=True):
 
 def logged(log: DatasetSource, faults: Faults) -> Iterator[NewCase]:
     records = Records(log, faults)
-    for record in records:
-        values, own_id = {}, None
-        for slot, value in record.values.items():
-            if slot.is_id:
-                own_id = bare(value) if own_id in (None, "") else own_id
-            else:
-                values[slot.route(records.router)] = value
-        yield NewCase(record.where, values, own_id)
+    with Images(log.path) as images:
+        for record in records:
+            values, own_id = {}, None
+            for slot, value in record.values.items():
+                if slot.is_id:
+                    own_id = bare(value) if own_id in (None, "") else own_id
+                else:
+                    values[slot.route(records.router)] = value
+            yield NewCase(record.where, values, own_id, images.pasted)
 
 
 def failed_in(folder: Path) -> Iterator[NewCase]:
@@ -325,7 +336,10 @@ def failed_in(folder: Path) -> Iterator[NewCase]:
             }
             given = {route: value for route, value in values.items() if value is not None}
             ids = (value for key, value in (*case.input.items(), *case.metadata.items()) if is_id(key))
-            yield NewCase(f"{shown(folder)}, case {case.id}", given, next(ids, None))
+            pasted = {
+                i.name: partial(store.image, i.hash) for i in case.images if PASTED_NAME.fullmatch(i.name)
+            }
+            yield NewCase(f"{shown(folder)}, case {case.id}", given, next(ids, None), pasted)
 
 
 def add_cases(extension: Extension, new_cases: Iterable[NewCase], label: str, faults: Faults) -> Added:

@@ -5,13 +5,13 @@ import datetime
 import json
 import re
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from copy import copy
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 from zipfile import ZipFile
 
@@ -28,8 +28,11 @@ from harness.dataset.grid import Column, Columns, Grid, Role, Written, flat_grid
 from harness.dataset.records import Record, Records, Slot
 from harness.dataset.sheet import ABSENT, EXACT, address
 from harness.dataset.table import Table
+from harness.dataset.xlsx import is_media
+from harness.features.curate.pictures import Pasted
 from harness.report.files import Spool, draft_of
 from harness.report.render.cells import HEADER, LINE_HEIGHT, RULED, Style, lines_of
+from harness.report.render.pictures import PICTURE_HEIGHT, paste, pictures_width
 
 _CELL_LIMIT = 32_767
 _LIST_LIMIT = 255
@@ -59,13 +62,13 @@ _BY_TYPE: dict[type, Style] = {
 }
 
 
-def _write_workbook(path: Path, grid: Grid, sheet_name: str) -> None:
+def _write_workbook(path: Path, grid: Grid, sheet_name: str, pasted: Pasted) -> None:
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
     book = Workbook(path, {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True})
     try:
-        _Sheet(book, grid, sheet_name).write()
+        _Sheet(book, grid, sheet_name, pasted).write()
     finally:
         try:
             book.close()
@@ -74,8 +77,9 @@ def _write_workbook(path: Path, grid: Grid, sheet_name: str) -> None:
 
 
 class _Sheet:
-    def __init__(self, book: Any, grid: Grid, name: str) -> None:
-        self._book, self._grid = book, grid
+    def __init__(self, book: Any, grid: Grid, name: str, pasted: Pasted) -> None:
+        self._book, self._grid, self._pasted = book, grid, pasted
+        self._most_pictures = Counter[int]()
         self._sheet = book.add_worksheet(name)
         self._lists: Any = None
         self._formats: dict[tuple[Any, ...], Any] = {}
@@ -88,13 +92,38 @@ class _Sheet:
             self._offer_classes(index, column)
         number = 0
         for number, (record, cells) in enumerate(self._grid.rows, 1):
+            least = PICTURE_HEIGHT if self._paste(number, record, cells) else 0
             lines = max(map(lines_of, cells, self._widths))  # type: ignore[arg-type]
-            self._sheet.set_row(number, LINE_HEIGHT * min(lines, _MOST_LINES) if lines > 1 else None)
+            self._sheet.set_row(
+                number, max(least, LINE_HEIGHT * min(lines, _MOST_LINES) * (lines > 1)) or None
+            )
             for index, cell in enumerate(cells):
                 _require_room(cell, self._grid.headers[index], record.where)
                 self._put(number, index, cell)
+        for index, most in self._most_pictures.items():
+            self._sheet.set_column(
+                index, index, max([pictures_width(most), *self._widths[index : index + 1]])
+            )
         self._sheet.freeze_panes(1, int(is_id(self._grid.headers[0])))
         self._sheet.autofilter(0, 0, number, len(self._widths) - 1)
+
+    def _paste(self, row: int, record: Record, cells: list[Written]) -> bool:
+        """In place of their names. Those that system.question names stand to the right of the table."""
+        if not self._pasted:
+            return False
+        slots, found = [column.slot for column in self._grid.columns], dict[int, list[Path]]()
+        for slot, value in record.values.items():
+            if (files := self._pasted.of(value)) and slot not in slots:
+                found[len(slots)] = [*found.get(len(slots), ()), *files]
+        for index, slot in enumerate(slots):
+            if own := self._pasted.of(record.values.get(slot)):
+                cells[index] = ""
+            if files := own or self._pasted.over(record, slot):
+                found[index] = files
+        for index, files in found.items():
+            paste(self._sheet, row, index, files)
+            self._most_pictures[index] = max(self._most_pictures[index], len(files))
+        return bool(found)
 
     def _head(self, index: int, column: Column) -> None:
         colour = {"bg_color": _TO_FILL_IN[column.role][0]} if column.role in _TO_FILL_IN else {}
@@ -183,6 +212,8 @@ def _require_room(cell: Written, header: str, where: str) -> None:
 
 # openpyxl holds an object for each cell, and makes one for each cell of a merged or linked range.
 _MOST_XML_BYTES = 8 * 1024**2
+_MOST_PICTURE_BYTES = 100 * 1024**2
+_USUAL_WIDTH = 9
 _MOST_CELLS_IN_RANGES = 100_000
 _RANGE = re.compile(rb"""(?:mergeCell|hyperlink)\s[^<>]*?\bref\s*=\s*["']([^"']*)""")
 _LOOK = ("font", "fill", "border", "alignment", "number_format", "protection")
@@ -221,7 +252,7 @@ class FormattedWorkbook:
             is_styled or self._sheet.column_dimensions or self._header.number > 1 or self._book.sheetnames[1:]
         )
 
-    def write(self, path: Path, grid: Grid, last_old_row: int) -> None:
+    def write(self, path: Path, grid: Grid, last_old_row: int, pasted: Pasted) -> None:
         """Raises FormattingLost unless the file is read back as the cases that it was given."""
         free = count(len(self._header.cells))
         places = [self._places[c.slot] if c.slot in self._places else next(free) for c in grid.columns]
@@ -236,7 +267,10 @@ class FormattedWorkbook:
                     _colour(cell, column, is_header=False)
                 elif not cell.has_style:
                     _copy_look(self._cell(min(last, last_old_row), at), self._column(at), to=cell)
-                _set(cell, value)
+                if not (files := pasted.of(record.values.get(column.slot))):
+                    _set(cell, value)
+                elif last > last_old_row or cell.data_type in ("e", "f"):  # openpyxl keeps none in a cell
+                    self._paste(cell, files)
         for column, header, at in zip(grid.columns, grid.headers, places, strict=True):
             if column.slot not in self._places:
                 self._head(at, column, header)
@@ -247,9 +281,23 @@ class FormattedWorkbook:
             )
         self._save(path, expected)
 
+    def _paste(self, cell: Any, files: list[Path]) -> None:
+        from openpyxl.drawing.image import Image
+
+        if files[1:]:
+            raise FormattingLost
+        image, row = Image(files[0]), self._sheet.row_dimensions[cell.row]
+        row.height = row.height or PICTURE_HEIGHT
+        width = span.width if (span := self._column(cell.column - 1)) else _USUAL_WIDTH
+        scale = min(row.height * 4 / 3 / image.height, width * 7 / image.width)  # in pixels
+        image.width, image.height = image.width * scale, image.height * scale
+        self._sheet.add_image(image, cell.coordinate)
+        _set(cell, "")
+
     def _save(self, path: Path, expected: list[str]) -> None:
-        with TemporaryDirectory(dir=path.parent, prefix=".") as folder:
-            saved, faults = Path(folder, self._source.path.name), Faults()
+        with ExitStack() as stack:
+            saved, faults = path.with_name(f"{path.name}.xlsx"), Faults()  # beside the files that it names
+            stack.callback(saved.unlink, missing_ok=True)
             try:
                 self._book.save(saved)
             except (
@@ -293,8 +341,9 @@ def _fits_in_memory(path: Path) -> bool:
     from openpyxl.worksheet.cell_range import CellRange
 
     with ZipFile(path) as archive:
-        parts = [part for part in archive.infolist() if "/media/" not in part.filename]
-        if sum(part.file_size for part in parts) > _MOST_XML_BYTES:
+        parts = [part for part in archive.infolist() if not is_media(part)]
+        pictures = sum(part.file_size for part in archive.infolist() if is_media(part))
+        if sum(part.file_size for part in parts) > _MOST_XML_BYTES or pictures > _MOST_PICTURE_BYTES:
             return False
         sizes = (CellRange(ref.decode()).size for part in parts for ref in _RANGE.findall(archive.read(part)))
         return sum(size["rows"] * size["columns"] for size in sizes) <= _MOST_CELLS_IN_RANGES
@@ -375,11 +424,13 @@ def write_dataset(
     faults: Faults,
     *,
     is_flat: bool,
+    pasted: Pasted | None = None,
     onto: FormattedWorkbook | None = None,
 ) -> Converted:
     """Raises BadInput with all of `faults`, and then leaves no file."""
     suffix = out.suffix.lower()
     with _writing(out), draft_of(out) as draft:
+        pasted = Pasted(origin, out.parent) if pasted is None else pasted
         spool, columns = Spool[Record](out.parent), Columns(origin.router, origin.declared.values())
         for number, record in enumerate(records, 1 if suffix == ".jsonl" else 2):
             if record.number != number and not (onto or _has_id(record)):
@@ -397,10 +448,14 @@ def write_dataset(
             make, kept = (flat_grid, columns.to_label()) if is_flat else (packed_grid, columns.beside())
             grid = make(spool, kept, all_text=suffix != ".xlsx")
             if onto:
-                onto.write(draft, grid, origin.last_row)
+                onto.write(draft, grid, origin.last_row, pasted)
             else:
-                _write_grid(draft, grid, out, (origin.table and origin.table.sheet.name) or "")
+                _write_grid(draft, grid, out, (origin.table and origin.table.sheet.name) or "", pasted)
             names = grid.headers
+        for record in spool if pasted else ():
+            pasted.save_beside(out, record)
+        if not onto:
+            pasted.warn_of_the_rest(faults)
         out.touch(exist_ok=False)  # claims the name, which another program may have taken meanwhile
         draft.replace(out)
     inputs = tuple(column.route.path[0] for column in columns.all() if column.route.part == "input")
@@ -421,12 +476,12 @@ def _write_lines(path: Path, records: Iterable[Record]) -> None:
             file.write(to_json({QUESTION: question} | columns if is_wrapped else question) + "\n")
 
 
-def _write_grid(path: Path, grid: Grid, out: Path, sheet_name: str) -> None:
+def _write_grid(path: Path, grid: Grid, out: Path, sheet_name: str, pasted: Pasted) -> None:
     if len(grid.headers) > _MOST_COLUMNS:
         problem = f"the cases have {len(grid.headers):,} fields, and a sheet holds {_MOST_COLUMNS:,} columns."
         raise BadInput.at(shown(out), f"{problem} Split the dataset.")
     if out.suffix.lower() == ".xlsx":
-        _write_workbook(path, grid, sheet_name if _SHEET_NAME.fullmatch(sheet_name) else "Sheet1")
+        _write_workbook(path, grid, sheet_name if _SHEET_NAME.fullmatch(sheet_name) else "Sheet1", pasted)
         return
     # Excel needs the byte-order mark to read UTF-8.
     with path.open("w", encoding="utf-8-sig", newline="") as file:

@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import io
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
@@ -20,6 +19,7 @@ from harness.core.result import Result, Said
 from harness.core.strict_json import as_text
 from harness.report.blocks import PAGE, Block, Group, Table, shown_in
 from harness.report.files import TextSpool, write_text
+from harness.report.render.pictures import thumbnail
 from harness.report.row import Row, agrees, comparison_name
 from harness.report.section import Report
 from harness.report.text import clipped, number, printable
@@ -154,8 +154,6 @@ def _text(value: Any, words: Words) -> str:
 
 MOST_IMAGE_CHARACTERS = 12_000_000
 _MOST_IMAGES = 2_000
-_SIZE = (360, 360)
-_FORMATS = ("PNG", "JPEG", "WEBP", "GIF")
 
 
 class Thumbnails:
@@ -173,26 +171,12 @@ class Thumbnails:
         """The inside of a JSON list, in pieces."""
         room, comma = MOST_IMAGE_CHARACTERS, ""
         for image_hash in list(self._hashes[True] | self._hashes[False])[:_MOST_IMAGES]:
-            if address := self._image and _thumbnail(self._image(image_hash)):
+            if small := self._image and thumbnail(self._image(image_hash), "WEBP"):
+                address = f"data:image/webp;base64,{base64.b64encode(small).decode()}"
                 if (room := room - len(address)) < 0:
                     return
                 yield f"{comma}{script_json([image_hash, address])}\n"
                 comma = ","
-
-
-def _thumbnail(content: bytes) -> str | None:
-    from PIL import Image, ImageOps
-
-    small = io.BytesIO()
-    try:
-        with Image.open(io.BytesIO(content), formats=_FORMATS) as image:
-            image.draft(None, _SIZE)
-            upright = ImageOps.exif_transpose(image).convert("RGBA")
-        upright.thumbnail(_SIZE)
-        upright.save(small, "WEBP", quality=70, method=2)
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):  # Pillow's words for a bad file
-        return None
-    return f"data:image/webp;base64,{base64.b64encode(small.getvalue()).decode()}"
 
 
 def _verdict(result: Result) -> dict[str, Any] | None:

@@ -9,7 +9,8 @@ plan_keys:
   dataset.ground_truth: Keys or columns to move from the input into the ground truth.
   dataset.values: 'By key, what labels stand for when they are compared: `{ground_truth.x: {keep: false}}`. Against a boolean, 是/否, 对/错, Y/N, yes/no, √/× and 1/0 need none.'
   dataset.sets: The fields that hold sets of labels, or `[]` for none. Without it, the cells and the answers decide.
-  dataset.images: Input keys that hold the names of image files beside the dataset.
+  dataset.images: Input keys that hold pictures, pasted into the sheet or named by a file beside it or by a web address.
+  dataset.image_hosts: The hosts, on this machine or in a private network, that pictures may be fetched from.
   dataset.for_prompt: The version of the agent's prompt that the cases were made for. Another version gets a warning.
   agent: The agent under test, with exactly one of $kinds. It takes the [model keys](#model-keys) too.
   agent.name: The name of the tool that the evaluator calls.
