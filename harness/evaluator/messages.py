@@ -73,6 +73,7 @@ class Messages:
                 "item": quoted("item", question.item),
                 "question": checklist.question,
                 "name": checklist.field,
+                "shows_answer": "answer" in (checklist.given or self._sees),
             }
             asked = self._say("item", shape=question.shape, **names)
             if checklist.given:
