@@ -84,6 +84,8 @@ class Reply(BaseModel, frozen=True):
     """What the user said, in a dialogue."""
     logprobs: tuple[Token, ...] = ()
     """The tokens of `text`, where the request asked for them and the server gives them."""
+    reused: str = ""
+    """The start of the earlier run that paid for it, and its number in that run's journal."""
 
 
 class Failure(BaseModel, frozen=True):
@@ -150,6 +152,8 @@ class Service:
     retries: int
     pace: Pace = field(default_factory=Pace)
     limiter: Limiter | None = None
+    addressee: Callable[[Any], str] | None = None
+    """A hash of what shapes a reply and is not in the request's fingerprint. None if that is unknown."""
 
 
 Outcomes = tuple[Reply | Failure, ...]

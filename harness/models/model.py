@@ -22,7 +22,7 @@ from harness.core.secrets import (
     variables,
 )
 from harness.core.strict_json import as_text, to_json
-from harness.core.text import shorten, well_formed
+from harness.core.text import digest, shorten, well_formed
 from harness.models.chat import ChatRequest
 from harness.models.client import (
     Client,
@@ -79,6 +79,14 @@ class Model:
             "logprobs": reply.logprobs if request.top_logprobs else (),
         }
         return reply.model_copy(update=update)
+
+    def addressee(self, request: ChatRequest) -> str:
+        """A fingerprint has only the names of tools, and only what can be seen of earlier turns."""
+        unseen = [each.raw for each in request.messages if isinstance(each, Reply) and each.raw]
+        rest = [*map(vars, request.tools), *unseen]
+        return (
+            digest(well_formed(to_json([self._endpoint.identity, rest]))) if rest else self._endpoint.identity
+        )
 
     async def _with_any_logprobs(self, request: ChatRequest) -> Reply:
         """A refusal that names no cause is put down to them only once the call has worked without."""
@@ -248,7 +256,8 @@ class Models:
             async with self._turns[provider.name]:
                 return await model.send(request)
 
-        return self.paced(config, send_in_turn if provider.takes_one_call_at_a_time else model.send)
+        service = self.paced(config, send_in_turn if provider.takes_one_call_at_a_time else model.send)
+        return replace(service, addressee=model.addressee)
 
     def paced(self, config: ModelConfig, send: Callable[[ChatRequest], Awaitable[Reply]]) -> Service:
         """With the model's retries and limits, wherever `send` makes its calls."""

@@ -30,7 +30,7 @@ from harness.models.errors import Refusal
 from harness.models.wires import Form
 from harness.plan.plan import Role
 from harness.run.batch_ledger import Batch, Chunk, Item, Ledger, how_to_abandon, model_hash, open_batches
-from harness.run.caller import Control, RowCaller
+from harness.run.caller import Control, RowCaller, request_hash
 from harness.run.estimate import batch_cost, request_tokens
 from harness.run.runner import Job, MakeCaller
 from harness.store.journal import Entry, Place, RowJournal
@@ -124,7 +124,8 @@ class _ParkingCaller(RowCaller):
             else self.state.weaker_forms.get((place, purpose), client.model.best_form)
         )
         sent = self._without_secrets(request.news())
-        item = Item(place, purpose, self._steps[purpose], request.fingerprint(), sent, form)
+        whole = request_hash(request.fingerprint(), service, request)
+        item = Item(place, purpose, self._steps[purpose], whole, sent, form)
         body = client.model.content(request, form or "no_schema")
         self.state.ledger.spool(role, item, request_tokens(request), body)
         self.state.parked.add(place)

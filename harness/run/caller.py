@@ -114,12 +114,20 @@ class Control:
         return self.spent + sum(may_cost) <= budget
 
 
+def request_hash(fingerprint: str, service: Service, request: Request) -> str:
+    """A run replays by the first half alone, as `resume` may move a model. Another run needs all of it."""
+    return fingerprint + service.addressee(request) if service.addressee else fingerprint
+
+
 @dataclass
 class RowCaller:
     store: Store
     control: Control
     secrets: Secrets
     journal: RowJournal
+    earlier: Callable[[Purpose, str], Reply | None] | None = None
+    """With `reuse`, takes another run's reply to a request with that hash."""
+    ended_in_reuse: bool = False
     _started_over: set[Purpose] = field(default_factory=set)
     _steps: Counter[Purpose] = field(default_factory=Counter)
 
@@ -129,8 +137,12 @@ class RowCaller:
             if self._stands(stored, fingerprint):
                 self._steps[purpose] += 1
                 return stored.outcome
-        outcome = await self._call(purpose, service, request)
-        self.keep(purpose, outcome, fingerprint, request.news())
+        whole, reused = request_hash(fingerprint, service, request), None
+        if self.earlier and service.addressee and purpose not in self._started_over:
+            reused = self.earlier(purpose, whole)
+        self.ended_in_reuse = reused is not None
+        outcome = reused or await self._call(purpose, service, request)
+        self.keep(purpose, outcome, whole, request.news())
         return outcome
 
     def stored(self, purpose: Purpose) -> Outcomes:
@@ -142,7 +154,9 @@ class RowCaller:
     def _stands(self, stored: Entry, fingerprint: str) -> bool:
         outcome, purpose = stored.outcome, stored.purpose
         is_settled = isinstance(outcome, Reply) or (outcome.code == "NO_TOOLS" and purpose != "step")
-        return is_settled and stored.request_hash == fingerprint and purpose not in self._started_over
+        return (
+            is_settled and stored.request_hash.startswith(fingerprint) and purpose not in self._started_over
+        )
 
     async def _call(self, purpose: Purpose, service: Service, request: Request) -> Reply | Failure:
         return await self.control.paying(service, lambda: with_retries(service, request, self.control.wait))

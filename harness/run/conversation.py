@@ -149,7 +149,9 @@ class Conversation:
         seconds, cost = (
             _total([getattr(part, name) for part in self._parts]) for name in ("seconds", "cost")
         )
-        return turn.model_copy(update={"asked": asked, "seconds": seconds, "cost": cost, "usage": None})
+        reused = max((part.reused for part in self._parts), default="")
+        sums = {"seconds": seconds, "cost": cost, "usage": None, "reused": reused}
+        return turn.model_copy(update={"asked": asked, **sums})
 
 
 @cache

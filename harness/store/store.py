@@ -36,6 +36,9 @@ class RoleUsage(BaseModel, frozen=True):
     """What the server could not do: an Adaptation, or "no_tools"."""
     cut_off: int = 0
     """Replies that stopped at the token cap."""
+    reused: int = 0
+    """Further calls, which earlier runs answered."""
+    reused_cost: float | None = None
 
 
 class AgentRecord(BaseModel, frozen=True):

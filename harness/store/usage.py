@@ -4,8 +4,9 @@ import json
 
 from harness.core.calls import Usage
 from harness.core.errors import Faults
+from harness.core.values import distinct
 from harness.models.prices import saving_in
-from harness.plan.plan import Plan, Role
+from harness.plan.plan import ROLES, Plan, Role
 from harness.plan.settings import Settings
 from harness.store.journal import SUM_OF_STEPS
 from harness.store.store import RoleUsage, RunFacts, Store
@@ -13,13 +14,14 @@ from harness.store.store import RoleUsage, RunFacts, Store
 _PAID = f"FROM journal WHERE NOT is_reused AND variant = '' AND request_hash NOT IN ('', '{SUM_OF_STEPS}')"
 _OF_ROLE = f"{_PAID} AND purpose != 'tool' AND (purpose IN ('agent', 'step')) = ?"
 _NO_TOOLS = "json_extract(failure, '$.code') IS 'NO_TOOLS'"
+_IS_MADE = "json_extract(reply, '$.reused') IS NULL"
 _SUMS = f"""
 SELECT total(NOT {_NO_TOOLS}), total({_NO_TOOLS}), count(reply),
     count(json_extract(reply, '$.cost')), total(json_extract(reply, '$.cost')),
     total(json_extract(reply, '$.usage.input_tokens')), total(json_extract(reply, '$.usage.cached_tokens')),
     total(json_extract(reply, '$.usage.output_tokens')), total(json_extract(reply, '$.stop') IS 'length'),
     json_group_array(DISTINCT json_extract(reply, '$.adaptations'))
-{_OF_ROLE}
+{_OF_ROLE} AND ({_IS_MADE}) = ?
 """
 # Calls that read and wrote as much are priced together: pricing each would take longer than the report.
 _BY_USE_OF_CACHE = f"""
@@ -28,7 +30,7 @@ SELECT json_extract(reply, '$.usage.cached_tokens') AS read,
     total(json_extract(reply, '$.usage.input_tokens')) / count(*),
     total(json_extract(reply, '$.usage.output_tokens')) / count(*),
     total(json_extract(reply, '$.cost'))
-{_OF_ROLE} AND (read OR written) GROUP BY read, written
+{_OF_ROLE} AND {_IS_MADE} AND (read OR written) GROUP BY read, written
 """
 _SKIPPED_TOOL = """
 SELECT count(DISTINCT position || ' ' || repeat) FROM journal
@@ -38,12 +40,22 @@ WHERE purpose = 'tool_turn' AND step = 0 AND reply IS NOT NULL AND json_extract(
 
 def facts_with_usage(store: Store, facts: RunFacts) -> RunFacts:
     (skipped_tool,) = store.connection.execute(_SKIPPED_TOOL).fetchone()
-    usage = {"agent": usage_of(store, "agent"), "evaluator": usage_of(store, "evaluator")}
+    usage = {role: _with_reused(store, role) for role in ROLES}
     return facts.model_copy(update={**usage, "skipped_tool": skipped_tool})
 
 
-def usage_of(store: Store, role: Role) -> RoleUsage:
-    row = store.connection.execute(_SUMS, (role == "agent",)).fetchone()
+def _with_reused(store: Store, role: Role) -> RoleUsage:
+    """What was amiss in a reply is told of, whoever paid for it."""
+    made, reused = usage_of(store, role), usage_of(store, role, is_made=False)
+    amiss = {
+        "adaptations": distinct(made.adaptations + reused.adaptations),
+        "cut_off": made.cut_off + reused.cut_off,
+    }
+    return made.model_copy(update={"reused": reused.calls, "reused_cost": reused.cost, **amiss})
+
+
+def usage_of(store: Store, role: Role, *, is_made: bool = True) -> RoleUsage:
+    row = store.connection.execute(_SUMS, (role == "agent", is_made)).fetchone()
     calls, no_tools, replies, priced, cost, input_tokens, cached_tokens, output_tokens, cut_off, lists = row
     listed = (json.loads(each) if isinstance(each, str) else each or () for each in json.loads(lists))
     adaptations = {name for names in listed for name in names} | ({"no_tools"} if no_tools else set())
@@ -83,7 +95,7 @@ def _cache_saving(store: Store, role: Role) -> float | None:
 
 def spent(store: Store) -> float:
     """USD, of the calls whose price is known."""
-    query = f"SELECT total(json_extract(reply, '$.cost')) {_PAID}"
+    query = f"SELECT total(json_extract(reply, '$.cost')) {_PAID} AND {_IS_MADE}"
     return float(store.connection.execute(query).fetchone()[0])
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 
 from harness.core.errors import BadInput
-from harness.models.embedded import Unusable
+from harness.models.embedded import Unusable, projector_of
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
 LIBRARIES = ("gguf", "huggingface_hub", "xllamacpp")
@@ -19,6 +19,8 @@ class LocalServer:
 
     base_url: str
     api_key: str = field(repr=False)
+    weights: str = ""
+    """The name, size and time of each file that it serves."""
 
 
 def missing_extra() -> str | None:
@@ -45,6 +47,8 @@ def serve(model_id: str) -> Iterator[LocalServer]:
         else:
             from harness.models.embedded.gguf_server import running
         with running(model, api_key) as address:
-            yield LocalServer(base_url=f"{address}/v1", api_key=api_key)
+            files = sorted(model.iterdir()) if model.is_dir() else [model, projector_of(model)]
+            stamps = [(str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in files if f.is_file()]
+            yield LocalServer(f"{address}/v1", api_key, str(stamps))
     except Unusable as cause:
         raise BadInput.at(f"local/{model_id}", str(cause)) from cause

@@ -6,13 +6,14 @@ import ssl
 from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from harness.core.errors import BadInput, Faults
+from harness.core.secrets import expanded, is_secret_name
 from harness.core.settings import classes_in
-from harness.core.text import shown
+from harness.core.text import digest, shown
 from harness.models.errors import Refusal
 from harness.models.pacing import DEFAULT_RETRIES
 from harness.models.settings import Connection, ModelConfig
@@ -41,6 +42,16 @@ class Endpoint:
     base_url: str = field(repr=False)
     key: str | None = field(repr=False)
     trust: ssl.SSLContext | None = None
+    weights: str = ""
+    """What tells an embedded model's files from others, as its address is new for each run."""
+
+    @cached_property
+    def identity(self) -> str:
+        """A hash of who answers. A key does not change that."""
+        given = self.connection
+        headers = {name: value for name, value in given.headers.items() if not is_secret_name(name)}
+        keys = (sorted(expanded(each).items()) for each in (given.params, headers))
+        return digest(ascii([given.model, self.weights or self.base_url, *keys]))
 
     @property
     def name(self) -> str:

@@ -37,7 +37,9 @@ class Local(Provider):
             self._servers[model] = stack.enter_context(serve(model))
         server = self._servers[model]
         connection = config.settings.model_copy(update={"params": _PARAMS | config.settings.params})
-        return Endpoint(config.role, connection, self, server.base_url, server.api_key)
+        return Endpoint(
+            config.role, connection, self, server.base_url, server.api_key, weights=server.weights
+        )
 
     def sees_images(self, config: ModelConfig) -> bool:
         from harness.models.embedded.source import sees_images

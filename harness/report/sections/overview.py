@@ -116,7 +116,7 @@ class Execution(Section):
         if row.is_answered and (answer := result.answer):
             if answer.format_fault in _WRAPPED and answer.output is not None:
                 self._wrappings[answer.format_fault] += 1
-            if answer.latency is not None:
+            if answer.latency is not None and not answer.turns[-1].reused:
                 self._latencies.append(answer.latency)
 
     def summary(self, facts: RunFacts) -> dict[str, Any]:
@@ -358,13 +358,14 @@ class Origin(Section):
 
     def summary(self, facts: RunFacts) -> dict[str, Any]:
         costs = [role.cost for role in (facts.agent, facts.evaluator) if role.calls]
+        has_calls = costs or facts.agent.reused or facts.evaluator.reused
         return {
             "plan": self.plan.name,
             "started": facts.started,
             "seconds": facts.seconds,
             "stopped": facts.stopped,
             "usage": UsageSummary(agent=_spending(facts.agent), evaluator=_spending(facts.evaluator)),
-            "cost": sum(filter(None, costs), 0.0) if costs and None not in costs else None,
+            "cost": sum(filter(None, costs), 0.0) if has_calls and None not in costs else None,
             "provenance": Provenance(
                 agent=_party(self.plan, "agent"),
                 evaluator=_party(self.plan, "evaluator"),
