@@ -78,6 +78,12 @@ def score(errors: str, luck: float, draw: float) -> tuple[float, float]:
     return truth + error, truth
 
 
+def risk(gap: float, positives: float, shape: str, luck: float, draw: float) -> tuple[float, bool]:
+    is_true = draw < positives
+    given = gap + luck * (2 if shape == "spread" else 1) if is_true else -luck
+    return min(3, max(-1, round(given))) if shape == "five levels" else given, is_true
+
+
 def settings() -> Iterator[Setting]:
     for accuracy in (0.5, 0.8, 0.9, 0.95, 0.99):
         yield Setting("rate", "accuracy(f)", partial(decision, accuracy, 0.5))
@@ -92,7 +98,7 @@ def settings() -> Iterator[Setting]:
         yield Setting("rubric mean", "judge(clarity)", partial(level, centre, spread))
     for centre in (2, 5):
         yield Setting("score mean", "mean(score)", partial(credit, centre))
-    for name, errors in product(("mae", "rmse"), ("small", "five levels", "mostly none", "outliers")):
+    for name, errors in product(("mae", "rmse", "bias"), ("small", "five levels", "mostly none", "outliers")):
         family = f"{name}, rare huge errors" if errors == "outliers" else name
         yield Setting(family, f"{name}(f)", partial(score, errors))
     yield Setting(
@@ -104,6 +110,8 @@ def settings() -> Iterator[Setting]:
     for name in ("pearson", "spearman", "kendall"):
         for errors in ("small", "large", "two levels", "five levels", "outliers"):
             yield Setting(name, f"{name}(f)", partial(score, errors))
+    for gap, positives, shape in product((1, 2.5), (0.2, 0.5), ("normal", "spread", "five levels")):
+        yield Setting("auc", "auc(f)", partial(risk, gap, positives, shape))
     for percent in (50, 95):
         yield Setting("percentile", f"percentile(latency, {percent})", seconds)
     yield Setting("unbounded mean", "mean(latency)", seconds)

@@ -56,9 +56,15 @@ def run(
     check_versions(loaded, faults)
     with _new_run(loaded, Path(out) if out else None, scope, faults) as store:
         finished = _carry_out(
-            Job(loaded, store, may_call_agent=not answers_from), faults, progress, is_new=True
+            Job(loaded, store, may_call_agent=not answers_from),
+            faults,
+            progress,
+            is_new=True,
+            against=against,
         )
-    return replace(finished, comparison=api.compare(against, finished.folder)) if against else finished
+    if against and not finished.comparison:  # it failed, and the run is now safe from the error
+        return replace(finished, comparison=api.compare(against, finished.folder))
+    return finished
 
 
 def resume(run: PathLike, *, overrides: Overrides = None, progress: bool = False) -> "Run":
@@ -99,12 +105,20 @@ def _new_run(plan: Plan, out: Path | None, scope: Scope, faults: Faults) -> Iter
         raise
 
 
-def _carry_out(job: Job, faults: Faults, progress: bool, *, is_new: bool) -> "Run":
+def _carry_out(
+    job: Job, faults: Faults, progress: bool, *, is_new: bool, against: Path | None = None
+) -> "Run":
     """An older run may have labels and audits, which are read against all of its answers at once."""
     rows = job.store.facts.cases * job.plan.settings.repeats
     reports = reports_in_progress(job, follows=is_new and not job.plan.settings.batch)
     tell = print_news if progress else job.tell
     with progress_bar(rows, job.plan.language, faults.warnings, is_shown=progress) as on_row:
         facts = execute(replace(job, on_row=on_row, tell=tell, reports=reports))
-    report = reports.report(facts)
-    return api.Run(report, tuple(faults.warnings))
+    from harness.features.compare.baseline import baseline_of, compare_with_baseline
+
+    try:
+        baseline = against or baseline_of(job.store)
+        comparison = compare_with_baseline(job.store, job.plan, baseline) if baseline else None
+    finally:
+        report = reports.report(facts)
+    return api.Run(report, tuple(faults.warnings), comparison if against else None)

@@ -26,6 +26,11 @@ def yes_or_no(value: Any) -> bool | None:
     return word == _PAIR_OF[word][0] if word in _PAIR_OF else None
 
 
+def as_truth(value: Any) -> bool | None:
+    """A boolean, or a word for one."""
+    return yes_or_no(value) if (meaning := as_boolean(value)) is None else meaning
+
+
 def in_words_of(word: Any, meaning: bool) -> Any:
     """That word, or its opposite."""
     if yes_or_no(word) == meaning:

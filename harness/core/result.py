@@ -189,6 +189,8 @@ class Result:
     findings: tuple[Finding, ...] = ()
     score: float | None = None
     """None unless the row is measured."""
+    credits: tuple[tuple[str, float], ...] = ()
+    """What each compared field adds to the score, from 0 to 1."""
     transcript: tuple[Said, ...] = ()
 
     @property

@@ -18,8 +18,12 @@ if TYPE_CHECKING:
 # Within a part of the report, sections stand in this order. They are named and not imported,
 # so that a run makes its first calls before it loads them.
 SECTIONS = (
-    "harness.report.sections.overview:Opening",
-    "harness.report.sections.overview:Goal",
+    "harness.report.sections.opening:Shipping",
+    "harness.report.sections.opening:Opening",
+    "harness.features.compare.baseline:Baseline",
+    "harness.report.sections.causes:Causes",
+    "harness.report.sections.opening:Notes",
+    "harness.report.sections.opening:Goal",
     "harness.report.sections.overview:Execution",
     "harness.report.sections.overview:ReusedAnswers",
     "harness.report.sections.overview:KnownFailureCases",
@@ -38,6 +42,8 @@ SECTIONS = (
     "harness.features.explain.section:Explained",
     "harness.report.sections.breakdowns:Tags",
     "harness.report.sections.breakdowns:Confusions",
+    "harness.report.sections.plots:ExpectedAgainstActual",
+    "harness.report.sections.plots:RocCurves",
     "harness.report.sections.breakdowns:Distributions",
     "harness.report.sections.problems:UnreadableReplies",
     "harness.report.sections.overview:Origin",

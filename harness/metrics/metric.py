@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from harness.core.values import Field
 
 _SIGNS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt, "=": operator.eq}
+_SIGNS["±"] = operator.le
 _SPELLINGS = {
     "≥": ">=",
     "≧": ">=",
@@ -22,8 +23,9 @@ _SPELLINGS = {
     "⩽": "<=",
     "=<": "<=",
     "==": "=",
+    "+/-": "±",
 }
-_BOUND = re.compile(r"(>=|<=|>|<|=)?\s*(-?\d*\.?\d+)\s*(%|分|s|秒)?")
+_BOUND = re.compile(r"(?:<=\s*(?=±))?(>=|<=|>|<|=|±(?!\s*-))?\s*(-?\d*\.?\d+)\s*(%|分|s|秒)?")
 _NONE = ("", "-", "—", "–", "/", "n/a", "无")
 
 
@@ -51,16 +53,20 @@ class Bound(BaseModel, frozen=True):
 
     @property
     def wants_higher(self) -> bool | None:
+        if self.sign == "±":
+            return None
         return {0.0: False, 1.0: True}.get(self.limit) if self.sign == "=" else self.sign.startswith(">")
 
     def is_met_by(self, value: float) -> bool:
+        value = abs(value) if self.sign == "±" else value
         on_the_line = math.isclose(value, self.limit, rel_tol=1e-12, abs_tol=1e-12)
         return bool(_SIGNS[self.sign](self.limit if on_the_line else value, self.limit))
 
 
 Scale = tuple[float, float]
 Level = Literal["L1", "L2", "L3"]
-Comparison = Literal["class", "exact", "band", "number"]
+Comparison = Literal["class", "exact", "band", "number", "score"]
+"""A `score` is a number whose truth is true or false."""
 
 
 class Signature(BaseModel, frozen=True):

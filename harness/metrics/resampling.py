@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from harness.metrics.intervals import Estimate, Z, effective_cases, sign_test, t_critical
-from harness.metrics.measures import Array, Measure, by_group
+from harness.metrics.measures import Array, Measure, by_group, measure_of
 from harness.metrics.metric import Both
 from harness.metrics.paired import (
     ERRORS_TO_DETECT,
@@ -160,15 +160,31 @@ def from_each_run(a: Estimate, b: Estimate) -> Uncertainty:
     )
 
 
+def _on_one_scale(measure: Measure, cases: Sequence[Repeated]) -> Sequence[Repeated]:
+    """Scores out of 1, swapped with scores out of 100, would hide any change in their order."""
+    of_a = measure.rescaling(unit for case in cases for units in case.a for unit in units)
+    of_b = measure.rescaling(unit for case in cases for units in case.b for unit in units)
+    if not (of_a and of_b):
+        return cases
+    return [
+        Repeated(tuple(tuple(map(of_a, u)) for u in a), tuple(tuple(map(of_b, u)) for u in b), weights)
+        for a, b, weights in cases
+    ]
+
+
 class Contrast:
     """One metric in two runs. With uneven repeats, a change must stand out among swaps and shuffles alike."""
 
     def __init__(self, measure: Measure, cases: Sequence[Repeated]) -> None:
-        self.measure, self._cases = measure, cases
+        self.measure = measure
+        self._cases = cases = _on_one_scale(measure, cases)
         self._pooled = list(map(cache(lambda case: case.pooled), cases))
         self.a, self.b = (measure.estimate([case[side] for case in self._pooled]) for side in (0, 1))
         a, b = self.a.value, self.b.value
         self.delta = None if a is None or b is None else b - a
+        if measure.is_best_at_zero and a is not None and b is not None:
+            # No swap alters a + b, so the one-sided test may take its side from it.
+            self.measure = measure_of(measure.metric.model_copy(update={"is_higher_better": a + b < 0}))
         self._n = sum(bool(case.a) for case in cases)
         self.is_uneven = any(case.is_uneven for case in cases)
         self._rows = Discordance.of(self._pooled) if measure.is_rate and not self.is_uneven else None

@@ -1,13 +1,14 @@
 """A run's Results, streamed, become its Measurements."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from heapq import nlargest
 
 from harness.core.result import Result
 from harness.metrics.intervals import Estimate, wilson
-from harness.metrics.measures import measure_of
-from harness.metrics.metric import LEFT_OUT, Metric, Observation, with_repeat
+from harness.metrics.measures import Measure, measure_of
+from harness.metrics.metric import LEFT_OUT, Cluster, Metric, Observation, with_repeat
 
 
 @dataclass(frozen=True)
@@ -27,67 +28,76 @@ class Measurement:
     is_share: bool
     unreliable: bool = False
     """Whether these are too few cases for the interval to be trusted."""
+    worst: tuple[str, ...] = ()
+    """The ids of the cases that hurt it most, the worst first."""
 
 
 class Tally:
     """The repeats of a case must be added one after another."""
 
-    def __init__(self, metrics: Sequence[Metric]) -> None:
-        self._columns = [_Column(metric) for metric in metrics]
+    def __init__(self, metrics: Sequence[Metric], most_worst: int = 0) -> None:
+        self._columns = [_Column(metric, most_worst) for metric in metrics]
         self._case_id: str | None = None
 
     def add(self, result: Result) -> None:
         is_repeat, self._case_id = result.case.id == self._case_id, result.case.id
         for column in self._columns:
-            column.add(column.measure.observe(result), is_repeat)
+            column.add(column.measure.observe(result), self._case_id, is_repeat)
 
     def measurements(self) -> list[Measurement]:
-        return [_measured(column.measure.metric, column.cases()) for column in self._columns]
+        return [column.measurement() for column in self._columns]
 
 
 class _Column:
-    """Cases that look alike to a metric are only counted, so a rate's memory does not grow."""
+    """Cases that look alike to a metric are only counted, so a rate's memory does not grow.
 
-    def __init__(self, metric: Metric) -> None:
-        self.measure = measure_of(metric)
+    They hurt it alike too, so of each kind only the first few are kept by name.
+    """
+
+    def __init__(self, metric: Metric, most_worst: int) -> None:
+        self.measure, self._most_worst = measure_of(metric), most_worst
         self._earlier: Counter[Observation] = Counter()
-        self._latest = LEFT_OUT
+        self._ids: list[str] = []
+        self._named: list[Cluster] = []
+        self._latest, self._latest_id = LEFT_OUT, ""
 
-    def add(self, observation: Observation, is_repeat: bool) -> None:
+    def add(self, observation: Observation, case_id: str, is_repeat: bool) -> None:
         if is_repeat:
             self._latest = with_repeat(self._latest, observation)
-        else:
-            self._earlier[self._latest] += 1
-            self._latest = observation
+            return
+        latest = self._latest
+        times = self._earlier[latest] = self._earlier[latest] + 1
+        if times <= self._most_worst and latest.units:
+            self._ids.append(self._latest_id)
+            self._named.append(latest.units)
+        self._latest, self._latest_id = observation, case_id
 
-    def cases(self) -> list[Observation]:
-        return [*self._earlier.elements(), self._latest]
+    def measurement(self) -> Measurement:
+        metric, cases = self.measure.metric, [*self._earlier.elements(), self._latest]
+        measure = measure_of(metric, all(case.is_yes_no for case in cases))
+        value, low, high = measure.estimate([case.units for case in cases])
+        return Measurement(
+            metric=metric,
+            value=value,
+            n=sum(case.n for case in cases),
+            missing=sum(case.missing for case in cases),
+            low=low,
+            high=high,
+            approximate=measure.is_approximate,
+            met=None if metric.target is None or value is None else metric.target.is_met_by(value),
+            is_share=metric.is_share or (value is not None and measure.is_rate),
+            unreliable=value is not None and sum(bool(case.units) for case in cases) < measure.fewest_cases,
+            worst=self._worst(measure) if self._most_worst and value is not None else (),
+        )
 
-
-def _measured(metric: Metric, cases: list[Observation]) -> Measurement:
-    measure = measure_of(metric, all(case.is_yes_no for case in cases))
-    value, low, high = measure.estimate([case.units for case in cases])
-    return Measurement(
-        metric=metric,
-        value=value,
-        n=sum(case.n for case in cases),
-        missing=sum(case.missing for case in cases),
-        low=low,
-        high=high,
-        approximate=measure.is_approximate,
-        met=None if metric.target is None or value is None else metric.target.is_met_by(value),
-        is_share=metric.is_share or (value is not None and measure.is_rate),
-        unreliable=value is not None and sum(bool(case.units) for case in cases) < measure.fewest_cases,
-    )
-
-
-def worst_cases(metric: Metric, results: Iterable[Result]) -> list[str]:
-    """The ids of the cases that hurt the metric, the worst first. A Tally keeps no ids, to stay small."""
-    observe, cases = measure_of(metric).observe, dict[str, Observation]()
-    for result in results:
-        cases[result.case.id] = with_repeat(cases.get(result.case.id, LEFT_OUT), observe(result))
-    measure = measure_of(metric, all(case.is_yes_no for case in cases.values()))
-    return measure.worst_cases({case_id: case.units for case_id, case in cases.items()})
+    def _worst(self, measure: Measure) -> tuple[str, ...]:
+        ids, clusters = self._ids, self._named
+        if self._latest.units:
+            ids, clusters = [*ids, self._latest_id], [*clusters, self._latest.units]
+        unnamed = [c.units for c, n in self._earlier.items() if c.units for _ in range(n - self._most_worst)]
+        losses = measure.losses([*clusters, *unnamed])
+        places = nlargest(self._most_worst, range(len(ids)), key=losses.__getitem__)
+        return tuple(ids[place] for place in places if losses[place] > 0)
 
 
 @dataclass(frozen=True)

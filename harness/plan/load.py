@@ -16,6 +16,7 @@ from harness.core.values import Field, dig, distinct
 from harness.metrics.metric import Metric
 from harness.models.providers import provider_of
 from harness.plan.body import PlanFacts
+from harness.plan.field_names import read_field_names
 from harness.plan.front_matter import Files, FrontMatter
 from harness.plan.markdown import Section, TableFormat, plain, read_sections
 from harness.plan.metric_table import METRIC_HEADINGS, check_verdict_path, read_metrics, resolved, with_l1
@@ -195,6 +196,7 @@ def load_plan(source: PlanSource, faults: Faults) -> Plan:
         metrics=tuple(with_l1(metrics, settings, language, front.where())),
         errors=errors,
         required=_required(front, settings, faults),
+        field_names=read_field_names(sections, front.line, faults) if source.edition > 1 else {},
         requirements=read_requirements(sections, front.line, faults),
         prompt=(prompt or EvaluatorPrompt()).model_copy(update={"meanings": meanings}),
         agent_prompt=agent_prompt,

@@ -14,6 +14,7 @@ from harness.core.values import Field, Keys, distinct, split_path
 from harness.metrics.metric import Comparison, Metric
 from harness.models.providers import provider_of
 from harness.models.settings import Connection, ModelConfig, RoleConfig
+from harness.plan.field_names import FieldNames
 from harness.plan.front_matter import Files, FrontMatter
 from harness.plan.judges import PANEL, Judge, judges_of
 from harness.plan.prompts import AgentPrompt, EvaluatorPrompt
@@ -39,6 +40,8 @@ class Plan(BaseModel, frozen=True):
     """Each error code's meaning."""
     required: tuple[Field, ...]
     """The fields that `output.required` lists."""
+    field_names: dict[str, str] = {}
+    """The Fields table."""
     requirements: tuple[Requirement, ...] = ()
     """What the dataset must hold."""
     prompt: EvaluatorPrompt
@@ -155,6 +158,13 @@ class Plan(BaseModel, frozen=True):
                     (metric.signature.comparison, metric.edges)
                 )
         return ways
+
+    @cached_property
+    def names(self) -> FieldNames:
+        columns = self.settings.dataset.model_dump().get("columns") if self.settings.dataset else None
+        return FieldNames(
+            self.field_names, {key: header for header, key in (columns or {}).items()}, self.comparisons
+        )
 
     @cached_property
     def verdict_paths(self) -> tuple[Keys, ...]:

@@ -17,7 +17,7 @@ MARKDOWN, PAGE, WORKBOOK, JUNIT, TERMINAL = Output
 FILES = ~TERMINAL
 EVERYWHERE = FILES | TERMINAL
 
-Tone = Literal["good", "bad", "warn", "bar", "plain", "quiet", "fixed", "regressed"]
+Tone = Literal["good", "bad", "warn", "plain", "quiet", "fixed", "regressed"]
 Style = Literal["plain", "remark", "warning", "strong", "path", "markdown"]
 """A path is never wrapped. `markdown` is not escaped, so it is for the plan's own text alone."""
 Filter = tuple[str, str]
@@ -95,7 +95,7 @@ class Group(Block):
 
     title: str
     blocks: Sequence[Block]
-    style: Literal["", "wide", "model-written", "ruled"] = ""
+    style: Literal["", "wide", "plotted", "model-written", "ruled"] = ""
 
 
 @dataclass(frozen=True)
@@ -104,6 +104,7 @@ class Text(Block):
     style: Style = "plain"
     tone: Tone | None = None
     is_bullet: bool = False
+    rows: Filter | None = None
 
 
 @dataclass(frozen=True)
@@ -152,18 +153,39 @@ class Items(Block):
 
 @dataclass(frozen=True)
 class Banner(Block):
-    """What a document opens with. Only the page draws what follows `lines`."""
+    """What a document opens with. Only the page draws what follows `ship`."""
 
     title: str
     outcome: str
     tone: Tone
     headline: str
     lines: Sequence[tuple[str, str]] = ()
+    ship: Cell | None = None
+    """Whether the agent can ship, with the reasons as its details."""
     eyebrow: str = ""
     goal: str = ""
     figure: Cell | None = None
     shares: Sequence[Cell] = ()
     trend: Cell | None = None
+    targets: Sequence[Cell] = ()
+
+
+class Dot(NamedTuple):
+    x: float
+    y: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Plot(Block):
+    """A square with a diagonal. Places are in percent of its side, from the lower left."""
+
+    axes: tuple[str, str]
+    ticks: Sequence[tuple[float, str]]
+    dots: Sequence[Dot]
+    curve: Sequence[tuple[float, float]] = ()
+    _: KW_ONLY
+    shown_in: Output = PAGE
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """One Result, as every output shows it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -22,6 +22,10 @@ class Compared:
     name: str
     expected: Any
     actual: Any
+
+
+class _Word(str):
+    """A value that needs no quotes."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,42 @@ class Row:
         """A sentence for each Finding, in the order of `result.findings`."""
         return [in_words(finding, self.words) for finding in self.result.findings]
 
+    @cached_property
+    def reasons(self) -> list[str]:
+        """As `why`, with the fields under the names that people know."""
+        reasons = list(self.why)
+        for place, finding in enumerate(self.result.findings):
+            if (field := finding.facts.get("field")) and (name := self.plan.names.in_finding(field)) != field:
+                facts = {
+                    key: _Word(self.words(f"sheet.{quoted(fact)}")) if isinstance(fact, bool) else fact
+                    for key, fact in finding.facts.items()
+                }
+                reasons[place] = in_words(replace(finding, facts=facts | {"field": name}), self.words)
+        return reasons
+
+    @property
+    def score_explained(self) -> str:
+        result, words = self.result, self.words
+        parts = [f"{self.plan.names.in_finding(name)} {number(credit, 2)}" for name, credit in result.credits]
+        for part in self.plan.prompt.parts:
+            if (grade := result.grades.get(part.name)) and grade.credit is not None and part.weight:
+                said = f"{part.name} {number(grade.credit, 2)}"
+                parts.append(said if part.weight == 1 else words("score.weighed", part=said, n=part.weight))
+        if not parts:
+            return words("score.whole")
+        said = words(
+            "score.mean", score=number(result.score or 0, 2), parts=words.listed(parts, _MOST_LABELS)
+        )
+        return words.sentences([said, words("score.unscored") if result.score == 1 else ""])
+
+    @property
+    def gist(self) -> str:
+        """The case's own words, without its keys, its id or the names of its pictures."""
+        case = self.result.case
+        known = {case.id, *(image.name for image in case.images)}
+        given = (as_text(value) for value in (*case.input.values(), *case.turns) if value not in (None, []))
+        return " / ".join(text for text in given if text and text not in known)
+
     @property
     def case_faults(self) -> list[str]:
         """A sentence for each Check that the case kept from being computed."""
@@ -67,7 +107,7 @@ class Row:
 
     def in_short(self, most: int) -> list[str]:
         """A line for why it did not pass, and one for any evidence."""
-        return [shorten(self.words.sentences(said), most) for said in (self.why, self.evidence) if said]
+        return [shorten(self.words.sentences(said), most) for said in (self.reasons, self.evidence) if said]
 
     @property
     def input(self) -> str:
@@ -183,6 +223,12 @@ def comparison_name(plan: Plan, field: Field, truth: Field) -> str:
     return name if truths == 1 else f"{name} / {truth.name()}"
 
 
+def shown_name(plan: Plan, field: Field, truth: Field) -> str:
+    """As `comparison_name`, in the names that people know."""
+    expected, actual = plan.names.sides[field, truth]
+    return actual if sum(other == field for other, _ in plan.comparisons) == 1 else f"{actual} / {expected}"
+
+
 def agrees(plan: Plan, key: tuple[Field, Field], pair: Pair) -> bool | None:
     """None for two numbers whose distance is only measured."""
     if pair.is_extra or pair.actual is None:
@@ -243,7 +289,7 @@ def _phrased(finding: Finding, words: Words) -> str:
 
 
 def _shown(name: str, fact: Any, words: Words) -> str:
-    if name in ("actual", "expected"):
+    if name in ("actual", "expected") and not isinstance(fact, _Word):
         return words("absent") if fact is None else quoted(fact)
     if name in ("missing", "extra", "hits", "items"):
         return words.listed(map(quoted, fact), _MOST_LABELS)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal, TypeVar, get_args
 
 from harness.metrics.metric import Metric
 from harness.plan.plan import Plan
@@ -15,14 +15,19 @@ from harness.report.words import Words, load_words
 from harness.store.store import RunFacts, Store
 
 Part = Literal[
+    "ship",
     "outcome",
-    "goal",
-    "execution",
     "metrics",
+    "baseline",
+    "causes",
+    "notes",
+    "goal",
+    "judges",
     "problems",
     "explanation",
     "breakdowns",
     "unreadable",
+    "execution",
     "provenance",
 ]
 """In their order. Workspaces' own templates for report.md depend on these names."""
@@ -65,6 +70,9 @@ class Section:
         return ()
 
 
+Kind = TypeVar("Kind", bound=Section)
+
+
 @dataclass(frozen=True)
 class Report:
     summary: Summary
@@ -84,6 +92,9 @@ class Report:
     @property
     def folder(self) -> Path:
         return Path(self.summary.folder)
+
+    def section(self, kind: type[Kind]) -> Kind:
+        return next(section for section in self.sections if isinstance(section, kind))
 
     def parts(self, output: Output) -> dict[Part, list[Block]]:
         parts: dict[Part, list[Block]] = {part: [] for part in get_args(Part)}

@@ -69,6 +69,8 @@ class MetricSummary(BaseModel, frozen=True):
     """Whether it is shown as a percentage."""
     check: str | None = None
     """The judged rule or rubric that it measures: a key of `evaluator.checks`."""
+    worst: tuple[str, ...] = ()
+    """The ids of the cases that hurt it most, the worst first."""
 
     @field_validator("met")
     @classmethod
@@ -258,6 +260,12 @@ class Explanation(BaseModel, frozen=True):
     dropped: dict[Flaw, int]
 
 
+class BaselineSummary(BaseModel, frozen=True):
+    run: str
+    gate: Literal["clear", "regression", "incomplete", "outdated"]
+    """`outdated` where the results have changed since they were compared."""
+
+
 class Summary(BaseModel, frozen=True):
     format: Literal[1] = 1
     outcome: Outcome
@@ -301,6 +309,7 @@ class Summary(BaseModel, frozen=True):
     alerts: tuple[str, ...] = Field((), exclude_if=lambda alerts: not alerts)
     """The notes that put the outcome itself in doubt."""
     other_agents: tuple[OtherAgent, ...] = Field((), exclude_if=lambda agents: not agents)
+    baseline: BaselineSummary | None = Field(None, exclude_if=lambda baseline: baseline is None)
     provenance: Provenance
 
     @property

@@ -58,7 +58,7 @@ class Reports:
     ) -> None:
         self._folder, self._plan, self._sections = folder, plan, sections
         self._words = load_words(plan.language)
-        self._workbook = WorkbookWriter(folder, plan)
+        self._workbook = WorkbookWriter(folder, plan, image)
         self._writers = (_JsonlWriter(folder), JunitWriter(folder, plan), PageWriter(folder, image))
 
     def add(self, result: Result) -> None:

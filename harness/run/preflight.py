@@ -10,6 +10,7 @@ from harness.checks.syntax import CASE_NAMES, EACH, values_at
 from harness.core.calls import Exchange
 from harness.core.case import Case, roots_of
 from harness.core.errors import Faults, suggestion
+from harness.core.labels import as_truth
 from harness.core.strict_json import as_text
 from harness.core.text import shorten, shown, typed_list
 from harness.core.values import Field, Keys, as_boolean, as_number, labels
@@ -140,6 +141,12 @@ class DatasetCheck:
             if metric.signature.comparison in ("number", "band") and as_number(value) is None:
                 shown = shorten(as_text(value), 40)
                 self._faults.error(case.where, f'{metric.text} needs a number, and "{shown}" is none.')
+            elif metric.signature.comparison == "score" and as_truth(value) is None:
+                shown = shorten(as_text(value), 40)
+                self._faults.error(
+                    case.where,
+                    f'{metric.text} needs true or false, and "{shown}" is neither. Map it in dataset.values.',
+                )
             elif as_boolean(value) is None and not (truths.other_class and is_separated(value)):
                 truths.other_class = shorten(as_text(value), 40)
             if metric.positive is not None and not truths.has_positive:

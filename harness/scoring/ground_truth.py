@@ -181,7 +181,7 @@ class Compared:
     missing: dict[str, Field] = field(default_factory=dict)
     """By the name that a report gives it."""
     findings: list[Finding] = field(default_factory=list)
-    credits: list[float] = field(default_factory=list)
+    credits: list[tuple[str, float]] = field(default_factory=list)
 
 
 class Comparer:
@@ -189,6 +189,7 @@ class Comparer:
         self._pairing = Pairing(plan, readings)
         self._ways = {key: _failing_ways(ways) for key, ways in plan.comparisons.items()}
         self._numeric = {measured for measured, _ in _numeric(plan)}
+        self._numeric |= {key[0] for key, ways in plan.comparisons.items() if ("score", ()) in ways}
         read = [measured for measured, _ in plan.comparisons if measured.root == "output"]
         self._required = distinct([*plan.required, *read]) if plan.has_answers else ()
 
@@ -236,7 +237,7 @@ class Comparer:
             difference = _difference(measured.name(pair.element), pair, way) if is_given else None
             is_right.append(is_given and not difference)
             compared.findings += [difference] if difference else []
-        compared.credits.append(fmean(is_right))
+        compared.credits.append((measured.name() or measured.root, fmean(is_right)))
 
 
 def _is_unjudged(read: Field, roots: Roots) -> bool:
@@ -246,7 +247,7 @@ def _is_unjudged(read: Field, roots: Roots) -> bool:
 
 def _failing_ways(ways: set[Way]) -> list[Way]:
     """A class that differs is also an exact value that differs, and counts once."""
-    skipped = ("number", "exact") if ("class", ()) in ways else ("number",)
+    skipped = ("number", "score", "exact") if ("class", ()) in ways else ("number", "score")
     return sorted(way for way in ways if way[0] not in skipped)
 
 

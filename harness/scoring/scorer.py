@@ -126,11 +126,12 @@ class Scorer:
             grades={name: each.grade for name, each in graded.items()},
             skipped=skipped,
             pairs=compared.pairs,
+            credits=tuple(compared.credits),
             findings=_once_each([*judged.findings, *findings]),
         )
         if judged.findings or any(finding.kind == "check_stopped" for finding in findings):
             return result
-        credits = [(credit, 1.0) for credit in compared.credits]
+        credits = [(credit, 1.0) for _, credit in compared.credits]
         credits += weighed_credits(self._plan.prompt, result.grades)
         return self._decided(result, credits, fails_l1=bool(l1_findings))
 

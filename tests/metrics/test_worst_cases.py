@@ -1,8 +1,16 @@
 import pytest
 
 from harness.core.result import Grade
-from harness.metrics.tally import worst_cases
+from harness.metrics.tally import Tally
 from tests.metrics.rows import compared, plan_of, row
+
+
+def worst_cases(metric, results, most=20):
+    tally = Tally([metric], most)
+    for result in results:
+        tally.add(result)
+    return list(tally.measurements()[0].worst)
+
 
 NUMBERS = {"near": [(12, 11)], "right": [(20, 20)], "far": [(1, 30)], "none": [(None, 5)], "top": [(40, 40)]}
 CLASSES = {"right": [("a", "a")], "one": [("a", "b"), ("b", "b")], "two": [("b", "a"), (None, "a")]}
@@ -13,6 +21,8 @@ CLASSES = {"right": [("a", "a")], "one": [("a", "b"), ("b", "b")], "two": [("b",
     [
         ("mae(f)", NUMBERS, ["far", "near"]),
         ("rmse(f)", NUMBERS, ["far", "near"]),
+        ("bias(f)", NUMBERS, ["far"]),
+        ("auc(f)", {"a": [(1, True)], "b": [(2, False)], "c": [(3, False)], "d": [(4, True)]}, [*"abc"]),
         ("band_agreement(f, [15])", NUMBERS, ["far", "none"]),
         ("accuracy(f)", CLASSES, ["two", "one"]),
         ("kappa(f)", CLASSES, ["two", "one"]),
@@ -47,6 +57,8 @@ def test_a_wild_answer_hurts_a_correlation_most(name):
         ("percentile(latency, 90)", "5"),
         ("mean(length)", ""),
         ("mean(length) | >= 3", "12"),
+        ("mean(length) | > 4", "123"),
+        ("mean(length) | = 2", "543"),
     ],
 )
 def test_a_quantitys_worst_cases_follow_its_direction(measure, expected):
@@ -55,3 +67,9 @@ def test_a_quantitys_worst_cases_follow_its_direction(measure, expected):
     ]
     results.append(row(4, seconds=4, grades={"clarity": Grade(5, True), "length": Grade(4)}))
     assert worst_cases(plan_of(measure).metrics[-1], results) == list(expected)
+
+
+def test_the_worst_of_many_alike_are_the_first_and_a_late_worse_one_leads_them():
+    plan = plan_of("mae(f)")
+    results = [compared(plan, i, (9 if i == 70 else i % 2, 0)) for i in range(100)]
+    assert worst_cases(plan.metrics[-1], results, most=3) == ["70", "1", "3"]

@@ -33,6 +33,8 @@ def test_an_example_sends_and_writes_what_it_did(space, monkeypatch, provider, n
     with ModelServer(None) as server:
         on_server(space, server, provider)
         played = play(space, server, name)
+    for metric in (each for each in played["summary"]["metrics"] if isinstance(each, dict)):
+        assert metric.pop("worst") or metric["met"] is not False  # a new field
     for part, released in RELEASED[provider][name].items():
         assert played[part] == released, part
 

@@ -19,12 +19,13 @@ lists: {banned: banned.txt}
 """
 
 
-def test_the_report_goes_from_execution_to_provenance(tmp_path):
+def test_the_report_goes_from_the_targets_to_the_method(tmp_path):
     plan = moderation(tmp_path).plan
     text = text_of(tmp_path)
     assert re.findall("^## (.*)", text, re.M) == [
-        *("Goal", "Execution", "Metrics", "Problems", "Metrics by tag", "Failures by tag"),
-        *("Confusion matrices", "Score distributions", "Provenance"),
+        *("Metrics", "Main causes", "Notes", "Goal", "Problems", "Metrics by tag", "Failures by tag"),
+        *("Confusion matrices", "Expected against actual: total", "Score distributions"),
+        *("Execution and parsing", "Provenance"),
     ]
     assert "| Filter precision | 18.2% | >= 90% | **missed** | 7.3% to 38.5% | 22 | 4 |" in text
     assert "| edge | 10 | 10 | 4 | 40% | WRONG_CHOICE 4 |" in text
@@ -71,8 +72,8 @@ def test_a_rare_error_has_its_row_among_the_worst(tmp_path):
     plan = plan_of(tmp_path, "accuracy(x)")
     rows = [row(plan, i, {"x": 2}, {"x": 1}) for i in range(30)]
     written(tmp_path, plan, [*rows, row(plan, "fenced", '```\n{"x": 1}\n```', {"x": 1})])
-    assert worst_ids(tmp_path) == [*"012345678", "fenced"]
-    assert "21 more rows are in results.xlsx" in text_of(tmp_path)
+    assert worst_ids(tmp_path) == [*"0123", "fenced"]
+    assert "26 more rows are in results.xlsx" in text_of(tmp_path)
 
 
 def test_missing_labels_extra_labels_and_listed_words_are_named(tmp_path):
@@ -81,7 +82,7 @@ def test_missing_labels_extra_labels_and_listed_words_are_named(tmp_path):
     text = text_of(tmp_path)
     assert "| styles | 复古 | 1 | 0 |\n| styles | 最低价 | 0 | 1 |" in text
     assert "| clean | 最低价 | 1 |" in text
-    assert "| BANNED | 1 | No banned word is used. |" in text
+    assert "BANNED: No banned word is used." in text
 
 
 def tables_under(folder, heading):
@@ -111,9 +112,9 @@ def test_a_distribution_counts_every_value_in_a_few_bars(tmp_path, step):
     plan = plan_of(tmp_path, "mae(x)")
     rows = [row(plan, i, {"x": 3 + i * step}, {"x": 1}) for i in range(30)]
     written(tmp_path, plan, rows)
-    (_, *bars), scores = tables_under(tmp_path, "Score distributions")
-    assert sum(int(bar[1]) for bar in bars) == 30
-    assert scores[-1][:2] == ["1", "30"]
+    (_, (_, *bars)), scores = tables_under(tmp_path, "Score distributions")
+    assert sum(map(int, bars)) == 30
+    assert [line[-1] for line in scores] == ["1", "30"]
     assert len(bars) <= 11
 
 

@@ -46,7 +46,7 @@ def test_an_empty_section_leaves_no_gap_and_an_answers_blank_lines_stay(space):
 @pytest.mark.parametrize(
     ("broken", "problem"),
     [
-        ("{{ metrcs }}", "'metrcs' is undefined. A template can name: title, outcome,"),
+        ("{{ metrcs }}", "'metrcs' is undefined. A template can name: title, ship,"),
         ("{{ metrics }", "unexpected '}'"),
         ("{{ 1 / 0 }}", "division by zero"),
         ("{{ title | nosuch }}", "No filter named 'nosuch'"),

@@ -23,7 +23,7 @@ def test_the_summary_sheet_holds_metrics_as_numbers(tmp_path):
     moderation(tmp_path)
     book = openpyxl.load_workbook(tmp_path / "results.xlsx")
     _, value, target, *_ = next(line for line in book["Summary"].rows if line[0].value == "Filter precision")
-    assert book.sheetnames == ["Summary", "Results", "By tag"]
+    assert book.sheetnames == ["Summary", "Results", "By tag", "Review"]
     assert (value.value, value.number_format, target.value) == (pytest.approx(4 / 22), "#,##0.0%", ">= 90%")
 
 

@@ -24,9 +24,10 @@ from harness.features.compare.comparison import (
     Move,
     Obstacle,
     PairedRows,
+    RegressedCase,
     RowPair,
 )
-from harness.features.compare.section import CASE_LISTS, ComparisonSection
+from harness.features.compare.section import CASE_LISTS, MOST_REGRESSED, ComparisonSection, regressed_case
 from harness.metrics.paired import FEWEST_CASES, LEVEL, Change, PairedTally, RowTest, gain
 from harness.metrics.tally import Measurement, Tally
 from harness.plan.judges import PANEL
@@ -186,6 +187,7 @@ class RunPair:
             differences=tuple(differences(self._plan_a, self.plan, self._a.facts, self._b.facts)),
             evaluator_changed=is_evaluator_changed(self._plan_a, self.plan),
             alerts=tuple(record.corrected_misses(self.plan.metrics, words)),
+            regressed_cases=tuple(found.regressed),
             **lists,
         )
 
@@ -250,6 +252,8 @@ class _PairedCases:
         self.ids: dict[str, list[str]] = {name: [] for name in (*_LISTS, *_CRITICAL_OBSTACLES)}
         self.a, self.b = _WholeRun(plan), _WholeRun(plan)
         self.shared = 0
+        self.regressed: list[RegressedCase] = []
+        self._plan = plan
 
     def leave_out(self, why: str, *versions: Case) -> None:
         self.ids[why].append(versions[0].id)
@@ -261,6 +265,8 @@ class _PairedCases:
         self.tally.add(pair.a, pair.b)
         if pair.move != "same":
             self.ids[pair.move].append(pair.id)
+        if pair.move == "regressed" and len(self.regressed) < MOST_REGRESSED:
+            self.regressed.append(regressed_case(pair, self._plan))
         measured = {"unmeasured_a": _fails(pair.a) is not None, "unmeasured_b": _fails(pair.b) is not None}
         for name in measured:
             if not measured[name]:

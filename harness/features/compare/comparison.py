@@ -59,6 +59,18 @@ class LostTarget(BaseModel, frozen=True):
     within_noise: bool
 
 
+class RegressedCase(BaseModel, frozen=True):
+    """Each text is cut to a few hundred characters."""
+
+    id: str
+    input: str
+    expected: str
+    a: str
+    b: str
+    """Each run's answer."""
+    why: str
+
+
 class Difference(BaseModel, frozen=True):
     """Something that was not the same in the two runs."""
 
@@ -167,6 +179,8 @@ class Comparison(BaseModel, frozen=True):
     differences: tuple[Difference, ...]
     evaluator_changed: bool
     """If so, a change in a judged metric may be the evaluator's and not the agent's."""
+    regressed_cases: tuple[RegressedCase, ...] = ()
+    """The first of `regressed`, with their inputs and answers."""
     alerts: tuple[str, ...] = ()
     """The targets that B misses by people's labels, in words."""
     judge: JudgedPairs | None = None

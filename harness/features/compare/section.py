@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness.core.result import Result
-from harness.core.text import shown
-from harness.features.compare.comparison import Comparison, MetricChange, RowPair
+from harness.core.text import shorten, shown, well_formed
+from harness.features.compare.comparison import Comparison, MetricChange, RegressedCase, RowPair
 from harness.metrics.paired import LEVEL
 from harness.plan.plan import Plan
 from harness.report.blocks import (
@@ -24,11 +24,12 @@ from harness.report.blocks import (
     Text,
     Tone,
     bullets,
+    columns,
 )
 from harness.report.files import write_text
 from harness.report.render.markdown import comment
 from harness.report.render.page import Records, write_page
-from harness.report.row import Row
+from harness.report.row import Row, keyed_lines
 from harness.report.sections.overview import named_agents
 from harness.report.text import number, p_value, percent, printable
 from harness.report.words import Words, load_words
@@ -43,8 +44,12 @@ CASE_LISTS = (
     "unmeasured_b",
     "partly_measured",
 )
+MOST_REGRESSED = 40
+"""With more, the Markdown could be too long for a comment on a pull request."""
 _MOST_IDS = 15
-_GATES: dict[int, tuple[str, Tone]] = {
+_LONGEST_TEXT = 250
+_CASES_IN_BRIEF, _METRICS_IN_BRIEF = 3, 3
+GATES: dict[int, tuple[str, Tone]] = {
     0: ("clear", "good"),
     1: ("regression", "bad"),
     3: ("incomplete", "warn"),
@@ -77,7 +82,7 @@ class ComparisonSection:
 
     def _banner(self) -> Banner:
         words, found, rows = self._words, self._found, self._found.rows
-        gate, tone = _GATES[found.exit_code]
+        gate, tone = GATES[found.exit_code]
         cases = {"compared": rows.compared, "left_out": rows.left_out, "n": rows.compared + rows.left_out}
         left_out = words("compare.left_out", **cases) if rows.left_out else ""
         return Banner(
@@ -106,15 +111,59 @@ class ComparisonSection:
             words("column.interval"),
             "p",
             "n",
+            words("column.target"),
         ]
         lines = [*self._judged(), *self._id_lists()]
-        yield Table(header, [self._metric(change) for change in found.metrics], shown_in=~PAGE)
+        rows = [[*self._metric(change), self._target(change)] for change in found.metrics]
+        yield Table(header, rows, shown_in=~PAGE)
         yield from bullets([*self._whole_runs(), *lines], shown_in=~PAGE)
         yield Group(words("heading.metrics"), [self._with_gauges(), *bullets(lines, "remark")], shown_in=PAGE)
+        yield Group(words("compare.regressed"), list(self._regressed()), shown_in=~PAGE)
         runs = bullets([f"A: {found.a}", f"B: {found.b}"], shown_in=MARKDOWN)
         yield Group(words("compare.differs.heading"), [*runs, *self._differences()])
         page = shown(self._folder / "comparison.html")
         yield Text(words.labelled(words("compare.written"), page), "path", shown_in=TERMINAL)
+
+    def in_brief(self) -> list[str]:
+        """For the first screen of B's report."""
+        words, found, banner = self._words, self._found, self._banner()
+        moved = sorted((each for each in found.metrics if each.delta), key=lambda each: each.p or 0)
+        lines = [words("compare.brief.runs", run=found.a), *self._reasons()]
+        lines = [words.labelled(banner.outcome, banner.headline), words.sentences(lines)]
+        for change in moved[:_METRICS_IN_BRIEF]:
+            name, a, b, delta, interval, p, n = (cell.text for cell in self._metric(change))
+            figures = words("pause").join(filter(None, [delta, interval, f"p {p}", f"n {n}"]))
+            lines.append(words("compare.brief.metric", name=name, a=a, b=b, figures=figures))
+        more = (
+            words("compare.brief.more", n=len(moved) - _METRICS_IN_BRIEF) if moved[_METRICS_IN_BRIEF:] else ""
+        )
+        cases = (line + words("full_stop") for line in self._id_lists(("regressed", "fixed")))
+        return [*lines, words.sentences([*cases, more])]
+
+    def _target(self, change: MetricChange) -> Cell:
+        if not change.target:
+            return Cell()
+        a, b = (
+            self._words("no_data" if met is None else "metric.met" if met else "metric.missed")
+            for met in (change.met_a, change.met_b)
+        )
+        result = self._words.labelled(change.target, b if a == b else f"{a} → {b}")
+        return Cell(result, tone=TONES.get(change.met_b))
+
+    def _regressed(self) -> Iterator[Block]:
+        """The page has every one among its rows."""
+        words, cases = self._words, self._found.regressed_cases
+        labels = [*columns(words, "input", "expected"), "A", "B", words("column.why")]
+        texts = [[case.input, case.expected, case.a, case.b, case.why] for case in cases]
+        for case, said in zip(cases[:_CASES_IN_BRIEF], texts, strict=False):
+            lines = "\n".join(words.labelled(*line) for line in zip(labels, said, strict=True) if line[1])
+            yield Table((), [(case.id, lines)], shown_in=TERMINAL)
+        used = [place for place in range(len(labels)) if any(said[place] for said in texts)]
+        rows = [[case.id, *(said[place] for place in used)] for case, said in zip(cases, texts, strict=True)]
+        yield Table([words("column.id"), *(labels[place] for place in used)], rows, shown_in=MARKDOWN)
+        for output, listed in ((MARKDOWN, len(cases)), (TERMINAL, _CASES_IN_BRIEF)):
+            if (more := len(self._found.regressed) - listed) > 0:
+                yield Text(words("compare.more_regressed", n=more), "remark", shown_in=output)
 
     def _winner(self) -> str:
         words, rows = self._words, self._found.rows
@@ -199,9 +248,9 @@ class ComparisonSection:
             return self._words("no_data")
         return percent(figure) if change.is_share else number(figure)
 
-    def _id_lists(self) -> Iterator[str]:
+    def _id_lists(self, names: Sequence[str] = CASE_LISTS) -> Iterator[str]:
         words = self._words
-        for name in CASE_LISTS:
+        for name in names:
             if ids := getattr(self._found, name):
                 label = words(f"compare.list.{name}")
                 yield words("compare.list.line", label=label, n=len(ids), ids=words.listed(ids, _MOST_IDS))
@@ -306,6 +355,22 @@ def _tone(change: MetricChange) -> Tone | None:
     if change.p is None or change.p >= LEVEL or not change.delta or change.is_higher_better is None:
         return None
     return "good" if (change.delta > 0) == change.is_higher_better else "bad"
+
+
+def regressed_case(pair: RowPair, plan: Plan) -> RegressedCase:
+    words = load_words(plan.language)
+    a, b = (Row(_typical(results), plan, words) for results in (pair.a, pair.b))
+    case = b.result.case
+    scores = " → ".join(number(row.result.score or 0, 2) for row in (a, b))
+    texts = {
+        "input": b.gist or b.input,
+        "expected": "" if case.ground_truth is None else keyed_lines(case.ground_truth),
+        "a": "\n".join(filter(None, [a.calls, a.answer])),
+        "b": "\n".join(filter(None, [b.calls, b.answer])),
+        "why": words.sentences(b.reasons) or words.labelled(words("column.score"), scores),
+    }
+    cut = {name: well_formed(shorten(text, _LONGEST_TEXT)) for name, text in texts.items()}
+    return RegressedCase(id=pair.id, **cut)
 
 
 def _typical(repeats: Sequence[Result]) -> Result:

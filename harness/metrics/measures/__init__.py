@@ -7,7 +7,7 @@ import math
 import pkgutil
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from itertools import chain, repeat
@@ -48,6 +48,8 @@ class Measure(ABC):
     signature: ClassVar[Signature]
     is_higher_better: ClassVar[bool | None] = True
     """None leaves it to the metric's target and subject."""
+    is_best_at_zero: ClassVar[bool] = False
+    """Then a change between two runs is for the better if it is towards 0, whatever the target."""
     scale: ClassVar[Scale | None] = None
     """None leaves it to the metric's subject."""
     is_smooth: ClassVar[bool] = True
@@ -114,6 +116,10 @@ class Measure(ABC):
 
         return lambda resamples: np.array([value(counts) for counts in resamples], dtype=float)
 
+    def rescaling(self, units: Iterable[Any]) -> Callable[[Any], Any] | None:
+        """What puts a run's units on a scale that another run shares, so that cases can be swapped."""
+        return None
+
     def leverage(self, runs: Sequence[Sequence[Cluster]]) -> float:
         """How far one case can move the value, times the number of cases. 0 where nothing bounds it."""
         least, most = self.value_range or (0, 0)
@@ -122,12 +128,6 @@ class Measure(ABC):
     def losses(self, clusters: Sequence[Cluster]) -> list[float]:
         """How much each case hurts the value. This one is for units that are errors."""
         return [math.fsum(cluster) for cluster in clusters]
-
-    def worst_cases(self, cases: Mapping[str, Cluster]) -> list[str]:
-        """The ids of the cases that hurt the value, the worst first."""
-        cases = {case_id: cluster for case_id, cluster in cases.items() if cluster}
-        losses = dict(zip(cases, self.losses(list(cases.values())), strict=True)) if cases else {}
-        return sorted((case_id for case_id in losses if losses[case_id] > 0), key=lambda each: -losses[each])
 
     def faultless_units(self, best: float, classes: Counter[str]) -> Counter[Any]:
         """In their proportions. Empty where the number of cases does not decide the interval."""
@@ -156,11 +156,17 @@ class Average(Measure):
         return lambda counts: self.of_mean(weighted_mean(values, counts))
 
     def losses(self, clusters: Sequence[Cluster]) -> list[float]:
-        """How far its units fall short of the best on the scale or, without one, of the value itself."""
-        if (is_higher_better := self.metric.is_higher_better) is None:
+        """How far its units fall short of the best on the scale, else of a missed target or the value."""
+        is_higher_better, target, scale = self.metric.is_higher_better, self.metric.target, self.value_range
+        if scale and is_higher_better is not None:
+            best = scale[is_higher_better]
+        else:
+            best = self.interval(clusters).value or 0
+            if target and not target.is_met_by(best):
+                is_higher_better, best = best < target.limit or target.sign == ">", target.limit
+        if is_higher_better is None:
             return [0.0] * len(clusters)
-        scale, worse = self.value_range, -1 if is_higher_better else 1
-        best = scale[is_higher_better] if scale else self.interval(clusters).value
+        worse = -1 if is_higher_better else 1
         return [worse * math.fsum(unit - best for unit in cluster) for cluster in clusters]
 
     def faultless_units(self, best: float, classes: Counter[str]) -> Counter[Any]:

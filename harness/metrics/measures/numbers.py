@@ -1,18 +1,18 @@
 """How far a number is from its truth."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from harness.core.result import Pair
 from harness.core.values import as_number, band
-from harness.metrics.intervals import Estimate, mean_error, pooled
+from harness.metrics.intervals import Estimate, mean_error, pooled, unbounded_mean
 from harness.metrics.measures import Average, Measure
 from harness.metrics.metric import Cluster, Observation, Signature, of_units
 
 
 class _MeanError(Average):
     signature = Signature.comparing("number")
-    is_higher_better = False
+    is_higher_better: ClassVar[bool | None] = False
     fewest_cases = 60  # no sample shows an error that it lacks, and 60 cases seldom lack one that strikes 5%
 
     def interval(self, clusters: Sequence[Cluster]) -> Estimate:
@@ -27,7 +27,7 @@ class MeanAbsoluteError(_MeanError):
     description = "The mean size of a number's error."
 
     def leverage(self, runs: Sequence[Sequence[Cluster]]) -> float:
-        return float(max(max(pooled(run)) for run in runs))
+        return _largest(runs)
 
 
 class RootMeanSquaredError(_MeanError):
@@ -42,6 +42,32 @@ class RootMeanSquaredError(_MeanError):
     @staticmethod
     def of_mean(mean: Any) -> Any:
         return mean**0.5
+
+
+class Bias(_MeanError):
+    name = "bias"
+    description = "The mean of a number less its truth: above 0 where answers run high. A target may be `±2`."
+    is_higher_better = None
+    is_best_at_zero = True
+    is_approximate = True
+
+    def unit(self, actual: float, expected: float) -> Any:
+        return float(actual - expected)
+
+    def interval(self, clusters: Sequence[Cluster]) -> Estimate:
+        return unbounded_mean(clusters)
+
+    def losses(self, clusters: Sequence[Cluster]) -> list[float]:
+        """The errors that lean the way that the bias does."""
+        totals = super().losses(clusters)
+        return totals if sum(totals) >= 0 else [-total for total in totals]
+
+    def leverage(self, runs: Sequence[Sequence[Cluster]]) -> float:
+        return _largest(runs)
+
+
+def _largest(runs: Sequence[Sequence[Cluster]]) -> float:
+    return float(max(abs(error) for run in runs for error in pooled(run)))
 
 
 class BandAgreement(Average):

@@ -27,7 +27,6 @@ _TONES: dict[Tone | None, Style] = {
     "good": {"bg_color": "#DFF2E1", "font_color": "#14592B"},
     "bad": {"bg_color": "#FBE0DE", "font_color": "#9C1C13"},
     "warn": {"bg_color": "#FFF1C9", "font_color": "#6B4E00"},
-    "bar": {"font_color": "#7FA3CF"},
 }
 # Without it, LibreOffice shows 1 and 0 wherever a number has the same style.
 _BOOLEAN: Style = {"num_format": '"TRUE";"TRUE";"FALSE"'}

@@ -8,6 +8,7 @@ from itertools import groupby
 from pathlib import Path
 
 import jinja2
+from jinja2.meta import find_undeclared_variables
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from harness.core.text import shorten, shown
@@ -37,6 +38,8 @@ _BLOCK_START = re.compile(r"^(?=[#>+=\[-])|^\d+(?=[.)](?: |$))")
 # An empty part leaves a mark, which no part can hold, so that the blank lines after it can go too.
 _NOTHING = "\0"
 _GAP = re.compile(f"^{_NOTHING}$\n*|{_NOTHING}", re.M)
+_ONCE_WITHIN = {"notes": "execution", "judges": "metrics"}
+"""A template that does not name these has them where the first release did."""
 _LONGEST_PROBLEM = 200
 _LONGEST_DIFF = 3_000
 
@@ -131,7 +134,12 @@ def laid_out(template: Path, parts: Mapping[str, str]) -> str:
         lstrip_blocks=True,
         finalize=lambda value: _NOTHING if value == "" else value,
     )
-    text = environment.from_string(template.read_text(encoding="utf-8-sig")).render(parts)
+    source = template.read_text(encoding="utf-8-sig")
+    named, parts = find_undeclared_variables(environment.parse(source)), dict(parts)
+    for part, home in _ONCE_WITHIN.items():
+        if part not in named:
+            parts[home] = f"{parts[home]}\n\n{parts[part]}".strip()
+    text = environment.from_string(source).render(parts)
     return _GAP.sub("", text).strip("\n") + "\n"
 
 

@@ -20,7 +20,7 @@ from harness.core.strict_json import as_text
 from harness.report.blocks import PAGE, Block, Group, Table, shown_in
 from harness.report.files import TextSpool, write_text
 from harness.report.render.pictures import thumbnail
-from harness.report.row import Row, agrees, comparison_name
+from harness.report.row import Row, agrees, shown_name
 from harness.report.section import Report
 from harness.report.text import clipped, number, printable
 from harness.report.words import MOST_IDS, Words
@@ -105,10 +105,11 @@ def _case(row: Row) -> dict[str, Any]:
 
 def _side(row: Row) -> dict[str, Any]:
     result, words = row.result, row.words
-    why = zip(result.findings[:_MOST_LINES], row.why, strict=False)
+    why = zip(result.findings[:_MOST_LINES], row.reasons, strict=False)
     side = {
         "status": result.status,
         "score": result.score,
+        "scoring": printable(row.score_explained) if result.status == "failed" else None,
         "errors": list(map(printable, result.errors)),
         "why": [[printable(finding.code), printable(text)] for finding, text in why],
         "answer": None if row.answer is None else _text(row.answer, words),
@@ -125,7 +126,12 @@ def _fields(row: Row) -> Iterator[list[Any]]:
     """Name, expected, actual, and whether the two agree."""
     for key, pairs in row.result.pairs.items():
         for pair in pairs[:_MOST_LINES]:
-            name = comparison_name(row.plan, *key) if pair.element is None else key[0].name(pair.element)
+            is_whole = pair.element is None
+            name = (
+                shown_name(row.plan, *key)
+                if is_whole
+                else row.plan.names.in_finding(key[0].name(pair.element))
+            )
             values = (None if v is None else _text(v, row.words) for v in (pair.expected, pair.actual))
             yield [printable(name), *values, agrees(row.plan, key, pair)]
 
@@ -203,7 +209,9 @@ class PageWriter:
 
     def finish(self, report: Report) -> None:
         words, parts = report.words, report.parts(PAGE)
-        closing = parts.pop("provenance")
+        closing = [*parts.pop("execution"), *parts.pop("provenance")]
+        # The banner has the targets, so the table of all metrics can follow the causes.
+        parts["goal"] += parts.pop("metrics")
         parts["problems"] = [Group(words("heading.problems"), parts["problems"])]
         parts["breakdowns"] = [Group(words("page.breakdowns"), parts["breakdowns"])]
         write_page(
@@ -273,7 +281,7 @@ def _cards(blocks: Iterable[Block]) -> list[Group]:
         if isinstance(block, Group):
             is_card = not all(isinstance(inner, Group) for inner in block.blocks)
             cards += [block] if is_card else _cards(block.blocks)
-    return sorted(cards, key=lambda card: card.style == "wide")
+    return sorted(cards, key=lambda card: card.style in ("wide", "plotted"))
 
 
 def _static(names: tuple[str, ...]) -> Markup:

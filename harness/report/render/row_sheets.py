@@ -1,10 +1,11 @@
 """The sheets that list rows and items. Any line may bring a new column."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum, auto
 from functools import cache
+from itertools import chain, starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +16,17 @@ from harness.core.values import Field, is_label_set, label
 from harness.plan.plan import Plan
 from harness.report.blocks import TONES, Tone
 from harness.report.files import Spool
-from harness.report.render.cells import HEADER, LINE_HEIGHT, RULED, Draft, Plain, lines_of, plain, width_of
+from harness.report.render.cells import (
+    HEADER,
+    LINE_HEIGHT,
+    RULED,
+    Draft,
+    Plain,
+    Style,
+    lines_of,
+    plain,
+    width_of,
+)
 from harness.report.row import Row, agrees, comparison_name, keyed_lines
 from harness.report.text import printable
 from harness.report.words import Words
@@ -40,39 +51,40 @@ Line = dict[int, tuple[Plain, Tone | None]]
 
 
 class Listing:
-    def __init__(self, folder: Path, name: str, frozen_columns: int) -> None:
+    def __init__(self, folder: Path, name: str, frozen_columns: int, ranks: int = 1) -> None:
+        """Lines stand in the order of their ranks. With several, it is written only after the last line."""
         self._name, self._frozen_columns = name, frozen_columns
         self._columns: dict[Column, int] = {}
-        self._lines: Spool[Line] = Spool(folder)
+        self._ranks = [Spool[Line](folder) for _ in range(ranks)]
         self._widths: dict[int, int] = {}
         self._measured: Counter[int] = Counter()
-        self._sheets: _Sheets | None = None
+        self._sheets: Sheets | None = None
 
     def __len__(self) -> int:
-        return len(self._lines)
+        return sum(map(len, self._ranks))
 
     @property
     def is_written(self) -> bool:
         """Whether the draft has every line so far."""
         return self._sheets is not None
 
-    def add(self, entries: Iterator[Entry]) -> None:
+    def add(self, entries: Iterable[Entry], rank: int = 0) -> None:
         known = self._columns.get
         line = {known(column) or self._key(column): (value, tone) for column, value, tone in entries}
-        self._lines.append(line)
-        for key, (value, _) in line.items() if len(self._lines) <= _SIZED_ROWS else ():
+        self._ranks[rank].append(line)
+        for key, (value, _) in line.items() if len(self._ranks[rank]) <= _SIZED_ROWS else ():
             if value and self._measured[key] < _SAMPLE:
                 self._measured[key] += 1
                 self._widths[key] = max(self._widths[key], min(width_of(value) + 5, _WIDEST))
         if self._sheets:
             self._sheets.add(line)
 
-    def write_into(self, draft: Draft) -> None:
+    def write_into(self, draft: Draft, kind: "Callable[..., Sheets] | None" = None) -> None:
         """The lines so far, and those to come, until one brings a new column."""
         in_order = sorted(self._columns, key=lambda column: column.order)
         titles = {self._columns[column]: column.title for column in in_order}
-        self._sheets = _Sheets(draft, self._name, titles, self._widths, self._frozen_columns)
-        for line in self._lines:
+        self._sheets = (kind or Sheets)(draft, self._name, titles, self._widths, self._frozen_columns)
+        for line in chain.from_iterable(self._ranks):
             self._sheets.add(line)
 
     def finish(self) -> None:
@@ -87,7 +99,7 @@ class Listing:
 
 
 @dataclass
-class _Sheets:
+class Sheets:
     """Lines that one sheet cannot hold go on the next."""
 
     draft: Draft
@@ -107,16 +119,16 @@ class _Sheets:
         self._length += 1
         sheet, write, number = self._sheet, self.draft.pen.write_ruled, self._length
         if number <= _SIZED_ROWS:
-            lines = max(
-                lines_of(value, self.widths[key])
-                for key, (value, _) in line.items()
-                if isinstance(value, str)
-            )
-            sheet.set_row(number, LINE_HEIGHT * min(lines, _MOST_LINES) + 3)
+            sheet.set_row(number, self._fitted(line))
         elif number == _SIZED_ROWS + 1:
             sheet.set_default_row(LINE_HEIGHT * 2)
         for position, key in enumerate(self.titles):
             write(sheet, number, position, *line.get(key, (None, None)))
+
+    def _fitted(self, line: Line) -> float:
+        """The height of its row."""
+        texts = ((value, self.widths[key]) for key, (value, _) in line.items() if isinstance(value, str))
+        return LINE_HEIGHT * min(max(starmap(lines_of, texts)), _MOST_LINES) + 3
 
     def finish_sheet(self) -> None:
         if not (sheet := self._sheet):
@@ -134,12 +146,15 @@ class _Sheets:
         self._sheet = self.draft.book.add_worksheet(
             f"{self.name} {self._part}" if self._part > 1 else self.name
         )
+        self._write_header(HEADER | RULED)
+
+    def _write_header(self, style: Style, room_above: int = 0) -> None:
         lines = max(
             lines_of(title, self.widths[key] - _FILTER_BUTTON + 2) for key, title in self.titles.items()
         )
-        self._sheet.set_row(0, LINE_HEIGHT * min(lines, _MOST_LINES) + 8)
+        self._sheet.set_row(0, LINE_HEIGHT * min(lines, _MOST_LINES) + 8 + room_above)
         for position, title in enumerate(self.titles.values()):
-            self.draft.pen.write(self._sheet, (0, position), title, HEADER | RULED)
+            self.draft.pen.write(self._sheet, (0, position), title, style)
 
 
 def _header_width(title: str) -> int:

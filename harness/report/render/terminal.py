@@ -10,7 +10,7 @@ from harness.report.blocks import TERMINAL, Banner, Block, Group, Items, Quote, 
 from harness.report.text import printable
 from harness.report.words import Words
 
-_TONES: dict[Tone | None, str] = {"good": "green", "bad": "red", "warn": "yellow", "bar": "blue"}
+_TONES: dict[Tone | None, str] = {"good": "green", "bad": "red", "warn": "yellow"}
 _STYLES = {"remark": "dim", "warning": "yellow", "strong": "bold"}
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 _MOST_DIFF_LINES = 20

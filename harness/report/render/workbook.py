@@ -1,6 +1,6 @@
 """results.xlsx"""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from harness.report.render.cells import (
     plain,
     toned,
 )
+from harness.report.render.review_sheet import ReviewSheet
 from harness.report.render.row_sheets import Entries, Listing
 from harness.report.row import Row
 from harness.report.section import Report
@@ -30,18 +31,20 @@ ROWS_TO_SETTLE = 100
 class WorkbookWriter:
     """Once the columns seem settled, rows are written as they come. A later column means writing anew."""
 
-    def __init__(self, folder: Path, plan: Plan) -> None:
+    def __init__(self, folder: Path, plan: Plan, image: Callable[[str], bytes] | None = None) -> None:
         self._folder, self._words = folder, load_words(plan.language)
         identity = 1 + (plan.settings.repeats > 1)
         self._entries = Entries(plan, self._words)
         self._rows = Listing(folder, self._words("sheet.rows"), frozen_columns=identity + 1)
         self._items = Listing(folder, self._words("sheet.items"), frozen_columns=identity + 2)
+        self._review = ReviewSheet(folder, plan, self._words, image)
         self._draft: Draft | None = None
 
     def add(self, row: Row) -> None:
         self._rows.add(self._entries.of_row(row))
         for item in self._entries.of_items(row):
             self._items.add(item)
+        self._review.add(row)
         if len(self._rows) == ROWS_TO_SETTLE:
             self._begin()
 
@@ -56,9 +59,11 @@ class WorkbookWriter:
         for block in blocks:
             if isinstance(block, Sheet):
                 _write_sheet(draft, block)
+        self._review.write_into(draft, next(block for block in blocks if isinstance(block, Banner)))
         return put_in_place(draft.saved(), self._folder / report.workbook).name
 
     def close(self) -> None:
+        self._review.close()
         if self._draft:
             self._draft.remove()
 
@@ -69,7 +74,7 @@ class WorkbookWriter:
         return self._draft
 
 
-_WIDTHS = (30, 14, 14, 14, 28, 12, 12, 10, 46)
+_WIDTHS = (28, 12, 12, 12, 26, 10, 10, 8, 36, 24)
 _FURTHER_WIDTH = 12
 _REMARK: Style = {"font_color": "#59636E"}
 _MOST_LINES = 26  # a row is at most 409 points high
@@ -103,8 +108,11 @@ class _SummarySheet:
             match block:
                 case Banner():
                     self._text(block.title, {"bold": True, "font_size": 16}, line_height=26)
-                    style = {"bold": True, "font_size": 12, "valign": "vcenter"} | toned(block.tone)
-                    self._text(words.labelled(block.outcome, block.headline), style, line_height=24)
+                    style = {"bold": True, "font_size": 12, "valign": "vcenter"}
+                    if ship := block.ship:
+                        said = words.sentences([ship.text + words("full_stop"), *ship.details])
+                        self._text(said, style | toned(ship.tone), 24)
+                    self._text(words.labelled(block.outcome, block.headline), style | toned(block.tone), 24)
                 case Group():
                     self._heading(block.title, is_nested)
                     self.draw(block.blocks, is_nested=True)

@@ -27,7 +27,7 @@ from harness.report.blocks import (
     columns,
     share_cell,
 )
-from harness.report.row import Row, comparison_name
+from harness.report.row import Row, shown_name
 from harness.report.section import Report, Section
 from harness.report.sections.metrics import FIGURE_COLUMNS, MetricLine, metric_lines
 from harness.report.sections.problems import answer_codes
@@ -42,7 +42,6 @@ _MOST_CELLS = 2_000
 _LONGEST_CLASS = 60
 _WIDEST_CARD = 6
 _MOST_BARS = 10
-_LONGEST_BAR = 20
 _MOST_LEVELS = 11
 _SCORE_EDGES = (0.2, 0.4, 0.6, 0.8, 1)
 
@@ -155,7 +154,7 @@ class Confusions(Section):
         words, cards = self.words, []
         for key, matrix in self._matrices:
             if table := matrix.table():
-                name = comparison_name(self.plan, *key)
+                name = shown_name(self.plan, *key)
                 cards.append(Group(name, [table], "wide" if len(table.header[1:]) > _WIDEST_CARD else ""))
                 yield Group(words.labelled(words("heading.confusion"), name), [table], shown_in=WORKBOOK)
         yield Group(words("heading.confusions"), cards, shown_in=~WORKBOOK)
@@ -256,7 +255,10 @@ class Distributions(Section):
             if (levels := self._levels[rubric.name])
         ]
         spreads += [
-            (field.name() or field.root, self._spread(numbers, sorted(set(numbers))))
+            (
+                self.plan.names.in_finding(field.name() or field.root),
+                self._spread(numbers, sorted(set(numbers))),
+            )
             for (field, _), numbers in self._numbers.items()
             if numbers
         ]
@@ -271,22 +273,15 @@ class Distributions(Section):
 
     def _drawn(self, name: str, counts: dict[str, int]) -> Iterator[Block]:
         words, total, most = self.words, sum(counts.values()), max(counts.values())
-        rows = [
-            (
-                level,
-                n,
-                share_cell(n, total, words),
-                Cell("█" * math.ceil(n * _LONGEST_BAR / most), tone="bar"),
-            )
-            for level, n in counts.items()
-        ]
-        yield Table([name, *columns(words, "count", "share"), ""], rows, shown_in=~PAGE)
+        yield Table([name, *counts], [[words("column.count"), *counts.values()]], shown_in=MARKDOWN)
+        rows = [(level, n, share_cell(n, total, words)) for level, n in counts.items()]
+        yield Table([name, *columns(words, "count", "share")], rows, shown_in=WORKBOOK)
         bars = Table((), [(level, Cell(chart=Bar(n / most)), n) for level, n in counts.items()], "bars")
         yield Group(f"{name} · {words('page.distribution')}", [bars], shown_in=PAGE)
 
     def _spread(self, values: Sequence[float], levels: Sequence[float]) -> dict[str, int]:
         if len(levels) > _MOST_LEVELS:
-            return self._binned(values, _round_edges(levels[0], levels[-1]))
+            return self._binned(values, round_edges(levels[0], levels[-1]))
         counts = Counter(values)
         return {label(level): counts[level] for level in sorted({*levels, *counts})}
 
@@ -297,8 +292,8 @@ class Distributions(Section):
         return {name: counts[index] for index, name in enumerate(_band_names(edges, self.words))}
 
 
-def _round_edges(low: float, high: float) -> list[float]:
-    least_step = max((high - low) / _MOST_BARS, 1e-300)
+def round_edges(low: float, high: float, most: int = _MOST_BARS) -> list[float]:
+    least_step = max((high - low) / most, 1e-300)
     power = 10.0 ** math.floor(math.log10(least_step))
     step = next(power * factor for factor in (1, 2, 5, 10, 20) if power * factor >= least_step)
     steps = range(math.floor(low / step) + 1, math.ceil(high / step))

@@ -120,7 +120,7 @@ class _Votes:
 
 
 class Judges(Section):
-    part = "metrics"
+    part = "judges"
     shown_in = EVERYWHERE
 
     def start(self) -> None:

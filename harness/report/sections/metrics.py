@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from harness.core.text import shorten
 from harness.metrics.measures import measure_of
 from harness.metrics.metric import Metric
 from harness.metrics.tally import Measurement, Tally
@@ -30,12 +31,14 @@ from harness.report.row import Row
 from harness.report.section import Report, Section
 from harness.report.summary import MetricSummary, Summary
 from harness.report.text import dollars, interval_text, number, percent
-from harness.report.words import Words
+from harness.report.words import MOST_IDS, Words
 from harness.store.store import RunFacts
 
 FIGURE_COLUMNS = ("value", "target", "result", "interval", "n", "missing")
 _MOST_DECIMALS = 12
 _MOST_RUNS = 12
+_WORST_SHOWN = 5
+_LONGEST_ID = 40
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,7 @@ class Metrics(Section):
     shown_in = EVERYWHERE
 
     def start(self) -> None:
-        self._tally = Tally(self.plan.metrics)
+        self._tally = Tally(self.plan.metrics, MOST_IDS)
 
     def add(self, row: Row) -> None:
         self._tally.add(row.result)
@@ -94,22 +97,38 @@ class Metrics(Section):
         labelled = (
             words.labelled(m.metric.name, text) for m, text in zip(lines, beside, strict=True) if text
         )
-        below = [*bullets(labelled, shown_in=~PAGE), *bullets([*remarks(None), *self._doubts()], "remark")]
-        header = columns(words, "metric", *FIGURE_COLUMNS, "level", "measure")
-        rows = [[m.metric.name, *m.cells, m.figures.level, m.figures.measure] for m in lines]
-        tables = [Table(header, rows, shown_in=~PAGE), self._with_gauges(report, beside)]
-        yield Group(words("heading.metrics"), [*tables, *below], shown_in=FILES)
+        below = [
+            *bullets(labelled, shown_in=~PAGE),
+            *bullets([*remarks(None), self._close_calls()], "remark"),
+        ]
+        header = columns(words, "metric", *FIGURE_COLUMNS, "level", "measure", "worst")
+        rows = [[m.metric.name, *m.cells, m.figures.level, m.figures.measure, self.worst(m)] for m in lines]
+        width = len(header) - (not any(row[-1] for row in rows))
+        table = Table(header[:width], [row[:width] for row in rows], shown_in=~PAGE)
+        yield Group(
+            words("heading.metrics"), [table, self._with_gauges(report, beside), *below], shown_in=FILES
+        )
         # Without the measure, and without `missing` where nothing is, it fits 80 columns.
         width = 7 if any(line.figures.missing for line in lines) else 6
         narrow = Table(header[:width], [row[:width] for row in rows])
+        below += bullets(self.footnotes(), "remark")
         yield from (replace(block, shown_in=TERMINAL) for block in (narrow, *below))
+        worst = [(line.metric.name, ids) for line in lines if (ids := self.worst(line))]
+        yield Group(words("column.worst"), [Table((), worst)], shown_in=TERMINAL)
         yield from self._tests(report)
 
-    def _doubts(self) -> Iterator[str]:
-        words, lines = self.words, self.lines
+    def worst(self, line: MetricLine) -> str:
+        """The cases that most keep it from its target."""
+        ids = line.figures.worst if line.figures.met is False else ()
+        return self.words.listed(shorten(each, _LONGEST_ID) for each in ids[:_WORST_SHOWN])
+
+    def _close_calls(self) -> str:
         # No number of cases can show that a rate is exactly 100%, so of such a target it tells nothing.
-        if close := [m.metric.name for m in lines if m.is_within_interval and not _asks_for_all(m.metric)]:
-            yield words("metric.within_interval", names=words.listed(close))
+        close = [m.metric.name for m in self.lines if m.is_within_interval and not _asks_for_all(m.metric)]
+        return self.words("metric.within_interval", names=self.words.listed(close)) if close else ""
+
+    def footnotes(self) -> Iterator[str]:
+        words, lines = self.words, self.lines
         if any(line.figures.approximate and line.interval for line in lines):
             yield words("metric.approximate")
         if any(line.figures.missing for line in lines):
@@ -133,8 +152,9 @@ class Metrics(Section):
 
         past = trend(runs, value_in, percent if figures.is_share else number)
         missing = [words("page.missing", n=figures.missing)] if figures.missing else []
+        worst = words.labelled(words("column.worst"), ids) if (ids := self.worst(line)) else ""
         return [
-            Cell(figures.name, details=[f"{figures.level} · {figures.measure}"]),
+            Cell(figures.name, details=[f"{figures.level} · {figures.measure}", worst]),
             Cell(line.value, is_figure=True, details=[line.interval]),
             Cell(chart=_gauge(line)),
             Cell(figures.target or ""),
@@ -222,6 +242,7 @@ def _figures(plan: Plan, measured: Measurement) -> MetricSummary:
         met=measured.met,
         is_share=measured.is_share,
         check=metric.subject if metric.subject in plan.prompt.judged_names else None,
+        worst=measured.worst,
     )
 
 
@@ -230,7 +251,7 @@ def _gauge(line: MetricLine) -> Gauge | None:
     if figures.value is None:
         return None
     known = [x for x in (figures.value, figures.low, figures.high) if x is not None]
-    known += [target.limit] if target else []
+    known += [target.limit, -target.limit if target.sign == "±" else target.limit] if target else []
     least, most = _scale(line, known)
 
     def at(value: float | None, otherwise: float = 0) -> float:
@@ -238,6 +259,7 @@ def _gauge(line: MetricLine) -> Gauge | None:
 
     mark = at(target.limit) if target else None
     zones = {">": (mark or 0, 100.0), "<": (0.0, mark or 0)}
+    zones["±"] = (at(-target.limit) if target else 0, mark or 0)
     shown = percent if figures.is_share else number
     return Gauge(
         value=at(figures.value),
@@ -256,7 +278,7 @@ def _scale(line: MetricLine, known: Sequence[float]) -> tuple[float, float]:
     elif metric.scale:
         ends = (metric.scale[0] if min(known) < 0 else max(0, metric.scale[0]), metric.scale[1])
     else:
-        ends = (0, float(f"{max(*known, 0) * 1.15:.2g}"))
+        ends = (float(f"{min(*known, 0) * 1.15:.2g}"), float(f"{max(*known, 0) * 1.15:.2g}"))
     least, most = min(ends[0], *known), max(ends[1], *known)
     return least, most if most > least else least + 1
 

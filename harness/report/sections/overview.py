@@ -1,4 +1,4 @@
-"""The outcome of a run, how it went, what its figures rest on, and what was run at what cost."""
+"""How a run went, what its figures rest on, and what was run at what cost."""
 
 import re
 from array import array
@@ -16,15 +16,8 @@ from harness.metrics.intervals import Estimate, rate
 from harness.metrics.tally import RepeatTally
 from harness.plan.plan import ROLES, Plan, Role
 from harness.report.blocks import (
-    EVERYWHERE,
-    MARKDOWN,
-    PAGE,
     TERMINAL,
-    TONES,
-    WORKBOOK,
-    Banner,
     Block,
-    Cell,
     Group,
     Table,
     Text,
@@ -32,7 +25,7 @@ from harness.report.blocks import (
 )
 from harness.report.row import Row
 from harness.report.section import Report, Section
-from harness.report.sections.metrics import trend
+from harness.report.sections.metrics import Metrics
 from harness.report.summary import (
     KnownFailures,
     OtherAgent,
@@ -55,48 +48,10 @@ _MOST_FIELDS = 5
 _ELEMENT = re.compile(r"\[[^\]]*\].*")
 
 
-class Opening(Section):
-    part = "outcome"
-    shown_in = EVERYWHERE
-
-    def blocks(self, report: Report) -> Iterator[Block]:
-        words, summary, rows = self.words, report.summary, report.summary.rows
-        interval = interval_text(*summary.pass_rate_interval, percent, words)
-        of_measured = words("page.pass_rate", n=rows.measured, interval=interval)
-        passes = trend([*report.earlier, summary], lambda run: run.rows.pass_rate, percent)
-        yield Banner(
-            self.plan.title,
-            words(f"outcome.{summary.outcome}"),
-            TONES[summary.outcome],
-            report.headline,
-            eyebrow=f"{words('page.kind')} · {summary.started:%Y-%m-%d %H:%M %Z}",
-            goal=self.plan.goal,
-            figure=None if rows.pass_rate is None else Cell(percent(rows.pass_rate), details=[of_measured]),
-            shares=[
-                Cell(words(f"status.{status}"), n, TONES[status], rows=("status", status))
-                for status, n in rows.by_status.items()
-            ],
-            trend=Cell(words("page.trend_of", n=len(passes.points)), chart=passes) if passes else None,
-        )
-        yield from (Text(alert, "warning") for alert in summary.alerts)
-        if report.can_resume:
-            yield Text(words("headline.resume"), "warning", shown_in=MARKDOWN | PAGE)
-        yield from bullets(summary.lesser_notes, "warning", PAGE)
-
-
-class Goal(Section):
-    part = "goal"
-    shown_in = MARKDOWN | WORKBOOK
-
-    def blocks(self, report: Report) -> Iterator[Block]:
-        yield Group(self.words("heading.goal"), [Text(self.plan.goal, "markdown")])
-
-
 class Execution(Section):
     """How many rows were answered and passed, and how the answers and verdicts came."""
 
     part = "execution"
-    shown_in = EVERYWHERE
 
     def start(self) -> None:
         self._statuses: Counter[str] = Counter()
@@ -158,10 +113,8 @@ class Execution(Section):
                 yield words("note.cut_off", n=used.cut_off, role=words(f"role.{role}"), key=role)
 
     def blocks(self, report: Report) -> Iterator[Block]:
-        said = list(execution(report.summary, self.words))
-        lines = bullets([*said, *report.summary.lesser_notes])
-        yield Group(self.words("heading.execution"), lines, shown_in=MARKDOWN | WORKBOOK)
-        yield Text(self.words.sentences(said[:2]), shown_in=TERMINAL)
+        lines = bullets([*execution(report.summary, self.words), *report.section(Metrics).footnotes()])
+        yield Group(self.words("heading.execution"), lines)
 
     def _repeats_summary(self) -> RepeatsSummary:
         repeats = self._repeats.repeats()
@@ -178,9 +131,9 @@ class Execution(Section):
 
 
 class Caveats(Section):
-    """What a file says above the metrics, the terminal says below them."""
+    """What a file says under headings of their own, the terminal says below the metrics."""
 
-    part = "metrics"
+    part = "judges"
     shown_in = TERMINAL
 
     def blocks(self, report: Report) -> Iterator[Block]:
@@ -317,7 +270,7 @@ def execution(summary: Summary, words: Words) -> Iterator[str]:
     if summary.pass_rate is None:
         yield measured
     else:
-        rate = _rate(summary.pass_rate, summary.pass_rate_interval, words)
+        rate = with_interval(summary.pass_rate, summary.pass_rate_interval, words)
         yield words.sentences([measured, words("execution.pass_rate", rate=rate)])
     if rows.agent_error:
         yield words("execution.agent_error", n=rows.agent_error)
@@ -338,7 +291,7 @@ def execution(summary: Summary, words: Words) -> Iterator[str]:
         yield from _repeats(summary.repeats, words)
 
 
-def _rate(value: float, interval: tuple[float | None, float | None], words: Words) -> str:
+def with_interval(value: float, interval: tuple[float | None, float | None], words: Words) -> str:
     return words(
         "execution.with_interval", value=percent(value), interval=interval_text(*interval, percent, words)
     )
@@ -346,8 +299,8 @@ def _rate(value: float, interval: tuple[float | None, float | None], words: Word
 
 def _repeats(repeats: RepeatsSummary, words: Words) -> Iterator[str]:
     if repeats.pass_at_k is not None and repeats.pass_hat_k is not None:
-        once = _rate(repeats.pass_at_k, repeats.pass_at_k_interval, words)
-        always = _rate(repeats.pass_hat_k, repeats.pass_hat_k_interval, words)
+        once = with_interval(repeats.pass_at_k, repeats.pass_at_k_interval, words)
+        always = with_interval(repeats.pass_hat_k, repeats.pass_hat_k_interval, words)
         yield words("execution.repeats", k=repeats.k, cases=repeats.cases, any=once, all=always)
     if repeats.flaky:
         yield words("execution.flaky", ids=words.listed(repeats.flaky, MOST_IDS))
@@ -378,11 +331,7 @@ class Origin(Section):
         }
 
     def blocks(self, report: Report) -> Iterator[Block]:
-        words, summary = self.words, report.summary
-        how_it_went = Group(words("heading.execution"), bullets(execution(summary, words)), shown_in=PAGE)
-        yield Group(
-            words("heading.provenance"), [Group("", [Table((), _lines(summary, words))]), how_it_went]
-        )
+        yield Group(self.words("heading.provenance"), [Table((), _lines(report.summary, self.words))])
 
 
 class Files(Section):

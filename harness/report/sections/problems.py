@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from harness.core.result import Result
 from harness.core.values import distinct
+from harness.plan.plan import Plan
 from harness.report.blocks import (
     EVERYWHERE,
     FILES,
@@ -28,11 +29,12 @@ from harness.report.blocks import (
 from harness.report.row import Row, keyed_lines
 from harness.report.section import Report, Section
 from harness.report.text import clipped, number
+from harness.report.words import Words
 from harness.store.store import RunFacts
 
 MOST_CODES = 30
-_MOST_ROWS = 10
-_MOST_REPLIES = 50
+_MOST_ROWS = 5
+_MOST_REPLIES = 10
 _MOST_RANKED_CODES = 50
 _MOST_REASONS = 10
 _MOST_LINES = 20
@@ -49,18 +51,31 @@ def answer_codes(result: Result) -> Iterable[str]:
     return distinct(f.code for f in result.findings if f.kind not in _UNMEASURED_KINDS)
 
 
+def meaning_of(code: str, plan: Plan, words: Words) -> str:
+    """The plan's words, else the runtime's, else what the rules with that code ask for."""
+    asked = (rule.requirement for rule in plan.prompt.rules if rule.error == code)
+    return plan.errors.get(code) or words.phrases.get(f"code.{code}") or words.sentences(asked)
+
+
 class ErrorCodes(Section):
+    """summary.json counts a row under each of its codes. The table counts it once, under all of them."""
+
     part = "problems"
     shown_in = EVERYWHERE
 
     def start(self) -> None:
         self._errors: Counter[str] = Counter()
         self._unmeasured: Counter[str] = Counter()
+        self._together: Counter[frozenset[str]] = Counter()
+        self._rows = 0
 
     def add(self, row: Row) -> None:
         if findings := row.result.findings:
             self._errors.update(answer_codes(row.result))
             self._unmeasured.update(distinct(f.code for f in findings if f.kind in _UNMEASURED_KINDS))
+            self._rows += 1
+            if (codes := frozenset(row.result.errors)) in self._together or len(self._together) < _MOST_KEYS:
+                self._together[codes] += 1
 
     def summary(self, facts: RunFacts) -> dict[str, Any]:
         return {
@@ -69,29 +84,38 @@ class ErrorCodes(Section):
         }
 
     def blocks(self, report: Report) -> Iterator[Block]:
-        words, summary = self.words, report.summary
-
-        def bar(code: str, n: int, meaning: str, tone: Tone) -> list[Cell | int]:
-            name = Cell(code, details=[meaning], rows=("error", code))
-            return [name, Cell(chart=Bar(n / summary.rows.total, tone)), n]
-
-        rows = [(code, n, self._meaning(code)) for code, n in list(summary.errors.items())[:MOST_CODES]]
-        bars = [bar(*row, "bad") for row in rows]
-        bars += [bar(code, n, words("heading.unmeasured"), "warn") for code, n in summary.unmeasured.items()]
+        words, summary, totals = self.words, report.summary, self._errors + self._unmeasured
+        rows, bars, explained = [], [], set[str]()
+        for together, n in self._together.most_common(_MOST_LINES):
+            codes = sorted(together, key=lambda code: (-totals[code], code))
+            name = " + ".join(codes)
+            meaning = words.sentences(
+                self._meaning(code, len(codes)) for code in codes if code not in explained
+            )
+            explained |= together
+            rows.append((name, n, meaning))
+            link = ("error", name) if totals[name] == n else None
+            tone: Tone = "warn" if together & self._unmeasured.keys() else "bad"
+            bars.append(
+                (Cell(name, details=[meaning], rows=link), Cell(chart=Bar(n / summary.rows.total, tone)), n)
+            )
         in_brief = words.listed((f"{code} {n:,}" for code, n in summary.errors.items()), _CODES_IN_BRIEF)
+        more = report.more("codes", self._rows - sum(n for _, n, _ in rows))
+        once = words("counted_once") if totals.total() > self._rows else ""
         blocks = [
             Table(columns(words, "code", "rows", "meaning"), rows, shown_in=MARKDOWN | WORKBOOK),
             Table((), bars, "bars", shown_in=PAGE),
-            Text(report.more("codes", len(summary.errors) - MOST_CODES), "remark", shown_in=FILES),
+            Text(words.sentences([once, more]), "remark", shown_in=FILES),
             Text(in_brief, shown_in=TERMINAL),
         ]
         yield Group(words("heading.errors"), blocks)
 
-    def _meaning(self, code: str) -> str:
-        """The plan's words, else the runtime's, else what the rules with that code ask for."""
-        asked = (rule.requirement for rule in self.plan.prompt.rules if rule.error == code)
-        own = self.plan.errors.get(code) or self.words.phrases.get(f"code.{code}")
-        return own or self.words.sentences(asked)
+    def _meaning(self, code: str, among: int) -> str:
+        words = self.words
+        meaning = (
+            words("cause.unmeasured") if code in self._unmeasured else meaning_of(code, self.plan, words)
+        )
+        return words.labelled(code, meaning) if meaning and among > 1 else meaning
 
 
 class CaseFaults(Section):
@@ -192,7 +216,7 @@ class WorstRows(Section):
         rows = [ranked.row for ranked in sorted(_one_for_a_case([*of_codes, *self._worst]))]
         more = Text(report.more("rows", report.summary.rows.failed - len(rows)), shown_in=MARKDOWN)
         in_full = [self._in_full(row, report) for row in rows]
-        yield Group(self.words("heading.worst"), [*in_full, more, _in_brief(_varied(rows))])
+        yield Group(self.words("heading.worst"), [*in_full, more, _in_brief(rows)])
 
     def _in_full(self, row: Row, report: Report) -> Group:
         words, result = self.words, row.result
@@ -203,11 +227,13 @@ class WorstRows(Section):
         name = words("pause").join(
             [words("row_title", id=row.name), words("scored", score=number(result.score or 0, 2))]
         )
-        reason = words.labelled(words("column.reason"), cut(row.reason)) if row.reason else ""
+        is_said = any(finding.kind == "evaluator_code" for finding in result.findings[:_MOST_REASONS])
+        reason = words.labelled(words("column.reason"), cut(row.reason)) if row.reason and not is_said else ""
         truth = None if result.case.ground_truth is None else keyed_lines(result.case.ground_truth)
         quotes = {"input": row.input, "ground_truth": truth, "answer": row.answer}
         blocks = [
-            *bullets([*row.why[:_MOST_REASONS], *map(cut, row.evidence[:_MOST_REASONS]), reason]),
+            *bullets([*row.reasons[:_MOST_REASONS], *map(cut, row.evidence[:_MOST_REASONS]), reason]),
+            *bullets([row.score_explained]),
             Text(report.more("findings", len(row.why) - _MOST_REASONS)),
             *(Quote(words(f"column.{key}"), cut(text)) for key, text in quotes.items()),
         ]
@@ -221,15 +247,8 @@ def _one_for_a_case(rows: Iterable[_Ranked]) -> list[_Ranked]:
     return list(by_case.values())[:_MOST_ROWS]
 
 
-def _varied(rows: Sequence[Row]) -> list[Row]:
-    """A few rows in their own order, chosen to show as many different errors as they can."""
-    firsts = {tuple(row.result.errors): index for index, row in reversed(list(enumerate(rows)))}
-    chosen = sorted(range(len(rows)), key=lambda index: index not in firsts.values())[:_ROWS_IN_BRIEF]
-    return [rows[index] for index in sorted(chosen)]
-
-
 def _in_brief(rows: Sequence[Row]) -> Table:
-    lines = [(row.name, "\n".join(row.in_short(_REASON_IN_BRIEF))) for row in rows[:_ROWS_IN_BRIEF]]
+    lines = [(row.name, "\n".join(row.in_short(_REASON_IN_BRIEF))) for row in rows]
     return Table((), lines, shown_in=TERMINAL)
 
 

@@ -24,6 +24,52 @@ outcome:
   fail: Fail
   incomplete: Incomplete
 
+ship:
+  ready: Ready to ship
+  not_ready: Not ready to ship
+  unknown: Cannot tell whether it can ship
+  regression: It has regressed against the baseline.
+  baseline: The comparison with the baseline is not settled.
+  alerts: The warning below puts the figures in doubt.
+  partial: Only some of the cases were run.
+  no_targets: The plan sets no target for what the answers say.
+  rows: "{passed:,} of {n:,} measured {n:row|rows} passed, which is {rate}."
+  unmeasured: "{n:,} {n:row was|rows were} not measured."
+
+cause:
+  title: "{code} in {n:,} {n:row|rows}"
+  shared: "{code} in {n:,} {n:row|rows} ({shared:,} with other codes too)"
+  example: "Row {id}, “{input}”: {why}"
+  bare_example: "Row {id}: {why}"
+  worst: "These cases hurt it most: {ids}."
+  unmeasured: The row could not be measured.
+
+next:
+  format: Tell the agent to reply in the required format and with nothing around it, and show it one such reply.
+  cut_off: Raise the agent's token cap, or ask for a shorter answer.
+  missing: "Name {subject} in the agent's prompt as a field that every answer must have."
+  differs: "Check the labels of {subject} in these rows. If they are right, put the rule behind them and an example in the agent's prompt."
+  rule: "State the rule “{subject}” in the agent's prompt, with an answer that keeps it."
+  judged: "Read the evaluator's reasons for “{subject}”. If you agree, add what they ask for to the agent's prompt."
+  other: Read these rows' reasons, and add what they have in common to the agent's prompt.
+  call: Put right what the message names, then use harness resume.
+  unreadable: Read the evaluator's replies. Raise its token cap or use a stronger model.
+  check: "Simplify the Check of “{subject}”."
+  metric: Compare these answers with their labels, and put what the agent overlooked in its prompt.
+
+score:
+  mean: "The score of {score} is the mean of: {parts}."
+  weighed: "{part} (weight {n:g})"
+  whole: Nothing in this row is scored in parts, so it has 1 if it passes and 0 if it fails.
+  unscored: Its error fails the row, and is no part of the score.
+
+plot:
+  diagonal: A dot on the diagonal is exact. Above it, the answer is too high.
+  some: "{shown:,} of {n:,} are drawn, the largest errors among them."
+  recall: Share of true cases caught
+  false_alarms: Share of false cases flagged
+  best: "Recall leads the share of false alarms most at {cutoff}. A cut-off chosen on these cases will do somewhat worse on new ones."
+
 headline:
   pass: "{n:The target is|All targets are} met."
   no_data: "No data for {n:the target|the targets} of {names}: no row counts toward {n:it|them}."
@@ -48,7 +94,7 @@ execution:
   agent_error: "The call to the agent failed on {n:,} {n:row, which is|rows, which are} in no metric."
   evaluator_error: "The evaluator gave no verdict on {n:,} {n:row, which counts|rows, which count} only for what code computed."
   untidy: "{n:,} {n:answer was|answers were} wrapped or untidy. {n:It fails|They fail} format compliance, and {n:was|were} still read for everything else."
-  readings: "Verdicts: {strict:,} strict, {repaired:,} repaired, {salvaged:,} salvaged."
+  readings: "How the evaluator's replies were parsed: {strict:,} strict, {repaired:,} repaired, {salvaged:,} salvaged."
   latency: "Mean latency: {latency}."
   repeats: "Each case ran {k} times. Of {cases:,} {cases:case|cases}, {any} passed at least once (pass@{k}) and {all} every time (pass^{k})."
   flaky: "Flaky, passing in some repeats only: {ids}."
@@ -72,7 +118,11 @@ heading:
   failed_items: Items that failed
   judges: Judges
   goal: Goal
-  execution: Execution
+  execution: Execution and parsing
+  causes: Main causes
+  baseline: Against the baseline
+  numbers: Expected against actual
+  roc: ROC curve and cut-offs
   notes: Notes
   metrics: Metrics
   problems: Problems
@@ -151,6 +201,17 @@ column:
   explanation: Explanation
   missing_labels: "{field} (missing)"
   extra_labels: "{field} (extra)"
+  worst: Worst cases
+  example: Example
+  next: What to do
+  largest_errors: Largest errors
+  error: Actual − expected
+  cutoff: Flag a score
+  caught: Caught
+  false_alarms: False alarms
+  recall: Recall
+  precision: Precision
+  turns: Dialogue
   case_field: "{field} (dataset)"
 
 reading:
@@ -172,6 +233,10 @@ sheet:
   cut: "… [cut: {length:,} characters in all; see {file}]"
   more_columns: Further columns
   tags: By tag
+  review: Review
+  see: "The targets and the main causes are on the sheet {sheet}."
+  "true": "true"
+  "false": "false"
 
 more:
   items: "And {n:,} more, under `hits` in results.jsonl."
@@ -180,9 +245,11 @@ more:
   findings: "{n:,} more {n:reason is|reasons are} in results.jsonl."
   tags: "Only the first {n} tags are shown. Each row's tags are in {workbook}."
   characters: "… [{n:,} more {n:character|characters}]"
-  codes: "{n:,} rarer {n:code is|codes are} in summary.json."
+  codes: "{n:,} more {n:row has|rows have} rarer codes: see {workbook}."
 
 row_score: Row score
+baseline_outdated: "The results have changed since they were compared with {a}. To compare them now: {command}"
+counted_once: Each row is counted once, under all of its codes together.
 row_title: "Row {id}"
 scored: "score {score}"
 pattern_rows: "Rows: {ids}."
@@ -389,6 +456,7 @@ page:
   legend_zone: meets the target
   missing: "{n:,} missing"
   show_cases: "Show {n:the case|the cases} ({n:,})"
+  show_rows: Show these rows
   no_patterns: Nothing in the rows goes with an error more often than chance explains.
   needs_script: The rows need JavaScript.
   search: Search

@@ -23,6 +23,52 @@ outcome:
   fail: 未通过
   incomplete: 未完成
 
+ship:
+  ready: 可以上线
+  not_ready: 暂不能上线
+  unknown: 还不能判断能否上线
+  regression: 与基线相比出现了退步。
+  baseline: 与基线的对比还没有定论。
+  alerts: 下面的警告使这些数字存疑。
+  partial: 本次只运行了部分用例。
+  no_targets: 评测方案没有为回答的内容设定目标。
+  rows: "已评测 {n:,} 条，通过 {passed:,} 条，通过率 {rate}。"
+  unmeasured: "有 {n:,} 条未能评测。"
+
+cause:
+  title: "{code}，{n:,} 条"
+  shared: "{code}，{n:,} 条（其中 {shared:,} 条兼有其他错误）"
+  example: "用例 {id}“{input}”：{why}"
+  bare_example: "用例 {id}：{why}"
+  worst: "影响最大的用例：{ids}。"
+  unmeasured: 未能评测。
+
+next:
+  format: 在提示词中要求只按规定格式回答、不带其他内容，并给出一个示例。
+  cut_off: 调高被测 Agent 的 token 上限，或要求回答更短。
+  missing: "在提示词中写明每条回答都必须包含“{subject}”。"
+  differs: "先核对这些用例的“{subject}”是否标对；标注无误，就把判断标准和一个例子写进提示词。"
+  rule: "把规则“{subject}”写进提示词，并附一个合规的回答。"
+  judged: "先看评测 Agent 对“{subject}”的理由；若认同，就把其中的要求写进提示词。"
+  other: 逐条查看这些用例的原因，把共同的问题写进提示词。
+  call: 先解决报错中的问题，再用 harness resume 继续。
+  unreadable: 查看评测 Agent 的回复，调高它的 token 上限，或换用更强的模型。
+  check: "简化“{subject}”的检查表达式。"
+  metric: 对照这些用例的回答与标注，把 Agent 忽略的因素写进提示词。
+
+score:
+  mean: "得分 {score} 是以下各项的平均：{parts}。"
+  weighed: "{part}（权重 {n:g}）"
+  whole: 这条用例没有分项得分，通过记 1 分，未通过记 0 分。
+  unscored: 它的错误不计入得分，但仍判为未通过。
+
+plot:
+  diagonal: 落在对角线上表示完全一致，在其上方表示回答偏高。
+  some: "共 {n:,} 个点，图中画出 {shown:,} 个，含误差最大的几个。"
+  recall: 召回率
+  false_alarms: 误报率
+  best: "阈值取 {cutoff} 时，召回率与误报率之差最大。按这批用例选出的阈值，用在新用例上会略差一些。"
+
 headline:
   pass: "{n} 项目标全部达成。"
   no_data: "{n} 项目标没有数据，无法判断是否达成：{names}。"
@@ -47,7 +93,7 @@ execution:
   agent_error: "{n:,} 条调用被测 Agent 失败，不计入任何指标。"
   evaluator_error: "{n:,} 条没有得到评测结论，只计入由代码计算的指标。"
   untidy: "{n:,} 条回答带有多余内容或格式不规范，记为格式不合规，其内容仍计入其他指标。"
-  readings: "评测结论：直接解析 {strict:,} 条，修复后解析 {repaired:,} 条，正则兜底 {salvaged:,} 条。"
+  readings: "评测回复的解析方式：直接解析 {strict:,} 条，修复后解析 {repaired:,} 条，正则兜底 {salvaged:,} 条。"
   latency: "平均耗时 {latency}。"
   repeats: "每个用例运行 {k} 次。{cases:,} 个用例中，至少通过一次（pass@{k}）的占 {any}，每次都通过（pass^{k}）的占 {all}。"
   flaky: "结果不稳定的用例：{ids}。"
@@ -71,7 +117,11 @@ heading:
   failed_items: 未通过的条目
   judges: 各评委
   goal: 评测目标
-  execution: 执行情况
+  execution: 执行情况与解析统计
+  causes: 主要原因
+  baseline: 与基线相比
+  numbers: 期望与实际
+  roc: ROC 曲线与阈值
   notes: 说明
   metrics: 指标汇总
   problems: 问题分析
@@ -150,6 +200,17 @@ column:
   explanation: 解释
   missing_labels: "{field}（漏标）"
   extra_labels: "{field}（多标）"
+  worst: 影响最大的用例
+  example: 例子
+  next: 下一步
+  largest_errors: 误差最大的用例
+  error: 实际 − 期望
+  cutoff: 阈值
+  caught: 命中
+  false_alarms: 误报
+  recall: 召回率
+  precision: 精确率
+  turns: 对话
   case_field: "{field}（评测集）"
 
 reading:
@@ -171,6 +232,10 @@ sheet:
   cut: "…［已截断：共 {length:,} 个字符，全文见 {file}］"
   more_columns: 其余各列
   tags: 按标签
+  review: 逐条查看
+  see: "各项目标和主要原因见“{sheet}”表。"
+  "true": 是
+  "false": 否
 
 more:
   items: "另有 {n:,} 条，见 results.jsonl 的 hits。"
@@ -179,9 +244,11 @@ more:
   findings: "其余 {n:,} 条原因见 results.jsonl。"
   tags: "这里只列出前 {n} 个标签，每条用例的标签见 {workbook}。"
   characters: "…［另有 {n:,} 个字符］"
-  codes: "其余 {n:,} 个错误码见 summary.json。"
+  codes: "另有 {n:,} 条的错误码较少见，见 {workbook}。"
 
 row_score: 用例得分
+baseline_outdated: "与 {a} 对比之后，结果已有变化。重新对比：{command}"
+counted_once: 每条用例只计一次，归在它的全部错误码之下。
 row_title: "用例 {id}"
 scored: "得分 {score}"
 pattern_rows: "涉及用例：{ids}。"
@@ -388,6 +455,7 @@ page:
   legend_zone: 达标范围
   missing: "缺失 {n:,}"
   show_cases: "查看这 {n:,} 个用例"
+  show_rows: 查看这些用例
   no_patterns: 没有发现与错误的关联超出随机水平的特征。
   needs_script: 查看用例明细需要启用 JavaScript。
   search: 搜索

@@ -72,6 +72,12 @@ compare:
     target: Target
     scoring: Scoring
     line: "{what}: {a} → {b}"
+  regressed: Regressed cases
+  more_regressed: "{n:,} more {n:is|are} in comparison.html."
+  brief:
+    runs: "This run is B, and the baseline A is {run}."
+    metric: "{name}: {a} → {b} ({figures})"
+    more: "{n:,} more {n:metric|metrics} moved: see comparison.html."
   change: Change
   points: "{points} pt"
   written: Comparison

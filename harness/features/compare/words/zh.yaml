@@ -70,6 +70,12 @@ compare:
     target: 目标
     scoring: 计分设置
     line: "{what}：{a} → {b}"
+  regressed: 变差的用例
+  more_regressed: "另有 {n:,} 条，见 comparison.html。"
+  brief:
+    runs: "本次运行为 B，基线 A 为 {run}。"
+    metric: "{name}：{a} → {b}（{figures}）"
+    more: "另有 {n:,} 项指标有变化，见 comparison.html。"
   change: 变化
   points: "{points} 个百分点"
   written: 对比报告

@@ -31,6 +31,7 @@ function standing(side) {
   return [
     el("p.standing", statusBadge(side), scoreText(side), side.latency && el("small", side.latency)),
     side.why?.map(([code, text]) => el("p", codeChip(side, code), " ", text)),
+    side.scoring && el("p.remark", side.scoring),
   ];
 }
 

@@ -1,0 +1,62 @@
+"""The sheet for people, and the names in it."""
+
+import openpyxl
+import pytest
+
+from harness.core.errors import Faults
+from harness.plan.load import load_plan
+from harness.plan.source import PlanSource
+from tests.report.runs import DOWN, plan_of, records, row, sheet_of, text_of, written
+
+
+def test_the_workbook_opens_on_the_failures_with_no_json_in_a_cell(tmp_path):
+    plan = plan_of(tmp_path, "accuracy(ok)", output={"required": ["note"]})
+    answers = [{"ok": True, "note": "a"}, DOWN, {"ok": False, "note": "b", "more": {"k": [1, 2]}}]
+    written(
+        tmp_path, plan, [row(plan, i, a, {"ok": True}, input={"post": "=1"}) for i, a in enumerate(answers)]
+    )
+    book = openpyxl.load_workbook(tmp_path / "results.xlsx")
+    assert book.active is book.worksheets[-1]
+    assert [sheet.title for sheet in book if sheet.sheet_view.tabSelected] == ["Review"]
+    failed, down, passed = records(book.active)
+    assert list(failed.items()) == [
+        *{"ID": "2", "Result": "failed", "Why": "ok is false, expected true.", "post": "=1"}.items(),
+        *{
+            "ok (expected)": "true",
+            "ok (actual)": "false",
+            "note (actual)": "b",
+            "Answer": "more: k: 1, 2",
+        }.items(),
+    ]
+    assert (down["Result"], down["ok (actual)"], passed["ID"]) == ("agent error", None, "0")
+
+
+def with_fields(plan, text, edition=2):
+    source = PlanSource(**dict(plan.source) | {"body": f"{plan.source.body}\n\n{text}", "edition": edition})
+    return load_plan(source, faults := Faults()), faults
+
+
+@pytest.mark.parametrize("head", ["## Fields\n| Field | Name |", "## 三、字段\n| 字段 | 显示名 |"])
+def test_display_names_are_for_people_and_programs_keep_the_keys(tmp_path, head):
+    table = f"{head}\n|-|-|\n| `ok` | Allowed |\n| post | Text |\n| items[id].n | Count |"
+    plan, _ = with_fields(plan_of(tmp_path, "accuracy(ok)", "accuracy(items[id].n)"), table)
+    answer, truth = ({"ok": n, "items": [{"id": "a", "n": n}]} for n in (1, 2))
+    written(tmp_path, plan, [row(plan, 1, answer, truth, input={"post": "Hi"})])
+    (record,) = records(sheet_of(tmp_path, "Review"))
+    assert (record["Text"], record["Allowed (expected)"], record["Count (actual)"]) == ("Hi", 2, "a: 1")
+    assert record["Why"] == "Allowed is 1, expected 2.\nCount [a] is 1, expected 2."
+    assert {"post", "ok (expected)"} <= records(sheet_of(tmp_path))[0].keys()
+    assert "Allowed" not in text_of(tmp_path, "results.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("text", "edition", "warnings"),
+    [
+        ("The answer has `ok` | `reason`.", 2, 0),
+        ("| Field | Type | Meaning |\n|-|-|-|\n| ok | bool | a | b |", 2, 1),
+        ("| Field | Name |\n|-|-|\n| ok | Allowed |", 1, 0),
+    ],
+)
+def test_what_an_older_plan_has_under_that_heading_stays_prose(tmp_path, text, edition, warnings):
+    plan, faults = with_fields(plan_of(tmp_path, "accuracy(ok)"), f"## Fields\n{text}", edition)
+    assert (plan.field_names, len(faults.errors), len(faults.warnings)) == ({}, 0, warnings)
