@@ -35,16 +35,14 @@ _MOST_OPEN = 16
 _DAMAGE = (sqlite3.Error, OSError, HarnessError, ValueError, TypeError, OverflowError, RecursionError)
 _LOW_HALF = 2**32 - 1
 
-# A hash that names no model is half as long: of an agent that can change unseen, or of the first release.
-_HASH = "request_hash || CASE WHEN purpose = 'agent' THEN :release ELSE '' END"
-_SERVES = "variant = '' AND reply IS NOT NULL AND NOT is_reused"
-_ALL = f"""
-SELECT group_concat({_HASH}, ''), group_concat(repeat), group_concat(sequence) FROM journal
-WHERE length({_HASH}) = 32 AND {_SERVES}
+# A hash that names no model is half as long. Its agent can change unseen, or the first release stored it.
+_ALL = """
+SELECT group_concat({hash}, ''), group_concat(repeat << 32 | sequence) FROM journal
+WHERE length({hash}) = 32 AND reply IS NOT NULL
 """
-_ONE = f"""
+_ONE = """
 SELECT id, purpose, reply FROM journal JOIN cases USING (position)
-WHERE sequence = :sequence AND {_HASH} = :hash AND repeat = :repeat AND {_SERVES}
+WHERE sequence = ? AND {hash} = ? AND repeat = ? AND variant = '' AND reply IS NOT NULL AND NOT is_reused
 """
 
 _Offers = dict[tuple[str, Purpose], Reply]
@@ -125,16 +123,17 @@ class _EarlierRun:
         """A key and a sequence number for each reply that may serve."""
         if self._connection.execute("PRAGMA user_version").fetchone()[0] > FORMAT:
             raise ValueError("a later version wrote it")
-        hashes, *numbers = self._connection.execute(_ALL, {"release": self._model_of_release}).fetchone()
+        self._connection.execute("PRAGMA cache_size = 16")  # each page is read once, and fresh memory is slow
+        hashes, places = self._connection.execute(_ALL.format(hash=self._hash)).fetchone()
         words = np.frombuffer(bytes.fromhex(hashes or ""), ">u4").reshape(-1, 4)
-        repeats, sequences = (np.fromstring(text or "", np.uint32, sep=",") for text in numbers)
+        repeats, sequences = np.divmod(np.fromstring(places or "", np.int64, sep=","), 2**32)
         return np.column_stack([words[:, 0] ^ words[:, 2] ^ repeats, sequences]).astype(np.uint32)
 
     def replies(self, sequences: list[int], request_hash: str, repeat: int) -> _Offers:
         """Of a call that was made again, the last."""
-        found, asked = {}, {"hash": request_hash, "repeat": repeat, "release": self._model_of_release}
+        found, query = {}, _ONE.format(hash=self._hash)
         for sequence in sorted(sequences):
-            for case_id, purpose, text in self._connection.execute(_ONE, asked | {"sequence": sequence}):
+            for case_id, purpose, text in self._connection.execute(query, (sequence, request_hash, repeat)):
                 origin = {"reused": f"{self._name} {sequence}"}
                 found[case_id, purpose] = Reply.model_validate(origin | json.loads(text))
         return found
@@ -144,10 +143,13 @@ class _EarlierRun:
         return _name_of(self.store)
 
     @cached_property
-    def _model_of_release(self) -> str:
+    def _hash(self) -> str:
+        """As SQL."""
+        model = "" if self.store.facts.plan else self._agent_of_release()
+        return f"request_hash || iif(purpose = 'agent', '{model}', '')" if model else "request_hash"
+
+    def _agent_of_release(self) -> str:
         """The first release hashed no model. Its plan tells which was the agent, if nothing was left open."""
-        if self.store.facts.plan:
-            return ""
         source = self.store.plan_source
         front = source.front_matter()
         agent, faults = dig(front.values, ("agent",)), Faults()
