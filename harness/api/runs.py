@@ -1,16 +1,18 @@
 """The verbs that call the agent and the evaluator."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from harness import api
+from harness.agents.kinds.callable import Function
+from harness.api.given import case_lines, given_again, source_with
 from harness.core.errors import BadInput, Faults
 from harness.features.history import check_versions
 from harness.features.live_reports import reports_in_progress
-from harness.plan.load import Overrides, PathLike, load_plan, read_plan
+from harness.plan.load import Overrides, PathLike, load_plan
 from harness.plan.plan import Plan
 from harness.report.progress import print_news, progress_bar
 from harness.run.batch_ledger import ABANDON, take_up_batches
@@ -23,15 +25,21 @@ from harness.store.database import FILE_NAME, sole_writer
 from harness.store.store import Store
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from harness.api.reports import Run
 
 
 def run(
     plan: PathLike,
     *,
+    agent: Function | None = None,
+    cases: "Iterable[Mapping[str, Any]] | pd.DataFrame | None" = None,
     out: PathLike | None = None,
     overrides: Overrides = None,
     limit: int | None = None,
+    tag: str | Sequence[str] | None = None,
+    failed: PathLike | None = None,
     concurrency: int | None = None,
     repeats: int | None = None,
     debug: bool = False,
@@ -44,12 +52,18 @@ def run(
     """Raises BadInput before any call. A run that stops early returns, with the outcome `incomplete`."""
     faults = Faults()
     keys = {"concurrency": concurrency, "repeats": repeats, "batch": batch or None, "cluster": cluster}
-    loaded = read_plan(
-        plan, {**(overrides or {}), **{k: v for k, v in keys.items() if v is not None}}, faults
-    )
+    changes = {**(overrides or {}), **{k: v for k, v in keys.items() if v is not None}}
+    loaded = load_plan(source_with(plan, agent, has_cases=cases is not None).overridden(changes), faults)
     if limit is not None and limit < 1:
         faults.error("--limit", "it must be 1 or more.")
-    scope = Scope(limit, debug, _earlier_run(answers_from))
+    scope = Scope(
+        limit,
+        debug,
+        _earlier_run(answers_from),
+        tags=(tag,) if isinstance(tag, str) else tuple(tag or ()),
+        failed_in=None if failed is None else runs.locate(Path(failed), with_debug=False),
+        lines=case_lines(cases),
+    )
     against = _earlier_run(baseline)
     roles = called_roles(loaded, with_agent=not answers_from)
     check_readiness(loaded, roles, faults, for_run=True)
@@ -67,13 +81,15 @@ def run(
     return finished
 
 
-def resume(run: PathLike, *, overrides: Overrides = None, progress: bool = False) -> "Run":
-    """Finishes an interrupted run, and tries its unmeasured rows again."""
+def resume(
+    run: PathLike, *, agent: Function | None = None, overrides: Overrides = None, progress: bool = False
+) -> "Run":
+    """Finishes an interrupted run, and tries its unmeasured rows again. One of a function needs it again."""
     folder, faults = runs.locate(Path(run)), Faults()
     keys = dict(overrides or {})
     abandoned = keys.pop(ABANDON, None)
     with Store.open(folder) as store, sole_writer(folder):
-        plan = load_plan(resumed_source(store, keys), faults)
+        plan = load_plan(given_again(resumed_source(store, keys), agent, faults), faults)
         needs_agent = store.lacks_answers(plan.settings.repeats)
         check_readiness(plan, called_roles(plan, with_agent=needs_agent), faults, for_run=True)
         take_up_batches(store, plan, abandoned, faults)

@@ -57,6 +57,12 @@ def run(
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="The run's folder.")] = None,
     sets: Sets = None,
     limit: Annotated[int | None, typer.Option(metavar="N", help="Run only the first N cases.")] = None,
+    tag: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Run only the cases with this tag. Repeatable.")
+    ] = None,
+    failed: Annotated[
+        Path | None, typer.Option(metavar="RUN", help="Run only the cases that failed there.")
+    ] = None,
     concurrency: Annotated[int | None, typer.Option(metavar="N", help="Rows in flight.")] = None,
     repeats: Annotated[int | None, typer.Option(metavar="N", help="Run each case N times.")] = None,
     debug: Annotated[
@@ -81,6 +87,8 @@ def run(
             out=out,
             overrides=overrides(sets),
             limit=limit,
+            tag=tag,
+            failed=failed,
             concurrency=concurrency,
             repeats=repeats,
             debug=debug,
