@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from harness.api.datasets import add, generate, lint, pack, suggest, unpack
+    from harness.api.datasets import add, columns, generate, lint, pack, suggest, unpack
     from harness.api.reports import Run, report, show
     from harness.api.runs import resume, run
     from harness.core.errors import BadInput, HarnessError
@@ -26,12 +26,12 @@ if TYPE_CHECKING:
 
 __all__ = [
     "BadInput", "HarnessError", "Run",
-    "add", "audit", "calibrate", "check", "compare", "draft", "export", "generate", "history", "improve",
-    "init", "lint", "pack", "reference", "report", "resume", "run", "show", "suggest", "unpack",
+    "add", "audit", "calibrate", "check", "columns", "compare", "draft", "export", "generate", "history",
+    "improve", "init", "lint", "pack", "reference", "report", "resume", "run", "show", "suggest", "unpack",
 ]  # fmt: skip
 
 _NAMES = {
-    "api.datasets": ("add", "generate", "lint", "pack", "suggest", "unpack"),
+    "api.datasets": ("add", "columns", "generate", "lint", "pack", "suggest", "unpack"),
     "features.workspace.workspace": ("check", "export", "init"),
     "api.reports": ("Run", "report", "show"),
     "features.history": ("history",),

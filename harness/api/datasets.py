@@ -8,6 +8,7 @@ from harness.core.errors import BadInput, Fault, Faults
 from harness.core.text import shown
 from harness.dataset.cases import DatasetSource
 from harness.dataset.records import Records
+from harness.features.curate.columns import Mapped, first_mapping
 from harness.features.curate.generate import Generated, generate_cases
 from harness.features.curate.versions import Added, Extension, add_cases, failed_in, logged, next_version
 from harness.features.curate.write import FORMATS, SHEETS, Converted, require_free, write_dataset
@@ -19,6 +20,14 @@ from harness.store.database import FILE_NAME
 if TYPE_CHECKING:
     from harness.features.curate.lint import Linted
     from harness.features.curate.suggest import Suggested
+
+
+def columns(dataset: PathLike, *, sheet: str | None = None, encoding: str | None = None) -> Mapped:
+    """A guess at `dataset.columns`, from the sheet's headers and cells. Calls nothing."""
+    try:
+        return first_mapping(_source(dataset, sheet, encoding))
+    except BadInput as bad:
+        raise BadInput(map(_without_plan, bad.faults)) from None
 
 
 def unpack(
@@ -51,7 +60,10 @@ def lint(plan: PathLike, *, overrides: Overrides = None) -> "Linted":
 
 
 def _source(dataset: PathLike, sheet: str | None, encoding: str | None) -> DatasetSource:
-    return DatasetSource(Path(dataset), shown(Path(dataset)), sheet, encoding)
+    if not _is_plan(Path(dataset)):
+        return DatasetSource(Path(dataset), shown(Path(dataset)), sheet, encoding)
+    _, source, _ = planned_dataset(dataset, None)
+    return replace(source, sheet=sheet or source.sheet, encoding=encoding or source.encoding)
 
 
 def _convert(source: DatasetSource, out: Path, *, is_flat: bool) -> Converted:
@@ -106,7 +118,9 @@ def add(
         new_cases = failed_in(runs.locate(origin, with_debug=False))
     else:
         log = replace(target, path=origin, label=shown(origin), sheet=sheet, encoding=encoding)
-        new_cases = logged(log, faults)
+        new_cases = logged(
+            replace(log, columns=log.columns and replace(log.columns, is_binding=False)), faults
+        )
     extension = Extension(target, Path(out) if out else next_version(target.path), faults, update=update)
     return add_cases(extension, new_cases, shown(origin), faults)
 

@@ -19,7 +19,7 @@ from harness.checks.functions.collections import Lookup
 from harness.checks.functions.text import as_words, found, longer_words, matches
 from harness.checks.functions.tool_calls import any_order
 from harness.checks.syntax import CASE_NAMES, CONSTANTS, Check, values_at
-from harness.core.labels import as_meant
+from harness.core.labels import as_meant, typed_number
 from harness.core.strict_json import as_text
 from harness.core.text import shorten
 from harness.core.values import Keys, as_number, same
@@ -274,7 +274,7 @@ class _Engine(EvalWithCompoundTypes):  # type: ignore[misc]
                     if side in self._case_nodes and _is_word(cell) and type(other) in (int, float):
                         raise _no_number(side)
             a, b = left, right
-            if isinstance(sign, ast.Eq | ast.NotEq):
+            if isinstance(sign, (ast.Eq, ast.NotEq, *_ORDERINGS)):
                 a, b = self._as_meant(left_node, left, right), self._as_meant(right_node, right, left)
             if not self._comparison(sign, sides, right_node)(a, b):
                 return False
@@ -331,9 +331,9 @@ def _is_word(cell: Any) -> bool:
 def _ordered(value: Any, is_from_case: bool) -> Any:
     if isinstance(value, bool):
         raise TypeError("a boolean is not a number")
-    return _quantity(value, is_from_case)
+    return _quantity(value, is_from_case and typed_number(value) is None)
 
 
 def _quantity(value: Any, is_from_case: bool) -> Any:
-    number = as_number(value) if is_from_case and isinstance(value, str) else None
+    number = as_number(as_meant(value, 0)) if is_from_case and isinstance(value, str) else None
     return value if number is None else int(number) if number == int(number) else number

@@ -13,7 +13,9 @@ if TYPE_CHECKING:
 
     from harness.cli.views import Views
 
-In = Annotated[Path, typer.Argument(metavar="IN", help="A dataset in any format, flat or packed.")]
+In = Annotated[
+    Path, typer.Argument(metavar="IN", help="A dataset in any format, flat or packed, or its plan.")
+]
 Out = Annotated[Path, typer.Argument(metavar="OUT", help="A new file. It is never overwritten.")]
 Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of IN that holds the cases.")]
 Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="Of IN, if it is text and not UTF-8.")]
@@ -29,6 +31,18 @@ commands = typer.Typer(
 
 def register(app: typer.Typer) -> None:
     app.add_typer(commands, name="dataset")
+
+
+@commands.command()
+def columns(
+    dataset: Annotated[Path, typer.Argument(metavar="IN", help="A sheet with headers of its own.")],
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print a first dataset.columns for a sheet. Calls nothing."""
+    with command(as_json) as views:
+        _show(views, api.columns(dataset, sheet=sheet, encoding=encoding), "mapped.txt")
 
 
 @commands.command()

@@ -22,6 +22,15 @@ def draft(
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="For the files. Default: the prompt's.")
     ] = None,
+    context: Annotated[
+        Path | None, typer.Option("--context", metavar="FILE", help="The business background, as text.")
+    ] = None,
+    dataset: Annotated[
+        Path | None,
+        typer.Option(
+            "--dataset", metavar="FILE", help="Your own sheet. It gets a mapping, and no cases are written."
+        ),
+    ] = None,
     sets: Sets = None,
     as_json: AsJson = False,
 ) -> None:
@@ -31,7 +40,15 @@ def draft(
         from harness.features.draft.draft import draft
         from harness.report.progress import print_errors, print_warnings
 
-        made = draft(agent_prompt, model=model, name=name, overrides=overrides(sets), progress=True)
+        made = draft(
+            agent_prompt,
+            model=model,
+            name=name,
+            context=context,
+            dataset=dataset,
+            overrides=overrides(sets),
+            progress=True,
+        )
         views.exit_code = made.exit_code
         print_warnings(made.warnings)
         print_errors([*made.errors, *([Fault(where="", message=made.stopped)] if made.stopped else [])])

@@ -52,7 +52,11 @@ class Views:
         print_errors(found.errors)
         if self._as_json:
             _dump(found.model_dump(mode="json"))
-        elif (estimate := found.estimate) and (first := found.first_case):
+            return
+        for column in found.columns:
+            use = "the agent gets it" if column.reaches_agent else "kept from the agent"
+            self._say(f"Column {' '.join(column.column.split())} -> {column.key}: {use}.")
+        if (estimate := found.estimate) and (first := found.first_case):
             self._say(f"No faults in {estimate.cases:,} cases. Of case {first.id}, the agent gets:\n")
             self._say(json.dumps(first.input, ensure_ascii=False, indent=2)[:_LONGEST_CASE] + "\n")
             for each in found.shapes:

@@ -12,6 +12,7 @@ from harness.core.strict_json import TooDeep, as_text, to_json
 from harness.core.text import shorten, typed_list
 from harness.dataset.columns import ID_KEYS, QUESTION, Part, Route, Router, SheetColumn, known_name
 from harness.dataset.files import SourceFile
+from harness.dataset.mapping import ColumnMapping
 from harness.dataset.rows import Rows
 from harness.dataset.sheet import ROUNDED, Cell, is_rounded
 
@@ -32,6 +33,7 @@ class DatasetSource(SourceFile):
     """Columns or keys that hold recorded answers or verdicts."""
     metadata: tuple[str, ...] = ()
     """Columns or keys that, if present, are metadata rather than input, under the name given here."""
+    columns: ColumnMapping | None = None
 
     def router(self) -> Router:
         return Router(
@@ -40,21 +42,28 @@ class DatasetSource(SourceFile):
                 "input": self.input,
                 "ground_truth": self.ground_truth,
                 "recorded": self.recorded,
-            }
+            },
+            self.columns,
         )
 
 
-def read_cases(source: DatasetSource, faults: Faults) -> Iterator[Case]:
-    """Streams the sound cases. Bad input is never raised: `faults` has all of it once the stream ends."""
+def read_cases(
+    source: DatasetSource, faults: Faults, columns: list[SheetColumn] | None = None
+) -> Iterator[Case]:
+    """Streams the sound cases. Bad input is never raised: `faults` has all of it once the stream ends.
+
+    `columns` takes those of a sheet, before the first case.
+    """
     try:
-        yield from _cases(source, faults)
+        yield from _cases(source, faults, [] if columns is None else columns)
     except BadInput as bad:
         faults.add(bad)
 
 
-def _cases(source: DatasetSource, faults: Faults) -> Iterator[Case]:
+def _cases(source: DatasetSource, faults: Faults, columns: list[SheetColumn]) -> Iterator[Case]:
     router = source.router()
     rows = Rows(source, router, faults, partial(CaseBuilder, router))
+    columns += rows.columns
     unit = "row" if rows.table else "line"
     numbers: dict[str, int] = {}
     for builder in rows:

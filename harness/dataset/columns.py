@@ -3,17 +3,21 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Literal, NamedTuple, cast
+from typing import TYPE_CHECKING, Literal, NamedTuple, cast
 
 from harness.core.text import fold
 from harness.core.values import Keys
 from harness.dataset.sheet import EXACT, exact_value, is_exact
+
+if TYPE_CHECKING:
+    from harness.dataset.mapping import ColumnMapping
 
 QUESTION = "system.question"
 ID_KEYS = ("sample_id", "id")
 
 _INVISIBLE = re.compile("[\u200b-\u200f\u2060\ufeff]")
 _JOINERS = re.compile(r"[\s_\-‐–—.。]")
+_BETWEEN_WORDS = re.compile(r"[\s./>_-]")
 _DOT = re.compile("[.．。]")
 _KNOWN = {
     _JOINERS.sub("", name): name for name in (QUESTION, *ID_KEYS, "ground_truth", "tags", "metadata", "turns")
@@ -22,6 +26,11 @@ _KNOWN = {
 
 def tidy(header: str) -> str:
     return _INVISIBLE.sub("", header).strip()
+
+
+def loosely(header: str) -> str:
+    """As a plan may name it: without its line breaks, or the sign between a group and its column."""
+    return _BETWEEN_WORDS.sub("", fold(tidy(header)))
 
 
 @lru_cache(maxsize=4096)
@@ -100,6 +109,8 @@ class SheetColumn(NamedTuple):
     route: Route
     skips_blank: bool
     is_id: bool
+    header: str
+    """The sheet's own, where `heading` is what dataset.columns makes of it."""
 
     @property
     def is_content(self) -> bool:
@@ -107,24 +118,38 @@ class SheetColumn(NamedTuple):
 
 
 class Router:
-    def __init__(self, named: dict[Part, tuple[str, ...]]) -> None:
+    def __init__(self, named: dict[Part, tuple[str, ...]], mapping: "ColumnMapping | None" = None) -> None:
         """`named` holds the names that the plan sends to each part. Of two parts, the later one wins."""
-        self.named = named
+        self.named, self.mapping = named, mapping
         self._routes = {_key(name): _named(part, name) for part, names in named.items() for name in names}
         self._used: set[str] = set()
         self._seen: dict[tuple[str, bool], Route] = {}
 
     @property
     def expected_columns(self) -> tuple[str, ...]:
-        return (*self.named["recorded"], *self.named["ground_truth"], *self.named["input"])
+        mapped = self.mapping.words if self.mapping else ()
+        return (*self.named["recorded"], *self.named["ground_truth"], *self.named["input"], *mapped)
 
-    def column(self, position: int, header: str, *, beside: bool) -> SheetColumn:
-        """Raises ValueError."""
-        heading = Heading.parse(header, beside=beside)
+    def column(self, position: int, header: str, *, beside: bool, key: str | None = None) -> SheetColumn:
+        """`key` is the one that dataset.columns gives it. Raises ValueError."""
+        heading = self.heading(header, beside=beside, key=key)
         route = self.route_of((heading.name, *heading.inner), beside=heading.beside)
-        return SheetColumn(
-            position, heading, route, self.skips_blank(route, heading.name), is_id(heading.name)
-        )
+        skips_blank = self.skips_blank(route, heading.name)
+        return SheetColumn(position, heading, route, skips_blank, is_id(heading.name), header)
+
+    def heading(self, header: str, *, beside: bool, key: str | None) -> Heading:
+        planned = self._routes.get(_key(header))
+        if planned and planned.part in ("recorded", "metadata") and self.mapping:
+            return Heading(header, beside=True)  # `recorded` and its `ok` read it under this name
+        if key is not None and known_name(key) != "metadata":
+            return Heading(key)
+        if key is None and (planned or not self.mapping or self.mapping.leaves(header, beside=beside)):
+            return Heading.parse(header, beside=beside)
+        if key is None and is_id(header) and not (self.mapping and self.mapping.has_id):
+            return Heading(header, beside=True)
+        if "metadata" in self._routes:  # the plan gives that name to the agent
+            return Heading(header, beside=True)
+        return Heading("metadata", (header,), is_literal=True)
 
     def route(self, name: str, *, beside: bool = False) -> Route:
         """`beside` is for a column beside system.question, which is metadata unless it is more."""

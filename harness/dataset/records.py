@@ -128,6 +128,12 @@ class Records:
         self.declared = {column.position: Slot.of(column) for column in self._rows.columns}
         """Every column but system.question, so that one with no values yet is kept."""
 
+    def own_headers(self) -> dict[Slot, str]:
+        """Those under which dataset.columns finds each column again."""
+        mapping = self.router.mapping
+        names = mapping.in_table(self.table) if mapping and self.table else {}
+        return {Slot.of(c): names.get(c.position, c.header) for c in self._rows.columns} if names else {}
+
     def __iter__(self) -> Iterator[Record]:
         for record in self._rows:
             if record.has_lost_error:

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any, Generic, Protocol, TypeVar
 
 from harness.core.errors import BadInput, Fault, Faults
+from harness.core.labels import typed_number
 from harness.core.limits import MAX_CASES, is_too_large
 from harness.core.strict_json import TooDeep, to_json
 from harness.core.text import fold, shorten
@@ -75,7 +76,10 @@ class Rows(Generic[B]):
         """`new` is given the row's number, and its place as messages show it."""
         self._file, self._router, self._faults, self._new = file, router, faults, new
         self._errors_before = len(faults.errors)
-        self.table = None if kind_of(file) == "jsonl" else read_table(file, faults, router.expected_columns)
+        self._unseen = set(router.mapping.keys if router.mapping and router.mapping.is_binding else ())
+        self.table = None
+        if kind_of(file) != "jsonl":
+            self.table = read_table(file, faults, router.expected_columns, only_expected=bool(self._unseen))
         self._reader = _RowReader(self.table, router, faults) if self.table else None
         self.columns = self._reader.columns if self._reader else []
         """Every column but system.question."""
@@ -88,7 +92,7 @@ class Rows(Generic[B]):
 
     def __iter__(self) -> Iterator[B]:
         is_empty = True
-        for row in self.table.rows() if self.table else _numbered_lines(self._file):
+        for row in self._reader.rows() if self._reader else _numbered_lines(self._file):
             try:
                 builder = self._reader.read(row, self._new) if self._reader else self._read_line(row)
             except BadInput as bad:
@@ -99,6 +103,8 @@ class Rows(Generic[B]):
         if is_empty and len(self._faults.errors) == self._errors_before:
             place = "row under the header" if self.table else "line"
             self._faults.error(self._file.label, f"there are no cases. Add one on each {place}.")
+        for name in () if self.table or is_empty else sorted(self._unseen):
+            self._faults.error(self._file.label, f'dataset.columns: no line has the key "{name}".')
 
     def _read_line(self, row: Row) -> B:
         line, where = str(row.cells[0]), f"{self._file.label}:{row.number}"
@@ -108,7 +114,15 @@ class Rows(Generic[B]):
         with faults_at(where):
             if wrapper is not None:
                 builder.add_object(question_object(members.pop(wrapper), where))
-            builder.add_object(members, beside=wrapper is not None)
+            if not (mapping := self._router.mapping):
+                builder.add_object(members, beside=wrapper is not None)
+                return builder
+            for name, value in members.items():
+                self._unseen.discard(name)
+                heading = self._router.heading(name, beside=wrapper is not None, key=mapping.keys.get(name))
+                for key in reversed(heading.inner):
+                    value = {key: value}
+                builder.add_object({heading.name: value}, beside=heading.beside)
         return builder
 
 
@@ -140,6 +154,8 @@ _DECIMAL_COMMA = re.compile(r"[-+]?[0-9][0-9. \xa0]*,[0-9]+")
 _DRESSED_NUMBER = re.compile(r"[-+−]?[$€£¥]?(?!0\d)\d{1,12}(?:[.,' \xa0]\d+)*(?:[eE][-+]?\d+| ?[%％€])?")
 _HALF_WIDTH = str.maketrans("．，＋－￥", ".,+-¥")
 _TOTALS = ("total", "totals", "grand total", "sum", "average", "合计", "总计", "小计", "平均")
+_SHARING = ("input", "ground_truth")
+"""The parts whose columns may share a merged cell. Between the two, it would give a label away."""
 _MEANT_AS_JSON = re.compile(r"""[\[{｛]\s*["“'{]""")
 
 
@@ -147,18 +163,48 @@ class _RowReader:
     def __init__(self, table: Table, router: Router, faults: Faults) -> None:
         self._sheet, self._faults = table.sheet, faults
         self._has_recorded = bool(router.named["recorded"])
-        self._question = next((c for c, name in table.columns.items() if known_name(name) == QUESTION), None)
+        self._table, self._is_mapped = table, bool(router.mapping and router.mapping.is_binding)
+        mapping = router.mapping
+        keys = {at: mapping.keys[name] for at, name in mapping.in_table(table).items()} if mapping else {}
+        names = [*keys.items(), *table.columns.items()]
+        self._question = next((c for c, name in names if known_name(name) == QUESTION), None)
         self.columns: list[SheetColumn] = []
         for position, header in table.columns.items():
             if position != self._question:
                 with faults_at(table.at_header(position)):
-                    self.columns.append(router.column(position, header, beside=self._question is not None))
+                    beside = self._question is not None
+                    self.columns.append(
+                        router.column(position, header, beside=beside, key=keys.get(position))
+                    )
         self._ids = [column.position for column in self.columns if column.is_id]
         self._content = [column.position for column in self.columns if column.is_content]
         # A recorded answer past the limit fails only its own row.
         unsized = {c.position for c in self.columns if c.is_id or c.route.part == "recorded"}
         self._sized = [position for position in table.columns if position not in unsized]
         self._warned: set[int] = set()
+
+    def rows(self) -> Iterator[Row]:
+        shared = {c.position: c.route.part for c in self.columns if c.route.part in _SHARING and not c.is_id}
+        rows = self._table.rows(shared)
+        return filter(self._is_case, rows) if self._is_mapped and self._question is None else rows
+
+    def _is_case(self, row: Row) -> bool:
+        """A sheet that is mapped is never edited, so what is plainly no case is passed over."""
+        if _is_total(row) and self._ids and self._lacks_own_id(row):
+            self._faults.warn(self._sheet.at_row(row.number), "this row looks like a total, and is left out.")
+        elif self._is_empty(row):
+            message = "this row has neither input nor ground truth, and is left out."
+            self._faults.warn(self._sheet.at_row(row.number), message)
+        else:
+            return True
+        return False
+
+    def _lacks_own_id(self, total: Row) -> bool:
+        return total.filled()[0] in self._ids or is_blank(total.cell(self._ids[0]))
+
+    def _is_empty(self, row: Row) -> bool:
+        is_blank_row = bool(self._content) and all(is_blank(row.cell(column)) for column in self._content)
+        return is_blank_row and not self._has_recorded
 
     def read(self, row: Row, new: Callable[[int, str], B]) -> B:
         if is_too_large("".join(cell for c in self._sized if isinstance(cell := row.cell(c), str))):
@@ -194,12 +240,11 @@ class _RowReader:
             message = "this row looks like a total, not a case. If it is one, delete it."
             if not self._ids:
                 self._faults.warn(where, message)
-            elif row.filled()[0] in self._ids or is_blank(row.cell(self._ids[0])):
+            elif self._lacks_own_id(row):
                 raise BadInput.at(where, f"{message} If not, give it another id.")
         if self._ids and all(is_blank(row.cell(column)) for column in self._ids):
             self._faults.warn(where, f"the id is blank, so the row is read as case {row.number}.")
-        is_empty = self._content and all(is_blank(row.cell(column)) for column in self._content)
-        if is_empty and not self._has_recorded:
+        if self._is_empty(row):
             raise BadInput.at(where, "the row has neither input nor ground truth. Fill it in, or delete it.")
 
     def _value(self, cell: Cell, row: int, column: SheetColumn) -> Any:
@@ -234,7 +279,7 @@ class _RowReader:
                 f'"{shown}" may be a number with a decimal comma. Write a number like 1234.5 '
                 "and a list like [1, 2], or save the sheet as .xlsx"
             )
-        if _DRESSED_NUMBER.fullmatch(text.translate(_HALF_WIDTH)):
+        if _DRESSED_NUMBER.fullmatch(text.translate(_HALF_WIDTH)) and typed_number(text) is None:
             fix = "If it is a number, enter it like 1234.5: no unit, no padding zeros, no text format."
             self._doubt(row, column, f'"{shown}" is read as text. {fix}')
         if _MEANT_AS_JSON.match(text):

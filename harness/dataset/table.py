@@ -1,186 +1,19 @@
 """Finds the table in a file: its sheet or separator, its header, and the numbered rows under that."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from enum import IntEnum
 from itertools import islice
 
 from harness.core.errors import BadInput, Faults, suggestion
 from harness.core.limits import MAX_CASES
 from harness.core.text import fold
-from harness.dataset.columns import ID_KEYS, QUESTION, known_name, reserved_path, tidy
+from harness.dataset.columns import QUESTION, known_name, loosely, tidy
 from harness.dataset.files import TOO_MANY_CASES, BrokenQuote, SourceFile, kind_of, readings
-from harness.dataset.sheet import Cell, Merge, Row, Sheet, Unreadable, address, cell_text, is_blank, number_in
+from harness.dataset.header import Evidence, Header, check_header, find_header
+from harness.dataset.sheet import Cell, Merge, Row, Sheet, Unreadable, address, cell_text, is_blank
 from harness.dataset.workbook import Workbook
 
 ROWS_SEARCHED = 100
-_LONGEST_NAME = 200
-
-
-class Evidence(IntEnum):
-    """Why a row is taken for the header."""
-
-    POSITION = 0
-    ID = 1
-    NAME = 2
-    QUESTION = 3
-    """system.question, with JSON under it."""
-
-
-@dataclass(frozen=True)
-class Header:
-    sheet: Sheet
-    row: Row
-    above: Sequence[Row]
-    below: Sequence[Row]
-    """The first few only."""
-    evidence: Evidence
-    clues: int
-
-    @property
-    def width(self) -> int:
-        return len(self.row.filled())
-
-
-def find_header(sheet: Sheet, rows: Sequence[Row], names: Collection[str]) -> Header:
-    """`rows` are the sheet's first, one at least. `names` are columns that the caller expects."""
-    folded = {fold(name) for name in names}
-    clues = [{c: e for c in row.filled() if (e := _clue(row.cells[c], folded))} for row in rows]
-    ranks = [(_evidence(rows, clues, i), len(clues[i]), len(row.filled())) for i, row in enumerate(rows)]
-    index = ranks.index(max(ranks))
-    evidence = ranks[index][0]
-    if evidence == Evidence.POSITION:
-        index = _by_position(rows)
-    return Header(sheet, rows[index], rows[:index], rows[index + 1 :], evidence, len(clues[index]))
-
-
-def _clue(cell: Cell, names: Collection[str]) -> Evidence | None:
-    if not isinstance(cell, str) or len(cell) > _LONGEST_NAME:
-        return None
-    if (known := known_name(cell)) == QUESTION:
-        return Evidence.QUESTION
-    path = reserved_path(cell)
-    if known == "ground_truth" or len(path) > 1 or fold(tidy(cell)) in names:
-        return Evidence.NAME
-    return Evidence.ID if known in ID_KEYS else None
-
-
-def _evidence(rows: Sequence[Row], clues: Sequence[dict[int, Evidence]], index: int) -> Evidence:
-    if not clues[index]:
-        return Evidence.POSITION
-    row, below = rows[index], rows[index + 1 :]
-    column, best = max(clues[index].items(), key=lambda clue: clue[1])
-    if best == Evidence.QUESTION and any(_holds_json(lower.cell(column)) for lower in below):
-        return best
-    filled = row.filled()
-    if len(clues[index]) == 1:
-        names_down = {rows[i].cell(column) for i, found in enumerate(clues) if list(found) == [column]}
-        is_glossary = len(names_down) > 1 and len(filled) > 1
-        is_title = len(filled) == 1 and any(
-            found and len(lower.filled()) > 1 for lower, found in zip(below, clues[index + 1 :], strict=True)
-        )
-        # A name is also a value: "id" is the code for Indonesian, and "metadata.json" a file.
-        is_value = any(
-            clues[upper] or (best == Evidence.ID and column != filled[0]) for upper in _rivals(rows, index)
-        )
-        if is_glossary or is_title or is_value:
-            return Evidence.POSITION
-    return min(best, Evidence.NAME)
-
-
-def _rivals(rows: Sequence[Row], index: int) -> list[int]:
-    """The rows further up that could be the header of a table that holds this row."""
-    columns = set(rows[index].filled())
-    return [
-        upper
-        for upper, row in enumerate(rows[:index])
-        if columns <= set(row.filled())
-        and not _is_note(row)
-        and not any(_is_value(row.cells[column]) for column in row.filled())
-    ]
-
-
-def _is_value(cell: Cell) -> bool:
-    return not isinstance(cell, str) or _holds_json(cell) or number_in(cell) is not None
-
-
-def _by_position(rows: Sequence[Row]) -> int:
-    """The first row of several cells that starts a table, or else the very first."""
-    widths = [len(row.filled()) for row in rows]
-    for index, row in enumerate(rows[:-1]):
-        below = widths[index + 1 :]
-        is_set_apart = rows[index + 1].number > row.number + 1 and widths[index] < below[0]
-        if widths[index] > 1 and not _is_note(row) and not is_set_apart:
-            is_table = sum(width > 1 for width in below) * 2 >= len(below)
-            return index if is_table or widths[0] > 1 else 0
-    return 0
-
-
-def _is_note(row: Row) -> bool:
-    """As in `Exported: | Monday`, or `# made by hand, on Monday`."""
-    first = str(row.cells[row.filled()[0]]).strip()
-    return first.startswith("# ") or (len(row.filled()) <= 2 and first.endswith((":", "：")))
-
-
-def _holds_json(cell: Cell) -> bool:
-    return isinstance(cell, str) and cell.lstrip().startswith(("{", "｛"))
-
-
-def check_header(header: Header, faults: Faults) -> None:
-    """Refuses a header that would lose or misread rows, and tells of one that is a guess."""
-    sheet, number = header.sheet, header.row.number
-    if header.evidence == Evidence.POSITION:
-        _check_guess(header)
-    for row in header.above:
-        for column in row.filled():
-            _check_above(header, row, column)
-    if header.evidence == Evidence.QUESTION or not header.above:
-        return
-    rivals = _rivals([*header.above, header.row], len(header.above))
-    if rivals and header.clues == 1 and header.above[-1].number == number - 1:
-        raise _in_doubt(sheet, header.above[rivals[0]].number, number)
-    if header.evidence == Evidence.POSITION or any(len(r.filled()) >= header.width for r in header.above):
-        message = "this row is taken for the header, and the rows above it are not read as cases."
-        faults.warn(sheet.at_row(number), message)
-
-
-def _check_guess(header: Header) -> None:
-    sheet, row = header.sheet, header.row
-    for column in row.filled():
-        cell = row.cells[column]
-        if isinstance(cell, Unreadable):
-            raise BadInput.at(sheet.at_cell(row.number, column), f"this cell {cell.problem}")
-        if _is_value(cell):
-            raise BadInput.at(
-                sheet.at_cell(row.number, column),
-                "the header row seems to be missing: this cell holds a value, not a name. "
-                f"Put a row of column names, such as {QUESTION} or id, above the cases.",
-            )
-    numbers = [lower.number for lower in header.below[:2]]
-    if header.width == 1 and len(numbers) == 2 and row.number + 1 < numbers[0] == numbers[1] - 1:
-        raise _in_doubt(sheet, row.number, numbers[0])
-
-
-def _in_doubt(sheet: Sheet, upper: int, lower: int) -> BadInput:
-    return BadInput.at(
-        sheet.at_row(upper),
-        f"either this row or row {lower} could be the header. "
-        "Delete the rows above the header, or if this row is the header, add a column named id.",
-    )
-
-
-def _check_above(header: Header, row: Row, column: int) -> None:
-    cell, where = row.cells[column], header.sheet.at_cell(row.number, column)
-    if _holds_json(cell) and known_name(str(header.row.cell(column))) == QUESTION:
-        raise BadInput.at(where, f"this case is above the header in row {header.row.number}. Move it below.")
-    # Columns grouped under "ground_truth" would otherwise be read as input, and reach the agent.
-    is_group = row.number == header.row.number - 1 and header.evidence < Evidence.QUESTION
-    is_truth = isinstance(cell, str) and known_name(cell) == "ground_truth"
-    if is_group and is_truth and not reserved_path(str(header.row.cell(column))):
-        raise BadInput.at(
-            where, "the header takes two rows. Make it one, with names like ground_truth.score."
-        )
 
 
 def locate(file: SourceFile, names: Collection[str], faults: Faults) -> Header:
@@ -269,7 +102,7 @@ def _headers(
 def _promise(header: Header) -> tuple[int, ...]:
     """How much a sheet looks like a dataset. An id column says little: any list may have one."""
     if header.evidence >= Evidence.NAME:
-        return (header.evidence, bool(header.below))
+        return (header.evidence, bool(header.below), header.named)
     return (0, bool(header.below), header.width > 1)
 
 
@@ -277,29 +110,40 @@ def _could_be_meant(other: Header, best: Header) -> bool:
     return bool(other.below) and (other.evidence >= Evidence.NAME or best.evidence == Evidence.POSITION)
 
 
-def read_table(file: SourceFile, faults: Faults, expected: Collection[str] = ()) -> "Table":
-    """`expected` column names help to find the header.
+def read_table(
+    file: SourceFile, faults: Faults, expected: Collection[str] = (), *, only_expected: bool = False
+) -> "Table":
+    """`expected` column names help to find the header. With `only_expected`, no other column needs a name.
 
     Here and in `Table.rows`, a fault that ends the reading is raised as BadInput. Others go to `faults`.
     """
     header = locate(file, expected, faults)
     check_header(header, faults)
-    return Table(header, faults)
+    return Table(header, faults, {loosely(name) for name in expected} if only_expected else None)
 
 
 class Table:
-    def __init__(self, header: Header, faults: Faults) -> None:
+    def __init__(self, header: Header, faults: Faults, needed: set[str] | None = None) -> None:
         self.sheet = header.sheet
         self.columns: dict[int, str] = {}
         """The name of each column that has one of its own, by position."""
         self.header = header.row
-        self._faults = faults
+        self.paths = header.paths
+        """By position: each column's texts, from the top of the header."""
+        self._faults, self._needed, self._header_rows = faults, needed, header.rows
+        self.last_row = header.row.number
+        """Of those read so far, even if it was left out."""
         self._repeats: dict[int, int] = {}
         self._reported: set[int] = set()
         # Some programs end every row but the header with a separator.
         shortest = min((len(row.cells) for row in header.below), default=0)
         self._most_values = max(len(header.row.cells), shortest)
         self._name_columns()
+        self._wide = {merge.top: merge for merge in self.sheet.merges if self._spans_the_table(merge)}
+
+    def _spans_the_table(self, merge: Merge) -> bool:
+        covered = sum(merge.left <= column <= merge.right for column in self.columns)
+        return covered > max(2, len(self.columns) / 2) and merge.left <= min(self.columns)
 
     def _name_columns(self) -> None:
         first: dict[str, int] = {}
@@ -319,23 +163,30 @@ class Table:
     def at_header(self, column: int) -> str:
         return self.sheet.at_cell(self.header.number, column)
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self, kinds: Mapping[int, str] | None = None) -> Iterator[Row]:
+        """A value merged across columns belongs to each that is of the first one's kind."""
         if self.sheet.most_rows > MAX_CASES and next(islice(self._body(), MAX_CASES, None), None):
             raise BadInput.at(self.sheet, TOO_MANY_CASES)
         rows = filter(self._is_sound, self._body())
-        return unmerged(rows, self.sheet.merges, list(self.columns)) if self.sheet.merges else rows
+        of_columns = {column: (kinds or {}).get(column, str(column)) for column in self.columns}
+        return unmerged(rows, self.sheet.merges, of_columns) if self.sheet.merges else rows
 
     def _body(self) -> Iterator[Row]:
         return (row for row in self.sheet.rows() if row.number > self.header.number)
 
     def _is_sound(self, row: Row) -> bool:
+        self.last_row = row.number
         if self._repeats_header(row):
             self._faults.warn(self.sheet.at_row(row.number), "this row repeats the header, and is left out.")
+            return False
+        if row.number in self._wide and row.filled() == [self._wide[row.number].left]:
+            message = "this row is one cell across the table, such as a heading or a remark, and is left out."
+            self._faults.warn(self.sheet.at_row(row.number), message)
             return False
         if self.sheet.separator and not self._has_right_length(row):
             return False
         if row.number == self.header.number + 1:
-            self._require_one_header_row(row)
+            self._require_whole_header(row)
         if len(row.cells) == len(self.header.cells) == len(self.columns):
             return True
         for column in row.filled():
@@ -344,6 +195,8 @@ class Table:
         return True
 
     def _repeats_header(self, row: Row) -> bool:
+        if len(self._header_rows) > 1 and any(row.cells == each.cells for each in self._header_rows):
+            return True
         if len(self.columns) == 1 and known_name(*self.columns.values()) is None:
             return False
         return bool(self.columns) and all(
@@ -365,11 +218,9 @@ class Table:
             self._faults.warn(self.sheet.at_row(row.number), message)
         return True
 
-    def _require_one_header_row(self, row: Row) -> None:
+    def _require_whole_header(self, row: Row) -> None:
         if any(merge.top <= self.header.number < merge.bottom for merge in self.sheet.merges):
-            message = (
-                "the header is merged into this row. Make it one row, with names like ground_truth.score."
-            )
+            message = "a cell of the header is merged into this row, which holds a case. Unmerge it."
             raise BadInput.at(self.sheet.at_row(row.number), message)
 
     def _report_nameless(self, row: Row, column: int) -> None:
@@ -378,19 +229,20 @@ class Table:
         if (first := self._repeats.get(column)) is not None:
             twin = address(self.header.number, first)
             message = f'the header "{self.columns[first]}" is also in {twin}. Rename or delete one column.'
-            self._faults.error(where, message)
+            is_needed = self._needed is None or loosely(self.columns[first]) in self._needed
+            (self._faults.error if is_needed else self._faults.warn)(where, message)
             return
         message = f"this header is blank, but {address(row.number, column)} under it is not."
         # Remarks beside system.question, and the row index that pandas writes, are no part of a case.
         is_index = column < min(self.columns, default=0) and row.cells[column] in (0, 1, "0", "1")
-        if is_index or QUESTION in map(known_name, self.columns.values()):
+        if is_index or self._needed is not None or QUESTION in map(known_name, self.columns.values()):
             self._faults.warn(where, f"{message} The column is not read. To keep it, name it.")
         else:
             self._faults.error(where, f"{message} Name the column, or delete it.")
 
 
-def unmerged(rows: Iterable[Row], merges: Iterable[Merge], columns: list[int]) -> Iterator[Row]:
-    """A value merged downwards belongs to each of its rows. One merged across fits only the first column."""
+def unmerged(rows: Iterable[Row], merges: Iterable[Merge], kinds: dict[int, str]) -> Iterator[Row]:
+    """A value merged downwards belongs to each of its rows. `kinds` has each named column's."""
     waiting = sorted(merges, reverse=True)
     active: dict[Merge, Cell] = {}
     for row in rows:
@@ -399,14 +251,14 @@ def unmerged(rows: Iterable[Row], merges: Iterable[Merge], columns: list[int]) -
             if merge.top == row.number and not is_blank(row.cell(merge.left)):
                 active[merge] = row.cell(merge.left)
         active = {merge: value for merge, value in active.items() if merge.bottom >= row.number}
-        yield _filled(row, active, columns) if active else row
+        yield _filled(row, active, kinds) if active else row
 
 
-def _filled(row: Row, merges: dict[Merge, Cell], columns: list[int]) -> Row:
-    cells = [*row.cells, *[""] * (max(columns, default=0) + 1 - len(row.cells))]
+def _filled(row: Row, merges: dict[Merge, Cell], kinds: dict[int, str]) -> Row:
+    cells = [*row.cells, *[""] * (max(kinds, default=0) + 1 - len(row.cells))]
     for merge, value in merges.items():
         problem = f"is merged with {address(merge.top, merge.left)}, of another column. Unmerge them."
-        for column in columns:
+        for column, kind in kinds.items():
             if merge.left <= column <= merge.right:
-                cells[column] = value if column == merge.left else Unreadable("", problem)
+                cells[column] = value if kind == kinds.get(merge.left) else Unreadable("", problem)
     return Row(row.number, cells)

@@ -9,6 +9,7 @@ from harness.agents.kinds import AgentSettings
 from harness.core.labels import meant_field
 from harness.core.settings import Amount, Count, KeyGroup, any_case, short_for
 from harness.core.values import label
+from harness.dataset.mapping import check_keys
 from harness.models.settings import Connection
 
 
@@ -26,6 +27,16 @@ def _share(value: Any) -> float:
     if not 0 <= share <= 1:
         raise ValueError("must be a share, such as 5% or 0.05")
     return share
+
+
+def _columns(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    for header, key in value.items():
+        if not isinstance(key, str) or not key.strip():
+            raise ValueError(f'gives "{header}" no key. Write `header: key`, with a plain colon and a space')
+    check_keys(keys := {label(header): key.strip() for header, key in value.items()})
+    return keys
 
 
 def _meanings(value: Any) -> Any:
@@ -51,6 +62,7 @@ class DatasetSettings(KeyGroup):
     encoding: str | None = None
     input: Names = ()
     ground_truth: Names = ()
+    columns: Annotated[dict[str, str], BeforeValidator(_columns)] = Field(default_factory=dict)
     values: Annotated[dict[str, dict[str, Any]], BeforeValidator(_meanings)] = Field(default_factory=dict)
     sets: Names | None = None
     images: Names = ()

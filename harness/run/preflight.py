@@ -10,11 +10,13 @@ from harness.checks.syntax import CASE_NAMES, EACH, values_at
 from harness.core.calls import Exchange
 from harness.core.case import Case, roots_of
 from harness.core.errors import Faults, suggestion
-from harness.core.labels import as_truth
+from harness.core.labels import as_truth, meant_field, typed_number
 from harness.core.strict_json import as_text
 from harness.core.text import shorten, shown, typed_list
-from harness.core.values import Field, Keys, as_boolean, as_number, labels
+from harness.core.values import Field, Keys, as_number, labels
 from harness.dataset.cases import DatasetSource, read_cases
+from harness.dataset.columns import SheetColumn
+from harness.dataset.mapping import ColumnMapping
 from harness.dataset.xlsx import has_media
 from harness.metrics.metric import Metric
 from harness.models.providers import provider_of
@@ -27,6 +29,7 @@ from harness.run.connect import (
     check_system_prompt,
     input_checker,
 )
+from harness.run.doubts import LabelDoubts
 from harness.scoring.ground_truth import Pairing, counts_positives
 from harness.scoring.scorer import Scorer
 from harness.scoring.shapes import Shapes, is_separated, truth_name
@@ -34,10 +37,6 @@ from harness.scoring.shapes import Shapes, is_separated, truth_name
 if TYPE_CHECKING:
     from harness.dataset.pictures.images import Images
 
-_LIKE_AN_ANSWER = re.compile(
-    r"expect|^gold|^labels?$|^answer$|^truth|^target$|^correct|reference.?answer|答案|标注|期望|预期|真值",
-    re.I,
-)
 _MOST_NAMES = 200
 
 
@@ -63,9 +62,9 @@ class _Doubts:
 
     def add(self, value: Any, where: str) -> None:
         text = shorten(as_text(value), 40)
-        if is_separated(value):
+        if is_separated(value) and typed_number(value) is None:
             self.separated = self.separated or (where, text)
-        elif as_number(value) is not None:
+        elif as_number(value) is not None or typed_number(value) is not None:
             self.numbers += 1
         elif isinstance(value, str) and re.search(r"\d", text) and not text.isdecimal():
             self.almost_a_number = self.almost_a_number or (where, text)
@@ -81,8 +80,11 @@ class _Doubts:
 
 
 class DatasetCheck:
-    def __init__(self, plan: Plan, faults: Faults, shapes: Shapes) -> None:
-        """`shapes` must have had the cases by the time of `finish`."""
+    def __init__(
+        self, plan: Plan, faults: Faults, shapes: Shapes, columns: Sequence[SheetColumn] = ()
+    ) -> None:
+        """`shapes` must have had the cases, and `columns` be the sheet's, by the time of `finish`."""
+        self._labels = LabelDoubts(plan, faults, columns)
         self._plan, self._faults, self._shapes = plan, faults, shapes
         self._doubts = {truth: _Doubts() for truth in shapes.cells if truth.root != "verdict"}
         self._pairing = Pairing(plan)
@@ -91,6 +93,7 @@ class DatasetCheck:
         checks = plan.prompt.checks
         checks += [(plan.front.where(role, "recorded", "ok"), ok) for role, ok in plan.recorded_ok.items()]
         self._unseen = {path: where for where, check in checks for path in check.paths_in(*CASE_NAMES)}
+        self._meant = {key: meant_field(key) for key in plan.prompt.meanings}
         for tool in plan.tools:
             read = tool.template.names - {"arguments", *tool.properties} if tool.template else set()
             self._unseen |= {("input", name): plan.front.where("agent", "tools") for name in sorted(read)}
@@ -102,6 +105,9 @@ class DatasetCheck:
             self._faults.error(case.where, problem)
         for path in [path for path in self._unseen if _has(roots, path)]:
             del self._unseen[path]
+        for key in [key for key, read in self._meant.items() if self._pairing.value(read, roots) is not None]:
+            del self._meant[key]
+        self._labels.add(case)
         for truths in self._truths:
             self._note(truths, case, roots)
         for truth, doubts in self._doubts.items():
@@ -113,6 +119,8 @@ class DatasetCheck:
     def finish(self) -> None:
         for path, where in self._unseen.items():
             self._nowhere(where, ".".join(path).replace(f".{EACH}", EACH))
+        for read in self._meant.values():
+            self._nowhere(self._plan.front.where("dataset", "values"), read.name())
         for truths in self._truths:
             self._finish(truths)
         for truth, doubts in self._doubts.items():
@@ -124,15 +132,8 @@ class DatasetCheck:
             if name not in known and f"ground_truth.{name}" not in self._names:
                 problem = f'no measure compares the labels of "{name}".{suggestion(name, known)}'
                 self._faults.error(self._plan.front.where("dataset", "sets"), problem)
-        for name in self._names if self._plan.calls_agent and settings.dataset else ():
-            root, _, key = name.partition(".")
-            is_meant = settings.dataset and key in settings.dataset.input
-            if root == "input" and "." not in key and _LIKE_AN_ANSWER.search(key) and not is_meant:
-                self._faults.warn(
-                    self._plan.front.where("dataset"),
-                    f'the input "{key}" looks like an answer, and the agent will see it. '
-                    "List it in dataset.ground_truth or, if that is meant, in dataset.input.",
-                )
+        inputs = [key for name in self._names if "." not in (key := name.removeprefix("input."))]
+        self._labels.finish(self._shapes.readings, inputs)
 
     def _note(self, truths: _Truths, case: Case, roots: dict[str, Any]) -> None:
         metric = truths.metric
@@ -147,7 +148,7 @@ class DatasetCheck:
                     case.where,
                     f'{metric.text} needs true or false, and "{shown}" is neither. Map it in dataset.values.',
                 )
-            elif as_boolean(value) is None and not (truths.other_class and is_separated(value)):
+            elif as_truth(value) is None and not (truths.other_class and is_separated(value)):
                 truths.other_class = shorten(as_text(value), 40)
             if metric.positive is not None and not truths.has_positive:
                 parts = typed_list(value) if isinstance(value, str) else []
@@ -178,6 +179,7 @@ class DatasetCheck:
                 metric.where,
                 f'the ground truth has classes such as "{truths.other_class}", not true and false. '
                 f'Add positive="{truths.other_class}" for one class, or average="macro". '
+                "If they stand for true and false, say so in dataset.values. "
                 "If these are sets of labels, list the field in dataset.sets.",
             )
         elif metric.positive is not None and not truths.has_positive:
@@ -250,15 +252,17 @@ def checked_cases(
     retired: list[str] | None = None,
     shapes: Shapes | None = None,
     lines: tuple[str, ...] = (),
+    columns: list[SheetColumn] | None = None,
 ) -> Iterator[Case]:
-    """Without the retired ones, whose ids go to `retired`. `faults` and `shapes` fill as it runs."""
+    """Without the retired ones, whose ids go to `retired`. `faults`, `shapes` and `columns` fill."""
     if not (source := dataset_source(plan)):
         return
     source, shapes = replace(source, lines=lines), shapes or Shapes(plan)
-    check = DatasetCheck(plan, faults, shapes)
+    columns = [] if columns is None else columns
+    check = DatasetCheck(plan, faults, shapes, columns)
     recorded = Scorer(plan) if shapes.cells and not (plan.calls_agent or faults.errors) else None
     has_cases, retired = False, [] if retired is None else retired
-    for case in _with_images(plan, source, _active(source, faults, retired), faults):
+    for case in _with_images(plan, source, _active(read_cases(source, faults, columns), retired), faults):
         has_cases = True
         check.add(case)
         shapes.add_case(roots_of(case))
@@ -271,8 +275,8 @@ def checked_cases(
         faults.error(source.label, "every case is tagged `retired`, so there is none to run.")
 
 
-def _active(source: DatasetSource, faults: Faults, retired: list[str]) -> Iterator[Case]:
-    for case in read_cases(source, faults):
+def _active(cases: Iterator[Case], retired: list[str]) -> Iterator[Case]:
+    for case in cases:
         if case.is_retired:
             retired.append(case.id)
         else:
@@ -330,4 +334,5 @@ def dataset_source(plan: Plan) -> DatasetSource | None:
         ground_truth=dataset.ground_truth,
         recorded=tuple(each.column for each in recorded if each),
         metadata=tuple(read_by_ok),
+        columns=ColumnMapping(dataset.columns) if dataset.columns else None,
     )

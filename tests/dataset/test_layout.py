@@ -64,7 +64,6 @@ def test_a_value_that_looks_like_a_name_never_becomes_the_header(path, value):
         ([['{"q": 1}'], ["system.question"], ['{"q": 2}']], "A1: this case is above the header"),
         ([["q", "Q"], ["a", "b"]], 'B1: the header "q" is also in A1'),
         ([["q", "", "n"], ["a", "b", 1]], "B1: this header is blank, but B2 under it is not"),
-        ([["", "", "ground_truth"], ["id", "q", "score"], ["a", "x", 1]], "C1: the header takes two rows"),
         ([*FLAT, ["合计", "", 3]], "row 4: this row looks like a total"),
         ([*QUESTIONS, ["", "checked"]], "A4: system.question is blank, but its row is not"),
         ([*FLAT, ["Checked by Li", "", ""]], "row 4: the row has neither input nor ground truth"),
@@ -86,10 +85,21 @@ def test_a_remark_beside_the_questions_is_left_out_with_a_warning(path):
     assert "B1: this header is blank" in found.warnings[0]
 
 
-def test_a_header_merged_over_two_rows_is_refused(tmp_path):
-    rows = [["id", "q", "ground_truth"], ["", "", "score"], ["a", "x", 1]]
-    path = write_rows(tmp_path / "d.xlsx", rows, merges=["A1:A2", "B1:B2"])
-    assert "row 2: the header is merged into this row" in read(path).error
+@pytest.mark.parametrize(
+    ("header", "merges"),
+    [
+        ([["id", "q", "ground_truth"], ["", "", "score"]], ["A1:A2", "B1:B2"]),
+        ([["", "", "ground_truth"], ["id", "q", "score"]], []),
+    ],
+)
+def test_a_column_under_ground_truth_is_a_label(tmp_path, header, merges):
+    two_rows = read(write_rows(tmp_path / "two.xlsx", [*header, *FLAT[1:]], merges=merges))
+    assert two_rows.sound() == read(write_rows(tmp_path / "one.xlsx", FLAT)).sound()
+
+
+def test_a_header_merged_into_a_case_is_refused(tmp_path):
+    path = write_rows(tmp_path / "d.xlsx", [["q", "n"], ["", 1], ["x", 2]], merges=["A1:A2"])
+    assert "merged into this row" in read(path).error
 
 
 def test_a_value_merged_across_columns_is_refused(tmp_path):

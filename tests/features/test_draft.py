@@ -291,3 +291,45 @@ def test_a_checklist_can_be_drafted(space, serve, language):
     assert draft(space).code == 0
     (checklist,) = sound_plan(PLAN, None).prompt.checklists
     assert (checklist.items, checklist.pass_share) == (("The team", "A summary"), 1)
+
+
+OWN_SHEET = [
+    ["序号", "留言", "团队", "人工结论", "备注"],
+    [1, "I was charged twice.", "billing", "加急", "A secret note."],
+    [2, "The parcel is late.", "shipping", "普通", ""],
+    [3, "No invoice came.", "billing", "普通", ""],
+]
+URGENT = {"name": "urgent", "type": "boolean", "column": "人工结论", "true_when": "加急"}
+
+
+def test_an_own_sheet_gets_a_mapping_and_no_cases_and_the_model_gets_the_background(space, serve):
+    labels = [{"name": "team", "type": "text", "column": "团队"}, URGENT]
+    metrics = [*DESIGN["metrics"], {"name": "Urgent", "measure": "recall(urgent)"}]
+    server = serve(DESIGN | {"labels": labels, "metrics": metrics})
+    sheet, context = space.sheet(OWN_SHEET), space.write("shop.md", "Refunds cost most.")
+    made = draft(space, "--dataset", sheet, "--context", context)
+    assert (made.code, made.json["dataset"], made.json["calls"], made.json["warnings"]) == (0, None, 1, [])
+    assert front_matter()["dataset"]["values"] == {"ground_truth.urgent": {"加急": True, "普通": False}}
+    first = cases()[0]
+    assert first.input == {"sample_id": 1, "留言": "I was charged twice."}
+    assert first.ground_truth == {"team": "billing", "urgent": "加急"}
+    assert "Refunds cost most." in server.requests[0].user and "secret" not in server.requests[0].user
+
+
+@pytest.mark.parametrize("column", ["", "留言", "备注", "nowhere"])
+def test_code_finds_a_label_whose_column_the_model_lacks_or_mistakes(space, serve, column):
+    serve(DESIGN | {"labels": [{"name": "team", "type": "text", "column": column}]})
+    sheet = space.sheet([["留言", "标注", "备注"], ["I was charged twice.", "billing", "x"]])
+    assert draft(space, "--dataset", sheet).code == 0
+    assert front_matter()["dataset"]["columns"] == {
+        "留言": "留言",
+        "标注": "ground_truth.team",
+        "备注": "metadata.备注",
+    }
+
+
+@pytest.mark.parametrize("option", ["--context", "--dataset"])
+def test_a_file_that_is_not_there_is_named_before_any_call(space, serve, option):
+    server = serve()
+    made = draft(space, option, "absent.csv")
+    assert (made.code, server.requests, new_files()) == (2, [], set()) and "absent.csv" in made.err

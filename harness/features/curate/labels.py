@@ -12,6 +12,7 @@ from typing import Any, Literal
 from harness.core.calls import Reply
 from harness.core.case import Case, roots_of
 from harness.core.errors import Faults, HarnessError
+from harness.core.labels import as_meant
 from harness.core.loose_json import whole_values
 from harness.core.strict_json import as_text, parse_json, to_json
 from harness.core.text import fold, shorten, typed_list
@@ -35,6 +36,8 @@ class Truth:
     field: Field
     metrics: list[Metric]
     has_sets: bool
+    has_booleans: bool = False
+    """Whether words such as 是 and 否 count as true and false."""
     labelled: int = 0
     classes: Counter[str] = dataclasses.field(default_factory=Counter)
     """The number of cases that have each."""
@@ -85,7 +88,10 @@ class Truth:
     def classes_in(self, values: Iterable[Any]) -> set[str]:
         is_split = self.has_sets or any(map(counts_positives, self.metrics))
         sets = (typed_list(value) if is_split and isinstance(value, str) else value for value in values)
-        return {name for value in sets for name in labels(value)}
+        return {self.class_of(name) for value in sets for name in labels(value)}
+
+    def class_of(self, value: Any) -> str:
+        return label(as_meant(value, True) if self.has_booleans else value)
 
 
 def add_labels(truths: Iterable[Truth], pairing: Pairing, case: Case) -> None:
@@ -97,13 +103,13 @@ def add_labels(truths: Iterable[Truth], pairing: Pairing, case: Case) -> None:
 def truths_of(plan: Plan, source: DatasetSource) -> list[Truth]:
     """With their shapes, and no label counted yet."""
     shapes = Shapes(plan)
-    for case in read_cases(source, Faults()) if shapes.open_truths else ():
+    for case in read_cases(source, Faults()) if shapes.cells else ():
         if not case.is_retired:
             shapes.add_case(roots_of(case))
-    truths: dict[Field, Truth] = {}
+    truths, readings = dict[Field, Truth](), shapes.readings
     for metric in plan.metrics:
         if metric.truth and metric.truth.root != "verdict":
-            truth = Truth(metric.truth, [], metric.truth in shapes.readings.sets)
+            truth = Truth(metric.truth, [], metric.truth in readings.sets, metric.truth in readings.booleans)
             truths.setdefault(metric.truth, truth).metrics.append(metric)
     return list(truths.values())
 
@@ -126,7 +132,7 @@ _NO_CLASSES = ("etc", "等", "and")
 
 def named_in_plan(plan: Plan, truth: Truth) -> list[str]:
     names = [metric.positive for metric in truth.metrics if metric.positive is not None]
-    names += [label(each.value) for each in plan.requirements if each.field == truth.field]
+    names += [truth.class_of(each.value) for each in plan.requirements if each.field == truth.field]
     if truth.classes and all(as_boolean(name) is not None for name in truth.classes):
         names += ["true", "false"]
     return names

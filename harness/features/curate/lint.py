@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from harness.core.case import Case, roots_of
 from harness.core.errors import Fault, Faults, suggestion
+from harness.core.labels import as_meant
 from harness.core.text import fold
 from harness.core.values import Field, label, labels
 from harness.dataset.cases import DatasetSource, read_cases
@@ -214,7 +215,8 @@ class _Counts:
         held = truth.classes_in(values) if truth else {name for value in values for name in labels(value)}
         if len(self._seen[requirement]) < _MOST_NAMES:
             self._seen[requirement] |= held
-        return label(requirement.value) in held
+        wanted = truth.class_of(requirement.value) if truth else label(requirement.value)
+        return any(label(as_meant(name, wanted)) == wanted for name in held)
 
     def required(self, faults: Faults) -> Iterator[Required]:
         for each, found in self._found.items():

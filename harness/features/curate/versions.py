@@ -15,6 +15,7 @@ from pydantic import BaseModel
 
 from harness.core.case import Case
 from harness.core.errors import BadInput, Fault, Faults
+from harness.core.labels import as_meant, as_truth, in_words_of, yes_or_no
 from harness.core.strict_json import as_text
 from harness.core.text import fold, shorten, shown
 from harness.core.values import Keys, same
@@ -58,11 +59,19 @@ class Copy:
         self._origin, self.records = Records(source, faults), Spool[Record](out.parent)
         self.router = self._origin.router
         slots = dict.fromkeys(self._origin.declared.values())
+        table, self._words = self._origin.table, dict[Slot, Any]()
+        if source.columns and (not table or len(self._origin.declared) < len(table.columns)):
+            raise BadInput.at(
+                source.label,
+                "with dataset.columns, only a flat sheet gets a next version. "
+                "Write one with `harness dataset unpack PLAN OUT`, and name that in the plan.",
+            )
         for record in self._origin:
             self.records.append(record)
+            self._words |= {s: v for s, v in record.values.items() if as_truth(v) is not None}
             slots |= dict.fromkeys(record.values)
         faults.raise_errors()
-        self.last_row = self._origin.last_row
+        self.last_row = table.last_row if table else self._origin.last_row
         self.pasted = Pasted(self._origin, out.parent)
         self._workbook = (
             FormattedWorkbook.load(source, self._origin) if out.suffix.lower() == ".xlsx" else None
@@ -81,12 +90,22 @@ class Copy:
         known = self.slots.get(route) or [Slot((route.part, *route.path))]
         held = [slot for slot in known if as_text(bare(record.values.get(slot, ""))).strip()]
         for slot in held or known[:1]:
-            record.values[slot] = value
+            record.values[slot] = self._in_own_words(slot, value) if route.part == "ground_truth" else value
+
+    def _in_own_words(self, slot: Slot, value: Any) -> Any:
+        """是 for true, in a column of 是 and 否."""
+        word = self._words.get(slot)
+        return in_words_of(word, value) if isinstance(value, bool) and yes_or_no(word) is not None else value
 
     def write(self, records: Callable[[], Iterable[Record]]) -> Converted:
         def to(out: Path, onto: FormattedWorkbook | None = None) -> Converted:
+            if self._source.columns and out.suffix.lower() == ".jsonl":
+                self._faults.warn(
+                    shown(out), "this file has the cases' keys. For it, remove dataset.columns."
+                )
+            origin, faults, headers = self._origin, self._faults, self._origin.own_headers()
             return write_dataset(
-                records(), self._origin, out, self._faults, is_flat=True, pasted=self.pasted, onto=onto
+                records(), origin, out, faults, is_flat=True, pasted=self.pasted, onto=onto, headers=headers
             )
 
         if self._source.encoding:
@@ -226,7 +245,8 @@ class Extension:
             # A bare `ground_truth` stands for the one label that the other has by name.
             given = dict(zip(known.labels, given.values(), strict=True))
         for keys, new in given.items():
-            if not same(old := known.labels.get(keys), new):
+            old = known.labels.get(keys)
+            if not same(as_meant(old, new), as_meant(new, old)):
                 self.conflicts.append(
                     Conflict(id=known.id, field=_label_name(keys), old=old, new=new, where=duplicate.where)
                 )

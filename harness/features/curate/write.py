@@ -6,7 +6,7 @@ import json
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from copy import copy
 from dataclasses import replace
@@ -426,6 +426,7 @@ def write_dataset(
     is_flat: bool,
     pasted: Pasted | None = None,
     onto: FormattedWorkbook | None = None,
+    headers: Mapping[Slot, str] | None = None,
 ) -> Converted:
     """Raises BadInput with all of `faults`, and then leaves no file."""
     suffix = out.suffix.lower()
@@ -447,6 +448,9 @@ def write_dataset(
         else:
             make, kept = (flat_grid, columns.to_label()) if is_flat else (packed_grid, columns.beside())
             grid = make(spool, kept, all_text=suffix != ".xlsx")
+            if headers:
+                named = zip(grid.columns, grid.headers, strict=True)
+                grid = replace(grid, headers=[headers.get(column.slot, name) for column, name in named])
             if onto:
                 onto.write(draft, grid, origin.last_row, pasted)
             else:

@@ -92,9 +92,9 @@ class Design(Part):
         return bool(self.rubrics or self.checklists) or any(not rule.check.strip() for rule in self.rules)
 
 
-def design_schema() -> Schema:
+def design_schema(shape: type[Design] = Design) -> Schema:
     """Without `$ref`s, which not every provider takes."""
-    return parse_output_schema(to_json(Design.model_json_schema())) or {}
+    return parse_output_schema(to_json(shape.model_json_schema())) or {}
 
 
 _BLOCK_MARK = re.compile(r"^(?=[#＃`~])")

@@ -26,10 +26,11 @@ from harness.features.draft.design import (
     sheet_to_label,
 )
 from harness.features.draft.outline import Layout, Outline, name_for
+from harness.features.draft.sheet import SheetDesign
 from harness.features.workspace.reference import reference
 from harness.features.workspace.workspace import check
 from harness.models.providers import is_embedded
-from harness.plan.front_matter import split_front_matter
+from harness.plan.front_matter import read_text, split_front_matter
 from harness.plan.load import Overrides, PathLike
 from harness.plan.plan import Plan
 from harness.report.progress import print_news
@@ -53,6 +54,8 @@ class Drafter:
     find_faults: Callable[[Path], Sequence[Fault]]
     on_step: Callable[[str], None]
     assistant: Assistant
+    context: str = ""
+    """The business background."""
     rounds: int = 0
     cases: int = 0
     _lines: dict[str, str] = field(default_factory=dict)
@@ -80,8 +83,12 @@ class Drafter:
     async def _design(self, session: Session, earlier: Design | None, findings: Sequence[str]) -> Design:
         system = say("designer", reference=reference(("measures", "checks")))
         samples = [quoted("case", sample) for sample in self.samples]
-        request = self._say("design_request", samples=samples, earlier=earlier, findings=findings)
-        return await self.assistant.ask(session, system, request, Design, design_schema())
+        sheet = self.outline.sheet
+        request = self._say(
+            "design_request", samples=samples, sheet=sheet, earlier=earlier, findings=findings
+        )
+        shape, schema = (SheetDesign, sheet.schema) if sheet else (Design, design_schema())
+        return await self.assistant.ask(session, system, request, shape, schema)
 
     @property
     def cases_wanted(self) -> int:
@@ -103,7 +110,10 @@ class Drafter:
                 return
 
     def _say(self, template: str, **names: Any) -> str:
-        return say(template, agent_prompt=quoted("prompt", self.outline.agent_prompt.text.strip()), **names)
+        prompt = quoted("prompt", self.outline.agent_prompt.text.strip())
+        return say(
+            template, agent_prompt=prompt, context=self.context and quoted("context", self.context), **names
+        )
 
     def _write_texts(self, design: Design) -> None:
         self._lines = {}
@@ -151,24 +161,34 @@ def draft(
     *,
     model: str | None = None,
     name: str | None = None,
+    context: PathLike | None = None,
+    dataset: PathLike | None = None,
     overrides: Overrides = None,
     progress: bool = False,
 ) -> Draft:
     """Writes under the current folder, and never overwrites a file. A draft with faults is kept.
 
-    Raises BadInput before any call, and HarnessError if the model gave nothing to keep.
+    `context` is a text of the business background. For the user's own `dataset`, it writes a mapping
+    and no cases. Raises BadInput before any call, and HarnessError if the model gave nothing
+    to keep.
     """
     layout = Layout(name_for(Path(agent_prompt)) if name is None else name)
-    outline = Outline(layout, Path(agent_prompt), model, overrides or {})
+    sets = {**(overrides or {}), **({"dataset.path": dataset} if dataset else {})}
+    outline = Outline(layout, Path(agent_prompt), model, sets)
     layout.refuse_if_taken(with_dataset=not outline.has_own_dataset)
     faults = Faults()
+    background = read_text(Path(context), "--context").strip() if context else ""
+    if context and not background:
+        faults.error(shown(Path(context)), "this file is empty. Write the background in it, or leave it out.")
+    if dataset:
+        outline.map_columns(faults)
     plan = outline.plan(faults)
     check_readiness(plan, ["agent"] if plan.calls_agent else [], faults, for_run=False)
-    samples = _samples(plan, faults) if outline.has_own_dataset else []
+    samples = _samples(plan, faults, with_labels=not outline.sheet) if outline.has_own_dataset else []
     faults.raise_errors()
     assistant = Assistant(is_embedded=is_embedded(plan.connection("assistant")))
     tell = print_news if progress else lambda _: None
-    drafter = Drafter(layout, outline, samples, lambda path: check(path).errors, tell, assistant)
+    drafter = Drafter(layout, outline, samples, lambda path: check(path).errors, tell, assistant, background)
     journal = journal_of(layout.plan.stem, "draft")
     stopped = _carry_out(drafter, plan, journal)
     with Store.of_calls(journal) as store:
@@ -213,12 +233,12 @@ def _carry_out(drafter: Drafter, plan: Plan, journal: Path) -> str | None:
     return None
 
 
-def _samples(plan: Plan, faults: Faults) -> list[str]:
+def _samples(plan: Plan, faults: Faults, *, with_labels: bool) -> list[str]:
     """Reads every case, so that a fault which no model can mend is found before a call."""
     samples: list[str] = []
     source = dataset_source(plan)
     for case in read_cases(source, faults) if source else ():
         if len(samples) < _SAMPLES:
-            shown_keys = {"ground_truth": case.ground_truth, "input": case.input}
+            shown_keys = ({"ground_truth": case.ground_truth} if with_labels else {}) | {"input": case.input}
             samples.append(shorten(to_json(shown_keys), _LONGEST_SAMPLE))
     return samples

@@ -11,7 +11,11 @@ from harness.agents.kinds import KINDS
 from harness.core.errors import BadInput, Fault, Faults, RunStopped
 from harness.core.text import shown
 from harness.core.values import dig, split_path
+from harness.dataset.columns import QUESTION
+from harness.dataset.files import kind_of
+from harness.features.curate.columns import guessed_columns
 from harness.features.draft.design import Design
+from harness.features.draft.sheet import OwnSheet
 from harness.models.embedded.server import DEFAULT_MODEL
 from harness.models.providers import is_embedded
 from harness.plan import source
@@ -20,6 +24,7 @@ from harness.plan.load import load_plan
 from harness.plan.plan import Plan
 from harness.plan.prompts import read_agent_prompt
 from harness.plan.source import PlanSource
+from harness.run.preflight import dataset_source
 
 _NAME = re.compile(r"\w[\w.-]{0,79}(?<!\.)")
 _VERSION = re.compile(r"[._-]v\d+$")
@@ -87,6 +92,18 @@ class Outline:
             own["dataset"] = {"path": str(layout.dataset.absolute())}
             own["dataset"] |= {"for_prompt": version} if (version := self.agent_prompt.version) else {}
         self._own = _with_models(own, given)
+        self.sheet: OwnSheet | None = None
+
+    def map_columns(self, faults: Faults) -> None:
+        """Unless the user has, or the dataset needs none."""
+        plan = load_plan(self._source(self._own), Faults())
+        source, dataset = dataset_source(plan), plan.settings.dataset
+        if source and dataset and not dataset.columns and kind_of(source) != "jsonl":
+            columns = guessed_columns(source, faults)
+            named = (*source.input, *source.ground_truth, *source.recorded)
+            if not any(column.key == QUESTION for column in columns):
+                self.sheet = OwnSheet([column for column in columns if column.header not in named])
+                self._own["dataset"] = self.sheet.keys()
 
     def _source(self, own: Values) -> PlanSource:
         front = FrontMatter("", own, {("assistant",): "--model" if "assistant" in own else ""})
@@ -107,7 +124,10 @@ class Outline:
         return load_plan(source.overridden({f"{role}.params.max_tokens": _LOCAL_TOKENS}), Faults())
 
     def keys(self, design: Design) -> Values:
-        keys = self._source(self._own).unexpanded().values
+        own = self._own | ({"dataset": self.sheet.keys(design)} if self.sheet else {})
+        keys = self._source(own).unexpanded().values
+        if self.sheet:
+            keys["dataset"] = {"path": keys["dataset"]["path"]} | keys["dataset"]
         models = keys.pop(source.KEY, {})
         changed = [path[1:2] for path in map(split_path, self._sets) if path[0] == source.KEY]
         if changed:
@@ -140,7 +160,7 @@ def _refuse_clashes(given: Values) -> None:
         raise BadInput.at("--set evaluator.prompt", "a draft writes its own. Change the plan afterwards.")
     for role in ("agent", "evaluator"):
         if "recorded" in given[role] and not dig(given, ("dataset", "path")):
-            raise BadInput.at(f"--set {role}.recorded", "add --set dataset=FILE, the sheet with that column.")
+            raise BadInput.at(f"--set {role}.recorded", "add --dataset FILE, the sheet with that column.")
 
 
 def _with_models(own: Values, given: Values) -> Values:

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 import harness
 from harness.core.errors import BadInput, Fault, Faults
 from harness.core.text import shown
+from harness.dataset.columns import SheetColumn
 from harness.evaluator.messages import standalone_prompt
 from harness.features.history import check_versions
 from harness.plan.load import Overrides, PathLike, read_plan, sound_plan
@@ -26,6 +27,18 @@ class FirstCase(BaseModel, frozen=True):
     """All that the agent is given."""
 
 
+class Destination(BaseModel, frozen=True):
+    column: str
+    key: str
+    reaches_agent: bool
+
+    @classmethod
+    def of(cls, column: SheetColumn) -> "Destination":
+        part, path = column.route
+        key = ".".join(path if part == "input" else (part, *path))
+        return cls(column=column.header, key=key, reaches_agent=part in ("input", "turns"))
+
+
 class Checked(BaseModel, frozen=True):
     ok: bool
     errors: tuple[Fault, ...]
@@ -34,6 +47,8 @@ class Checked(BaseModel, frozen=True):
     estimate: Estimate | None = None
     shapes: tuple[Shape, ...] = ()
     """Of each field that is compared as a label."""
+    columns: tuple[Destination, ...] = ()
+    """Of a sheet, without system.question."""
 
     @property
     def exit_code(self) -> int:
@@ -49,8 +64,8 @@ def check(plan: PathLike, *, overrides: Overrides = None) -> Checked:
         return Checked(ok=False, errors=bad.faults)
     check_readiness(loaded, [role for role in ROLES if loaded.calls(role)], faults, for_run=False)
     check_versions(loaded, faults)
-    shapes = Shapes(loaded)
-    cases = checked_cases(loaded, faults, shapes=shapes)
+    shapes, columns = Shapes(loaded), list[SheetColumn]()
+    cases = checked_cases(loaded, faults, shapes=shapes, columns=columns)
     first = list(islice(cases, 1))
     forecast = estimate(loaded, chain(first, cases))
     return Checked(
@@ -60,6 +75,7 @@ def check(plan: PathLike, *, overrides: Overrides = None) -> Checked:
         first_case=FirstCase(id=first[0].id, input=first[0].input) if first else None,
         estimate=None if faults.errors else forecast,
         shapes=tuple(map(shapes.of, shapes.cells)),
+        columns=tuple(map(Destination.of, columns)),
     )
 
 

@@ -7,6 +7,7 @@ plan_keys:
   dataset.encoding: Of a text file that is not UTF-8, such as `gb18030`.
   dataset.input: Reserved keys, or columns beside `system.question`, that the agent should get.
   dataset.ground_truth: Keys or columns to move from the input into the ground truth.
+  dataset.columns: 'The key of each of the sheet''s own headers: `{序号: sample_id, 是否过滤: ground_truth.should_filter}`. Any other column is then metadata. `harness dataset columns FILE` prints a first one.'
   dataset.values: 'By key, what labels stand for when they are compared: `{ground_truth.x: {keep: false}}`. Against a boolean, 是/否, 对/错, Y/N, yes/no, √/× and 1/0 need none.'
   dataset.sets: The fields that hold sets of labels, or `[]` for none. Without it, the cells and the answers decide.
   dataset.images: Input keys that hold pictures, pasted into the sheet or named by a file beside it or by a web address.
