@@ -9,6 +9,7 @@ from harness.core.result import Result
 from harness.metrics.intervals import Estimate, wilson
 from harness.metrics.measures import Measure, measure_of
 from harness.metrics.metric import LEFT_OUT, Cluster, Metric, Observation, with_repeat
+from harness.metrics.overlap import LabelOverlap
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Measurement:
     """Whether these are too few cases for the interval to be trusted."""
     worst: tuple[str, ...] = ()
     """The ids of the cases that hurt it most, the worst first."""
+    apart: LabelOverlap | None = None
+    """Where its answers and labels never meet. It then has no value, as 0% would blame the agent."""
 
 
 class Tally:
@@ -42,6 +45,7 @@ class Tally:
     def add(self, result: Result) -> None:
         is_repeat, self._case_id = result.case.id == self._case_id, result.case.id
         for column in self._columns:
+            column.overlap.add(result)
             column.add(column.measure.observe(result), self._case_id, is_repeat)
 
     def measurements(self) -> list[Measurement]:
@@ -56,6 +60,7 @@ class _Column:
 
     def __init__(self, metric: Metric, most_worst: int) -> None:
         self.measure, self._most_worst = measure_of(metric), most_worst
+        self.overlap = LabelOverlap(metric)
         self._earlier: Counter[Observation] = Counter()
         self._ids: list[str] = []
         self._named: list[Cluster] = []
@@ -75,7 +80,8 @@ class _Column:
     def measurement(self) -> Measurement:
         metric, cases = self.measure.metric, [*self._earlier.elements(), self._latest]
         measure = measure_of(metric, all(case.is_yes_no for case in cases))
-        value, low, high = measure.estimate([case.units for case in cases])
+        apart = self.overlap if self.overlap.never_meets else None
+        value, low, high = Estimate() if apart else measure.estimate([case.units for case in cases])
         return Measurement(
             metric=metric,
             value=value,
@@ -88,6 +94,7 @@ class _Column:
             is_share=metric.is_share or (value is not None and measure.is_rate),
             unreliable=value is not None and sum(bool(case.units) for case in cases) < measure.fewest_cases,
             worst=self._worst(measure) if self._most_worst and value is not None else (),
+            apart=apart,
         )
 
     def _worst(self, measure: Measure) -> tuple[str, ...]:

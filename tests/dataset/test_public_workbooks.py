@@ -32,6 +32,7 @@ CELLS = {
     "SampleSS.strict.xlsx": {"B2": "2nd row 2nd column"},
 }
 LOADED = {
+    "wps_extra.xlsx": (5, "第一列", "普通超链接"),
     "header-row.xlsx": (1, "Column C", 3),
     "inner_string.xlsx": (10, "str25", "str25-0"),
     "iris-google-doc.xlsx": (150, "Sepal.Length", 5.1),
@@ -44,7 +45,6 @@ REFUSED = {
     "pass_protected.xlsx": "the workbook has a password",
     "picture.xlsx": "the workbook is empty",
     "unnamed-duplicated-columns.xlsx": 'D1: the header "var2" is also in B1',
-    "wps_extra.xlsx": "B6: this cell is merged with A6",
     "number_rows_repeated.ods": "Name one in dataset.sheet",
     "errors.xlsx": "A1: this cell holds the error #DIV/0!",
 }

@@ -8,6 +8,7 @@ from typing import Any
 from harness.core.text import shorten
 from harness.metrics.measures import measure_of
 from harness.metrics.metric import Metric
+from harness.metrics.overlap import LabelOverlap
 from harness.metrics.tally import Measurement, Tally
 from harness.plan.plan import Plan
 from harness.report.blocks import (
@@ -37,6 +38,7 @@ from harness.store.store import RunFacts
 FIGURE_COLUMNS = ("value", "target", "result", "interval", "n", "missing")
 _MOST_DECIMALS = 12
 _MOST_RUNS = 12
+_MOST_CLASSES = 6
 _WORST_SHOWN = 5
 _LONGEST_ID = 40
 
@@ -55,6 +57,7 @@ class MetricLine:
     """`met`, `missed`, or empty."""
     is_within_interval: bool
     """The target is met, yet part of the interval would miss it."""
+    apart: LabelOverlap | None = None
 
     @property
     def cells(self) -> list[Cell | str | int]:
@@ -81,6 +84,16 @@ class Metrics(Section):
 
     def summary(self, facts: RunFacts) -> dict[str, Any]:
         return {"metrics": [line.figures for line in self.lines]}
+
+    def alerts(self, facts: RunFacts) -> Iterator[str]:
+        apart = {line.metric.truth: line.apart for line in self.lines if line.apart}
+        for truth, seen in apart.items():
+            if truth and seen:
+                answers, labels = (
+                    self.words.listed([shorten(each, 30) for each in sorted(side)], _MOST_CLASSES)
+                    for side in (seen.answers, seen.labels)
+                )
+                yield self.words("note.never_meet", field=truth.name(), answers=answers, labels=labels)
 
     def remarks(self, metric: Metric | None) -> Iterator[str]:
         for line in self.lines:
@@ -192,6 +205,7 @@ def _line(plan: Plan, measured: Measurement, words: Words) -> MetricLine:
         interval=words("approximately", interval=interval) if interval and measured.approximate else interval,
         result="" if measured.met is None else words("metric.met" if measured.met else "metric.missed"),
         is_within_interval=bool(measured.met) and _could_miss(measured),
+        apart=measured.apart,
     )
 
 

@@ -331,6 +331,7 @@ note:
   json_object: "The {role}'s server refused a JSON schema, so plain JSON was asked for and checked here."
   no_schema: "The {role}'s server has no structured output, so the format was asked for in words and checked here."
   short_context: "The {role}'s server counted far fewer tokens than were sent, and may have cut the prompt. Raise its context length."
+  never_meet: "The answers ({answers}) and the labels of {field} ({labels}) never meet, so no figure is given for them. If they mean the same, map the labels in dataset.values, then score the run again with harness report --plan."
   no_tools: "The {role}'s server has no tool calls, so the agent was called first (direct mode)."
   unconfirmed: "This report rests on {n:,} model-labelled {n:label|labels} that no person has confirmed, in {cases:,} {cases:case|cases} ({fields})."
   audit_fail: "The evaluator failed its audit: it scored only {caught:,} of {tried:,} damaged answers lower. Do not rely on what it judged."

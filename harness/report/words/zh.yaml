@@ -330,6 +330,7 @@ note:
   json_object: "{role} 的服务不接受 JSON Schema，已改为只要求输出 JSON，并在本地校验。"
   no_schema: "{role} 的服务不支持结构化输出，已改为用文字说明格式，并在本地校验。"
   short_context: "{role} 的服务统计到的 token 数远少于实际发送量，提示词可能被截断，请调大其上下文长度。"
+  never_meet: "回答的取值（{answers}）与 {field} 的标准答案（{labels}）没有一个相同，因此不给出相关指标。若两者含义相同，请在 dataset.values 中写明对应关系，再用 harness report --plan 重新计分。"
   no_tools: "{role} 的服务不支持工具调用，已改为先调用、再评测（direct 模式）。"
   unconfirmed: "本报告用到 {n:,} 个由模型标注、尚未经人工确认的标准答案，涉及 {cases:,} 个用例（{fields}）。"
   audit_fail: "评测 Agent 未通过审计：{tried:,} 条故意改坏的回答中只有 {caught:,} 条得分降低，由它评判的指标不可靠。"

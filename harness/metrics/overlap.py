@@ -8,7 +8,7 @@ from harness.metrics.metric import Metric
 _MOST_CLASSES = 50
 
 
-class Vocabulary:
+class LabelOverlap:
     """It stops listening at the first value that both sides have."""
 
     def __init__(self, metric: Metric) -> None:
