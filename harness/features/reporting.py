@@ -26,6 +26,7 @@ SECTIONS = (
     "harness.report.sections.opening:Goal",
     "harness.report.sections.overview:Execution",
     "harness.report.sections.overview:ReusedAnswers",
+    "harness.report.sections.reuse:ReusedCalls",
     "harness.report.sections.overview:KnownFailureCases",
     "harness.report.sections.overview:UnconfirmedLabels",
     "harness.report.sections.problems:CaseFaults",

@@ -113,6 +113,7 @@ class Settings(KeyGroup):
     budget: Amount | None = None
     language: Annotated[Literal["en", "zh"], BeforeValidator(any_case)] | None = None
     pass_score: Share | None = None
+    reuse: bool = False
     batch: bool = False
     cluster: str | None = None
 

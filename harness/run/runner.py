@@ -5,12 +5,12 @@ import threading
 import time
 from collections.abc import Callable, Coroutine, Iterator, Sequence
 from concurrent.futures import Future, wait
-from contextlib import AsyncExitStack, ExitStack, suppress
+from contextlib import AsyncExitStack, ExitStack, closing, suppress
 from contextvars import copy_context
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
-from typing import Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 from harness.agents.agent import Agent
 from harness.core.calls import Parked, Reply
@@ -33,6 +33,9 @@ from harness.store.runs import UNENDED
 from harness.store.store import RunFacts, Store, StoredCase
 from harness.store.usage import spent
 from harness.verdicts.asking import has_no_try_left
+
+if TYPE_CHECKING:
+    from harness.store.earlier_replies import EarlierReplies
 
 OnRow = Callable[[Status, float], None]
 """Is told each row's status, and the USD spent so far."""
@@ -108,6 +111,7 @@ class _Worker:
     agent: Agent | None
     evaluator: Evaluator | None
     started: datetime
+    earlier: "EarlierReplies | None" = None
     _first_rows_are_off: asyncio.Event = field(default_factory=asyncio.Event)
 
     @classmethod
@@ -121,7 +125,12 @@ class _Worker:
         if plan.calls_evaluator:
             evaluator = Evaluator(plan, services, explains=job.store.facts.is_debug)
         scorer = Scorer(plan, readings=shapes_by_cases(job.store, plan).readings)
-        return cls(job, control, secrets, scorer, agent, evaluator, job.store.facts.started)
+        earlier = None
+        if plan.settings.reuse:
+            from harness.store.earlier_replies import EarlierReplies
+
+            earlier = stack.enter_context(closing(EarlierReplies(job.store)))
+        return cls(job, control, secrets, scorer, agent, evaluator, job.store.facts.started, earlier)
 
     async def report_meanwhile(self) -> None:
         if self.job.reports:
@@ -159,7 +168,9 @@ class _Worker:
         if self.job.reports:
             self.job.reports.take((position - 1) * self.job.plan.settings.repeats + result.repeat, result)
 
-    async def _finish(self, stored: StoredCase, repeat: int, caller: MakeCaller) -> Result:
+    async def _finish(
+        self, stored: StoredCase, repeat: int, caller: MakeCaller, *, may_reuse: bool = True
+    ) -> Result:
         case, store = stored.case, self.job.store
         journal = store.journal(stored.position, repeat)
         is_untouched = self.agent and journal.is_empty
@@ -167,6 +178,8 @@ class _Worker:
         if before.is_measured:
             return before
         call = caller(journal)
+        if self.earlier and may_reuse:
+            call.earlier = partial(self.earlier.take, case.id, repeat)
         if not before.answer and (never_spoke := call.stored("verdict")) and has_no_try_left(never_spoke):
             call.start_over("tool_turn")
         urls = store.image_urls(case)
@@ -183,7 +196,10 @@ class _Worker:
             Row(case, call, ask, bool(fixed or case.turns), tuple(urls.values()))
         ):
             call.keep("verdict", failure, "", [])
-        return result_of(self.scorer, case, journal)
+        result = result_of(self.scorer, case, journal)
+        if call.ended_in_reuse and result.status == "evaluator_error":  # as it was in the earlier run
+            return await self._finish(stored, repeat, caller, may_reuse=False)
+        return result
 
     def _fixed_turns(self, case: Case, journal: RowJournal) -> list[Reply]:
         reused = [entry.outcome for entry in journal.chain("agent") if entry.is_reused]

@@ -36,6 +36,7 @@ plan_keys:
   budget: USD. Once it is spent the run stops, and can be resumed.
   language: Of the report. Without it, that of the Metrics heading.
   pass_score: Pass a row by its score, from 0 to 1, rather than by its error codes.
+  reuse: Take a model's reply from an earlier run that made the same request.
   batch: Send calls through the providers' batch APIs, which are cheaper and slower.
   cluster: The address of a Dask scheduler, whose workers call the agent.
 model_keys:
