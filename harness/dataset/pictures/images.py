@@ -57,6 +57,8 @@ class Images(ExitStack):
     def checked(self, cases: Iterable[Case], label: str, where_listed: str, faults: Faults) -> Iterator[Case]:
         """Attaches each case, and tells of a key that gives no picture at all."""
         inputs, filled = set[str](), set[str]()
+        if self._dataset.suffix.lower() == ".ods" and self.pasted:
+            faults.warn(label, "pictures pasted into an .ods file are not read. Save it as .xlsx.")
         for case in cases:
             inputs.update(case.input)
             filled.update(key for key in self._keys if names_in(case.input.get(key)))

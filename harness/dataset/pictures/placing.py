@@ -22,7 +22,10 @@ from harness.dataset.table import Table
 _MOST = 2 / 3
 _SNAP = 3 * PIXEL
 
-_UNLISTED = "this picture is not read, as its column is no input that dataset.images lists."
+_UNLISTED = (
+    "this column's pictures are not read. If they are for the agent, make the column an input "
+    "and list its key in dataset.images."
+)
 _OUTSIDE = "this picture is not read, as it lies in no case's row. If it is a case's, move it into its cell."
 _FLAT = "this picture has no size, as after its row was deleted or filtered out, and is not read."
 _COVERS = "this cell names a file, which is read in place of the picture over it."

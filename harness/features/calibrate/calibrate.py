@@ -135,7 +135,8 @@ def _written_sheet(plan: Plan, rows: list[Result], folder: Path, out: PathLike |
     names = (folder / ("labels.xlsx" if number == 1 else f"labels.{number}.xlsx") for number in count(1))
     path = Path(out) if out else next(name for name in names if not name.exists())
     try:
-        write_sheet(path, plan, rows)
+        with Store.open(folder) as store:
+            write_sheet(path, plan, rows, store.image)
     except OSError as error:
         problem = "it exists, and may hold labels" if path.exists() else error.strerror
         raise BadInput.at(

@@ -1,15 +1,17 @@
 """The workbook that a person labels. It shows no verdict, which would sway them."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from harness.core.result import Result
-from harness.core.strict_json import as_text
+from harness.core.strict_json import as_text, unescaped
 from harness.features.calibrate.labels import ANSWER_HASH, HUMAN, NOT_ASKED, REPEAT, answer_hash
 from harness.plan.plan import Plan
 from harness.report.render.cells import HEADER, LINE_HEIGHT, RULED, Pen, lines_of, plain, toned, width_of
+from harness.report.render.pictures import PICTURE_HEIGHT, Album, paste, pictures_width
+from harness.report.row import keyed_lines
 from harness.report.words import Words, load_words
 from harness.verdicts.questions import items_of, row_names
 
@@ -32,19 +34,23 @@ _MOST_LINES = 26
 # Excel's limits for a drop-down list and its hint.
 _LONGEST_HINT = 255
 _MOST_CHOICES = 60
+# A person judges by the picture, and may enlarge it.
+_ZOOM, _SHARP = 2, 1024
 
 
-def write_sheet(path: Path, plan: Plan, rows: Sequence[Result]) -> None:
-    """Raises OSError, as it does for a file that exists."""
+def write_sheet(path: Path, plan: Plan, rows: Sequence[Result], image: Callable[[str], bytes]) -> None:
+    """`image` gives a picture by its hash. Raises OSError, as it does for a file that exists."""
     from xlsxwriter import Workbook
 
-    content = io.BytesIO()
+    content, album = io.BytesIO(), Album(path.parent)
+    pictures = [album.thumbnails((image(each.hash) for each in row.case.images), _SHARP) for row in rows]
     with Workbook(content, {"in_memory": True}) as book:
         sheets = _Sheets(book, plan)
-        sheets.write_rows(rows)
+        sheets.write_rows(rows, pictures)
         sheets.write_guide()
+    album.close()
     with path.open("xb") as file:
-        file.write(content.getvalue())
+        file.write(content.getbuffer())
 
 
 class _Sheets:
@@ -52,10 +58,18 @@ class _Sheets:
         self._book, self._plan, self._words = book, plan, measuring_words(plan)
         self._pen = Pen(book, self._words)
 
-    def write_rows(self, rows: Sequence[Result]) -> None:
-        sheet, columns = self._book.add_worksheet(self._words("labels.sheet")), self._columns(rows)
-        self._write_table(sheet, columns)
+    def write_rows(self, rows: Sequence[Result], pictures: list[list[Path]]) -> None:
+        sheet, most = self._book.add_worksheet(self._words("labels.sheet")), max(map(len, pictures))
+        columns = self._columns(rows, has_pictures=most > 0)
+        self._write_table(
+            sheet, columns, {row: PICTURE_HEIGHT * _ZOOM for row, each in enumerate(pictures, 1) if each}
+        )
         titles = list(columns)
+        if most:
+            column = titles.index(self._words("labels.pictures"))
+            sheet.set_column(column, column, pictures_width(most * _ZOOM))
+            for row, files in enumerate(pictures, 1):
+                paste(sheet, row, column, files, _ZOOM)
         for name in self._plan.prompt.judged_names:
             column = titles.index(HUMAN + name)
             sheet.data_validation(1, column, len(rows), column, self._choices(name))
@@ -70,18 +84,26 @@ class _Sheets:
         lines += [(name, *level) for name in self._plan.prompt.judged_names for level in self._meanings(name)]
         titles = (words(f"labels.{key}") for key in ("check", "level", "meaning"))
         columns = dict(zip(titles, map(list, zip(*lines, strict=True)), strict=True))
-        self._write_table(self._book.add_worksheet(words("labels.guide")), columns)
+        self._write_table(self._book.add_worksheet(words("labels.guide")), columns, {})
 
-    def _columns(self, rows: Sequence[Result]) -> dict[str, list[Any]]:
-        words = self._words
+    def _columns(self, rows: Sequence[Result], *, has_pictures: bool) -> dict[str, list[Any]]:
+        words, dataset = self._words, self._plan.settings.dataset
+        pasted = dataset.images if dataset and has_pictures else ()
+        inputs = ({key: value for key, value in row.case.input.items() if key not in pasted} for row in rows)
+        is_dialogue = self._plan.leads_dialogue or any(row.case.turns for row in rows)
         shown: dict[str, list[Any]] = {
-            words("labels.input"): [_lines(row.case.input) for row in rows],
+            words("labels.input"): list(map(_lines, inputs)),
             words("labels.truth"): [_lines(row.case.ground_truth) for row in rows],
+            words("labels.dialogue" if is_dialogue else "labels.calls"): [
+                "\n".join(self._steps(row)) for row in rows
+            ],
             words("labels.answer"): [row.answer.scored_text if row.answer else "" for row in rows],
         }
         columns: dict[str, list[Any]] = {"id": [row.case.id for row in rows]}
         if self._plan.settings.repeats > 1:
             columns[REPEAT] = [row.repeat for row in rows]
+        if has_pictures:
+            columns[words("labels.pictures")] = [None] * len(rows)
         columns |= {title: cells for title, cells in shown.items() if any(cells)}
         for checklist in self._plan.prompt.checklists:
             found = (items_of(checklist, row_names(self._plan.prompt, row.case, row.answer)) for row in rows)
@@ -94,7 +116,23 @@ class _Sheets:
         }
         return columns | {ANSWER_HASH: list(map(answer_hash, rows))}
 
-    def _write_table(self, sheet: Any, columns: dict[str, list[Any]]) -> None:
+    def _steps(self, row: Result) -> Iterator[str]:
+        """All that came before the answer."""
+        words, turns = self._words, row.answer.turns if row.answer else ()
+        if not any(turn.asked for turn in turns):  # a recorded answer has the script alone
+            yield from (words.labelled(words("labels.user"), _lines(said)) for said in row.case.turns)
+        for number, turn in enumerate(turns, 1):
+            if turn.asked:
+                yield words.labelled(words("labels.user"), turn.asked)
+            for call in turn.tool_calls:
+                result = "" if call.result is None else f" → {as_text(call.result)}"
+                yield words.labelled(
+                    words("labels.tool"), f"{call.name}({as_text(call.arguments or {})}){result}"
+                )
+            if number < len(turns):
+                yield words.labelled(words("labels.agent"), unescaped(turn.text))
+
+    def _write_table(self, sheet: Any, columns: dict[str, list[Any]], least: dict[int, float]) -> None:
         heights: dict[int, int] = {}
         for column, (title, cells) in enumerate(columns.items()):
             values = [plain(value, self._words) for value in (title, *cells)]
@@ -105,7 +143,7 @@ class _Sheets:
                 self._pen.write(sheet, (row, column), value, RULED | (style if row else HEADER))
                 heights[row] = max(heights.get(row, 1), lines_of(value, width))
         for row, lines in heights.items():
-            sheet.set_row(row, LINE_HEIGHT * min(lines, _MOST_LINES) + 6)
+            sheet.set_row(row, max(LINE_HEIGHT * min(lines, _MOST_LINES) + 6, least.get(row, 0)))
 
     def _choices(self, name: str) -> dict[str, Any]:
         levels = level_names(self._plan, name)
@@ -139,6 +177,4 @@ class _Sheets:
 
 
 def _lines(value: Any) -> str:
-    if isinstance(value, dict):
-        return "\n".join(f"{key}: {as_text(member)}" for key, member in value.items())
-    return "" if value is None else as_text(value)
+    return "" if value is None else keyed_lines(value)

@@ -25,12 +25,11 @@ from harness.dataset.grid import EVIDENCE, UNCONFIRMED
 from harness.dataset.pictures.images import Images
 from harness.dataset.pictures.pasted import PASTED_NAME
 from harness.dataset.records import Record, Records, Slot, bare
+from harness.features.curate.own_workbook import FormattedWorkbook, FormattingLost
 from harness.features.curate.pictures import Pasted, Readers
 from harness.features.curate.write import (
     FORMATS,
     Converted,
-    FormattedWorkbook,
-    FormattingLost,
     require_free,
     write_dataset,
 )

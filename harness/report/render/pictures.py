@@ -68,14 +68,14 @@ def can_paste(file: Path) -> bool:
         return False
 
 
-def paste(sheet: Any, row: int, column: int, files: Iterable[Path]) -> None:
+def paste(sheet: Any, row: int, column: int, files: Iterable[Path], zoom: int = 1) -> None:
     """Side by side within the cell, so that they are sorted and filtered with their row."""
     from xlsxwriter.image import Image
 
     for index, image in enumerate(map(Image, files)):
-        scale = _SIDE / max(image.width, image.height)
+        scale = zoom * _SIDE / max(image.width, image.height)
         options = {
-            "x_offset": index * (_SIDE + 2 * _MARGIN) + _MARGIN,
+            "x_offset": index * zoom * (_SIDE + 2 * _MARGIN) + _MARGIN,
             "y_offset": _MARGIN,
             "x_scale": max(scale, 2 / image.width) * image.x_dpi / 96,
             "y_scale": max(scale, 2 / image.height) * image.y_dpi / 96,

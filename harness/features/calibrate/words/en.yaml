@@ -4,6 +4,12 @@ labels:
   guide: Guide
   input: Input
   truth: Ground truth
+  pictures: Pictures
+  dialogue: Dialogue
+  calls: Tool calls
+  user: User
+  agent: Agent
+  tool: Tool
   answer: Answer
   check: Rule or rubric
   level: Label

@@ -4,6 +4,12 @@ labels:
   guide: 说明
   input: 输入
   truth: 参考答案
+  pictures: 图片
+  dialogue: 对话
+  calls: 工具调用
+  user: 用户
+  agent: Agent
+  tool: 工具
   answer: 回答
   check: 规则或评分标准
   level: 标注值
