@@ -72,7 +72,9 @@ def _next_steps(made: "Draft") -> list[str]:
             f"  harness check {made.plan}",
         ]
     lines.append("It passes `harness check`. Read the targets and rubrics: they are a model's guesses.")
-    if made.dataset:
+    if not made.dataset:
+        lines.append(f"To see where each of your columns goes: harness check {made.plan}")
+    else:
         lines.append(
             f"So are the labels. Correct them in {made.dataset}, and clear each row's model_labelled."
         )

@@ -333,3 +333,21 @@ def test_a_file_that_is_not_there_is_named_before_any_call(space, serve, option)
     server = serve()
     made = draft(space, option, "absent.csv")
     assert (made.code, server.requests, new_files()) == (2, [], set()) and "absent.csv" in made.err
+
+
+def test_for_the_embedded_model_code_designs_the_measures_of_an_own_sheet(space, serve, monkeypatch):
+    server = serve()
+    said = {
+        "goal": "Sort them.",
+        "columns": {"team": "团队", "urgent": "人工结论"},
+        "true_when": {"urgent": "加急"},
+    }
+    server.respond = lambda _: json.dumps(said)
+    Path("models.yaml").unlink()
+    space.write("triage.md", 'Reply with JSON: {"team": "billing or shipping", "urgent": true, "why": "…"}')
+    stand_in = {DEFAULT_MODEL: nullcontext(LocalServer(server.url_for("compatible"), "dummy-key"))}
+    monkeypatch.setattr("harness.models.providers.local.serve", stand_in.__getitem__)
+    made = draft(space, "--dataset", space.sheet(OWN_SHEET))
+    assert (made.code, made.json["calls"]) == (0, 1)
+    measures = {metric.text for metric in sound_plan(PLAN, None).metrics}
+    assert measures >= {"accuracy(team)", "precision(urgent)", "recall(urgent)"}

@@ -162,16 +162,16 @@ class Proposals(Part):
 
 
 def cases_schema(design: Design) -> Schema:
-    labels = {"ground_truth": _object_of(design.labels)} if design.labels else {}
-    fields = {"input": _object_of(design.inputs), "evidence": _TEXT, **labels, "tags": _SCHEMAS["list"]}
-    return _object({"cases": {"type": "array", "items": _object(fields)}})
+    labels = {"ground_truth": _schema_of(design.labels)} if design.labels else {}
+    fields = {"input": _schema_of(design.inputs), "evidence": _TEXT, **labels, "tags": _SCHEMAS["list"]}
+    return object_of({"cases": {"type": "array", "items": object_of(fields)}})
 
 
-def _object_of(keys: Sequence[CaseKey]) -> Schema:
-    return _object({key.name: _SCHEMAS[key.type] for key in keys})
+def _schema_of(keys: Sequence[CaseKey]) -> Schema:
+    return object_of({key.name: _SCHEMAS[key.type] for key in keys})
 
 
-def _object(properties: dict[str, Schema]) -> Schema:
+def object_of(properties: dict[str, Schema]) -> Schema:
     return {"type": "object", "properties": properties}
 
 

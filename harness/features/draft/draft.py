@@ -26,7 +26,7 @@ from harness.features.draft.design import (
     sheet_to_label,
 )
 from harness.features.draft.outline import Layout, Outline, name_for
-from harness.features.draft.sheet import SheetDesign
+from harness.features.draft.sheet import Matches, SheetDesign, ShortDraft
 from harness.features.workspace.reference import reference
 from harness.features.workspace.workspace import check
 from harness.models.providers import is_embedded
@@ -62,7 +62,10 @@ class Drafter:
 
     async def draft(self, session: Session) -> None:
         """Each round leaves its files on disk, so that nothing is lost if the next one fails."""
-        design: Design | None = None
+        if design := await self._short_design(session):
+            self.rounds += 1
+            self._write_texts(design)
+            return
         faults: Sequence[Fault] = ()
         findings: list[str] = []
         while self.rounds < MOST_ROUNDS:
@@ -79,6 +82,16 @@ class Drafter:
             last, findings = findings, list(dict.fromkeys(map(self._finding, faults)))[:_MOST_FINDINGS]
             if not faults or findings == last:
                 return
+
+    async def _short_design(self, session: Session) -> Design | None:
+        if not (self.assistant.is_embedded and (sheet := self.outline.sheet)):
+            return None
+        short = ShortDraft(sheet, self.outline.agent_prompt.text, self.layout.plan.stem)
+        if not short.is_possible:
+            return None
+        self.on_step("Matching the sheet's columns to the answer's fields.")
+        request = self._say("match_request", sheet=sheet)
+        return short.design(await self.assistant.ask(session, say("matcher"), request, Matches, short.schema))
 
     async def _design(self, session: Session, earlier: Design | None, findings: Sequence[str]) -> Design:
         system = say("designer", reference=reference(("measures", "checks")))
