@@ -33,6 +33,7 @@ class AgentKeys(Connection):
 
     name: str = "agent"
     user: str | None = None
+    history: str | None = None
     tools: Any = None
     """Read by agents/tools.py, as a case's own are."""
     max_steps: Count = 10

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from harness.checks.syntax import Check
 from harness.core.errors import Faults
@@ -21,6 +21,9 @@ from harness.plan.rules import (
 from harness.plan.weights import Weights
 from harness.plan.when import Whens
 
+if TYPE_CHECKING:
+    from harness.plan.prompts import AgentPrompt
+
 SCHEMA_HEADINGS = ("outputschema", "输出schema", "輸出schema")
 
 Part = Rule | Rubric | Checklist
@@ -34,7 +37,7 @@ class PlanFacts:
     """For its template."""
     edition: int
     language: str
-    agent_prompt: str | None
+    agent_prompt: "AgentPrompt | None"
 
 
 @dataclass(frozen=True)

@@ -181,8 +181,8 @@ def load_plan(source: PlanSource, faults: Faults) -> Plan:
     error_rows = _ERRORS.rows(sections, front.line, faults)
     errors = {plain(row.cells["code"]): row.cells["meaning"] for row in error_rows}
     names = _template_names(settings) | {"title": title, "goal": goal, "errors": errors}
-    agent_prompt = _agent_prompt(front, settings, files, faults)
-    facts = PlanFacts(names, source.edition, language, agent_prompt.text if agent_prompt else None)
+    agent_prompt = _agent_prompt(front, settings, files, source.edition, faults)
+    facts = PlanFacts(names, source.edition, language, agent_prompt)
     prompt = _evaluator_prompt(front, settings, files, facts, faults)
     metrics = _metrics(sections, front, settings, prompt, faults)
     meanings = settings.dataset.values if settings.dataset else {}
@@ -237,10 +237,12 @@ def _evaluator_prompt(
         return None
 
 
-def _agent_prompt(front: FrontMatter, settings: Settings, files: Files, faults: Faults) -> AgentPrompt | None:
+def _agent_prompt(
+    front: FrontMatter, settings: Settings, files: Files, edition: int, faults: Faults
+) -> AgentPrompt | None:
     try:
         name = settings.agent.prompt
-        return read_agent_prompt(name, front.where("agent", "prompt"), files) if name else None
+        return read_agent_prompt(name, front.where("agent", "prompt"), files, edition) if name else None
     except BadInput as bad:
         faults.add(bad)
         return None

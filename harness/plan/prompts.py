@@ -8,12 +8,15 @@ from typing import Any
 
 import jinja2
 from jinja2.sandbox import ImmutableSandboxedEnvironment
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, InstanceOf
 
+from harness.agents.templates import RowTemplate
 from harness.checks.syntax import AGENT_PROMPT, CONSTANTS, LATE_NAMES, ROW_NAMES, Check
 from harness.core.errors import BadInput, Faults
 from harness.core.loose_json import read_at
+from harness.core.strict_json import as_text
 from harness.core.text import digest, fold, normal_name
+from harness.core.values import as_boolean
 from harness.plan.body import SCHEMA_HEADINGS, Part, PlanFacts, checks_of, is_judged, read_body
 from harness.plan.checklists import Checklist
 from harness.plan.front_matter import Files, FrontMatter, beside, split_front_matter
@@ -112,10 +115,18 @@ class AgentPrompt(BaseModel, frozen=True):
     file: str
     text: str
     version: str | None = None
+    template: InstanceOf[RowTemplate] | None = None
 
     @property
     def hash(self) -> str:
-        return digest(self.text)
+        return digest(f"template\n{self.text}" if self.template else self.text)
+
+    def filled(self, inputs: Mapping[str, Any]) -> str:
+        """Raises ValueError."""
+        try:
+            return as_text(self.template.fill(inputs)) if self.template else self.text
+        except ValueError as error:
+            raise ValueError(f"agent.prompt cannot be filled in: {error}") from None
 
 
 class EvaluatorPrompt(BaseModel, frozen=True):
@@ -131,7 +142,7 @@ class EvaluatorPrompt(BaseModel, frozen=True):
     checklists: tuple[Checklist, ...] = ()
     output_schema: Schema | None = None
     lists: dict[str, tuple[str, ...]] = {}
-    agent_prompt: str | None = None
+    agent_prompt: AgentPrompt | None = None
     """The agent's, for Checks."""
     places: dict[tuple[str, str], str] = {}
     """By part and Check: the line of the setting that gave it."""
@@ -186,7 +197,7 @@ class EvaluatorPrompt(BaseModel, frozen=True):
         return bool(self.scales or self.output_schema)
 
 
-def read_agent_prompt(name: str, named_at: str, files: Files) -> AgentPrompt:
+def read_agent_prompt(name: str, named_at: str, files: Files, edition: int = 1) -> AgentPrompt:
     text = files.read(name, named_at)
     try:
         front, body = split_front_matter(text, files.label(name))
@@ -195,9 +206,14 @@ def read_agent_prompt(name: str, named_at: str, files: Files) -> AgentPrompt:
             raise
         front, body = FrontMatter(name), text  # the dashes only rule off the prompt's own first lines
     version = front.values.get("version")
-    return AgentPrompt(
-        file=name, text=text if body == text else body.lstrip("\n"), version=version and str(version)
-    )
+    prompt, template = text if body == text else body.lstrip("\n"), None
+    if edition > 1 and as_boolean(front.values.get("template")):
+        try:
+            template = RowTemplate(prompt)
+        except ValueError as error:
+            line = body.count("\n") - prompt.count("\n") + getattr(error.__context__, "lineno", 1)
+            raise BadInput.at(front.line(line), str(error)) from None
+    return AgentPrompt(file=name, text=prompt, version=version and str(version), template=template)
 
 
 def read_evaluator_prompt(
@@ -218,7 +234,10 @@ def read_evaluator_prompt(
     parts = [part for each in bodies for part in each.parts]
     _check_names(parts, settings, faults)
     asking = [check for part in parts if is_judged(part) for check in checks_of(part)]
-    read = {key: f"{words}" for key, words in ({AGENT_PROMPT: plan.agent_prompt} | lists).items()}
+    read = {
+        key: f"{words}"
+        for key, words in ({AGENT_PROMPT: plan.agent_prompt and plan.agent_prompt.hash} | lists).items()
+    }
     judged = [line for each in bodies for line in each.judged]
     judged += [words for key, words in read.items() if any(check.reads(key) for check in asking)]
     seen = [] if set(settings.sees) == set(SEEN_BY_DEFAULT) else [f"\nsees {sorted(settings.sees)}"]

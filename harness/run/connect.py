@@ -104,13 +104,14 @@ def check_agent(plan: Plan, faults: Faults, *, for_run: bool) -> None:
 
 def check_system_prompt(plan: Plan, names: Collection[str], faults: Faults) -> None:
     """`names` are the dotted paths that the cases have."""
-    text = plan.agent_prompt.text if plan.agent_prompt and plan.settings.agent.model else ""
+    prompt = plan.agent_prompt
+    text = prompt.text if prompt and not prompt.template and plan.settings.agent.model else ""
     for name in _PLACEHOLDER.findall(text):
         if f"input.{name}" in names:
             faults.warn(
                 plan.front.where("agent", "prompt"),
                 f"the system prompt is sent as it is, so {{{{{name}}}}} in it is not filled in. "
-                "Move that part to agent.user, which is a template.",
+                "Move that part to agent.user, or put `template: true` in the prompt's front matter.",
             )
 
 

@@ -7,6 +7,8 @@ from typing import Any
 from uuid import NAMESPACE_OID, uuid5
 
 from harness.agents.agent import Agent, Inputs, request_with_images
+from harness.agents.history import Said, earlier_messages, history_path
+from harness.agents.kinds.model import without, without_tools
 from harness.agents.templates import RowTemplate
 from harness.agents.tools import Steps, Toolbox, case_tools
 from harness.core.calls import Failure, Purpose, Reply, Request, Service
@@ -38,18 +40,34 @@ def _said(turn: Any, key: str) -> Inputs:
 
 def trial_inputs(plan: Plan, case: Case) -> list[Inputs]:
     """What the agent's templates will be filled with, as far as a case can tell. Raises ValueError."""
-    turns = scripted(plan, case)
-    if not turns:
-        unsaid = {name: "" for name in plan.prompt.settings.arguments if name not in case.input}
-        if not plan.leads_dialogue:
-            return [case.input]
-        turns = [unsaid]
-    if plan.settings.agent.model:
-        return [case.input | turns[0]]
-    for key in (HISTORY, CONVERSATION_ID):
-        if key in case.input:
+    agent, turns = plan.settings.agent, scripted(plan, case)
+    earlier = earlier_messages(agent.history, case.input)
+    if not turns and plan.leads_dialogue:
+        turns = [{name: "" for name in plan.prompt.settings.arguments if name not in case.input}]
+    if agent.model:
+        inputs = case.input | next(iter(turns), {})
+        if plan.agent_prompt:
+            plan.agent_prompt.filled(inputs)
+        if agent.history and not (agent.user or _news(plan, inputs) or _ends_with_user(earlier)):
+            raise ValueError(f'nothing is said after "{agent.history}". End it with a message of the user.')
+        return [inputs]
+    if not (turns or agent.history):
+        return [case.input]
+    for key in (HISTORY, CONVERSATION_ID) if turns else ():
+        if key in case.input and (key,) != history_path(agent.history or ""):
             raise ValueError(f'in a dialogue the runtime gives the agent "{key}". Rename this input.')
-    return [case.input | said | {HISTORY: [], CONVERSATION_ID: ""} for said in turns]
+    return [{CONVERSATION_ID: ""} | case.input | said | {HISTORY: earlier} for said in turns or [{}]]
+
+
+def _news(plan: Plan, inputs: Inputs) -> Inputs:
+    """The input without its id, its tools and its earlier messages."""
+    agent = plan.settings.agent
+    kept = without(without_tools(agent.tools, inputs), history_path(agent.history or ""))
+    return {name: value for name, value in kept.items() if name not in ID_KEYS}
+
+
+def _ends_with_user(messages: list[Said]) -> bool:
+    return bool(messages) and messages[-1]["role"] == "user"
 
 
 @dataclass
@@ -99,35 +117,44 @@ class Conversation:
         return outcome
 
     def _request(self, said: Inputs) -> Request:
-        inputs, settings = self.case.input | said, self.plan.settings
-        if self._is_dialogue and not settings.agent.model:
-            inputs |= {HISTORY: self._history(), CONVERSATION_ID: str(uuid5(NAMESPACE_OID, self.name))}
-        elif self._is_dialogue:
-            return self._next_message(said)
-        return self._with_images(inputs)
+        inputs, agent = self.case.input | said, self.plan.settings.agent
+        if not agent.model:
+            inputs |= {HISTORY: self._history()} if self._is_dialogue or agent.history else {}
+            inputs |= {CONVERSATION_ID: str(uuid5(NAMESPACE_OID, self.name))} if self._is_dialogue else {}
+            return self._with_images(inputs)
+        request = self._with_images(inputs)
+        assert isinstance(request, ChatRequest)
+        whole = request.messages[0]
+        assert isinstance(whole, UserMessage)
+        earlier = [] if self._turns else self._history()
+        if agent.history and not (agent.user or self._turns):
+            news = _news(self.plan, inputs)
+            text = in_words(news) if news or not _ends_with_user(earlier) else earlier.pop()["content"]
+        else:
+            text = self._next_message(said, whole.text) if self._is_dialogue else whole.text
+        messages = [(UserMessage if m["role"] == "user" else Reply)(text=m["content"]) for m in earlier]
+        system = self.plan.agent_prompt.filled(inputs) if self.plan.agent_prompt else request.system
+        last = UserMessage(text, () if self._turns else whole.images)
+        return replace(request, system=system, messages=(*messages, last))
 
     def _with_images(self, inputs: Inputs) -> Request:
         dataset = self.plan.settings.dataset
         return request_with_images(self.agent, inputs, dataset.images if dataset else (), self.image_urls)
 
-    def _history(self) -> list[dict[str, str]]:
-        said = (pair for turn in self._turns for pair in (("user", turn.asked), ("assistant", turn.text)))
-        return [{"role": role, "content": text} for role, text in said]
+    def _history(self) -> list[Said]:
+        messages = earlier_messages(self.plan.settings.agent.history, self.case.input)
+        for turn in self._turns:
+            messages += [{"role": "user", "content": turn.asked}, {"role": "assistant", "content": turn.text}]
+        return messages
 
-    def _next_message(self, said: Inputs) -> ChatRequest:
+    def _next_message(self, said: Inputs, whole: str) -> str:
         """The case's other input goes with the first message alone, unless `agent.user` frames each."""
-        inputs, user = self.case.input | said, self.plan.settings.agent.user
-        request = self._with_images(inputs)
-        assert isinstance(request, ChatRequest)
-        whole = request.messages[0]
-        assert isinstance(whole, UserMessage)
+        user = self.plan.settings.agent.user
         if user and _names_in(user) & said.keys():
-            text = whole.text
-        elif self._turns or (not user and inputs.keys() - said.keys() <= set(ID_KEYS)):
-            text = in_words(said)
-        else:
-            text = f"{whole.text}\n\n{in_words(said)}" if user else whole.text
-        return replace(request, messages=(UserMessage(text, () if self._turns else whole.images),))
+            return whole
+        if self._turns or (not user and self.case.input.keys() - said.keys() <= set(ID_KEYS)):
+            return in_words(said)
+        return f"{whole}\n\n{in_words(said)}" if user else whole
 
     @cached_property
     def _steps(self) -> Steps:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+from harness.agents.history import history_path
 from harness.checks.syntax import CASE_NAMES, EACH, values_at
 from harness.core.calls import Exchange
 from harness.core.case import Case, roots_of
@@ -97,6 +98,8 @@ class DatasetCheck:
         for tool in plan.tools:
             read = tool.template.names - {"arguments", *tool.properties} if tool.template else set()
             self._unseen |= {("input", name): plan.front.where("agent", "tools") for name in sorted(read)}
+        if (history := plan.settings.agent.history) and plan.calls_agent:
+            self._unseen[("input", *history_path(history))] = plan.front.where("agent", "history")
         self._names: dict[str, None] = {}
 
     def add(self, case: Case) -> None:

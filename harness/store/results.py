@@ -53,7 +53,7 @@ def shapes_of(store: Store, own: Plan, under: Plan | None = None) -> Shapes:
 def agent_record(plan: Plan) -> AgentRecord:
     """Of a stored plan, whose secrets are hidden."""
     kind, prompt_hash = plan.agent_kind, plan.agent_prompt.hash if plan.agent_prompt else None
-    shaping = {*plan.settings.agent.kinds, "params", "user", "tools", "max_steps", "trace"}
+    shaping = {*plan.settings.agent.kinds, "params", "user", "history", "tools", "max_steps", "trace"}
     keys = plan.settings.agent.model_dump(
         mode="json", include=shaping, exclude={"http": {"url", "headers"}}, exclude_defaults=True
     )

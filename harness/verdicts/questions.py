@@ -1,5 +1,6 @@
 """What a row's judges are asked: a question about the whole row, and one for each item asked alone."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -13,6 +14,7 @@ from harness.core.result import Answer, Verdict
 from harness.core.strict_json import as_text
 from harness.core.text import digest, well_formed
 from harness.core.values import as_boolean
+from harness.dataset.columns import ID_KEYS
 from harness.plan.checklists import Checklist
 from harness.plan.plan import Plan
 from harness.plan.prompts import EvaluatorPrompt
@@ -29,7 +31,11 @@ def row_names(
 ) -> dict[str, Any]:
     """What a Check may read."""
     names = relabelled(roots_of(case), prompt.meanings)
-    names |= {"verdict": verdict and verdict.fields, AGENT_PROMPT: prompt.agent_prompt}
+    names |= {"verdict": verdict and verdict.fields}
+    if prompt.agent_prompt and AGENT_PROMPT in prompt.names_read:
+        names[AGENT_PROMPT] = prompt.agent_prompt.text
+        with suppress(ValueError):  # it may read what only a turn of a dialogue says
+            names[AGENT_PROMPT] = prompt.agent_prompt.filled(case.input)
     if answer:
         calls = answer.calls
         names |= {"output": answer.output, "text": answer.scored_text, "latency": answer.latency}
@@ -41,10 +47,11 @@ def row_names(
 
 def _turns(case: Case, answer: Answer) -> list[dict[str, Any]]:
     """Outside a dialogue, the user said the case's input."""
+    asked = in_words({key: value for key, value in case.input.items() if key not in ID_KEYS})
     texts = [*(THINKING.removed_from(turn.text) for turn in answer.turns[:-1]), answer.scored_text]
     return [
         {
-            "user": turn.asked or in_words(case.input),
+            "user": turn.asked or asked,
             "text": text,
             "calls": [c.as_json() for c in turn.tool_calls],
         }

@@ -11,6 +11,7 @@ import pytest
 import yaml
 
 from harness.metrics.measures import measures
+from tests.support.judging import tagged
 from tests.support.model_server import CallTool, ModelServer
 from tests.support.workspace import ROOT, model
 
@@ -80,14 +81,14 @@ def serve(workspace):
         yield serve
 
 
-@pytest.mark.parametrize("name", [*EXAMPLES, "order_support", "quickstart"])
+@pytest.mark.parametrize("name", [*EXAMPLES, "order_support", "rag", "quickstart"])
 def test_an_example_passes_check_with_no_key(workspace, name):
     checked = workspace.harness("check", f"plans/{name}.md", "--json")
     assert (checked.code, checked.json["errors"]) == (0, [])
     assert all("API_KEY" in json.dumps(warning) for warning in checked.json["warnings"])
 
 
-@pytest.mark.parametrize("name", [*EXAMPLES, "order_support"])
+@pytest.mark.parametrize("name", [*EXAMPLES, "order_support", "rag"])
 def test_the_cases_are_marked_as_model_labelled_and_boundaries_have_evidence(name):
     cases = cases_of(name)
     boundaries = [case for case in cases if {"boundary", "边界"} & set(case["tags"])]
@@ -165,6 +166,8 @@ def test_the_documented_commands_find_the_flaw_of_the_first_prompt(workspace, se
     page = (ROOT / "docs" / "examples.md").read_text(encoding="utf-8")
     ran = {}
     for line in re.findall(r"^harness (.*)", page, re.M):
+        if "rag" in line:
+            continue
         serve("numeric_extraction") if "numeric" in line else serve("classification", obey)
         ran[line.split()[0]] = last = workspace.harness(*shlex.split(line), "--json")
         assert last.code in (0, 1), last.out
@@ -190,3 +193,18 @@ def test_the_agent_with_tools_is_scored_on_its_steps(workspace, serve, is_gullib
     failed = {row["id"]: row["errors"] for row in ran.results if row["status"] != "passed"}
     assert failed == ({"20": ["WRONG_ACTION", "OVER_LIMIT"]} if is_gullible else {})
     assert ran.code == is_gullible and ran.metric("rate(within_cost)")["n"] == len(cases)
+
+
+def test_the_rag_example_also_runs_with_a_live_agent(workspace, serve):
+    def respond(seen):
+        if not seen.schema:
+            return seen.system.partition("\n- ")[2].partition("\n")[0]  # the first passage
+        (field,) = seen.schema["properties"]
+        return json.dumps({field: tagged(seen, "item") in (tagged(seen, "source") or tagged(seen, "answer"))})
+
+    serve("rag").respond = respond
+    plan = (workspace.root / "plans/rag.md").read_text(encoding="utf-8")
+    workspace.write("plans/rag.md", re.sub(r"  recorded: .*\n.*\n", "", plan).replace("  # ", "  "))
+    ran = workspace.run("--limit", 3, plan="plans/rag.md")
+    assert ran.results[0]["text"] == cases_of("rag")[0]["context"][0]
+    assert ran.value("mean(faithfulness)") == 1 and ran.results[2]["checks"]["context_recall"] == 0

@@ -25,14 +25,17 @@ class ModelAgent(AgentKind[str]):
         user = RowTemplate(settings.user)
 
         def request(inputs: Inputs) -> ChatRequest:
-            unsaid = tools_path(settings.tools, inputs) if isinstance(settings.tools, str) else ()
-            said = user.fill(inputs) if settings.user else _without(inputs, unsaid)
+            said = user.fill(inputs) if settings.user else without_tools(settings.tools, inputs)
             return ChatRequest(self.prompt, (UserMessage(as_text(said)),))
 
         return request
 
 
-def _without(inputs: Inputs, path: tuple[str, ...]) -> Inputs:
+def without_tools(tools: object, inputs: Inputs) -> Inputs:
+    return without(inputs, tools_path(tools, inputs) if isinstance(tools, str) else ())
+
+
+def without(inputs: Inputs, path: tuple[str, ...]) -> Inputs:
     if len(path) > 1 and isinstance(inputs.get(path[0]), dict):
-        return inputs | {path[0]: _without(inputs[path[0]], path[1:])}
+        return inputs | {path[0]: without(inputs[path[0]], path[1:])}
     return {key: value for key, value in inputs.items() if (key,) != path}

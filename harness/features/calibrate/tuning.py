@@ -412,7 +412,7 @@ def _fixed_parts(prompt: EvaluatorPrompt) -> dict[str, dict[str, Any]]:
     parts: dict[str, dict[str, Any]] = {}
 
     def fix(kind: str, part: Rule | Rubric | Checklist, fixed: dict[str, Any]) -> None:
-        named = (fixed | {"When": part.when}).items()
+        named = (fixed | {"When": part.when, "Weight": part.weight}).items()
         parts[f'the {kind} "{part.name}"'] = {k: v.text if isinstance(v, Check) else v for k, v in named}
 
     for rule in prompt.rules:
@@ -420,7 +420,8 @@ def _fixed_parts(prompt: EvaluatorPrompt) -> dict[str, dict[str, Any]]:
     for rubric in prompt.rubrics:
         fix("rubric", rubric, {"scale": rubric.scale, "Pass": rubric.pass_level})
     for each in prompt.checklists:
-        fix("checklist", each, {"Items": each.items, "Pass": each.pass_share, "Ask": each.asks_each})
+        given = {"Given": {tag: check.text for tag, check in each.given.items()}}
+        fix("checklist", each, {"Items": each.items, "Pass": each.pass_share, "Ask": each.asks_each} | given)
     if prompt.output_schema:
         parts["the Output schema"] = {"fields": _without_prose(prompt.output_schema)}
     return parts

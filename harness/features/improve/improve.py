@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from harness.agents.templates import RowTemplate
 from harness.core.errors import BadInput, Faults, RunStopped
 from harness.features.compare.compare import RunPair, compare
 from harness.features.compare.comparison import Comparison
@@ -82,6 +83,7 @@ class _AgentSubject:
                 plan.front.where("dataset"), f"{problem} `harness dataset generate` writes more."
             )
         self._dataset_hash, self._version = digest.hash, prompt.version
+        self._template = prompt.template
         self.plan = self.writer = plan
         self.file, self.text = prompt.file, prompt.text
         self.instructions = worded("rewriter.md", plan=plan, criteria=criteria_of(plan.prompt))
@@ -90,10 +92,18 @@ class _AgentSubject:
         self.calls_a_case: float = (1 + judging) * plan.settings.repeats
 
     def admitted(self, text: str) -> tuple[str, Sequence[str]]:
+        try:
+            if self._template and RowTemplate(text).names != self._template.names:
+                return text, [
+                    f"Its template must read just these: {', '.join(sorted(self._template.names))}."
+                ]
+        except ValueError as error:
+            return text, [str(error)]
         return text, ()
 
     def file_text(self, text: str, path: Path) -> str:
-        return f"---\n{raised_version(self._version)}\n---\n{text}\n"
+        template = "template: true\n" if self._template else ""
+        return f"---\n{raised_version(self._version)}\n{template}---\n{text}\n"
 
     def source(self, text: str, path: Path) -> PlanSource:
         return self.plan.source.overridden({"agent.prompt": path})

@@ -22,6 +22,7 @@ from harness.models.settings import Connection
 from harness.plan import requirements, source
 from harness.plan.body import SCHEMA_HEADINGS
 from harness.plan.front_matter import _model_in
+from harness.plan.library import shipped
 from harness.plan.load import _ERRORS, _GOAL_HEADINGS, _template_names
 from harness.plan.markdown import TableFormat
 from harness.plan.metric_table import _METRICS
@@ -58,6 +59,7 @@ def inventory() -> dict[str, Any]:
         ),
         "headings": {"Goal": _GOAL_HEADINGS, "Output schema": SCHEMA_HEADINGS},
         "tables": tables,
+        "library": shipped(),
     }
 
 
@@ -89,7 +91,7 @@ def _default(field: FieldInfo) -> str:
     return as_text(field.default) if isinstance(field.default, str | int | float) else ""
 
 
-PARTS = ("opening", "plan", "measures", "prompt", "checks", "errors", "spellings")
+PARTS = ("opening", "plan", "measures", "prompt", "library", "checks", "errors", "spellings")
 
 
 def descriptions() -> dict[str, dict[str, str]]:
@@ -105,7 +107,7 @@ def descriptions() -> dict[str, dict[str, str]]:
 def reference(parts: Sequence[str] = PARTS) -> str:
     """As Markdown."""
     templates = Templates(
-        "harness.features.workspace", codes=lambda names: ", ".join(f"`{n}`" for n in names)
+        "harness.features.workspace", text=as_text, codes=lambda names: ", ".join(f"`{n}`" for n in names)
     )
     names = {**inventory(), "about": descriptions()}
     return "\n".join(templates.render(f"{part}.md", **names) for part in parts)

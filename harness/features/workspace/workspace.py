@@ -7,12 +7,12 @@ from typing import Any
 
 from pydantic import BaseModel
 
-import harness
 from harness.core.errors import BadInput, Fault, Faults
 from harness.core.text import shown
 from harness.dataset.columns import SheetColumn
 from harness.evaluator.messages import standalone_prompt
 from harness.features.history import check_versions
+from harness.plan.library import examples_folder
 from harness.plan.load import Overrides, PathLike, read_plan, sound_plan
 from harness.plan.plan import ROLES
 from harness.plan.source import FILE_NAME as MODELS_FILE
@@ -129,9 +129,7 @@ def init(folder: PathLike = ".") -> Workspace:
 
 
 def _files() -> Iterator[tuple[str, bytes]]:
-    package = Path(harness.__file__).parent
-    # A wheel carries the examples inside the package. In a checkout they stand beside it.
-    source = package / "examples" if (package / "examples").is_dir() else package.parent
+    source = examples_folder()
     for path in sorted(path for name in _FOLDERS for path in (source / name).rglob("*")):
         if path.is_file() and "__pycache__" not in path.parts:
             yield path.relative_to(source).as_posix(), path.read_bytes()

@@ -16,6 +16,7 @@ plan_keys:
   agent: The agent under test, with exactly one of $kinds. It takes the [model keys](#model-keys) too.
   agent.name: The name of the tool that the evaluator calls.
   agent.user: A `model` agent's user message, as a Jinja template over the input. Without it, the input as JSON.
+  agent.history: An input key that holds earlier messages to start from, as a list of `{role, content}`.
   agent.tools: A `model` agent's tools, each `{name, description, parameters}` with `result` or `python`. Or the input key that holds each case's own.
   agent.max_steps: The most model replies in one turn of an agent with tools.
   agent.trace: "The reply of an agent that is no model is `{answer, calls, steps, usage}`."
@@ -55,7 +56,7 @@ model_keys:
   tpm: The most tokens to use in a minute.
   stream: For a model that only streams.
   ca_file: A PEM file of further authorities to trust.
-  prompt: The file of the system prompt. The agent's is sent unchanged, less any front matter (`version`).
+  prompt: The file of the system prompt. The agent's is sent unchanged, less any front matter (`version`). With `template` set to true there, it is a Jinja template over the input.
   recorded: Answers or verdicts that the dataset already holds, so nothing is called. A name alone is short for `recorded.column`.
   recorded.column: Their column. A blank cell is a failed call.
   recorded.ok: A Check over `metadata`. Where it is false, the call failed.
@@ -70,8 +71,6 @@ prompt_keys:
   lists: "Word lists by name, as in `{banned: banned.txt}`: a word a line, beside the prompt. Each is a name in Checks."
   use: "Parts of the library by name, each with its settings, as in `{faithfulness: {source: input.context}}`."
 names:
-  turns: "Each turn of the dialogue: what the `user` said, the agent's `text`, and its `calls`."
-  agent_prompt: The text of `agent.prompt`.
   input: The case's input.
   ground_truth: The case's labels.
   metadata: The case's metadata, and its sheet's other columns.
@@ -83,6 +82,8 @@ names:
   tools: The names of the tools that the agent called, in order.
   calls: Those calls, each with its `name`, `arguments` and `result`.
   steps: The number of the agent's model replies, over all turns.
+  turns: "Each turn of the dialogue: what the `user` said, the agent's `text`, and its `calls`."
+  agent_prompt: The text of `agent.prompt`.
 codes:
   FORMAT_ERROR: The answer does not parse as it stands, or is empty, cut off, a refusal or past `max_steps`.
   MISSING_FIELD: It lacks a required field, or an element of a list.
