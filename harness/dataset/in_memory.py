@@ -66,7 +66,7 @@ def _plain(value: Any) -> Any:
         return sorted(map(_plain, value), key=to_json)
     if isinstance(value, PurePath | UUID):
         return str(value)
-    if isinstance(value, list | tuple) or getattr(value, "ndim", 0):
+    if isinstance(value, list | tuple) or getattr(value, "shape", None):
         return list(map(_plain, value))
     if kind := getattr(getattr(value, "dtype", None), "kind", None):
         return _plain(_from_numpy(value, kind))

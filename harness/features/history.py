@@ -72,7 +72,7 @@ def check_versions(plan: Plan, faults: Faults) -> None:
         return
     from harness.report.summary import stored_summaries  # slow to load, and a run's first calls wait for this
 
-    for summary in reversed(stored_summaries(plan.source.path)):
+    for summary in reversed(stored_summaries(plan.source.path, with_chosen=True)):
         for role, (file, version, content) in list(versioned.items()):
             then = getattr(summary.provenance, role)
             if (_name(then.prompt or ""), then.prompt_version) == (

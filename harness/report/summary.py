@@ -355,6 +355,8 @@ def stored_summary(run: StoredRun) -> Summary | None:
     return None
 
 
-def stored_summaries(plan: Path | str) -> list[Summary]:
-    """Oldest first, without debug runs."""
-    return list(filter(None, map(stored_summary, runs_of(plan, with_debug=False))))
+def stored_summaries(plan: Path | str, *, with_chosen: bool = False) -> list[Summary]:
+    """Oldest first, without debug runs. Those of `--tag` and `--failed` would bend a trend."""
+    runs = runs_of(plan, with_debug=False)
+    kept = (run for run in runs if with_chosen or not (run.facts.tags or run.facts.failed_in))
+    return list(filter(None, map(stored_summary, kept)))

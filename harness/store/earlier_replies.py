@@ -178,7 +178,7 @@ def _indexed(own: Path) -> Iterator[_Indexed]:
     known, fresh, seen = _read_index(), [], set()
     for name in sorted({name for folders in _FOLDERS for name in glob(f"{folders}/{FILE_NAME}")}):  # noqa: PTH207
         with suppress(*_DAMAGE):
-            if (path := Path(name)).samefile(own / FILE_NAME):
+            if not (path := Path(name)).is_file() or path.samefile(own / FILE_NAME):
                 continue
             seen.add(stamp := _stamp(name))
             if stamp not in known:

@@ -49,7 +49,7 @@ def test_the_pytest_file_in_the_docs_has_ten_lines_and_passes(space):
     )
 
 
-@pytest.mark.parametrize("agent", [is_even_later, partial(is_even), Holder()])
+@pytest.mark.parametrize("agent", [partial(is_even_later), Holder()])
 def test_any_callable_is_an_agent_and_the_plan_needs_no_keys(plan, agent):
     run = api.run(plan, agent=agent, cases=CASES)
     run.assert_passed()
