@@ -46,6 +46,10 @@ class LabelDoubts:
         roots = roots_of(case)
         for truth, spellings in self._spellings.items():
             for value in self._pairing.values(truth, roots):
+                seen = spellings.get(value) if isinstance(value, str) else None
+                if seen and seen.is_whole and len(seen.places) == _MOST_CELLS:  # nearly every cell
+                    seen.count += 1
+                    continue
                 for text, is_whole in _texts(value):
                     if len(text) <= _LONGEST_LABEL and (text in spellings or len(spellings) < _MOST_LABELS):
                         _note(spellings.setdefault(text, _Spelling()), case.where, is_whole)

@@ -5,6 +5,7 @@ It is decided once for a run, never row by row.
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -53,10 +54,18 @@ class Cells:
         elif as_boolean(value) is not None:
             self.booleans += 1
         else:
-            self.separated += is_separated(value)
-            self.words += yes_or_no(value) is not None
-            self.numbers += as_number(value) is not None
-            self.typed_numbers += typed_number(value) is not None
+            separated, word, number, typed = _traits(value)
+            self.separated += separated
+            self.words += word
+            self.numbers += number
+            self.typed_numbers += typed
+
+
+@lru_cache(maxsize=64)
+def _traits(value: Any) -> tuple[bool, bool, bool, bool]:
+    """A few classes fill most cells."""
+    word, number, typed = (read(value) is not None for read in (yes_or_no, as_number, typed_number))
+    return is_separated(value), word, number, typed
 
 
 def is_separated(value: Any) -> bool:
