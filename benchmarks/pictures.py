@@ -84,9 +84,9 @@ def main(rows: int) -> None:
             run, peak = psutil.Popen(command, cwd=folder, stdout=out), 0
             while not (ended := os.wait4(run.pid, os.WNOHANG))[0]:
                 peak = max(peak, resident(run))
-                threading.Event().wait(0.1)
+                threading.Event().wait(0.5)
         server.shutdown()
-        usage, (metric,) = ended[2], json.loads((folder / "out.json").read_text())["metrics"]
+        usage, metric = ended[2], json.loads((folder / "out.json").read_text())["metrics"][-1]
         print(f"{metric['n']:,} rows measured, {(folder / '1.jpg').stat().st_size / 1e3:.0f} KB a picture")
         for file in ("cases.xlsx", "run/results.xlsx", "run/report.html"):
             print(f"{file}: {(folder / file).stat().st_size / 1e6:.0f} MB")

@@ -44,7 +44,7 @@ def relations(archive: ZipFile, part: str) -> dict[str, tuple[str, str]]:
         return members.get(posixpath.normpath(posixpath.join(folder, path)).lstrip("/").lower(), path)
 
     listing = member(f"_rels/{name}.rels")
-    found = ElementTree.fromstring(archive.read(listing)) if listing in members.values() else []
+    found = list(ElementTree.fromstring(archive.read(listing))) if listing in members.values() else []
     return {r.get("Id", ""): (r.get("Type", ""), member(r.get("Target", ""))) for r in found}
 
 

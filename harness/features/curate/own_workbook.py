@@ -7,6 +7,7 @@ from contextlib import ExitStack, suppress
 from copy import copy
 from dataclasses import replace
 from itertools import count
+from math import ceil
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -111,7 +112,7 @@ class FormattedWorkbook:
         row.height = row.height or PICTURE_HEIGHT
         width = span.width if (span := self._column(cell.column - 1)) else _USUAL_WIDTH
         scale = min(row.height * 4 / 3 / image.height, width * 7 / image.width)  # in pixels
-        image.width, image.height = image.width * scale, image.height * scale
+        image.width, image.height = ceil(image.width * scale), ceil(image.height * scale)
         self._sheet.add_image(image, cell.coordinate)
         _set(cell, "")
 

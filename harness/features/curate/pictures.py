@@ -22,6 +22,7 @@ class Pasted:
     def __init__(self, origin: Records, folder: Path) -> None:
         self._source, self._origin, self._folder = origin.source, origin, folder
         self._files: dict[str, Path] = {}
+        self._too_large: set[str] = set()
         self._can_paste = cache(can_paste)
         self._positions = {slot: position for position, slot in origin.declared.items()}
         self._sheet = origin.table.sheet if origin.table else None
@@ -36,7 +37,7 @@ class Pasted:
         return bool(self._sheet and self._sheet.pictures) and self._source.images != ()
 
     def __bool__(self) -> bool:
-        return bool(self._files)
+        return bool(self._files or self._too_large)
 
     @cached_property
     def _album(self) -> Album:
@@ -44,11 +45,9 @@ class Pasted:
 
     def _keep(self, name: str, content: bytes) -> None:
         if len(content) > MAX_IMAGE_BYTES:
-            raise BadInput.at(
-                self._source.label,
-                f"a picture is larger than the limit of {MAX_IMAGE_BYTES // 1024**2} MB. Shrink it.",
-            )
-        self._files[name] = self._album.file(content)
+            self._too_large.add(name)
+        else:
+            self._files[name] = self._album.file(content)
 
     def add(self, record: Record, readers: Readers) -> None:
         """Those of a new case, which come from elsewhere."""
@@ -72,7 +71,13 @@ class Pasted:
         return files
 
     def save_beside(self, out: Path, record: Record) -> None:
-        for value in record.values.values() if self._files else ():
+        """Those that are not pasted. Raises BadInput."""
+        for value in record.values.values():
+            if self._too_large.intersection(names_in(bare(value))):
+                limit = MAX_IMAGE_BYTES // 1024**2
+                raise BadInput.at(
+                    record.where, f"a picture is larger than the limit of {limit} MB. Shrink it."
+                )
             if out.suffix.lower() != ".xlsx" or not self.of(value):
                 for name in filter(self._files.__contains__, names_in(bare(value))):
                     if not (path := out.parent / name).exists():

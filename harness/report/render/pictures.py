@@ -31,9 +31,9 @@ def thumbnail(content: bytes, kind: str, side: int = _SHARP) -> bytes | None:
     try:
         with Image.open(io.BytesIO(content), formats=_FORMATS) as image:
             image.draft(None, (side, side))
-            upright = ImageOps.exif_transpose(image).convert("RGBA")
+            upright = ImageOps.exif_transpose(image).convert("RGBA" if image.has_transparency_data else "RGB")
         upright.thumbnail((side, side))
-        if kind == "JPEG":
+        if kind == "JPEG" and upright.mode == "RGBA":
             upright = Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright).convert("RGB")
         upright.save(small, kind, quality=70, method=2)
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):  # Pillow's words for a bad file
