@@ -1,4 +1,4 @@
-"""The process in which a `python` agent or tool runs: a line of JSON in, a line of JSON out.
+"""The process in which an agent, a tool or a plan's functions run: a line of JSON in, a line of JSON out.
 
 It is run as a script and imports only the standard library, so that it starts quickly.
 """
@@ -12,15 +12,16 @@ import time
 from collections.abc import Awaitable, Callable
 from functools import cache
 from importlib.machinery import SourceFileLoader
-from importlib.util import module_from_spec, spec_from_loader
+from importlib.util import decode_source, module_from_spec, spec_from_loader
 from pathlib import Path
 from queue import SimpleQueue
+from types import ModuleType
 from typing import Any, BinaryIO
 
 _SECONDS_TO_TIDY_UP = 1.0
 
 
-def main(file: Path, name: str, most_characters: int, parameters: list[str] | None) -> None:
+def main(file: Path, name: str, most_characters: int, parameters: list[str] | None, code_hash: str) -> None:
     requests, replies = _private_pipes()
     lines: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests, lines), daemon=True).start()
@@ -30,14 +31,14 @@ def main(file: Path, name: str, most_characters: int, parameters: list[str] | No
         replies.flush()
 
     try:
-        function = _load(file, name)
+        function = _by_name(_module(file, code_hash)) if code_hash else _load(file, name)
         function = function if parameters is None else _as_tool(function, parameters)
     except BaseException as error:
         return tell(error=described(error, file))
     tell()
     while line := lines.get():
         try:
-            text = _answer(function, json.loads(line))
+            text = answer_text(_awaited(function(json.loads(line))))
         except BaseException as error:
             tell(error=described(error, file))
         else:
@@ -64,7 +65,7 @@ def _listen(requests: BinaryIO, lines: SimpleQueue[bytes]) -> None:
     os._exit(1)
 
 
-def _load(file: Path, name: str) -> Callable[[Any], Any]:
+def _module(file: Path, code_hash: str = "") -> ModuleType:
     sys.argv = [str(file)]
     sys.path.insert(0, str(file.parent))
     module_name = f"agent_{file.stem}" if file.stem in sys.stdlib_module_names else file.stem
@@ -72,11 +73,37 @@ def _load(file: Path, name: str) -> Callable[[Any], Any]:
     spec = spec_from_loader(module_name, loader)
     assert spec
     module = sys.modules[module_name] = module_from_spec(spec)
-    loader.exec_module(module)
-    function: Callable[[Any], Any] = getattr(module, name)
+    if not code_hash:
+        loader.exec_module(module)
+        return module
+    import hashlib
+
+    # Results are kept under the hash, so only that very text may give them: no edit, and no cached bytecode.
+    if (
+        not hashlib.sha256((text := decode_source(file.read_bytes())).encode())
+        .hexdigest()
+        .startswith(code_hash)
+    ):
+        raise ImportError("the file has changed since the command began")
+    exec(compile(text, str(file), "exec", dont_inherit=True), vars(module))
+    return module
+
+
+def _load(file: Path, name: str) -> Callable[[Any], Any]:
+    function: Callable[[Any], Any] = getattr(_module(file), name)
     if not callable(function):
         raise TypeError(f"{name} is not a function")
     return function
+
+
+def _by_name(module: ModuleType) -> Callable[[Any], Any]:
+    """The result goes in a list, so that a text is told from JSON."""
+
+    def call(request: Any) -> list[Any]:
+        name, arguments, keywords = request
+        return [_awaited(getattr(module, name)(*arguments, **keywords))]
+
+    return call
 
 
 def _as_tool(function: Callable[..., Any], parameters: list[str]) -> Callable[[Any], Any]:
@@ -89,11 +116,8 @@ def _as_tool(function: Callable[..., Any], parameters: list[str]) -> Callable[[A
     return lambda arguments: function(**arguments)
 
 
-def _answer(function: Callable[[Any], Any], inputs: Any) -> str:
-    value = function(inputs)
-    if isinstance(value, Awaitable):
-        value = _event_loop().run_until_complete(value)
-    return answer_text(value)
+def _awaited(value: Any) -> Any:
+    return _event_loop().run_until_complete(value) if isinstance(value, Awaitable) else value
 
 
 def answer_text(value: Any) -> str:
@@ -129,4 +153,4 @@ def described(error: BaseException, file: Path) -> str:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2], int(sys.argv[3]), json.loads(sys.argv[4]))
+    main(Path(sys.argv[1]), sys.argv[2], int(sys.argv[3]), json.loads(sys.argv[4]), sys.argv[5])

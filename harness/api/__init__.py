@@ -21,13 +21,36 @@ if TYPE_CHECKING:
     from harness.features.draft.draft import draft
     from harness.features.history import history
     from harness.features.improve.improve import improve
+    from harness.features.traces.importing import import_traces
     from harness.features.workspace.reference import reference
     from harness.features.workspace.workspace import check, export, init
 
 __all__ = [
-    "BadInput", "HarnessError", "Run",
-    "add", "audit", "calibrate", "check", "columns", "compare", "draft", "export", "generate", "history",
-    "improve", "init", "lint", "pack", "reference", "report", "resume", "run", "show", "suggest", "unpack",
+    "BadInput",
+    "HarnessError",
+    "Run",
+    "add",
+    "audit",
+    "calibrate",
+    "check",
+    "columns",
+    "compare",
+    "draft",
+    "export",
+    "generate",
+    "history",
+    "import_traces",
+    "improve",
+    "init",
+    "lint",
+    "pack",
+    "reference",
+    "report",
+    "resume",
+    "run",
+    "show",
+    "suggest",
+    "unpack",
 ]  # fmt: skip
 
 _NAMES = {
@@ -42,6 +65,7 @@ _NAMES = {
     "features.compare.compare": ("compare",),
     "features.draft.draft": ("draft",),
     "features.improve.improve": ("improve",),
+    "features.traces.importing": ("import_traces",),
     "features.workspace.reference": ("reference",),
 }
 

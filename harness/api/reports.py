@@ -82,7 +82,8 @@ def report(
     """Writes the reports again; with `plan`, under its metrics, targets and Checks.
 
     A run that is going is reported as far as it has come. Calls nothing, unless the assistant is to
-    `explain` the failed rows, which is paid for once.
+    `explain` the failed rows, which is paid for once, or the Checks of `plan` need results of its functions
+    or its embedder that the run lacks.
     """
     folder, faults = locate(Path(run)), Faults()
     with Store.open(folder) as store:
@@ -100,6 +101,10 @@ def report(
             if store.facts.stopped == UNENDED:  # else its own reports may be older than these
                 return Run(so_far, tuple(faults.warnings))
         with sole_writer(folder, patience=-1) if was_running else sole_writer(folder):
+            if plan and under and under.calls_scorers:
+                from harness.run.scorers import compute_missing
+
+                compute_missing(store, own, under)
             if explain:
                 _explain(store, under or own, Results(store, own, under), faults)
             return Run(written(store, store.facts, own, under), tuple(faults.warnings))

@@ -90,6 +90,10 @@ def resume(
     abandoned = keys.pop(ABANDON, None)
     with Store.open(folder) as store, sole_writer(folder):
         plan = load_plan(given_again(resumed_source(store, keys), agent, faults), faults)
+        if plan.calls_functions:
+            from harness.run.scorers import with_runnable_functions
+
+            plan = with_runnable_functions(plan, store, Path(run), keys, faults)
         needs_agent = store.lacks_answers(plan.settings.repeats)
         check_readiness(plan, called_roles(plan, with_agent=needs_agent), faults, for_run=True)
         take_up_batches(store, plan, abandoned, faults)

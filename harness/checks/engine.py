@@ -8,17 +8,22 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Set
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import regex
 from simpleeval import DEFAULT_OPERATORS, EvalWithCompoundTypes
 
-from harness.checks.functions import METHODS, checked_size, functions
+from harness.checks.functions import METHODS, CaseAtFault, Unmeasurable, checked_size, functions
 from harness.checks.functions.collections import Lookup
+from harness.checks.functions.likeness import similarity
+from harness.checks.functions.ranking import gains_of
+from harness.checks.functions.requirements import fits, holds, validator
 from harness.checks.functions.text import as_words, found, longer_words, matches
 from harness.checks.functions.tool_calls import any_order
-from harness.checks.syntax import CASE_NAMES, CONSTANTS, Check, values_at
+from harness.checks.scores import Scores
+from harness.checks.syntax import CASE_NAMES, CONSTANTS, Check, is_constant, parse_check, values_at
+from harness.core.calls import ScorerCall
 from harness.core.labels import as_meant, typed_number
 from harness.core.strict_json import as_text
 from harness.core.text import shorten
@@ -32,6 +37,8 @@ _DIVISIONS = (ast.Div, ast.FloorDiv, ast.Mod)
 _FIRST_ARGUMENTS: dict[str, Callable[[Any], Any]] = {
     "matches": regex.compile,
     **dict.fromkeys(("in_order", "any_order", "same_calls"), lambda expected: any_order(expected, [""])),
+    **dict.fromkeys(("recall_at", "reciprocal_rank", "ndcg"), gains_of),
+    "fits": validator,
 }
 """Each raises for a first argument with which its function could take no answer."""
 
@@ -42,6 +49,8 @@ class Computed:
     hits: tuple[str, ...]
     within: tuple[tuple[str, str], ...] = ()
     """Each hit that stands only inside a longer word, with that word."""
+    reasons: tuple[str, ...] = ()
+    """The case's own Checks that are false, and where a value does not fit its schema."""
 
 
 @dataclass(frozen=True)
@@ -55,33 +64,49 @@ class CaseFault(Broke):
     """No answer could have given it one, as where the case makes a divisor zero."""
 
 
+@dataclass(frozen=True)
 class Stopped(Broke):
-    """It ran out of time or memory, which says nothing of the answer."""
+    """It ran out of time or memory, or a scorer gave no result. That says nothing of the answer."""
+
+    code: str = "CHECK_STOPPED"
+    wanted: ScorerCall | None = None
 
 
 class _CaseLacks(Exception):
     pass
 
 
-class _CaseAtFault(Exception):
-    pass
+_NO_SCORES = Scores()
 
 
-def compute(check: Check, names: Mapping[str, Any]) -> Computed | Broke | None:
+def compute(check: Check, names: Mapping[str, Any], scores: Scores = _NO_SCORES) -> Computed | Broke | None:
     """None where the Check does not apply to the case."""
+    if not check.runs_data:
+        return compute_here(check, names, scores)
+    from harness.checks.apart import compute_apart
+
+    return compute_apart(check, names, scores)
+
+
+def compute_here(
+    check: Check, names: Mapping[str, Any], scores: Scores, deadline: float | None = None
+) -> Computed | Broke | None:
     for name, *keys in check.paths:
         if name in _MAY_BE_UNKNOWN and any(value is None for value in values_at(names[name], tuple(keys))):
             return None
     for path in check.word_paths:
         names = _with_words(names, path) if path[0] in CASE_NAMES else names
-    engine = _Engine(check, names)
+    # CPU time, so that a busy machine fails no row.
+    engine = _Engine(check, names, scores, deadline or time.thread_time() + SECONDS)
     try:
         engine.try_case(check.tree, True)
         value = engine.eval(check.text, check.tree)
     except _CaseLacks:
         return None
-    except _CaseAtFault as fault:
+    except CaseAtFault as fault:
         return CaseFault(str(fault))
+    except Unmeasurable as cause:
+        return Stopped(str(cause), cause.code, cause.wanted)
     except TimeoutError:
         return Stopped(f"it was stopped after {SECONDS:g} s")
     except (MemoryError, RecursionError):
@@ -89,7 +114,7 @@ def compute(check: Check, names: Mapping[str, Any]) -> Computed | Broke | None:
     except Exception as error:  # whatever an answer makes Python raise must cost only its row
         return Broke(_problem(error))
     within = tuple((word, longer) for word, longer in engine.hits.items() if longer)
-    return Computed(value, tuple(engine.hits), within)
+    return Computed(value, tuple(engine.hits), within, tuple(engine.reasons))
 
 
 def _problem(error: Exception) -> str:
@@ -100,10 +125,10 @@ def _problem(error: Exception) -> str:
 def _blaming_case(node: ast.AST) -> Iterator[None]:
     try:
         yield
-    except (_CaseLacks, _CaseAtFault, TimeoutError, MemoryError, RecursionError):
+    except (_CaseLacks, CaseAtFault, Unmeasurable, TimeoutError, MemoryError, RecursionError):
         raise
     except Exception as error:
-        raise _CaseAtFault(f"{shorten(ast.unparse(node), 80)}: {_problem(error)}") from None
+        raise CaseAtFault(f"{shorten(ast.unparse(node), 80)}: {_problem(error)}") from None
 
 
 def _with_words(value: Any, path: Keys) -> Any:
@@ -130,8 +155,17 @@ def _calls() -> dict[str, Callable[..., Any]]:
 class _Engine(EvalWithCompoundTypes):  # type: ignore[misc]
     """simpleeval, with a deadline at every node, keys for attributes and a closed list of methods."""
 
-    def __init__(self, check: Check, names: Mapping[str, Any]) -> None:
-        calls = {**_calls(), "found": self._found, "matches": self._matches}
+    def __init__(self, check: Check, names: Mapping[str, Any], scores: Scores, deadline: float) -> None:
+        self.reasons: list[str] = []
+        calls = {
+            **_calls(),
+            "found": self._found,
+            "matches": self._matches,
+            "fits": partial(fits, tell=self.reasons.append),
+            "holds": partial(holds, is_true=partial(self._all_hold, names, scores)),
+            "similarity": partial(similarity, scores=scores),
+            **{name: partial(scores.of_function, name) for name in check.own_calls},
+        }
         super().__init__(_OPERATORS, calls, {**CONSTANTS, **names})
         self.nodes[ast.SetComp] = lambda node: set(self._eval(ast.ListComp(node.elt, node.generators)))
         self.nodes[ast.ListComp] = self.nodes[ast.GeneratorExp] = self._eval_comprehension
@@ -140,7 +174,7 @@ class _Engine(EvalWithCompoundTypes):  # type: ignore[misc]
         self._values: dict[ast.AST, Any] = {}
         self._lookups: dict[ast.AST, Lookup] = {}
         self._always_reached: set[ast.AST] = set()
-        self._deadline = time.thread_time() + SECONDS  # CPU time, so that a busy machine fails no row
+        self._own_calls, self._deadline = check.own_calls, deadline
         self._bytes = 0
 
     def try_case(self, node: ast.AST, is_reached: bool | None) -> None:
@@ -194,7 +228,9 @@ class _Engine(EvalWithCompoundTypes):  # type: ignore[misc]
                 with _blaming_case(among):
                     iter(self._eval(among))
             case ast.Call(ast.Name(name), [first, *_]) if (
-                name in _FIRST_ARGUMENTS and first in self._case_nodes
+                name in _FIRST_ARGUMENTS
+                and name not in self._own_calls
+                and (first in self._case_nodes or (name == "fits" and is_constant(first)))
             ):
                 with _blaming_case(first):
                     _FIRST_ARGUMENTS[name](self._eval(first))
@@ -205,7 +241,7 @@ class _Engine(EvalWithCompoundTypes):  # type: ignore[misc]
     def _try_divisor(self, node: ast.BinOp) -> None:
         is_divisor = isinstance(node.op, _DIVISIONS) and node.right in self._case_nodes
         if is_divisor and _quantity(self._eval(node.right), True) == 0:
-            raise _CaseAtFault(f"the divisor {shorten(ast.unparse(node.right), 80)} is 0")
+            raise CaseAtFault(f"the divisor {shorten(ast.unparse(node.right), 80)} is 0")
 
     def _eval(self, node: ast.AST) -> Any:
         if node in self._values:
@@ -318,9 +354,41 @@ class _Engine(EvalWithCompoundTypes):  # type: ignore[misc]
     def _matches(self, pattern: str, text: str) -> bool:
         return matches(pattern, text, seconds=max(self._deadline - time.thread_time(), 0.001))
 
+    def _all_hold(self, names: Mapping[str, Any], scores: Scores, texts: list[str]) -> bool:
+        """Each is computed, so that whether the rule counts does not hang on which fails first."""
+        if not texts:
+            raise _CaseLacks
+        known = len(self.reasons)
+        for text, check in [(shorten(text, 200), _case_check(text, names)) for text in texts]:
+            match compute_here(check, names, scores, self._deadline):
+                case None:
+                    raise CaseAtFault(f"`{text}` reads what this row does not have")
+                case CaseFault(problem):
+                    raise CaseAtFault(f"`{text}`: {problem}")
+                case Stopped(problem, code, wanted):
+                    raise Unmeasurable(f"`{text}`: {problem}", code, wanted)
+                case Broke(problem):
+                    self.reasons.append(f"`{text}` ({problem})")
+                case Computed(value) if not value:
+                    self.reasons.append(f"`{text}`")
+        return len(self.reasons) == known
 
-def _no_number(node: ast.AST) -> _CaseAtFault:
-    return _CaseAtFault(f"{shorten(ast.unparse(node), 80)} is no number")
+
+def _case_check(text: str, names: Mapping[str, Any]) -> Check:
+    try:
+        check = parse_check(text, names.keys() - {"verdict"})
+        if "holds" in check.calls:
+            raise ValueError("a case's own Check cannot call holds()")
+    except ValueError as error:
+        why = str(error).partition(" Write one like")[0].rstrip(".")
+        raise CaseAtFault(f"the case's Check `{shorten(text, 200)}` is faulty: {shorten(why, 300)}") from None
+    if not check.paths:
+        raise CaseAtFault(f"the case's Check `{shorten(text, 200)}` reads nothing of the row")
+    return check
+
+
+def _no_number(node: ast.AST) -> CaseAtFault:
+    return CaseAtFault(f"{shorten(ast.unparse(node), 80)} is no number")
 
 
 def _is_word(cell: Any) -> bool:

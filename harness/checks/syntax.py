@@ -1,6 +1,7 @@
 """Parses a Check, and finds what it reads before any row is seen."""
 
 import ast
+import inspect
 import re
 import warnings
 from collections.abc import Collection, Iterator, Mapping
@@ -82,6 +83,16 @@ class Check:
     """The parts that read no variable of a loop around them, and so are computed once."""
     word_paths: frozenset[Keys]
     """The paths that are given to `found` as its words."""
+    calls: frozenset[str]
+    """The functions of the language that it calls."""
+    own_calls: frozenset[str]
+    """Those of the plan."""
+    runs_data: bool
+    """Whether it runs Checks or a schema that the row brings."""
+
+    @property
+    def calls_scorer(self) -> bool:
+        return bool(self.own_calls) or "similarity" in self.calls
 
     def reads(self, name: str) -> bool:
         return any(path[0] == name for path in self.paths)
@@ -95,7 +106,7 @@ class Check:
 
 
 def parse_check(text: str, names: Collection[str]) -> Check:
-    """`names` are those that it may read. Raises ValueError."""
+    """`names` are those that it may read, and as `NAME()` the plan's functions. Raises ValueError."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # "\d" in a pattern is meant as it stands
@@ -111,7 +122,10 @@ def parse_check(text: str, names: Collection[str]) -> Check:
     reads = _Reads(names)
     reads.visit(tree.body, {name: (name,) for name in names})
     nodes = frozenset(reads.case_nodes), frozenset(reads.fixed_nodes)
-    return Check(text, tree.body, frozenset(reads.paths), *nodes, frozenset(reads.words))
+    calls = frozenset(reads.calls), frozenset(reads.own_calls)
+    return Check(
+        text, tree.body, frozenset(reads.paths), *nodes, frozenset(reads.words), *calls, reads.runs_data
+    )
 
 
 def _check_nodes(node: ast.AST, depth: int) -> None:
@@ -156,6 +170,9 @@ class _Reads:
         self.words: list[Keys] = []
         self.case_nodes: set[ast.AST] = set()
         self.fixed_nodes: set[ast.AST] = set()
+        self.calls: set[str] = set()
+        self.own_calls: set[str] = set()
+        self.runs_data = False
 
     def visit(self, node: ast.AST, scope: Scope) -> None:
         known = len(self.paths)
@@ -196,6 +213,8 @@ class _Reads:
                 self.visit(owner, scope)
             case ast.Attribute(attr=method), _:
                 raise ValueError(f'there is no method "{method}".{suggestion(method, sorted(_METHODS))}')
+            case ast.Name(id=name), _ if f"{name}()" in self._names:
+                self.own_calls.add(name)
             case ast.Name(id="matches" | "found" as name), arguments if len(arguments) != 2:
                 raise ValueError(f"it is written {name}({'words' if name == 'found' else 'pattern'}, text).")
             case ast.Name(id="found"), _ if any(keyword.arg != "whole" for keyword in node.keywords):
@@ -205,12 +224,23 @@ class _Reads:
             case ast.Name(id="found"), [words, _] if path := self._path(words, scope):
                 self.words.append(path)
             case ast.Name(id=name), _ if name in functions():
-                pass
+                self._function(name, node)
             case function, _:
-                name = ast.unparse(function)
-                raise ValueError(f'there is no function "{name}".{suggestion(name, functions())}')
+                name, own = ast.unparse(function), [each[:-2] for each in self._names if each.endswith("()")]
+                raise ValueError(f'there is no function "{name}".{suggestion(name, [*own, *functions()])}')
         for argument in [*node.args, *node.keywords]:
             self.visit(argument, scope)
+
+    def _function(self, name: str, node: ast.Call) -> None:
+        self.calls.add(name)
+        if functions()[name].only_called:
+            _check_arguments(name, node)
+        if name == "holds":
+            if "text" not in self._names:
+                raise ValueError("holds() needs an answer, and there is none here.")
+            self.paths.append(("text",))
+        is_literal = name == "fits" and node.args and is_constant(node.args[0])
+        self.runs_data |= name in ("holds", "fits") and not is_literal
 
     def _comprehension(
         self, node: ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp, scope: Scope
@@ -224,6 +254,20 @@ class _Reads:
                 self.visit(condition, scope)
         for part in (node.key, node.value) if isinstance(node, ast.DictComp) else (node.elt,):
             self.visit(part, scope)
+
+
+def is_constant(node: ast.AST) -> bool:
+    return all(each.id in CONSTANTS for each in ast.walk(node) if isinstance(each, ast.Name))
+
+
+def _check_arguments(name: str, node: ast.Call) -> None:
+    """Else the slip would fail every answer."""
+    every = inspect.signature(functions()[name].call).parameters.values()
+    taken = [each for each in every if each.kind != each.KEYWORD_ONLY]
+    try:
+        inspect.Signature(taken).bind(*node.args, **{str(each.arg): each for each in node.keywords})
+    except TypeError:
+        raise ValueError(f"it is written {name}({', '.join(each.name for each in taken)}).") from None
 
 
 def _check_pattern(pattern: str) -> None:

@@ -125,6 +125,24 @@ def generate(
         )
 
 
+@commands.command("import")
+def import_traces(
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="OTLP JSON: one document, or one on each line.")
+    ],
+    out: Annotated[
+        Path, typer.Option("--out", metavar="CASES", help="A new .xlsx, .csv, .tsv or .jsonl file.")
+    ],
+    sample: Annotated[int | None, typer.Option(metavar="N", help="Take only so many, at random.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a case with its answer of each OpenTelemetry trace."""
+    with command(as_json) as views:
+        from harness.features.traces.importing import worded
+
+        views.worded(api.import_traces(*files, out=out, sample=sample), worded, "imported.txt")
+
+
 def _show(views: "Views", found: "BaseModel", template: str) -> None:
     from harness.features.curate import worded
 

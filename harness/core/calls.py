@@ -9,12 +9,14 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 from pydantic import BaseModel
 
+from harness.core.text import digest, shorten, well_formed
+
 Purpose = str
 """What a chain of calls is for, in a row's journal.
 
 `agent` is a turn of the agent. With tools or in a dialogue, it sums up calls of `step` and `tool`.
 `tool_turn` is a turn in which the evaluator may call the agent. Each judge has a `verdict_purpose` for each
-question. `pairwise` and `assistant` are calls beside a run's own.
+question, and each `ScorerCall` has a purpose. `pairwise` and `assistant` are calls beside a run's own.
 """
 SOLE_JUDGE = "evaluator"
 
@@ -29,6 +31,10 @@ def judge_in(purpose: Purpose) -> str:
 
 def is_verdict(purpose: Purpose) -> bool:
     return purpose.startswith("verdict")
+
+
+def is_score(purpose: Purpose) -> bool:
+    return purpose.startswith(("function/", "embedder/"))
 
 
 Stop = Literal["end", "length", "refusal", "filtered", "too_large", "too_many_steps"]
@@ -124,6 +130,27 @@ class Request(Protocol):
         """(role, text) of what the request adds to the exchange, for the transcript."""
 
 
+class ScorerCall(NamedTuple):
+    """A Check's request to one of the plan's functions, or to its embedder."""
+
+    scorer: Literal["function", "embedder"]
+    version: str
+    """The hash of the code, or of the model."""
+    name: str
+    text: str
+    """What is sent, as JSON."""
+
+    @property
+    def purpose(self) -> Purpose:
+        return f"{self.scorer}/{self.fingerprint()}"
+
+    def fingerprint(self) -> str:
+        return digest(well_formed(f"{self.version} {self.text}"))
+
+    def news(self) -> list[tuple[str, str]]:
+        return [("user", shorten(self.text, 2000))]
+
+
 Wait = Callable[[float], Awaitable[None]]
 """Sleeps for so many seconds. Raises RunStopped once the run is stopping."""
 
@@ -183,6 +210,7 @@ class Exchange:
     agent: Outcomes = ()
     tool_turn: Outcomes = ()
     verdicts: Mapping[Purpose, Outcomes] = field(default_factory=dict)
+    scores: Mapping[Purpose, Reply | Failure] = field(default_factory=dict)
 
 
 before_each_try: ContextVar[Callable[[], None]] = ContextVar("before_each_try", default=lambda: None)

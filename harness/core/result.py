@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from harness.core.calls import Reply
+from harness.core.calls import Reply, ScorerCall
 from harness.core.case import Case
 from harness.core.values import Field
 
@@ -130,6 +130,8 @@ class Grade:
     """Each word that was found only inside a longer one, with that one."""
     case_fault: str = ""
     """Why this case let no answer have a value."""
+    wanted: ScorerCall | None = None
+    """The call whose result its Check lacks."""
 
     @property
     def shown_hits(self) -> list[str]:

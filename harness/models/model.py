@@ -57,7 +57,7 @@ class Model:
         self._connection = endpoint.connection
         self._client = client
         self._secrets = secrets
-        _keep_secret(endpoint, secrets)
+        keep_secret(endpoint, secrets)
         self._wire = endpoint.provider.wire_for(self._connection)
         self._timeout = self._connection.timeout or endpoint.provider.timeout
         self._forms = self._wire.forms
@@ -225,7 +225,7 @@ class Model:
         return ("short_context",) if usage.input_tokens < fewest_tokens else ()
 
 
-def _keep_secret(endpoint: Endpoint, secrets: Secrets) -> None:
+def keep_secret(endpoint: Endpoint, secrets: Secrets) -> None:
     secrets.add(endpoint.key or "")
     secrets.add_all([*endpoint.connection.credentials(), *credentials(endpoint.base_url)])
     for name in filter(is_secret_name, variables(endpoint.connection.params)):
@@ -259,7 +259,7 @@ class Models:
         service = self.paced(config, send_in_turn if provider.takes_one_call_at_a_time else model.send)
         return replace(service, addressee=model.addressee)
 
-    def paced(self, config: ModelConfig, send: Callable[[ChatRequest], Awaitable[Reply]]) -> Service:
+    def paced(self, config: ModelConfig, send: Callable[[Any], Awaitable[Reply]]) -> Service:
         """With the model's retries and limits, wherever `send` makes its calls."""
         connection, provider = config.settings, self._provider(config)
         host = connection.base_url or connection.model_name

@@ -38,6 +38,7 @@ class PlanFacts:
     edition: int
     language: str
     agent_prompt: "AgentPrompt | None"
+    functions: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from harness.core.text import fold
 from harness.core.values import Field, dig, distinct
 from harness.metrics.metric import Metric
 from harness.models.providers import provider_of
-from harness.plan.body import PlanFacts
+from harness.plan.body import PlanFacts, checks_of
 from harness.plan.field_names import read_field_names
 from harness.plan.front_matter import Files, FrontMatter
 from harness.plan.markdown import Section, TableFormat, plain, read_sections
@@ -23,8 +23,9 @@ from harness.plan.metric_table import METRIC_HEADINGS, check_verdict_path, read_
 from harness.plan.plan import ROLES, Plan, Role
 from harness.plan.prompts import AgentPrompt, EvaluatorPrompt, read_agent_prompt, read_evaluator_prompt
 from harness.plan.requirements import read_requirements
+from harness.plan.rules import Rule
 from harness.plan.settings import Settings
-from harness.plan.source import PlanSource
+from harness.plan.source import Code, PlanSource
 
 
 def check_coherence(plan: Plan, faults: Faults) -> None:
@@ -35,7 +36,8 @@ def check_coherence(plan: Plan, faults: Faults) -> None:
     _check_steps(plan, faults)
     _check_evaluator(plan, faults)
     _check_rules(plan, faults)
-    for role in distinct(["agent", *plan.judging_roles]):
+    _check_scorers(plan, faults)
+    for role in distinct(["agent", *plan.judging_roles, *(["embedder"] if plan.settings.embedder else [])]):
         if (config := plan.config(role)).settings.model:
             provider_of(config.settings).check_keys(
                 config, _is_given(plan, *role.split(".", 2), "base_url"), faults
@@ -157,6 +159,21 @@ def _check_rules(plan: Plan, faults: Faults) -> None:
             faults.error(where, str(error))
 
 
+def _check_scorers(plan: Plan, faults: Faults) -> None:
+    for part in plan.prompt.parts:
+        own = part.check if isinstance(part, Rule) else None
+        if any(check.calls_scorer for check in checks_of(part) if check is not own):
+            faults.error(
+                part.where,
+                "only the Check of a rule can call similarity() or the plan's functions. "
+                "A When or a checklist cannot.",
+            )
+    if plan.settings.embedder and plan.settings.embedder.provider == "anthropic":
+        faults.error(
+            plan.front.where("embedder"), "Anthropic has no embedding model. Name another provider's."
+        )
+
+
 _GOAL_HEADINGS = ("goal", "goals", "目标", "评测目标", "目標")
 _ERRORS = TableFormat(
     title="Errors",
@@ -182,12 +199,13 @@ def load_plan(source: PlanSource, faults: Faults) -> Plan:
     errors = {plain(row.cells["code"]): row.cells["meaning"] for row in error_rows}
     names = _template_names(settings) | {"title": title, "goal": goal, "errors": errors}
     agent_prompt = _agent_prompt(front, settings, files, source.edition, faults)
-    facts = PlanFacts(names, source.edition, language, agent_prompt)
+    code = _code(source, front, settings, files)
+    facts = PlanFacts(names, source.edition, language, agent_prompt, code.names if code else ())
     prompt = _evaluator_prompt(front, settings, files, facts, faults)
     metrics = _metrics(sections, front, settings, prompt, faults)
     meanings = settings.dataset.values if settings.dataset else {}
     plan = Plan(
-        source=source.model_copy(update={"files": files.texts}),
+        source=source.model_copy(update={"files": files.texts, "code": code}),
         front=front,
         settings=settings,
         title=title,
@@ -235,6 +253,17 @@ def _evaluator_prompt(
     except BadInput as bad:
         faults.add(bad)
         return None
+
+
+def _code(source: PlanSource, front: FrontMatter, settings: Settings, files: Files) -> Code | None:
+    """Raises BadInput, as without its names each Check that calls one would be blamed too."""
+    if not settings.functions:
+        return None
+    if source.code and source.code.file == settings.functions.path:
+        return source.code
+    from harness.plan.code import read_code
+
+    return read_code(settings.functions.path, files.path(settings.functions.path), front.where("functions"))
 
 
 def _agent_prompt(

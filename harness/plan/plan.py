@@ -7,9 +7,13 @@ from pydantic import BaseModel, InstanceOf
 from harness.agents.agent import AgentConfig, AgentKind
 from harness.agents.kinds import KINDS
 from harness.agents.tools import AgentTool, plan_tools
+from harness.checks.scores import Scores
 from harness.checks.syntax import EACH, Check
 from harness.core.calls import SOLE_JUDGE, Purpose, judge_in
 from harness.core.result import RUNTIME_CODES
+from harness.core.secrets import credentials, is_redacted
+from harness.core.strict_json import to_json
+from harness.core.text import digest, shown
 from harness.core.values import Field, Keys, distinct, split_path
 from harness.metrics.metric import Comparison, Metric
 from harness.models.providers import provider_of
@@ -23,9 +27,10 @@ from harness.plan.settings import Settings
 from harness.plan.source import PlanSource
 
 Role = str
-"""The key of a plan that names a model: `agent`, `evaluator`, `assistant` or `evaluator.panel.NAME`."""
+"""The key of a plan that names a model: `agent`, `evaluator`, `assistant`, `embedder`, a panel's member."""
 ROLES: tuple[Role, ...] = ("agent", "evaluator")
 """Those of a run."""
+DEFAULT_EMBEDDER = "local/sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 class Plan(BaseModel, frozen=True):
@@ -58,6 +63,9 @@ class Plan(BaseModel, frozen=True):
     def connection(self, role: Role) -> Connection:
         if role.startswith(PANEL):
             return self.settings.evaluator.panel[role.removeprefix(PANEL)]
+        if role == "embedder":
+            given = self.settings.embedder or Connection()
+            return given.model_copy(update={"model": given.model or DEFAULT_EMBEDDER})
         if role == "assistant" and self.settings.assistant:
             return self.settings.assistant
         return self.settings.agent if role == "agent" else self.settings.evaluator
@@ -116,7 +124,33 @@ class Plan(BaseModel, frozen=True):
         return self.settings.batch and bool(connection.model and provider_of(connection).batch_api)
 
     def calls(self, role: Role) -> bool:
-        return {"agent": self.calls_agent, "assistant": True}.get(role, self.calls_evaluator)
+        others = {"agent": self.calls_agent, "assistant": True, "embedder": self.calls_embedder}
+        return others.get(role, self.calls_evaluator)
+
+    @cached_property
+    def calls_functions(self) -> bool:
+        return any(check.own_calls for _, check in self.prompt.checks)
+
+    @cached_property
+    def calls_embedder(self) -> bool:
+        """A case's own Checks may, if the plan names one."""
+        called = {name for _, check in self.prompt.checks for name in check.calls}
+        return "similarity" in called or ("holds" in called and self.settings.embedder is not None)
+
+    @property
+    def calls_scorers(self) -> bool:
+        return self.calls_functions or self.calls_embedder
+
+    @cached_property
+    def scores(self) -> Scores:
+        """Before any is computed. A run stores no secret, so none may count in the embedder's hash."""
+        model = self.connection("embedder")
+        secret = {each.keys[0] for each in credentials(model.params)}
+        params = {k: v for k, v in model.params.items() if not (k in secret or is_redacted(v))}
+        embedder = digest(to_json([model.model, params])) if self.calls_embedder else ""
+        return Scores(
+            {}, self.source.code.hash if self.source.code else "", embedder, shown(self.source.path)
+        )
 
     @cached_property
     def codes(self) -> tuple[str, ...]:
@@ -130,6 +164,8 @@ class Plan(BaseModel, frozen=True):
     def role_in(self, purpose: Purpose) -> Role:
         if purpose in ("agent", "step", "tool"):
             return "agent"
+        if purpose.startswith("embedder/"):
+            return "embedder"
         return next((judge.role for judge in self.judges if judge.name == judge_in(purpose)), "evaluator")
 
     @cached_property

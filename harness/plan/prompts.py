@@ -223,7 +223,8 @@ def read_evaluator_prompt(
     settings = front.validated(PromptSettings, faults)
     lists = _word_lists(front, settings, name, files, faults)
     body = _rendered(template, name, files, plan.names, faults)
-    sections, place, names = read_sections(body), _place(body, name, files), (*ROW_NAMES, *lists)
+    sections, place = read_sections(body), _place(body, name, files)
+    names = (*ROW_NAMES, *lists, *(f"{function}()" for function in plan.functions))
     schema = _output_schema(sections, place, faults)
     taken = ["reason", settings.errors, *(schema or {}).get("properties", ())]
     bodies = [read_body(body, sections, place, names, taken, plan.edition, faults)]

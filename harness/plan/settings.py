@@ -101,11 +101,18 @@ class EvaluatorSettings(Connection):
     """By name. It is typed as a list, which plan/judges.py reads."""
 
 
+class FunctionSettings(KeyGroup):
+    path: str
+    timeout: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 10
+
+
 class Settings(KeyGroup):
     dataset: Annotated[DatasetSettings, short_for("path")] | None = None
     agent: AgentSettings = Field(default_factory=AgentSettings)
     evaluator: EvaluatorSettings = Field(default_factory=EvaluatorSettings)
     assistant: Annotated[Connection, short_for("model")] | None = None
+    embedder: Annotated[Connection, short_for("model")] | None = None
+    functions: Annotated[FunctionSettings, short_for("path")] | None = None
     output: OutputSettings = Field(default_factory=OutputSettings)
     concurrency: Count = 8
     repeats: Count = 1

@@ -19,7 +19,8 @@ FILE_NAME = "models.yaml"
 KEY = "models"
 EDITION = 2
 """Of how prompts are read and how a judge is addressed. A stored run keeps the one that it began with."""
-_ROLES = ("agent", "evaluator", "assistant")
+_ROLES = ("agent", "evaluator", "assistant", "embedder")
+_NAMED_ALONE = (("assistant",), ("embedder",))
 _PANEL = ("evaluator", "panel")
 
 
@@ -41,7 +42,7 @@ def with_workspace_models(front: FrontMatter, folder: Path) -> FrontMatter:
 def name_in(values: dict[str, Any], keys: Keys) -> str | None:
     """Of a role's model, if it goes by a name."""
     given = dig(values, keys)
-    model = given.get("model") if isinstance(given, dict) else given if keys == ("assistant",) else None
+    model = given.get("model") if isinstance(given, dict) else given if keys in _NAMED_ALONE else None
     return model.strip() if isinstance(model, str) and "/" not in model else None
 
 
@@ -104,14 +105,24 @@ def _anchored(entry: Any, folder: Path) -> dict[str, Any]:
 
 _PATH_KEYS = (
     *("dataset", "dataset.path", "agent.prompt", "agent.ca_file"),
-    *("evaluator.prompt", "evaluator.ca_file"),
+    *("evaluator.prompt", "evaluator.ca_file", "embedder.ca_file", "functions", "functions.path"),
     *(f"agent.{key}" for key, kind in KINDS.items() if kind.is_path),
 )
 _SHORT_FOR = {
     "dataset": "path",
     "assistant": "model",
+    "embedder": "model",
+    "functions": "path",
     **{key: kind.short_for for key, kind in KINDS.items() if kind.short_for},
 }
+
+
+class Code(BaseModel, frozen=True):
+    """All that is kept of a plan's file of functions. A run holds no code, nor any secret in it."""
+
+    file: str
+    hash: str
+    names: tuple[str, ...]
 
 
 class PlanSource(BaseModel, frozen=True):
@@ -125,6 +136,18 @@ class PlanSource(BaseModel, frozen=True):
     """The prompts and word lists, once they have been read."""
     edition: int = 1
     """The first release stored none."""
+    code: Code | None = None
+    _is_named: bool = False  # private, so that no stored run can claim it
+
+    @property
+    def is_named(self) -> bool:
+        """Whether it comes from a plan's file, and not from a run."""
+        return self._is_named
+
+    def as_named(self) -> "PlanSource":
+        named = self.model_copy()
+        named._is_named = True  # type: ignore[misc]
+        return named
 
     @classmethod
     def read(cls, path: Path, *, needs_keys: bool = True) -> "PlanSource":
@@ -134,7 +157,7 @@ class PlanSource(BaseModel, frozen=True):
                 f"{shown(path)}:1",
                 "a plan starts with its keys (dataset, agent, evaluator) between two lines of ---.",
             )
-        return cls.of(path, front, body)
+        return cls.of(path, front, body).as_named()
 
     @classmethod
     def of(cls, path: Path, front: FrontMatter, body: str) -> "PlanSource":

@@ -76,7 +76,7 @@ def check_batch(plan: Plan, called: Iterable[Role], faults: Faults) -> None:
 
 def check_secrets(plan: Plan, faults: Faults) -> None:
     roles = ["agent", "evaluator", *(PANEL + name for name in plan.settings.evaluator.panel)]
-    roles += ["assistant"] if plan.settings.assistant else []
+    roles += [role for role in ("assistant", "embedder") if getattr(plan.settings, role)]
     found = [(role, each) for role in roles for each in plan.connection(role).credentials()]
     if (kind := plan.agent_kind) and kind.reads_environment:
         found += [("agent", each) for each in kind.credentials()]

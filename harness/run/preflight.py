@@ -240,7 +240,7 @@ def _names(value: Any, prefix: str) -> Iterator[str]:
 
 
 def check_readiness(plan: Plan, roles: Sequence[Role], faults: Faults, *, for_run: bool) -> None:
-    for role in roles:
+    for role in (*roles, "embedder"):
         if plan.connection(role).model:
             check_model(plan, role, faults, for_run=for_run)
     if "agent" in roles:

@@ -35,6 +35,7 @@ from harness.store.usage import spent
 from harness.verdicts.asking import has_no_try_left
 
 if TYPE_CHECKING:
+    from harness.run.scorers import Scorers
     from harness.store.earlier_replies import EarlierReplies
 
 OnRow = Callable[[Status, float], None]
@@ -65,6 +66,7 @@ class Job:
     reports: LiveReports | None = None
     spent_elsewhere: float = 0
     """USD, of the same budget."""
+    may_call_scorers: bool = True
 
     @property
     def roles(self) -> list[Role]:
@@ -110,6 +112,7 @@ class _Worker:
     scorer: Scorer
     agent: Agent | None
     evaluator: Evaluator | None
+    scorers: "Scorers | None"
     started: datetime
     earlier: "EarlierReplies | None" = None
     _first_rows_are_off: asyncio.Event = field(default_factory=asyncio.Event)
@@ -118,7 +121,11 @@ class _Worker:
     async def open(
         cls, job: Job, control: Control, secrets: Secrets, models: Models, stack: AsyncExitStack
     ) -> Self:
-        plan, agent, evaluator = job.plan, None, None
+        plan, agent, evaluator, scorers = job.plan, None, None, None
+        if plan.calls_scorers and job.may_call_scorers:
+            from harness.run.scorers import open_scorers
+
+            scorers = await open_scorers(plan, job.store, stack, secrets)
         services = await services_of(plan, job.roles, models)
         if "agent" in job.roles:
             agent = await stack.enter_async_context(open_agent(plan, services.get("agent"), secrets, models))
@@ -130,7 +137,7 @@ class _Worker:
             from harness.store.earlier_replies import EarlierReplies
 
             earlier = stack.enter_context(closing(EarlierReplies(job.store)))
-        return cls(job, control, secrets, scorer, agent, evaluator, job.store.facts.started, earlier)
+        return cls(job, control, secrets, scorer, agent, evaluator, scorers, job.store.facts.started, earlier)
 
     async def report_meanwhile(self) -> None:
         if self.job.reports:
@@ -160,7 +167,11 @@ class _Worker:
             for worker, stored, repeat, caller in rows:
                 await self.control.wait(0)
                 with suppress(Parked):
-                    worker._pass_on(stored.position, await worker._finish(stored, repeat, caller))
+                    result = await worker._finish(stored, repeat, caller)
+                    if worker.scorers and not result.is_measured:
+                        call = caller(worker.job.store.journal(stored.position, repeat))
+                        result = await worker.scorers.complete(worker.scorer, stored.case, call)
+                    worker._pass_on(stored.position, result)
                 await asyncio.sleep(0)  # a row that calls nothing must not keep Ctrl-C waiting
 
     def _pass_on(self, position: int, result: Result) -> None:
@@ -228,7 +239,7 @@ def execute_together(jobs: Sequence[Job], order: Order | None) -> list[RunFacts]
         for job, facts in zip(jobs, before, strict=True):
             stack.enter_context(journalling(job.store.connection))
             job.store.keep_facts(facts.model_copy(update={"stopped": UNENDED}))
-        if any(job.roles for job in jobs):
+        if any(job.roles or job.plan.calls_scorers for job in jobs):
             in_thread(lambda: fill(jobs, control, order), control)
         seconds = time.monotonic() - started
         after = [

@@ -54,7 +54,7 @@ class Session:
         key = digest(f"{name} {self._model} {ask.request.fingerprint()}")
         return await ask.of(self.service, self.caller(key, position=int(key[:12], 16)), "assistant")
 
-    async def each(self, items: Iterable[Item], work: Callable[[Item], Awaitable[None]]) -> None:
+    async def each(self, items: Iterable[Item], work: Callable[[Item], Awaitable[object]]) -> None:
         """With the plan's concurrency."""
         waiting = iter(items)
 

@@ -45,7 +45,7 @@ def resumed_source(store: Store, overrides: Mapping[str, Any]) -> PlanSource:
     with suppress(BadInput):
         source = _with_new_members(source, PlanSource.read(source.path), answered)
     keys = source.unexpanded().values
-    roles: list[Keys] = [*((role,) for role in ROLES), *members_in(keys)]
+    roles: list[Keys] = [*((role,) for role in (*ROLES, "embedder")), *members_in(keys)]
     # A panel's members take keys from the evaluator.
     used = [role for role in roles if any(each[: len(role)] == role for each in answered)]
     editable: list[Keys] = [(key,) for key in _OF_THE_RUN]
@@ -57,7 +57,12 @@ def resumed_source(store: Store, overrides: Mapping[str, Any]) -> PlanSource:
             (*owner, *split_path(key)) for key in (*_OF_THE_CONNECTION, *(() if is_used else _WHO_ANSWERS))
         ]
     hidden = list(redacted_keys(source.front_matter().values))
-    settable = [*editable, *hidden, *((*role, *split_path(key)) for role in roles for key in _ONLY_BY_HAND)]
+    settable = [
+        *editable,
+        *hidden,
+        ("functions", "timeout"),
+        *((*role, *split_path(key)) for role in roles for key in _ONLY_BY_HAND),
+    ]
     for key in overrides:
         if not any(keys_of(key, keys)[: len(allowed)] == allowed for allowed in settable):
             raise BadInput.at(f"--set {key}", "this would mix two versions in one run. Start a new run.")

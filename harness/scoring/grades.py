@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from harness.checks.engine import Broke, CaseFault, Computed, Stopped, compute
+from harness.checks.scores import Scores
 from harness.checks.syntax import ANSWER_NAMES, Check
 from harness.core.case import Case
 from harness.core.result import Answer, Finding, Grade, Verdict
@@ -44,9 +45,13 @@ def _reads(rule: Rule, names: tuple[str, ...]) -> bool:
 
 
 def grade_row(
-    prompt: EvaluatorPrompt, case: Case, answer: Answer | None, verdict: Verdict | None
+    prompt: EvaluatorPrompt,
+    case: Case,
+    answer: Answer | None,
+    verdict: Verdict | None,
+    scores: Scores | None = None,
 ) -> tuple[dict[str, Graded], frozenset[str]]:
-    """With the parts whose When does not hold."""
+    """With the parts whose When does not hold. Without `scores`, a rule that needs one is left out."""
     names = row_names(prompt, case, answer, verdict)
     skipped = skipped_parts(prompt, names)
     if verdict and not answer:  # a platform's null says that a When on the answer does not hold
@@ -66,7 +71,7 @@ def grade_row(
             reads_unasked = read & skipped.keys() or any(
                 each.name in read and items_of(each, names) == () for each in prompt.checklists
             )
-            graded = None if reads_unasked else _computed(part, part.check, names)
+            graded = None if reads_unasked else _computed(part, part.check, names, scores)
         else:
             graded = _reported(part, verdict)
         if graded:
@@ -80,9 +85,9 @@ def weighed_credits(prompt: EvaluatorPrompt, grades: dict[str, Grade]) -> list[t
     return [(credit, weight) for credit, weight in weighed if credit is not None and weight]
 
 
-def _computed(rule: Rule, check: Check, names: dict[str, Any]) -> Graded | None:
-    outcome = compute(check, names)
-    if outcome is None:
+def _computed(rule: Rule, check: Check, names: dict[str, Any], scores: Scores | None) -> Graded | None:
+    outcome = compute(check, names, scores or Scores())
+    if outcome is None or (check.calls_scorer and not scores):
         return None
     if names["verdict"] is None and check.reads("verdict"):
         return _NOT_KNOWN
@@ -107,7 +112,7 @@ def _without_value(name: str, code: str, why: Broke) -> Graded:
     if isinstance(why, CaseFault):
         return Graded(Grade(None, case_fault=why.problem))
     if isinstance(why, Stopped):
-        return Graded(Grade(None), Finding("CHECK_STOPPED", "check_stopped", facts))
+        return Graded(Grade(None, wanted=why.wanted), Finding(why.code, "check_stopped", facts))
     return Graded(Grade(None, passed=False, credit=0), Finding(code, "rule_broke", facts))
 
 
@@ -127,7 +132,8 @@ def _of_value(rule: Rule, outcome: Computed) -> Graded:
     value, hits, within = outcome.value, outcome.hits, outcome.within
     is_number = isinstance(value, int | float) and not isinstance(value, bool)
     if not (is_number or rule.bound or rule.gives_credit):
-        facts: dict[str, Any] = {"hits": list(hits)} if hits else {"requirement": rule.requirement}
+        requirement = "; ".join(shorten(reason, 300) for reason in outcome.reasons) or rule.requirement
+        facts: dict[str, Any] = {"hits": list(hits)} if hits else {"requirement": requirement}
         facts |= {"within": dict(within)} if within else {}
         finding = Finding(rule.error, "rule_hits" if hits else "rule", {"rule": rule.name, **facts})
         return Graded(

@@ -4,6 +4,7 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
+from harness.checks.scores import Scores
 from harness.core.calls import Exchange, Failure, Reply, verdict_purpose
 from harness.core.case import Case, roots_of
 from harness.core.result import Answer, Finding, Result, Verdict
@@ -53,7 +54,10 @@ class Scorer:
             return Result(case, repeat, "evaluator_error", findings=judged.findings)
         if judged is None or (self._made_by.has_answers and not answer):
             return Result(case, repeat, "pending", answer)
-        return self._result(case, repeat, answer, judged)
+        scores = (
+            replace(self._plan.scores, outcomes=exchange.scores) if exchange.scores else self._plan.scores
+        )
+        return self._result(case, repeat, answer, judged, scores)
 
     def given(self, case: Case, exchange: Exchange) -> Roots | None:
         """A row's output and verdict, with no Check computed. None where it has neither."""
@@ -67,7 +71,7 @@ class Scorer:
         return given_in(answer, verdict) if answer or verdict else None
 
     def by_code(self, case: Case, answer: Answer) -> Result:
-        return self._result(case, 0, answer, Judgement())
+        return self._result(case, 0, answer, Judgement(), None)
 
     def _turns(self, case: Case, exchange: Exchange) -> tuple[Reply | Failure, ...]:
         if self._made_by.calls_agent:
@@ -107,9 +111,11 @@ class Scorer:
         failures = exchange.verdicts.get(verdict_purpose()) or failed_turns
         return judgement(failures, questions.whole.shape, answer, is_final=True) if failures else None
 
-    def _result(self, case: Case, repeat: int, answer: Answer | None, judged: Judgement) -> Result:
+    def _result(
+        self, case: Case, repeat: int, answer: Answer | None, judged: Judgement, scores: Scores | None
+    ) -> Result:
         verdict = judged.verdict
-        graded, skipped = grade_row(self._plan.prompt, case, answer, verdict)
+        graded, skipped = grade_row(self._plan.prompt, case, answer, verdict, scores)
         compared = self._comparer.compare(roots_of(case) | given_in(answer, verdict), skipped)
         l1, l1_findings = self._l1(answer, verdict, compared)
         findings = [*l1_findings, *compared.findings, *(m.finding for m in graded.values() if m.finding)]

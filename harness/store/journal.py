@@ -5,7 +5,17 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, cast
 
-from harness.core.calls import SOLE_JUDGE, Exchange, Failure, Outcomes, Purpose, Reply, is_verdict, judge_in
+from harness.core.calls import (
+    SOLE_JUDGE,
+    Exchange,
+    Failure,
+    Outcomes,
+    Purpose,
+    Reply,
+    is_score,
+    is_verdict,
+    judge_in,
+)
 from harness.core.result import Answer, Said
 from harness.core.strict_json import as_text, to_json, unescaped
 
@@ -68,7 +78,8 @@ class RowJournal:
     def exchange(self) -> Exchange:
         asked = {entry.purpose for entry in self._current if is_verdict(entry.purpose)}
         verdicts = {purpose: outcomes for purpose in asked if (outcomes := self.outcomes(purpose))}
-        return Exchange(self.outcomes("agent"), self.outcomes("tool_turn"), verdicts)
+        scores = {entry.purpose: entry.outcome for entry in self._current if is_score(entry.purpose)}
+        return Exchange(self.outcomes("agent"), self.outcomes("tool_turn"), verdicts, scores)
 
     def transcript(self, answer: Answer | None) -> tuple[Said, ...]:
         """A recorded answer is no entry, so its tool calls are told from the answer itself."""
@@ -83,7 +94,7 @@ def _replaces(new: Entry, old: Entry) -> bool:
     """A new answer voids every verdict. One judge's verdict voids no other's."""
     if new.purpose == old.purpose:
         return old.step >= new.step
-    return is_verdict(old.purpose) and not is_verdict(new.purpose)
+    return is_verdict(old.purpose) and not (is_verdict(new.purpose) or is_score(new.purpose))
 
 
 def _of_judge(said: Said, entry: Entry) -> Said:
@@ -91,6 +102,8 @@ def _of_judge(said: Said, entry: Entry) -> Said:
 
 
 def _said(entry: Entry) -> list[Said]:
+    if is_score(entry.purpose):  # those of other versions of the code are among them
+        return []
     is_sum = entry.request_hash == SUM_OF_STEPS
     if entry.purpose == "tool" or (is_sum and not entry.is_reused):  # the steps tell all of it
         failure = entry.outcome if entry.purpose == "tool" else None

@@ -12,7 +12,8 @@ from harness.store.journal import SUM_OF_STEPS
 from harness.store.store import RoleUsage, RunFacts, Store
 
 _PAID = f"FROM journal WHERE NOT is_reused AND variant = '' AND request_hash NOT IN ('', '{SUM_OF_STEPS}')"
-_OF_ROLE = f"{_PAID} AND purpose != 'tool' AND (purpose IN ('agent', 'step')) = ?"
+_TO_A_MODEL = f"{_PAID} AND purpose != 'tool' AND purpose NOT LIKE 'function/%'"
+_OF_ROLE = f"{_TO_A_MODEL} AND (purpose IN ('agent', 'step')) = ?"
 _NO_TOOLS = "json_extract(failure, '$.code') IS 'NO_TOOLS'"
 _IS_MADE = "json_extract(reply, '$.reused') IS NULL"
 _SUMS = f"""
@@ -100,5 +101,5 @@ def spent(store: Store) -> float:
 
 
 def roles_with_replies(store: Store, plan: Plan) -> set[Role]:
-    query = f"SELECT DISTINCT purpose {_PAID} AND purpose != 'tool' AND reply IS NOT NULL"
+    query = f"SELECT DISTINCT purpose {_TO_A_MODEL} AND reply IS NOT NULL"
     return {plan.role_in(purpose) for (purpose,) in store.connection.execute(query)}

@@ -136,9 +136,10 @@ PRONE = [
 
 def is_accepted(text):
     try:
-        return bool(parse_check(text, set(ROW_NAMES) - {"verdict", "metadata"})) and "input" not in text
+        check = parse_check(text, set(ROW_NAMES) - {"verdict", "metadata", "agent_prompt"})
     except ValueError:
         return False
+    return "input" not in text and not check.calls_scorer
 
 
 def run_on_wild_answers(space, checks, passing):

@@ -283,4 +283,12 @@ class Messages:
         yield _event("message_stop")
 
 
+class Embeddings:
+    """It is answered with a Raw."""
+
+    def read(self, body, headers):
+        return Seen("compatible", "", [("user", text) for text in body["input"]], [], None, body, headers)
+
+
 WIRES = {"/v1/chat/completions": ChatCompletions(), "/v1/responses": Responses(), "/v1/messages": Messages()}
+WIRES["/v1/embeddings"] = Embeddings()

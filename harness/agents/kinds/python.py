@@ -5,7 +5,7 @@ import asyncio
 import json
 import sys
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from importlib.util import decode_source
 from pathlib import Path
 from symtable import symtable
@@ -68,38 +68,46 @@ def locate_function(config: AgentConfig, reference: str) -> tuple[Path, str]:
     return config.path(file.strip()), name.strip()
 
 
-@asynccontextmanager
-async def open_function(
+def open_function(
     config: AgentConfig, reference: str, parameters: Sequence[str] | None = None
-) -> AsyncIterator[Send]:
+) -> AbstractAsyncContextManager[Send]:
     """With `parameters` it is a tool, which is given keyword arguments."""
-    settings = config.settings
     file, name = locate_function(config, reference)
-    arguments = [str(file), name, str(MAX_TEXT_BYTES + 1), json.dumps(parameters)]
-    pool = _Pool(arguments, config.folder, settings.timeout or DEFAULT_TIMEOUT)
-    try:
-        await pool.warm_up()
-    except CallError as error:
-        where = config.where("python" if parameters is None else "tools")
-        raise BadInput.at(where, str(error)) from None
-    try:
-        yield pool.send
-    finally:
-        await pool.close()
+    pool = Pool(file, config.folder, config.settings.timeout or DEFAULT_TIMEOUT, name, parameters)
+    return pool.opened(config.where("python" if parameters is None else "tools"))
 
 
-class _Pool:
+class Pool:
     """A worker takes one call at a time, so there are as many as there were calls in flight."""
 
-    def __init__(self, arguments: Sequence[str], folder: Path, timeout: float) -> None:
+    def __init__(
+        self,
+        file: Path,
+        folder: Path,
+        timeout: float,
+        name: str = "",
+        parameters: Sequence[str] | None = None,
+        code_hash: str = "",
+    ) -> None:
+        """With a `code_hash` in place of a `name`, each request names its function."""
+        arguments = [str(file), name, str(MAX_TEXT_BYTES + 1), json.dumps(parameters), code_hash]
         # -P keeps this package's modules off the agent's import path, and -u shows its prints at once.
         self._arguments = [sys.executable, "-P", "-u", str(_WORKER), *arguments]
         self._folder = folder
         self._timeout = timeout
+        self._owner = file.name if code_hash else "the agent"
         self._idle: list[Child] = []
 
-    async def warm_up(self) -> None:
-        self._idle.append(await self._started())
+    @asynccontextmanager
+    async def opened(self, where: str) -> AsyncIterator[Send]:
+        try:
+            self._idle.append(await self._started())
+        except CallError as error:
+            raise BadInput.at(where, str(error)) from None
+        try:
+            yield self.send
+        finally:
+            await self.close()
 
     async def send(self, request: InputRequest) -> Reply:
         worker = await self._free_worker()
@@ -123,7 +131,7 @@ class _Pool:
 
     async def _call(self, worker: Child, text: str) -> Reply:
         worker.write(f"{text}\n".encode())
-        message = await _message(worker)
+        message = await _message(worker, self._owner)
         self._idle.append(worker)
         if "error" in message:
             raise CallError("CALL_FAILED", well_formed(message["error"]), may_pass=True)
@@ -142,10 +150,10 @@ class _Pool:
         try:
             worker = await Child.start(self._arguments, self._folder, keep_stderr=False)
         except OSError as error:
-            raise _not_loaded(f"{error.strerror}. Lower `concurrency`.") from None
+            raise _not_loaded(self._owner, f"{error.strerror}. Lower `concurrency`.") from None
         try:
             async with asyncio.timeout(seconds):
-                problem = (await _message(worker)).get("error")
+                problem = (await _message(worker, self._owner)).get("error")
         except TimeoutError:
             problem = f"importing it took over {seconds:g} s. If it needs longer, raise `timeout`."
         except BaseException:
@@ -153,20 +161,18 @@ class _Pool:
             raise
         if problem:
             await worker.end()
-            raise _not_loaded(problem)
+            raise _not_loaded(self._owner, problem)
         return worker
 
 
-def _not_loaded(problem: str) -> CallError:
-    return CallError("CALL_FAILED", f"the agent cannot be loaded: {well_formed(problem)}", may_pass=True)
+def _not_loaded(owner: str, problem: str) -> CallError:
+    return CallError("CALL_FAILED", f"{owner} cannot be loaded: {well_formed(problem)}", may_pass=True)
 
 
-async def _message(worker: Child) -> dict[str, str]:
+async def _message(worker: Child, owner: str) -> dict[str, str]:
     await worker.until(lambda: worker.stdout.endswith(b"\n") or worker.is_finished)
     if not worker.stdout.endswith(b"\n"):
-        raise CallError(
-            "CALL_FAILED", f"the agent's process {how_it_ended(worker.exit_code)}.", may_pass=True
-        )
+        raise CallError("CALL_FAILED", f"{owner}'s process {how_it_ended(worker.exit_code)}.", may_pass=True)
     message: dict[str, str] = json.loads(worker.stdout.splitlines()[-1])
     worker.stdout.clear()
     return message

@@ -6,6 +6,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple, TypeVar
 
+from harness.core.calls import ScorerCall
 from harness.core.limits import MAX_TEXT_BYTES
 
 _Callable = TypeVar("_Callable", bound=Callable[..., Any])
@@ -20,6 +21,18 @@ METHODS: dict[type, frozenset[str]] = {
     list: frozenset(("count", "index")),
     set: frozenset(("issubset", "issuperset", "isdisjoint", "union", "intersection", "difference")),
 }
+
+
+class CaseAtFault(Exception):
+    """No answer could give the Check a value."""
+
+
+class Unmeasurable(Exception):
+    """The Check has no value, and that is the fault of neither the answer nor the case."""
+
+    def __init__(self, problem: str, code: str = "CHECK_STOPPED", wanted: ScorerCall | None = None) -> None:
+        super().__init__(problem)
+        self.code, self.wanted = code, wanted
 
 
 class Function(NamedTuple):
@@ -37,7 +50,7 @@ def function(description: str, *, only_called: bool = False) -> Callable[[_Calla
     """Offers a function to Checks, under its name less any leading underscore.
 
     It raises TypeError or ValueError for a value that it cannot take, which breaks the rule for that row.
-    The Check's time limit cannot interrupt it.
+    The Check's time limit cannot interrupt it. The engine supplies any keyword that has no default.
     """
 
     def define(call: _Callable) -> _Callable:

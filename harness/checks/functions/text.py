@@ -16,9 +16,9 @@ function(AS_IN_PYTHON)(str)
 
 
 # Chinese, Japanese, Thai and their like put no spaces between words, so nothing shows where one ends.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー〆"
-_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}\ufe00-\ufe0f]]"
-_INSIDE_A_WORD = rf"(?<={_LETTER}){_LETTER}|(?<=\d)\.\d|(?<=\d\.)\d"
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー〆"
+LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}\ufe00-\ufe0f]]"
+_INSIDE_A_WORD = rf"(?<={LETTER}){LETTER}|(?<=\d)\.\d|(?<=\d\.)\d"
 _MOST_SHOWN = 50
 _LONGEST_REST = 30
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, Final, Literal
 
+from harness.checks.scores import NOT_COMPUTED
 from harness.core.case import Case
 from harness.core.errors import BadInput
 from harness.core.result import Result, Status
@@ -73,9 +74,15 @@ def differences(a: Plan, b: Plan, facts_a: RunFacts, facts_b: RunFacts) -> Itera
     for measure in before | after:
         if before.get(measure) != after.get(measure):
             yield Difference(what="target", a=before.get(measure, "-"), b=after.get(measure, "-"))
-    old, new = (_named(plan.settings.model_dump(include=_SCORING, exclude_defaults=True)) for plan in (a, b))
+    old, new = (_named(_scoring(plan)) for plan in (a, b))
     if old != new:
         yield Difference(what="scoring", a=old, b=new)
+
+
+def _scoring(plan: Plan) -> dict[str, Any]:
+    keys = plan.settings.model_dump(include=_SCORING, exclude_defaults=True)
+    keys |= {"functions": _name(code.file, None, code.hash)} if (code := plan.source.code) else {}
+    return keys | ({"embedder": plan.connection("embedder").model} if plan.calls_embedder else {})
 
 
 def _targets(plan: Plan) -> dict[str, str]:
@@ -159,11 +166,17 @@ class RunPair:
         compared = test.wins + test.losses + test.ties
         left_out = self._b.facts.cases + len(found.ids["only_a"]) - compared
         rows = PairedRows(shared=found.shared, compared=compared, left_out=left_out, **vars(test))
-        record, words = evaluator_record(self._b, self.plan), load_words(self.plan.language)
+        record = evaluator_record(self._b, self.plan)
+        words = load_words(self.plan.language, Path(__file__).parent / "words")
         lost = [
             LostTarget(metric=metric.name, within_noise=metric.p is not None and metric.p >= LEVEL)
             for metric in metrics
             if metric.met_a and metric.met_b is False
+        ]
+        not_computed = [
+            words("compare.not_computed", run=shown(store.folder), plan=shown(self.plan.source.path))
+            for store, side in ((self._a, found.a), (self._b, found.b))
+            if side.lacks_scores
         ]
         holds: dict[Cause, object] = {
             "significant": regression.is_significant,
@@ -186,7 +199,7 @@ class RunPair:
             metrics=tuple(metrics),
             differences=tuple(differences(self._plan_a, self.plan, self._a.facts, self._b.facts)),
             evaluator_changed=is_evaluator_changed(self._plan_a, self.plan),
-            alerts=tuple(record.corrected_misses(self.plan.metrics, words)),
+            alerts=(*record.corrected_misses(self.plan.metrics, words), *not_computed),
             regressed_cases=tuple(found.regressed),
             **lists,
         )
@@ -237,11 +250,13 @@ class _WholeRun:
     def __init__(self, plan: Plan) -> None:
         self.tally = Tally(plan.metrics)
         self.statuses: Counter[Status] = Counter()
+        self.lacks_scores = False
 
     def add(self, repeats: Sequence[Result]) -> None:
         for result in repeats:
             self.tally.add(result)
             self.statuses[result.status] += 1
+            self.lacks_scores |= NOT_COMPUTED in result.errors
 
 
 class _PairedCases:

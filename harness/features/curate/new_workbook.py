@@ -181,12 +181,13 @@ def _muted(cell: str) -> Style:
     return {"font_color": "#8A929C"} if cell == ABSENT else {}
 
 
-def require_room(cell: Written, header: str, where: str) -> None:
+def has_room(cell: Written) -> bool:
     # Excel counts UTF-16 units, of which an emoji takes two.
-    if (
-        isinstance(cell, str)
-        and len(cell) > _CELL_LIMIT // 2
-        and len(cell.encode("utf-16-le")) > _CELL_LIMIT * 2
-    ):
+    is_long = isinstance(cell, str) and len(cell) > _CELL_LIMIT // 2
+    return not is_long or len(str(cell).encode("utf-16-le")) <= _CELL_LIMIT * 2
+
+
+def require_room(cell: Written, header: str, where: str) -> None:
+    if not has_room(cell):
         problem = f"{header[:60]} is longer than the {_CELL_LIMIT:,} characters that an Excel cell holds."
         raise BadInput.at(where, f"{problem} Write a .csv file instead.")

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -158,7 +158,8 @@ class Trials:
         elsewhere = self.spent() + spent_on_writing
         with self.store(name) as store:
             store.keep_plan(plan.source)
-            facts = execute(Job(plan, store, self.may_call_agent, spent_elsewhere=elsewhere - spent(store)))
+            job = Job(plan, store, self.may_call_agent, spent_elsewhere=elsewhere - spent(store))
+            facts = execute(replace(job, may_call_scorers=self.may_call_agent))  # tuning reads only verdicts
         if facts.stopped:
             raise RunStopped(f"stopped early: {facts.stopped}")
 

@@ -55,6 +55,8 @@ def inventory() -> dict[str, Any]:
             "UNREADABLE_VERDICT",
             "TOO_MANY_ITEMS",
             "CHECK_STOPPED",
+            "SCORER_FAILED",
+            "NOT_COMPUTED",
             "NO_VERDICT",
         ),
         "headings": {"Goal": _GOAL_HEADINGS, "Output schema": SCHEMA_HEADINGS},

@@ -96,6 +96,7 @@ def _tensors_in(path: Path) -> list[Tensor]:
             raise damaged(path)
         header = json.loads(file.read(length))
     header.pop("__metadata__", None)
+    header.pop("embeddings.position_ids", None)  # BERT's count from 0, which is no weight
     tensors = [
         Tensor(name, entry["dtype"], tuple(entry["shape"]), path, 8 + length + entry["data_offsets"][0])
         for name, entry in header.items()

@@ -23,9 +23,9 @@ class LocalServer:
     """The name, size and time of each file that it serves."""
 
 
-def missing_extra() -> str | None:
+def missing_extra(*also: str) -> str | None:
     """How to install the `local` extra, or None if it is there."""
-    if all(find_spec(library) for library in LIBRARIES):
+    if all(find_spec(library) for library in (*LIBRARIES, *also)):
         return None
     return 'A local model needs the `local` extra: run `pip install ".[local]"` in a clone of prompt-harness.'
 

@@ -146,8 +146,8 @@ def sees_images(path: Path) -> bool:
     return "vlm" in path.name.lower()
 
 
-def download(name: str) -> Path:
-    """The folder that holds the files the converter reads."""
+def download(name: str, fetch: Callable[[str], Path] | None = None) -> Path:
+    """The folder that holds the files the converter reads, or those that `fetch` does."""
     import httpx2
     from huggingface_hub import errors
 
@@ -157,7 +157,7 @@ def download(name: str) -> Path:
         ):  # the hub's client refuses it
             os.environ[variable] = proxy.replace("socks", "socks5", 1)
     try:
-        return _download(name)
+        return (fetch or _download)(name)
     except errors.RemoteEntryNotFoundError as error:
         raise Unusable(
             f"{name} lacks config.json, tokenizer.json or safetensors weights. {USE_A_GGUF}"

@@ -23,6 +23,7 @@ compare:
     within_noise: The change is within noise.
     critical: "critical: these critical cases now fail: {ids}."
     guarantee: Only the cause "significant" is held to 5% false alarms.
+  not_computed: "{run} lacks results of B's functions or embedder, so those rows are unmeasured. To compute them: harness report {run} --plan {plan}"
   obstacle:
     nothing_shared: No case was measured in both runs with the same input and ground truth.
     critical_absent: "These critical cases are in only one run: {ids}."

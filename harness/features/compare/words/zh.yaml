@@ -23,6 +23,7 @@ compare:
     within_noise: 这一变化在随机波动范围内。
     critical: "critical：这些关键用例现在不通过：{ids}。"
     guarantee: 只有 significant 这一项保证误报率不超过 5%。
+  not_computed: "{run} 缺少 B 的函数或向量模型的结果，这些行没有测出结果。补算：harness report {run} --plan {plan}"
   obstacle:
     nothing_shared: 没有一条用例在两次运行中都测出结果，且输入和标注都相同。
     critical_absent: "这些关键用例只出现在一次运行中：{ids}。"

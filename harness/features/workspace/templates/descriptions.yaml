@@ -25,6 +25,10 @@ plan_keys:
   evaluator.samples: How often each judge is asked about the same answer.
   evaluator.panel: A list of models that all judge each answer. Each is a name, or model keys with an optional `name`.
   assistant: The model that drafts, suggests labels and explains, alone or with [model keys](#model-keys). Without it, the evaluator's.
+  embedder: The model for `similarity`, alone or with [model keys](#model-keys). Without it, an embedded multilingual one.
+  functions: A Python file whose public functions, sync or async, the Checks of rules may call. A path alone is short for `functions.path`.
+  functions.path: The file. It runs only when you name the plan, never when a stored run is read.
+  functions.timeout: Seconds for one call.
   output: What an answer must be.
   output.required: Fields that every answer must have. So must each field that a measure reads.
   output.format: "`loose_json` forgives a code fence. `text` has no fields."
@@ -101,5 +105,7 @@ causes:
   NO_TOOLS: The server takes no tools.
   UNREADABLE_VERDICT: No reply of the evaluator held a whole verdict.
   CHECK_STOPPED: A Check ran out of time (2 s) or memory on this row.
+  SCORER_FAILED: One of the plan's `functions` raised an exception or timed out, or the `embedder` failed.
+  NOT_COMPUTED: The run holds no result of a function, or of `similarity`, for this row. `harness report RUN --plan PLAN` computes it.
   TOO_MANY_ITEMS: A checklist has more than 200 items for this row.
   NO_VERDICT: The run is scored under a plan that needs a verdict, and it had no evaluator.

@@ -1,0 +1,1 @@
+"""`harness dataset import`: OpenTelemetry traces become cases with recorded answers."""
