@@ -86,9 +86,14 @@ class Row:
     def gist(self) -> str:
         """The case's own words, without its keys, its id or the names of its pictures."""
         case = self.result.case
-        known = {case.id, *(image.name for image in case.images)}
-        given = (as_text(value) for value in (*case.input.values(), *case.turns) if value not in (None, []))
-        return " / ".join(text for text in given if text and text not in known)
+        known = {"", case.id, *(image.name for image in case.images)}
+        values = (
+            value if isinstance(value, list) else [value] for value in (*case.input.values(), *case.turns)
+        )
+        texts = ([as_text(each) for each in listed if each is not None] for listed in values)
+        return " / ".join(
+            filter(None, (self.words.listed(t for t in each if t not in known) for each in texts))
+        )
 
     @property
     def case_faults(self) -> list[str]:
@@ -226,7 +231,8 @@ def comparison_name(plan: Plan, field: Field, truth: Field) -> str:
 def shown_name(plan: Plan, field: Field, truth: Field) -> str:
     """As `comparison_name`, in the names that people know."""
     expected, actual = plan.names.sides[field, truth]
-    return actual if sum(other == field for other, _ in plan.comparisons) == 1 else f"{actual} / {expected}"
+    is_plain = actual == expected or sum(other == field for other, _ in plan.comparisons) == 1
+    return actual if is_plain else f"{actual} / {expected}"
 
 
 def agrees(plan: Plan, key: tuple[Field, Field], pair: Pair) -> bool | None:

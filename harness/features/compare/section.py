@@ -127,9 +127,12 @@ class ComparisonSection:
     def in_brief(self) -> list[str]:
         """For the first screen of B's report."""
         words, found, banner = self._words, self._found, self._banner()
-        moved = sorted((each for each in found.metrics if each.delta), key=lambda each: each.p or 0)
-        lines = [words("compare.brief.runs", run=found.a), *self._reasons()]
-        lines = [words.labelled(banner.outcome, banner.headline), words.sentences(lines)]
+        at_fault = {*found.significant, *(lost.metric for lost in found.lost_targets)}
+        moved = [each for each in found.metrics if each.delta]
+        moved.sort(key=lambda each: (each.name not in at_fault, each.p or 0))
+        runs = words("compare.brief.runs", run=found.a)
+        lines = [words.sentences([banner.outcome + words("full_stop"), runs, banner.headline])]
+        lines.append(words.sentences(self._reasons()))
         for change in moved[:_METRICS_IN_BRIEF]:
             name, a, b, delta, interval, p, n = (cell.text for cell in self._metric(change))
             figures = words("pause").join(filter(None, [delta, interval, f"p {p}", f"n {n}"]))
@@ -364,7 +367,9 @@ def regressed_case(pair: RowPair, plan: Plan) -> RegressedCase:
     scores = " → ".join(number(row.result.score or 0, 2) for row in (a, b))
     texts = {
         "input": b.gist or b.input,
-        "expected": "" if case.ground_truth is None else keyed_lines(case.ground_truth),
+        "expected": ""
+        if case.ground_truth is None
+        else keyed_lines(case.ground_truth).replace("\n", words("pause")),
         "a": "\n".join(filter(None, [a.calls, a.answer])),
         "b": "\n".join(filter(None, [b.calls, b.answer])),
         "why": words.sentences(b.reasons) or words.labelled(words("column.score"), scores),

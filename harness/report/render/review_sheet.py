@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.core.case import Case
+from harness.core.labels import in_words_of, meant_field, yes_or_no
 from harness.core.result import Status
 from harness.core.text import shorten
 from harness.core.values import Field, dig, label
@@ -49,6 +50,10 @@ class ReviewSheet:
         self._sides = {key: self._side_columns(*key) for key in plan.comparisons}
         self._truths = {truth.keys[:1] for _, truth in plan.comparisons if truth.root == "ground_truth"}
         self._answered = {field.keys for field, _ in plan.comparisons if field.root == "output"}
+        self._labels = {
+            meant_field(key): {label(meant): word for word, meant in reversed(list(table.items()))}
+            for key, table in plan.prompt.meanings.items()
+        }
         self._required = [field.keys[0] for field in plan.required if field.keys]
 
     def add(self, row: Row) -> None:
@@ -83,13 +88,16 @@ class ReviewSheet:
         words, result, column = self._words, row.result, self._column
         yield self._id, plain(row.name, words), None
         yield column(_OUTCOME, "result"), words(f"status.{result.status}"), TONES[result.status]
-        if why := [*row.reasons, *row.case_faults, *row.evidence]:
-            yield column(_OUTCOME, "why"), plain("\n".join(why), words), None
+        why = "\n".join([*row.reasons, *row.case_faults, *row.evidence])
+        yield column(_OUTCOME, "why"), plain(why, words), None
         for (key, (expected, actual)), compared in zip(self._sides.items(), row.compared, strict=True):
             pairs = result.pairs.get(key)
             differs = any(agrees(self._plan, key, pair) is False for pair in pairs or ())
             given = compared.actual if pairs else self._unlabelled(row, key[0])
-            yield expected, self._cell(compared.expected), None
+            wanted, given = (
+                self._as_labelled(key[1], v, compared.expected) for v in (compared.expected, given)
+            )
+            yield expected, self._cell(wanted), None
             yield (
                 actual,
                 self._cell(words("absent") if differs and given is None else given),
@@ -103,6 +111,16 @@ class ReviewSheet:
                 further[key] = value
         if further:
             yield Column((_NOTES, 1), words("sheet.more_columns")), self._cell(further), None
+
+    def _as_labelled(self, truth: Field, value: Any, written: Any) -> Any:
+        """In the sheet's own words for it, such as 过滤 or Y."""
+        if (own := self._labels.get(truth)) and value is not None:
+            return own.get(label(value), value)
+        return (
+            in_words_of(written, value)
+            if isinstance(value, bool) and yes_or_no(written) is not None
+            else value
+        )
 
     def _unlabelled(self, row: Row, field: Field) -> Any:
         answer = row.result.answer
@@ -144,11 +162,11 @@ class ReviewSheet:
             if rest:
                 yield (
                     _ANSWER,
-                    "answer",
+                    "reply",
                     {self._plan.names.of_answer(key): value for key, value in rest.items()},
                 )
         elif answer and not (self._answered and self._plan.settings.output.format == "text"):
-            yield _ANSWER, "answer", answer.text
+            yield _ANSWER, "reply", answer.text
         if calls := row.calls:
             yield _ANSWER, "calls", calls
         if reason := row.reason:

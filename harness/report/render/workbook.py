@@ -74,7 +74,7 @@ class WorkbookWriter:
         return self._draft
 
 
-_WIDTHS = (28, 12, 12, 12, 26, 10, 10, 8, 36, 24)
+_WIDTHS = (28, 11, 11, 11, 30, 10, 10, 8, 40, 22)
 _FURTHER_WIDTH = 12
 _REMARK: Style = {"font_color": "#59636E"}
 _MOST_LINES = 26  # a row is at most 409 points high

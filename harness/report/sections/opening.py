@@ -60,6 +60,8 @@ class Shipping(Section):
             reasons = [name for name, holds in doubts.items() if holds]
             answer = "unknown" if reasons else "ready"
         details = [self.words(f"ship.{reason}") for reason in reasons]
+        if summary.outcome == "incomplete" and (missed := sum(m.met is False for m in summary.metrics)):
+            details.append(self.words("ship.missed_so_far", n=missed))
         return Cell(self.words(f"ship.{answer}"), tone=_ANSWERS[answer], details=details)
 
     def rows(self, summary: Summary) -> str:
@@ -100,9 +102,12 @@ class Opening(Section):
                 Cell(
                     line.metric.name,
                     tone=TONES.get(line.figures.met, "warn"),
-                    details=[line.value, f"{line.figures.target} {line.result}"],
+                    details=[
+                        line.value,
+                        words.labelled(line.figures.target, line.result or words("no_data")),
+                    ],
                 )
-                for line in report.section(Metrics).lines
+                for line in sorted(report.section(Metrics).lines, key=lambda line: bool(line.figures.met))
                 if line.figures.target
             ],
         )
@@ -117,7 +122,7 @@ class Notes(Section):
     part = "notes"
 
     def blocks(self, report: Report) -> Iterator[Block]:
-        yield Group(self.words("heading.notes"), bullets(report.summary.lesser_notes, "warning"))
+        yield Group(self.words("heading.notes"), bullets(report.summary.lesser_notes))
 
 
 class Goal(Section):

@@ -129,7 +129,10 @@ class _Curve:
             x, y = cutoff.false_positives / negatives, cutoff.true_positives / positives
             return round(100 * x, 1), round(100 * y, 1)
 
-        best = max(cutoffs, key=lambda c: c.true_positives * negatives - c.false_positives * positives)
+        def lead(cutoff: Cutoff) -> int:
+            return cutoff.true_positives * negatives - cutoff.false_positives * positives
+
+        best = max(cutoffs, key=lead)
         listed = sorted({*_spread(cutoffs, _MOST_CUTOFFS), best}, reverse=True)
         plot = Plot(
             (words("plot.false_alarms"), words("plot.recall")),
@@ -139,7 +142,8 @@ class _Curve:
         )
         header = columns(words, "cutoff", "caught", "false_alarms", "recall", "precision")
         table = Table(header, [self._line(cutoff) for cutoff in listed])
-        return [plot, table, Text(words("plot.best", cutoff=label(best.least)), "remark")]
+        said = words("plot.best", cutoff=label(best.least)) if lead(best) > 0 else words("plot.no_use")
+        return [plot, table, Text(said, "remark")]
 
     def _line(self, cutoff: Cutoff) -> list[Cell | str]:
         words, (least, caught, alarms) = self._words, cutoff

@@ -85,14 +85,11 @@ class ErrorCodes(Section):
 
     def blocks(self, report: Report) -> Iterator[Block]:
         words, summary, totals = self.words, report.summary, self._errors + self._unmeasured
-        rows, bars, explained = [], [], set[str]()
+        rows, bars = [], []
         for together, n in self._together.most_common(_MOST_LINES):
             codes = sorted(together, key=lambda code: (-totals[code], code))
             name = " + ".join(codes)
-            meaning = words.sentences(
-                self._meaning(code, len(codes)) for code in codes if code not in explained
-            )
-            explained |= together
+            meaning = words.sentences(map(self._meaning, codes))
             rows.append((name, n, meaning))
             link = ("error", name) if totals[name] == n else None
             tone: Tone = "warn" if together & self._unmeasured.keys() else "bad"
@@ -110,12 +107,12 @@ class ErrorCodes(Section):
         ]
         yield Group(words("heading.errors"), blocks)
 
-    def _meaning(self, code: str, among: int) -> str:
-        words = self.words
-        meaning = (
-            words("cause.unmeasured") if code in self._unmeasured else meaning_of(code, self.plan, words)
+    def _meaning(self, code: str) -> str:
+        return (
+            self.words("cause.unmeasured")
+            if code in self._unmeasured
+            else meaning_of(code, self.plan, self.words)
         )
-        return words.labelled(code, meaning) if meaning and among > 1 else meaning
 
 
 class CaseFaults(Section):
@@ -287,7 +284,7 @@ class UnreadableReplies(Section):
 
     def add(self, row: Row) -> None:
         self._count += len(row.result.unreadable)
-        for reply in row.result.unreadable[: _MOST_REPLIES - len(self._quotes)]:
+        for reply in distinct(row.result.unreadable)[: _MOST_REPLIES - len(self._quotes)]:
             text = clipped(reply, _LONGEST_TEXT, self.words) or "\n"  # an empty reply is shown too
             self._quotes.append(Quote(self.words("row_title", id=row.name), text))
 

@@ -31,6 +31,7 @@ ship:
   regression: It has regressed against the baseline.
   baseline: The comparison with the baseline is not settled.
   alerts: The warning below puts the figures in doubt.
+  missed_so_far: "So far {n:,} {n:target is|targets are} missed."
   partial: Only some of the cases were run.
   no_targets: The plan sets no target for what the answers say.
   rows: "{passed:,} of {n:,} measured {n:row|rows} passed, which is {rate}."
@@ -68,6 +69,7 @@ plot:
   some: "{shown:,} of {n:,} are drawn, the largest errors among them."
   recall: Share of true cases caught
   false_alarms: Share of false cases flagged
+  no_use: No cut-off does better than chance. Check that a higher score means true.
   best: "Recall leads the share of false alarms most at {cutoff}. A cut-off chosen on these cases will do somewhat worse on new ones."
 
 headline:
@@ -203,6 +205,7 @@ column:
   extra_labels: "{field} (extra)"
   worst: Worst cases
   example: Example
+  reply: Answer
   next: What to do
   largest_errors: Largest errors
   error: Actual − expected

@@ -30,6 +30,7 @@ ship:
   regression: 与基线相比出现了退步。
   baseline: 与基线的对比还没有定论。
   alerts: 下面的警告使这些数字存疑。
+  missed_so_far: "目前已有 {n:,} 项目标未达成。"
   partial: 本次只运行了部分用例。
   no_targets: 评测方案没有为回答的内容设定目标。
   rows: "已评测 {n:,} 条，通过 {passed:,} 条，通过率 {rate}。"
@@ -67,6 +68,7 @@ plot:
   some: "共 {n:,} 个点，图中画出 {shown:,} 个，含误差最大的几个。"
   recall: 召回率
   false_alarms: 误报率
+  no_use: 没有哪个阈值好于随机。请确认分数越高越表示“是”。
   best: "阈值取 {cutoff} 时，召回率与误报率之差最大。按这批用例选出的阈值，用在新用例上会略差一些。"
 
 headline:
@@ -202,6 +204,7 @@ column:
   extra_labels: "{field}（多标）"
   worst: 影响最大的用例
   example: 例子
+  reply: 回答
   next: 下一步
   largest_errors: 误差最大的用例
   error: 实际 − 期望
