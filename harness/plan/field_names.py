@@ -69,8 +69,10 @@ class FieldNames:
         return expected, label if label and is_one_name and own == path else own
 
     def _named(self, *keys: str) -> str | None:
+        if not self._table:
+            return None
         return next(filter(None, (self._table.get(_without_element(key)) for key in keys)), None)
 
 
 def _without_element(path: str) -> str:
-    return _ELEMENT.sub("[]", path)
+    return _ELEMENT.sub("[]", path) if "[" in path else path

@@ -112,3 +112,11 @@ def test_a_template_of_the_first_release_still_has_the_notes(space):
     text = space.run("--limit", 1).file("report.md")
     assert text.startswith("A plan\n\n**Pass**") and "template" not in text
     assert text.index("1 row, 1 answered") < text.index("limited to the first") < text.index("## Metrics")
+
+
+def test_a_comparison_that_fails_costs_the_run_neither_its_answers_nor_its_reports(space):
+    before = space.recorded(RIGHT, TRUTHS[:1], "accuracy(x)").json["folder"]
+    (space.root / "b/comparison.json").mkdir(parents=True)
+    ran = space.run("--baseline", before, "--out", "b")
+    assert ran.code == 2 and "the comparison cannot be written" in ran.err
+    assert (space.root / "b/run.db").exists() and "1 of 1 measured" in text_of(space.root / "b")

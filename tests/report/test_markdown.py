@@ -82,7 +82,7 @@ def test_missing_labels_extra_labels_and_listed_words_are_named(tmp_path):
     text = text_of(tmp_path)
     assert "| styles | 复古 | 1 | 0 |\n| styles | 最低价 | 0 | 1 |" in text
     assert "| clean | 最低价 | 1 |" in text
-    assert "No banned word is used. |" in text
+    assert "| BANNED + WRONG_CHOICE | 1 | No banned word is used." in text
 
 
 def tables_under(folder, heading):

@@ -1,7 +1,11 @@
 """The sheet for people, and the names in it."""
 
+import io
+from pathlib import Path
+
 import openpyxl
 import pytest
+from PIL import Image
 
 from harness.core.errors import Faults
 from harness.plan.load import load_plan
@@ -29,6 +33,49 @@ def test_the_workbook_opens_on_the_failures_with_no_json_in_a_cell(tmp_path):
         }.items(),
     ]
     assert (down["Result"], down["ok (actual)"], passed["ID"]) == ("agent error", None, "0")
+
+
+def test_each_row_has_its_own_pictures_under_the_sheets_own_headers(space):
+    for colour in ("red", "blue", "lime"):
+        Image.new("RGB", (40, 30), colour).save(space.root / f"{colour}.png")
+    space.sheet(
+        [
+            ["序号", "封面", "是否过滤", "备注", "回答"],
+            [1, "red.png", "否", "看过", '{"should_filter": false}'],
+            [2, "blue.png, lime.png", "是", "", '{"should_filter": false}'],
+        ]
+    )
+    columns = {
+        "序号": "sample_id",
+        "封面": "cover",
+        "是否过滤": "ground_truth.should_filter",
+        "备注": "metadata.note",
+    }
+    dataset = {"path": "cases.xlsx", "columns": columns, "images": ["cover"]}
+    space.plan("accuracy(should_filter)", dataset=dataset, agent={"recorded": "回答"}, language="zh")
+    folder = Path(space.run().json["folder"])
+    sheet = openpyxl.load_workbook(folder / "results.xlsx").active
+    assert list(sheet.values) == [
+        ("序号", "结果", "原因", "封面", "是否过滤（期望）", "是否过滤（实际）", "备注"),
+        ("2", "未通过", "是否过滤 为 否，应为 是。", None, "是", "否", None),
+        ("1", "通过", None, None, "否", "否", "看过"),
+    ]
+    pixels = [
+        (each.anchor._from.row, Image.open(io.BytesIO(each._data())).getpixel((9, 9)))
+        for each in sheet._images
+    ]
+    assert [(line, pixel.index(max(pixel))) for line, pixel in pixels] == [(1, 2), (1, 1), (2, 0)]
+    assert not list(folder.glob(".workbook*"))
+
+
+def test_an_answer_is_shown_in_the_words_of_its_labels(space):
+    space.sheet(
+        [["id", "ground_truth.a", "ground_truth.b", "answer"], [1, "keep", "Y", '{"a": true, "b": false}']]
+    )
+    dataset = {"path": "cases.xlsx", "values": {"ground_truth.a": {"keep": False, "drop": True}}}
+    space.plan("accuracy(a)", "accuracy(b)", dataset=dataset, agent={"recorded": "answer"})
+    (record,) = records(sheet_of(Path(space.run().json["folder"]), "Review"))
+    assert list(record.values())[3:] == ["keep", "drop", "Y", "N"]
 
 
 def with_fields(plan, text, edition=2):

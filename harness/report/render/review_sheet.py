@@ -10,7 +10,7 @@ from harness.core.case import Case
 from harness.core.labels import in_words_of, meant_field, yes_or_no
 from harness.core.result import Status
 from harness.core.text import shorten
-from harness.core.values import Field, dig, label
+from harness.core.values import Field, label
 from harness.dataset.columns import ID_KEYS
 from harness.plan.plan import Plan
 from harness.report.blocks import TONES, Banner, Cell
@@ -20,6 +20,7 @@ from harness.report.render.row_sheets import Column, Entry, Line, Listing, Sheet
 from harness.report.row import Row, agrees
 from harness.report.text import printable
 from harness.report.words import Words
+from harness.scoring.ground_truth import Pairing, given_in
 
 _RANKS: dict[Status, int] = {"failed": 0, "agent_error": 1, "evaluator_error": 1, "pending": 1, "passed": 2}
 _ID, _OUTCOME, _INPUT, _COMPARED, _ANSWER, _TRUTH, _REASON, _NOTES = range(8)
@@ -54,6 +55,7 @@ class ReviewSheet:
             meant_field(key): {label(meant): word for word, meant in reversed(list(table.items()))}
             for key, table in plan.prompt.meanings.items()
         }
+        self._pairing = Pairing(plan)
         self._required = [field.keys[0] for field in plan.required if field.keys]
 
     def add(self, row: Row) -> None:
@@ -94,15 +96,9 @@ class ReviewSheet:
             pairs = result.pairs.get(key)
             differs = any(agrees(self._plan, key, pair) is False for pair in pairs or ())
             given = compared.actual if pairs else self._unlabelled(row, key[0])
-            wanted, given = (
-                self._as_labelled(key[1], v, compared.expected) for v in (compared.expected, given)
-            )
-            yield expected, self._cell(wanted), None
-            yield (
-                actual,
-                self._cell(words("absent") if differs and given is None else given),
-                "bad" if differs else None,
-            )
+            given = words("absent") if differs and given is None else given
+            yield expected, self._as_labelled(key[1], compared.expected, compared.expected), None
+            yield actual, self._as_labelled(key[1], given, compared.expected), "bad" if differs else None
         further = {}
         for place, key, value in (*self._of_case(result.case), *self._of_answer(row)):
             if own := self._own.get((place, key)) or self._own_column(place, key):
@@ -112,19 +108,17 @@ class ReviewSheet:
         if further:
             yield Column((_NOTES, 1), words("sheet.more_columns")), self._cell(further), None
 
-    def _as_labelled(self, truth: Field, value: Any, written: Any) -> Any:
+    def _as_labelled(self, truth: Field, value: Any, written: Any) -> Plain:
         """In the sheet's own words for it, such as 过滤 or Y."""
         if (own := self._labels.get(truth)) and value is not None:
-            return own.get(label(value), value)
-        return (
-            in_words_of(written, value)
-            if isinstance(value, bool) and yes_or_no(written) is not None
-            else value
-        )
+            value = own.get(label(value), value)
+        elif isinstance(value, bool) and not isinstance(written, bool) and yes_or_no(written) is not None:
+            value = in_words_of(written, value)
+        return self._cell(value)
 
     def _unlabelled(self, row: Row, field: Field) -> Any:
-        answer = row.result.answer
-        return dig(answer.output, field.keys) if answer and field.root == "output" else None
+        roots = given_in(row.result.answer, row.result.verdict)
+        return self._pairing.value(field, roots) if roots[field.root] is not None else None
 
     def _of_case(self, case: Case) -> Iterator[tuple[int, str, Any]]:
         hashes = {image.name: image.hash for image in case.images}
@@ -160,11 +154,8 @@ class ReviewSheet:
             rest = {key: value for key, value in answer.output.items() if (key,) not in self._answered}
             yield from ((_ANSWER, f"output.{key}", rest.pop(key)) for key in self._required if key in rest)
             if rest:
-                yield (
-                    _ANSWER,
-                    "reply",
-                    {self._plan.names.of_answer(key): value for key, value in rest.items()},
-                )
+                named = self._plan.names.of_answer
+                yield _ANSWER, "reply", {named(key): value for key, value in rest.items()}
         elif answer and not (self._answered and self._plan.settings.output.format == "text"):
             yield _ANSWER, "reply", answer.text
         if calls := row.calls:
