@@ -20,7 +20,7 @@ _ELEMENT = re.compile(r"\[([^\]]*)\]")
 def read_field_names(sections: Sequence[Section], place: Place, faults: Faults) -> dict[str, str]:
     """Older plans describe their fields under this heading, so any other table is prose."""
     lines = {line for section in sections if section.is_called(*_HEADINGS) for line in section.prose}
-    names = {}
+    names: dict[str, str] = {}
     for (number, header), *body in tables(sorted(lines)):
         given = list(map(squeezed, header))
         field, name = (next((given.index(h) for h in known if h in given), None) for known in (_FIELD, _NAME))

@@ -149,6 +149,9 @@ def test_a_fault_of_the_agent_shows_in_its_metric(workspace, serve, name, change
     ran = workspace.run(plan=f"plans/{name}.md")
     assert (ran.code, ran.value(measure)) == (1, pytest.approx(value))
     assert code in ran.json["errors"]
+    first_screen = "\n".join(ran.file("report.md").splitlines()[:60])
+    assert all(name in first_screen for name in [m["name"] for m in ran.json["metrics"]])
+    assert len(re.findall(r"^- (What to do|下一步)", first_screen, re.M)) >= min(3, len(ran.json["errors"]))
 
 
 def test_the_evaluator_sees_each_picture(workspace, serve):

@@ -87,6 +87,13 @@ def test_a_score_has_its_curve_and_its_cut_offs(tmp_path):
     assert 'points="0,100 0.0,50.0 50.0,0.0 100.0,0.0 "' in text_of(tmp_path, "report.html")
 
 
+def test_a_score_that_falls_as_the_truth_holds_is_cut_from_below(tmp_path):
+    plan = plan_of(tmp_path, "auc(quality, truth=bad, higher=false)")
+    rows = [row(plan, x, {"quality": x}, {"bad": x < 50}) for x in (10, 30, 80)]
+    assert written(tmp_path, plan, rows).summary.metrics[-1].value == 1
+    assert "| <= 30 | 2 of 2 | 0 of 1 |" in text_of(tmp_path)
+
+
 def test_a_regression_against_the_baseline_holds_back_a_run_that_meets_its_targets(space):
     before = space.root / space.recorded(RIGHT * 12, TRUTHS, "accuracy(x) | >= 30%").json["folder"]
     space.recorded(WRONG * 7 + RIGHT * 5, TRUTHS, "accuracy(x) | >= 30%")

@@ -53,7 +53,12 @@ def _kept(store: Store) -> _Kept | None:
 
 def _state(store: Store, plan: Plan) -> str:
     metrics = [(metric.name, metric.text, metric.target and metric.target.text) for metric in plan.metrics]
-    keys = {"output": True, "pass_score": True, "max_unmeasured": True, "dataset": {"sets", "values"}}
+    keys: dict[str, Any] = {
+        "output": True,
+        "pass_score": True,
+        "max_unmeasured": True,
+        "dataset": {"sets", "values"},
+    }
     return digest(
         ascii((store.facts.seconds, metrics, plan.prompt.hash, plan.settings.model_dump(include=keys)))
     )

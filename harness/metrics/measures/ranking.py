@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from harness.core.labels import as_truth
@@ -10,7 +10,7 @@ from harness.core.result import Pair
 from harness.core.values import as_number
 from harness.metrics.intervals import Estimate, Z, effective_cases, pooled, solve
 from harness.metrics.measures import Array, Measure, Statistic, by_group, dot
-from harness.metrics.metric import Cluster, Observation, Signature, of_values
+from harness.metrics.metric import Cluster, Metric, Observation, Signature, of_values
 
 Scored = tuple[float, bool]
 """A score, and its truth."""
@@ -52,16 +52,21 @@ class AreaUnderCurve(Measure):
     name = "auc"
     description = (
         "The area under the ROC curve of a score against a true-or-false truth: "
-        "the chance that a true case scores above a false one."
+        "the chance that a true case scores above a false one. With `higher=false`, below."
     )
-    signature = Signature.comparing("score")
+    signature = Signature.comparing("score", optional=("higher",))
     scale = (0, 1)
 
+    @classmethod
+    def parse(cls, arguments: Mapping[str, str]) -> dict[str, Any]:
+        if as_truth(arguments.get("higher", True)) is None:
+            raise ValueError("write higher=false where a higher score means false, or leave it out.")
+        return {}
+
     def of_pairs(self, pairs: Sequence[Pair]) -> Observation:
+        sign = -1 if is_reversed(self.metric) else 1
         both = [(as_number(pair.actual), as_truth(pair.expected)) for pair in pairs if not pair.is_extra]
-        return of_values(
-            [None if score is None or truth is None else (score, truth) for score, truth in both]
-        )
+        return of_values([None if x is None or truth is None else (sign * x, truth) for x, truth in both])
 
     def interval(self, clusters: Sequence[Cluster]) -> Estimate:
         """Newcombe's score interval, which is not a point at 1. It widens to DeLong's variance."""
@@ -105,6 +110,11 @@ class AreaUnderCurve(Measure):
     def losses(self, clusters: Sequence[Cluster]) -> list[float]:
         ranking = Ranking(pooled(clusters))
         return [sum(ranking.misordered(*unit) for unit in cluster) for cluster in clusters]
+
+
+def is_reversed(metric: Metric) -> bool:
+    """Its scores are then kept negated, so that the higher is always the true."""
+    return not as_truth(dict(metric.arguments).get("higher", True))
 
 
 def _rank(ordered: Sequence[float], score: float) -> float:

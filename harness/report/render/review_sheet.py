@@ -100,11 +100,11 @@ class ReviewSheet:
             yield expected, self._as_labelled(key[1], compared.expected, compared.expected), None
             yield actual, self._as_labelled(key[1], given, compared.expected), "bad" if differs else None
         further = {}
-        for place, key, value in (*self._of_case(result.case), *self._of_answer(row)):
-            if own := self._own.get((place, key)) or self._own_column(place, key):
+        for place, name, value in (*self._of_case(result.case), *self._of_answer(row)):
+            if own := self._own.get((place, name)) or self._own_column(place, name):
                 yield own, value if type(value) is _Pictures else self._cell(value), None
             else:
-                further[key] = value
+                further[name] = value
         if further:
             yield Column((_NOTES, 1), words("sheet.more_columns")), self._cell(further), None
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from harness.core.values import as_number, label
 from harness.metrics.intervals import wilson
 from harness.metrics.measures import Measure, measure_of
-from harness.metrics.measures.ranking import Cutoff, Ranking
+from harness.metrics.measures.ranking import Cutoff, Ranking, is_reversed
 from harness.report.blocks import PAGE, Block, Cell, Dot, Group, Plot, Table, Text, columns
 from harness.report.row import Row, shown_name
 from harness.report.section import Report, Section
@@ -74,7 +74,7 @@ class ExpectedAgainstActual(Section):
             if not (drawn := sorted({*sample.pairs, *sample.largest})):
                 continue
             rows = [
-                (pair.name, *map(_figure, (pair.expected, pair.actual, pair.actual - pair.expected)))
+                [Cell(pair.name), *map(_figure, (pair.expected, pair.actual, pair.actual - pair.expected))]
                 for pair in sorted(sample.largest, reverse=True)
             ]
             some = words("plot.some", shown=len(drawn), n=sample.total) if len(drawn) < sample.total else ""
@@ -137,16 +137,21 @@ class _Curve:
         plot = Plot(
             (words("plot.false_alarms"), words("plot.recall")),
             [(share, percent(share / 100)) for share in range(0, 101, 25)],
-            [Dot(*at(cutoff), f">= {label(cutoff.least)}") for cutoff in listed],
+            [Dot(*at(cutoff), self._named(cutoff)) for cutoff in listed],
             [(0, 0), *map(at, sorted({*_spread(cutoffs, _MOST_BENDS), *listed}, reverse=True))],
         )
         header = columns(words, "cutoff", "caught", "false_alarms", "recall", "precision")
         table = Table(header, [self._line(cutoff) for cutoff in listed])
-        said = words("plot.best", cutoff=label(best.least)) if lead(best) > 0 else words("plot.no_use")
+        said = words("plot.best", cutoff=self._named(best)) if lead(best) > 0 else words("plot.no_use")
         return [plot, table, Text(said, "remark")]
 
+    def _named(self, cutoff: Cutoff) -> str:
+        return (
+            f"<= {label(-cutoff.least)}" if is_reversed(self._measure.metric) else f">= {label(cutoff.least)}"
+        )
+
     def _line(self, cutoff: Cutoff) -> list[Cell | str]:
-        words, (least, caught, alarms) = self._words, cutoff
+        words, (_, caught, alarms) = self._words, cutoff
         positives, negatives = len(self._scores[True]), len(self._scores[False])
 
         def rate(whole: int) -> str:  # a case's repeats and elements do not narrow it
@@ -154,7 +159,7 @@ class _Curve:
             return with_interval(share, wilson(share, cases)[1:], words)
 
         counts = (words("share", part=n, whole=of) for n, of in ((caught, positives), (alarms, negatives)))
-        return [f">= {label(least)}", *counts, rate(positives), rate(caught + alarms)]
+        return [self._named(cutoff), *counts, rate(positives), rate(caught + alarms)]
 
 
 def _spread(cutoffs: Sequence[Cutoff], most: int) -> set[Cutoff]:

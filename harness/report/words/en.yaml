@@ -69,7 +69,7 @@ plot:
   some: "{shown:,} of {n:,} are drawn, the largest errors among them."
   recall: Share of true cases caught
   false_alarms: Share of false cases flagged
-  no_use: No cut-off does better than chance. Check that a higher score means true.
+  no_use: No cut-off does better than chance. If a higher score means false, add higher=false to the measure.
   best: "Recall leads the share of false alarms most at {cutoff}. A cut-off chosen on these cases will do somewhat worse on new ones."
 
 headline:
