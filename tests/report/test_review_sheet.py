@@ -107,3 +107,9 @@ def test_display_names_are_for_people_and_programs_keep_the_keys(tmp_path, head)
 def test_what_an_older_plan_has_under_that_heading_stays_prose(tmp_path, text, edition, warnings):
     plan, faults = with_fields(plan_of(tmp_path, "accuracy(ok)"), f"## Fields\n{text}", edition)
     assert (plan.field_names, len(faults.errors), len(faults.warnings)) == ({}, 0, warnings)
+
+
+def test_a_field_or_a_truth_of_two_measures_has_one_column(tmp_path):
+    plan = plan_of(tmp_path, "accuracy(ok)", "mae(n)", "auc(n, truth=ok)")
+    written(tmp_path, plan, [row(plan, 1, {"ok": True, "n": 2}, {"ok": True, "n": 1})])
+    assert list(sheet_of(tmp_path, "Review").values)[1][3:] == ("true", "true", 1, 2)

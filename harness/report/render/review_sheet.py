@@ -48,7 +48,12 @@ class ReviewSheet:
         self._id = Column(
             (_ID,), _title(next(filter(None, map(plan.names.of_case, ID_KEYS)), words("column.id")))
         )
+        held = {key[0] for key, ways in plan.comparisons.items() if ways != {("score", ())}}
         self._sides = {key: self._side_columns(*key) for key in plan.comparisons}
+        self._repeated = {
+            key for key, ways in plan.comparisons.items() if ways == {("score", ())} and key[0] in held
+        }
+        """Scores that already stand beside a truth of their own."""
         self._truths = {truth.keys[:1] for _, truth in plan.comparisons if truth.root == "ground_truth"}
         self._answered = {field.keys for field, _ in plan.comparisons if field.root == "output"}
         self._labels = {
@@ -98,7 +103,8 @@ class ReviewSheet:
             given = compared.actual if pairs else self._unlabelled(row, key[0])
             given = words("absent") if differs and given is None else given
             yield expected, self._as_labelled(key[1], compared.expected, compared.expected), None
-            yield actual, self._as_labelled(key[1], given, compared.expected), "bad" if differs else None
+            if key not in self._repeated:
+                yield actual, self._as_labelled(key[1], given, compared.expected), "bad" if differs else None
         further = {}
         for place, name, value in (*self._of_case(result.case), *self._of_answer(row)):
             if own := self._own.get((place, name)) or self._own_column(place, name):
