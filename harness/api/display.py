@@ -7,6 +7,8 @@ from rich.console import Console
 
 from harness.features.compare.comparison import Comparison
 from harness.features.compare.section import ComparisonSection
+from harness.features.experiments.leaderboard import Leaderboard
+from harness.features.experiments.section import LeaderboardSection
 from harness.report.blocks import TERMINAL
 from harness.report.render.terminal import Terminal
 from harness.report.section import Report
@@ -23,14 +25,14 @@ def failure_text(report: Report, compared: Comparison | None) -> str:
     return "\n".join([opening, *lines])
 
 
-def notebook_html(report: Report, compared: Comparison | None) -> str:
-    return _drawn(report, compared).export_html(inline_styles=True, code_format=_HTML)
+def notebook_html(report: Report, compared: Comparison | None, board: Leaderboard | None) -> str:
+    return _drawn(report, compared, board).export_html(inline_styles=True, code_format=_HTML)
 
 
-def _drawn(report: Report, compared: Comparison | None) -> Console:
+def _drawn(report: Report, compared: Comparison | None, board: Leaderboard | None = None) -> Console:
     console = Console(file=io.StringIO(), width=_WIDTH, record=True, force_jupyter=False)
     terminal = Terminal(console, report.words)
-    terminal.draw(report.blocks(TERMINAL))
+    terminal.draw(LeaderboardSection(report.plan, board).blocks() if board else report.blocks(TERMINAL))
     if compared:
         terminal.draw(ComparisonSection(report.plan, compared, Path(compared.b)).blocks())
     return console

@@ -18,9 +18,10 @@ def source_with(plan: PathLike, agent: Function | None, *, has_cases: bool) -> P
 
 
 def source_like(plan: PathLike, run: PlanSource) -> PlanSource:
-    """With the names of whatever that run was given."""
+    """With the names of whatever that run was given, and as the same variant."""
     name, dataset = map(run.overrides.get, ("agent.callable", "dataset.path"))
-    return _source(plan, _replacing(name) if name else {}, str(dataset).endswith(_CASES))
+    source = _source(plan, _replacing(name) if name else {}, str(dataset).endswith(_CASES))
+    return source.variant({key: run.overrides[key] for key in run.varied}) if run.varied else source
 
 
 def given_again(run: PlanSource, agent: Function | None, faults: Faults) -> PlanSource:

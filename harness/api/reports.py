@@ -22,11 +22,13 @@ from harness.report.words import load_words
 from harness.run.stored_plans import rescoring_plans
 from harness.store.database import sole_writer
 from harness.store.results import Results, stored_plan
-from harness.store.runs import STILL_RUNNING, UNENDED, facts_now, locate
+from harness.store.runs import STILL_RUNNING, UNENDED, experiment_named, facts_now, locate
 from harness.store.store import Store
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from harness.features.experiments.leaderboard import Leaderboard
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,10 +37,12 @@ class Run:
     warnings: tuple[Fault, ...] = ()
     comparison: Comparison | None = None
     """With the baseline, if one was given."""
+    leaderboard: "Leaderboard | None" = None
+    """Of a matrix. The summary and the results are then the leader's."""
 
     @property
     def folder(self) -> Path:
-        return self._report.folder
+        return Path(self.leaderboard.folder) if self.leaderboard else self._report.folder
 
     @property
     def summary(self) -> Summary:
@@ -53,7 +57,7 @@ class Run:
         """A row for each line of results.jsonl."""
         import pandas as pd
 
-        with (self.folder / "results.jsonl").open(encoding="utf-8") as lines:
+        with (self._report.folder / "results.jsonl").open(encoding="utf-8") as lines:
             return pd.DataFrame(map(json.loads, lines))
 
     def assert_passed(self) -> None:
@@ -67,7 +71,7 @@ class Run:
     def _repr_html_(self) -> str:
         from harness.api.display import notebook_html
 
-        return notebook_html(self._report, self.comparison)
+        return notebook_html(self._report, self.comparison, self.leaderboard)
 
     def __fspath__(self) -> str:
         return str(self.folder)
@@ -86,6 +90,10 @@ def report(
     or its embedder that the run lacks.
     """
     folder, faults = locate(Path(run)), Faults()
+    if experiment := experiment_named(Path(run), folder):
+        from harness.api.experiments import report_experiment
+
+        return report_experiment(experiment, plan, overrides, explain)
     with Store.open(folder) as store:
         own, under = stored_plan(store), None
         if plan is not None or overrides:
@@ -147,7 +155,8 @@ def rows_of(run: PathLike, case_id: str | None, *, with_passed: bool = False) ->
         plan = stored_plan(store)
         results, words = Results(store, plan), load_words(plan.language)
         if case_id is None:
-            yield from (Row(r, plan, words) for r in results if with_passed or r.status != "passed")
+            unlisted = () if with_passed else ("passed", *["pending"] * bool(store.facts.stopped_early))
+            yield from (Row(r, plan, words) for r in results if r.status not in unlisted)
         elif stored := store.case(case_id):
             yield from (Row(result, plan, words) for result in results.of(stored))
         else:

@@ -72,6 +72,9 @@ def run(
         Path | None, typer.Option(metavar="RUN", help="Judge that run's answers. The agent is not called.")
     ] = None,
     baseline: Annotated[Path | None, typer.Option(metavar="RUN", help="Then compare with that run.")] = None,
+    stop_early: Annotated[
+        bool, typer.Option("--stop-early", help="Drop a variant once it is behind another, or its baseline.")
+    ] = False,
     batch: Annotated[
         bool, typer.Option("--batch", help="Use the providers' batch APIs: half price, slower.")
     ] = False,
@@ -94,6 +97,7 @@ def run(
             debug=debug,
             answers_from=answers_from,
             baseline=baseline,
+            stop_early=stop_early,
             batch=batch,
             cluster=cluster,
             progress=True,
@@ -132,15 +136,25 @@ def report(
 def compare(
     a: Annotated[Path, typer.Argument(metavar="A", help="The earlier run.")],
     b: Annotated[Path, typer.Argument(metavar="B", help="The new run, or a plan for its latest run.")],
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where to write it. Default: B.")] = None,
+    more: Annotated[list[Path] | None, typer.Argument(metavar="[C]...", help="For a leaderboard.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where to write it. Default: the last run.")
+    ] = None,
+    rank_by: Annotated[str | None, typer.Option(metavar="NAME", help="The leaderboard's metric.")] = None,
     judge: Annotated[
         bool, typer.Option("--judge", help="Have the evaluator pick the better answers.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Say whether run B is better or worse than run A."""
+    """Say whether run B is better or worse than run A, or rank three or more."""
     with command(as_json) as views:
-        views.comparison(api.compare(a, b, out=out, judge=judge), out)
+        from harness.features.compare.comparison import Comparison
+
+        found = api.compare(a, b, *more or (), out=out, judge=judge, rank_by=rank_by)
+        if isinstance(found, Comparison):
+            views.comparison(found, out)
+        else:
+            views.leaderboard(found, (more or [b])[-1])
 
 
 @app.command()

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
     from harness.core.templates import Templates
     from harness.features.compare.comparison import Comparison
+    from harness.features.experiments.leaderboard import Leaderboard
     from harness.features.workspace.workspace import Checked, Workspace
     from harness.plan.plan import Plan
     from harness.report.blocks import Block
@@ -62,6 +63,8 @@ class Views:
             for each in found.shapes:
                 shape = "a set of labels" if each.shape == "set" else "one class or value"
                 self._say(f"{each.field} is {shape}{_WHY_THAT_SHAPE[each.decided_by]}.")
+            if found.variants > 1:
+                self._say(f"The matrix has {found.variants} variants. Together:")
             for role, forecast in (("agent", estimate.agent), ("evaluator", estimate.evaluator)):
                 cost = f", roughly {dollars(forecast.cost, load_words('en'))}" if forecast.cost else ""
                 price = ", price unknown" if forecast.cost is None else cost
@@ -71,12 +74,16 @@ class Views:
         from harness.report.blocks import TERMINAL
 
         self.exit_code, report, compared = finished.exit_code, finished._report, finished.comparison
+        board = finished.leaderboard
         if not self._as_json:
-            self._draw(report.blocks(TERMINAL), report.plan.language)
+            self._draw(
+                _ranking(board, report.plan) if board else report.blocks(TERMINAL), report.plan.language
+            )
             return self._draw_comparison(compared, None) if compared else None
         if report.summary.outcome == "incomplete":
-            self._say("\n  ".join(filter(None, [report.headline, report.summary.how_to_resume])))
-        document = report.summary.model_dump(mode="json")
+            said = board.notes if board else filter(None, [report.headline, report.summary.how_to_resume])
+            self._say("\n  ".join(said))
+        document = (board or report.summary).model_dump(mode="json")
         return _dump(document | ({"comparison": compared.model_dump()} if compared else {}))
 
     def rewritten(self, finished: "api.Run") -> None:
@@ -87,13 +94,21 @@ class Views:
         from harness.api.reports import rows_of
         from harness.report.sections.listings import exchange, system_prompts
 
-        self._draw(system_prompts(finished._report.plan))
-        for row in rows_of(finished, None, with_passed=True):
-            self._draw(exchange(row))
+        board = finished.leaderboard
+        for folder in [Path(each.folder) for each in board.variants] if board else [finished.folder]:
+            if board:
+                self._say(f"\n{folder.name}")
+            self._draw(system_prompts(plan_of(folder)))
+            for row in rows_of(folder, None, with_passed=True):
+                self._draw(exchange(row))
 
     def comparison(self, compared: "Comparison", out: Path | None) -> None:
         self.exit_code = compared.exit_code
         _dump(compared.model_dump()) if self._as_json else self._draw_comparison(compared, out)
+
+    def leaderboard(self, board: "Leaderboard", last_run: Path) -> None:
+        self.exit_code, plan = board.exit_code, plan_of(last_run)
+        self.blocks(board, _ranking(board, plan), plan)
 
     def rows(self, run: Path, case_id: str | None) -> None:
         from harness.api.reports import rows_of
@@ -160,6 +175,12 @@ class Views:
 
         stream = sys.stderr if self._as_json else sys.stdout
         return Console(file=stream, width=None if stream.isatty() else _WIDTH_OF_A_LOG)
+
+
+def _ranking(board: "Leaderboard", plan: "Plan") -> list["Block"]:
+    from harness.features.experiments.section import LeaderboardSection
+
+    return LeaderboardSection(plan, board).blocks()
 
 
 def plan_of(run: Path) -> "Plan":

@@ -23,8 +23,6 @@ def history(plan: PathLike | None = None) -> list["Summary"]:
 
 
 def runs_and_summaries(plan: PathLike | None, faults: Faults) -> list[tuple[StoredRun, "Summary"]]:
-    from harness.report.summary import stored_summary
-
     if plan is None:
         runs = list({run.plan: run for run in runs_of(None, with_debug=False, faults=faults)}.values())
     else:
@@ -33,10 +31,16 @@ def runs_and_summaries(plan: PathLike | None, faults: Faults) -> list[tuple[Stor
     found = []
     for run in runs:
         try:
-            found.append((run, stored_summary(run) or _so_far(run)))
+            found.append((run, summary_of(run)))
         except HarnessError as error:
             faults.warn("", f"a run is left out. {error}")
     return found
+
+
+def summary_of(run: StoredRun) -> "Summary":
+    from harness.report.summary import stored_summary
+
+    return stored_summary(run) or _so_far(run)
 
 
 def _so_far(run: StoredRun) -> "Summary":

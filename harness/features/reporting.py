@@ -50,10 +50,17 @@ SECTIONS = (
     "harness.report.sections.overview:Origin",
     "harness.report.sections.overview:Files",
 )
+_OF_EXPERIMENTS = {
+    "variant": "harness.features.experiments.stopped:OfVariant",
+    "stopped_early": "harness.features.experiments.stopped:StoppedEarly",
+}
+"""By the fact of a run that calls for them."""
 
 
 def sections(plan: Plan, store: Store | None = None) -> list["Section"]:
-    return [resolve_name(name)(plan, store) for name in SECTIONS]
+    facts = store.facts if store else None
+    further = [name for fact, name in _OF_EXPERIMENTS.items() if getattr(facts, fact, None)]
+    return [resolve_name(name)(plan, store) for name in (*SECTIONS, *further)]
 
 
 def written(store: Store, facts: RunFacts, own: Plan, under: Plan | None = None) -> "Report":

@@ -36,6 +36,10 @@ def check_coherence(plan: Plan, faults: Faults) -> None:
     _check_steps(plan, faults)
     _check_evaluator(plan, faults)
     _check_rules(plan, faults)
+    if plan.source.varied or plan.settings.rank_by:
+        from harness.plan.matrix import check_experiment
+
+        check_experiment(plan, faults)
     _check_scorers(plan, faults)
     for role in distinct(["agent", *plan.judging_roles, *(["embedder"] if plan.settings.embedder else [])]):
         if (config := plan.config(role)).settings.model:
@@ -187,7 +191,8 @@ _ERRORS = TableFormat(
 
 
 def load_plan(source: PlanSource, faults: Faults) -> Plan:
-    """With faults, the Plan is good only for finding further faults."""
+    """With faults, the Plan is good only for finding further faults. Of a matrix, it is the first variant."""
+    source = _variants(source)[0]
     front = source.front_matter()
     settings = front.validated(Settings, faults)
     files = Files(source.path.parent, source.files)
@@ -222,6 +227,19 @@ def load_plan(source: PlanSource, faults: Faults) -> Plan:
     )
     check_coherence(plan, faults)
     return plan
+
+
+def load_variants(source: PlanSource, faults: Faults) -> list[Plan]:
+    """Without a matrix, the one plan."""
+    return [load_plan(each, faults) for each in _variants(source)]
+
+
+def _variants(source: PlanSource) -> list[PlanSource]:
+    if not source.has_matrix:
+        return [source]
+    from harness.plan.matrix import variants
+
+    return variants(source)
 
 
 def _language(sections: Sequence[Section]) -> Literal["en", "zh"]:

@@ -191,6 +191,11 @@ def _field_names(schema: Schema) -> list[str]:
     return names
 
 
+def metric_of(measure: str, name: str) -> Metric:
+    """One that the plan need not list."""
+    return Metric(name=name, where="", **_parsed(measure))
+
+
 def _parsed(text: str) -> dict[str, Any]:
     """The fields of a Metric that `precision(should_filter)` gives. Raises ValueError."""
     if not (call := _CALL.fullmatch(text)):

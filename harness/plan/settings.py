@@ -123,6 +123,9 @@ class Settings(KeyGroup):
     reuse: bool = False
     batch: bool = False
     cluster: str | None = None
+    matrix: dict[str, Any] | None = None
+    """A loaded plan is one of its variants, and has none."""
+    rank_by: str | None = None
 
 
 Seen = Literal["input", "answer", "steps", "ground_truth", "agent_prompt"]

@@ -17,6 +17,7 @@ from harness.plan.judges import PANEL, with_panel_by_name, with_shared_keys, wit
 
 FILE_NAME = "models.yaml"
 KEY = "models"
+MATRIX = "matrix"
 EDITION = 2
 """Of how prompts are read and how a judge is addressed. A stored run keeps the one that it began with."""
 _ROLES = ("agent", "evaluator", "assistant", "embedder")
@@ -103,7 +104,7 @@ def _anchored(entry: Any, folder: Path) -> dict[str, Any]:
     return keys
 
 
-_PATH_KEYS = (
+PATH_KEYS = (
     *("dataset", "dataset.path", "agent.prompt", "agent.ca_file"),
     *("evaluator.prompt", "evaluator.ca_file", "embedder.ca_file", "functions", "functions.path"),
     *(f"agent.{key}" for key, kind in KINDS.items() if kind.is_path),
@@ -131,6 +132,8 @@ class PlanSource(BaseModel, frozen=True):
     """The front matter as the file has it."""
     body: str
     overrides: dict[str, Any] = {}
+    varied: tuple[str, ...] = ()
+    """The overrides that a matrix made. Their paths start at the plan's folder."""
     places: dict[str, str] = {}
     files: dict[str, str] = {}
     """The prompts and word lists, once they have been read."""
@@ -177,6 +180,17 @@ class PlanSource(BaseModel, frozen=True):
         kept = {key: value for key, value in self.overrides.items() if key not in given}
         return self.model_copy(update={"overrides": kept | given})
 
+    @property
+    def has_matrix(self) -> bool:
+        return any(str(key).partition(".")[0] == MATRIX for key in (*self.values, *self.overrides))
+
+    def variant(self, settings: dict[str, Any]) -> "PlanSource":
+        """With these keys in the place of its matrix."""
+        values = {key: value for key, value in self.values.items() if key != MATRIX}
+        kept = {key: value for key, value in self.overrides.items() if key.partition(".")[0] != MATRIX}
+        update = {"values": values, "overrides": settings | kept, "varied": tuple(settings)}
+        return self.model_copy(update=update)
+
     def front_matter(self) -> FrontMatter:
         return expanded(self.unexpanded())
 
@@ -187,7 +201,8 @@ class PlanSource(BaseModel, frozen=True):
         for key, value in self.overrides.items():
             _set(values, key, copy.deepcopy(value))
             values = with_panel_by_name(values)
-            places[keys_of(key, values)] = f"--set {key}"
+            listed_at = self.places.get(f"{MATRIX}.{key}") if key in self.varied else None
+            places[keys_of(key, values)] = listed_at or f"--set {key}"
         return FrontMatter(shown(self.path), values, places)
 
 
@@ -198,7 +213,7 @@ def _from_current_folder(key: str, value: Any) -> Any:
         return {name: _from_current_folder(f"{key}.{name}", inner) for name, inner in value.items()}
     if not isinstance(value, str):
         return value
-    if key in _PATH_KEYS:
+    if key in PATH_KEYS:
         return str(Path(value).expanduser().absolute())
     name = value.removeprefix("local/")
     is_model_file = key.endswith(".model") and name != value and Path(name).exists()

@@ -174,6 +174,10 @@ class Dot(NamedTuple):
     x: float
     y: float
     text: str
+    label: str = ""
+    """A sign or two, which stand in it."""
+    interval: tuple[float, float] | None = None
+    """Of y."""
 
 
 @dataclass(frozen=True)
@@ -184,6 +188,8 @@ class Plot(Block):
     ticks: Sequence[tuple[float, str]]
     dots: Sequence[Dot]
     curve: Sequence[tuple[float, float]] = ()
+    y_ticks: Sequence[tuple[float, str]] = ()
+    """Where the axes have different scales, and so no diagonal."""
     _: KW_ONLY
     shown_in: Output = PAGE
 

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args
 
 from harness.metrics.metric import Metric
+from harness.metrics.tally import Tally
 from harness.plan.plan import Plan
 from harness.report.blocks import FILES, Block, Output, shown_in
 from harness.report.row import Row
-from harness.report.summary import Summary, has_too_many_unmeasured
+from harness.report.summary import Summary, has_too_many_unmeasured, rows_due
 from harness.report.text import percent
 from harness.report.words import Words, load_words
-from harness.store.store import RunFacts, Store
+from harness.store.store import EarlyStop, RunFacts, Store
 
 Part = Literal[
     "ship",
@@ -44,6 +46,10 @@ class Section:
         self.plan, self.words, self.store = plan, load_words(plan.language), store
         self.start()
 
+    @cached_property
+    def early_stop(self) -> EarlyStop | None:
+        return self.store.facts.stopped_early if self.store else None
+
     def start(self) -> None:
         """Before the first row."""
 
@@ -68,6 +74,14 @@ class Section:
 
     def blocks(self, report: "Report") -> Iterable[Block]:
         return ()
+
+
+def tally_of(metrics: Sequence[Metric], stop: EarlyStop | None, most_worst: int = 0) -> Tally:
+    if not stop:
+        return Tally(metrics, most_worst)
+    from harness.metrics.sequential import StoppedTally
+
+    return StoppedTally(metrics, most_worst, stop.last_draw)
 
 
 Kind = TypeVar("Kind", bound=Section)
@@ -133,10 +147,10 @@ class Report:
 
 
 def _why_incomplete(plan: Plan, summary: Summary, words: Words) -> Iterator[str]:
-    rows = summary.rows
-    if rows.pending:
+    rows, due = summary.rows, rows_due(summary.rows.by_status, summary.stopped_early)
+    if due["pending"]:
         yield words("headline.pending", n=rows.pending, total=rows.total)
-    if has_too_many_unmeasured(plan, rows.by_status):
+    if has_too_many_unmeasured(plan, due):
         n, allowed = rows.agent_error + rows.evaluator_error, percent(plan.settings.max_unmeasured)
         yield words("headline.unmeasured", n=n, total=rows.total, allowed=allowed)
     if summary.stopped:

@@ -16,7 +16,7 @@ from harness.plan.plan import Plan
 from harness.report.text import as_argument
 from harness.store.git import GitState
 from harness.store.runs import STILL_RUNNING, StoredRun, runs_of
-from harness.store.store import RunFacts
+from harness.store.store import EarlyStop, RunFacts
 
 Outcome = Literal["pass", "fail", "incomplete"]
 
@@ -274,6 +274,8 @@ class Summary(BaseModel, frozen=True):
     started: datetime
     seconds: float
     stopped: str | None
+    stopped_early: EarlyStop | None = Field(None, exclude_if=lambda stop: stop is None)
+    variant: str | None = Field(None, exclude_if=lambda name: name is None)
     rows: RowCounts
     metrics: tuple[MetricSummary, ...]
     errors: dict[str, int]
@@ -323,7 +325,8 @@ class Summary(BaseModel, frozen=True):
     @property
     def how_to_resume(self) -> str | None:
         lacks_rows = self.stopped or self.rows.measured < self.rows.total
-        is_left = self.outcome == "incomplete" and lacks_rows and self.stopped != STILL_RUNNING
+        is_open = self.outcome == "incomplete" or self.stopped_early
+        is_left = is_open and lacks_rows and self.stopped != STILL_RUNNING
         return f"harness resume {as_argument(shown(Path(self.folder)))}" if is_left else None
 
 
@@ -333,7 +336,13 @@ def has_too_many_unmeasured(plan: Plan, rows: Mapping[Status, int]) -> bool:
     return unmeasured > allowed and not math.isclose(unmeasured, allowed)
 
 
+def rows_due(rows: Mapping[Status, int], stop: EarlyStop | None) -> Mapping[Status, int]:
+    """Without those that `--stop-early` left out."""
+    return {**rows, "pending": max(0, rows.get("pending", 0) - stop.rows_left_out)} if stop else rows
+
+
 def is_incomplete(plan: Plan, facts: RunFacts, rows: Mapping[Status, int]) -> bool:
+    rows = rows_due(rows, facts.stopped_early)
     return bool(facts.stopped or rows.get("pending")) or has_too_many_unmeasured(plan, rows)
 
 

@@ -142,7 +142,7 @@ class Reporter:
         indexes = range(self.rows_taken, len(self._results))
         rest = (at_hand.get(index) or self._results.at(index) for index in indexes)
         latest = stored_summaries(StoredRun.of(self._store).plan)[-_RUNS_IN_A_TREND:]
-        earlier = [summary for summary in latest if summary.started < facts.started]
+        earlier = [each for each in latest if each.started < facts.started and each.variant == facts.variant]
         template = _OWN_TEMPLATE if os.path.lexists(_OWN_TEMPLATE) else None
         return self._reports.finish(rest, facts_with_usage(self._store, facts), earlier, template)
 

@@ -1,6 +1,6 @@
 """A rough forecast of a run's calls and cost."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from pydantic import BaseModel
 
@@ -65,15 +65,26 @@ def estimate(plan: Plan, cases: Iterable[Case]) -> Estimate:
                 plan, "evaluator", with_tool * plan.settings.repeats, led, Usage(input_tokens=led * briefed)
             )
         )
-    costs = [part.cost for part in parts if part.cost is not None]
     return Estimate(
         cases=count,
         rows=rows,
         agent=_forecast(plan, "agent", rows, steps, answering),
-        evaluator=Forecast(
-            calls=sum(p.calls for p in parts), cost=sum(costs) if len(costs) == len(parts) else None
-        ),
+        evaluator=_total(parts),
     )
+
+
+def together(variants: Sequence[Estimate]) -> Estimate:
+    return Estimate(
+        cases=max(each.cases for each in variants),
+        rows=sum(each.rows for each in variants),
+        agent=_total([each.agent for each in variants]),
+        evaluator=_total([each.evaluator for each in variants]),
+    )
+
+
+def _total(parts: Sequence[Forecast]) -> Forecast:
+    costs = [part.cost for part in parts if part.cost is not None]
+    return Forecast(calls=sum(p.calls for p in parts), cost=sum(costs) if len(costs) == len(parts) else None)
 
 
 def _questions(plan: Plan, questions: RowQuestions) -> int:

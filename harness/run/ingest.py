@@ -4,6 +4,7 @@ import hashlib
 import sqlite3
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from importlib.metadata import version
@@ -29,7 +30,7 @@ from harness.store import database
 from harness.store.git import git_state
 from harness.store.journal import Entry, Place
 from harness.store.results import CELLS_NOTE, agent_record, stored_plan
-from harness.store.runs import UNFINISHED_NAME, path_in_workspace
+from harness.store.runs import UNFINISHED_NAME, discard, new_folder, path_in_workspace, refuse_if_taken
 from harness.store.store import RunFacts, Store, StoredCase
 
 DEBUG_CASES = 2
@@ -72,6 +73,23 @@ class DatasetDigest:
     @property
     def hash(self) -> str:
         return self._hash.hexdigest()[:16]
+
+
+@contextmanager
+def new_run(plan: Plan, out: Path | None, scope: Scope, faults: Faults) -> Iterator[Store]:
+    folder = new_folder(plan.name, out, suffix="-debug" if scope.is_debug else "")
+    is_ours = False
+    try:
+        with database.sole_writer(folder):
+            refuse_if_taken(folder)
+            is_ours = True
+            ingest(plan, folder, scope, faults)
+            with Store.open(folder) as store:
+                yield store
+    except BaseException as error:
+        if is_ours and (isinstance(error, BadInput) or not (folder / database.FILE_NAME).exists()):
+            discard(folder)  # bad input is only ever raised before the first call
+        raise
 
 
 def ingest(plan: Plan, folder: Path, scope: Scope, faults: Faults) -> None:

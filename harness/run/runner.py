@@ -41,8 +41,8 @@ if TYPE_CHECKING:
 OnRow = Callable[[Status, float], None]
 """Is told each row's status, and the USD spent so far."""
 MakeCaller = Callable[[RowJournal], RowCaller]
-Order = Iterator[tuple[int, StoredCase, int]]
-"""The place of a job, a case and a repeat. Each is asked for only when it can start."""
+Order = Iterator[tuple[int, StoredCase, int] | None]
+"""The place of a job, a case and a repeat. Each is asked for only when it can start. None is: not yet."""
 
 
 class LiveReports(Protocol):
@@ -97,11 +97,12 @@ async def fill(jobs: Sequence[Job], control: Control, order: Order | None) -> No
         if order is None:
             await first.one_pass(callers[0], lambda _: True)
         else:
-            rows = ((workers[place], stored, repeat, callers[place]) for place, stored, repeat in order)
+            rows = (row and (workers[row[0]], row[1], row[2], callers[row[0]]) for row in order)
             await first.take_all(rows, sum(job.rows for job in jobs))
 
 
-_Rows = Iterator[tuple["_Worker", StoredCase, int, MakeCaller]]
+_Rows = Iterator[tuple["_Worker", StoredCase, int, MakeCaller] | None]
+_SECONDS_UNTIL_ASKING_AGAIN = 0.02
 
 
 @dataclass(frozen=True)
@@ -164,8 +165,11 @@ class _Worker:
 
     async def _take(self, rows: _Rows) -> None:
         with self.control.heeding(self.secrets):
-            for worker, stored, repeat, caller in rows:
-                await self.control.wait(0)
+            for row in rows:
+                await self.control.wait(0 if row else _SECONDS_UNTIL_ASKING_AGAIN)
+                if not row:
+                    continue
+                worker, stored, repeat, caller = row
                 with suppress(Parked):
                     result = await worker._finish(stored, repeat, caller)
                     if worker.scorers and not result.is_measured:
@@ -233,7 +237,8 @@ def execute(job: Job) -> RunFacts:
 
 def execute_together(jobs: Sequence[Job], order: Order | None) -> list[RunFacts]:
     """With the first one's budget and concurrency. Without an order, it alone is run."""
-    started, before = time.monotonic(), [job.store.facts for job in jobs]
+    started = time.monotonic()
+    before = [job.store.facts.model_copy(update={"stopped_early": None}) for job in jobs]
     control = Control(jobs[0].plan.settings.budget, sum(spent(j.store) + j.spent_elsewhere for j in jobs))
     with ExitStack() as stack:
         for job, facts in zip(jobs, before, strict=True):

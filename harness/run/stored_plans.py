@@ -107,7 +107,9 @@ def _with_edits(stored: PlanSource, live: PlanSource, editable: list[Keys]) -> P
             parent.pop(keys[-1], None)
     for keys in edited:  # an edit is later than the `--set` that the run began with
         overrides = {
-            key: value for key, value in overrides.items() if keys_of(key, values)[: len(keys)] != keys
+            key: value
+            for key, value in overrides.items()
+            if key in stored.varied or keys_of(key, values)[: len(keys)] != keys
         }
     return stored.model_copy(update={"values": values, "overrides": overrides})
 

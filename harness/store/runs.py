@@ -11,6 +11,8 @@ from pathlib import Path, PurePosixPath
 from harness.core.errors import BadInput, Faults, HarnessError
 from harness.core.text import shown
 from harness.store.database import FILE_NAME, LOCK_NAME, is_being_written
+from harness.store.experiments import FILE_NAME as EXPERIMENT
+from harness.store.experiments import Experiment, holds_experiment
 from harness.store.store import RunFacts, Store
 
 REPORTS = Path("reports")
@@ -37,7 +39,7 @@ def new_folder(plan_name: str, out: Path | None, *, suffix: str = "") -> Path:
 
 
 def refuse_if_taken(folder: Path) -> None:
-    if (folder / FILE_NAME).exists():
+    if _holds_run(folder) or holds_experiment(folder):
         advice = f"Choose another folder, or finish it with: harness resume {shown(folder)}"
         raise BadInput.at(shown(folder), f"this folder already holds a run. {advice}")
     for name in ("summary.json", "results.jsonl", "results.xlsx", "report.md", "report.html", "junit.xml"):
@@ -51,7 +53,7 @@ def discard(folder: Path, names: Sequence[str] = (UNFINISHED_NAME, FILE_NAME, LO
         with suppress(OSError):
             (folder / name).unlink()
     with suppress(OSError):
-        for each in (folder, *(folder.parents[:2] if folder.is_relative_to(REPORTS) else ())):
+        for each in (folder, *(folder.parents[:-1] if folder.is_relative_to(REPORTS) else ())):
             each.rmdir()
 
 
@@ -107,7 +109,10 @@ def runs_of(
 ) -> list[StoredRun]:
     """Oldest first: of a plan's file, of every plan with that name, or of all. None that is damaged."""
     runs = []
-    for path in (*REPORTS.glob(f"*/{FILE_NAME}"), *REPORTS.glob(f"*/*/{FILE_NAME}")):
+    variants = (
+        path for each in REPORTS.glob(f"*/*/{EXPERIMENT}") for path in each.parent.glob(f"*/{FILE_NAME}")
+    )
+    for path in (*REPORTS.glob(f"*/{FILE_NAME}"), *REPORTS.glob(f"*/*/{FILE_NAME}"), *variants):
         try:
             with Store.open(path.parent) as store:
                 runs.append(StoredRun.of(store))
@@ -117,13 +122,25 @@ def runs_of(
     chosen = (
         run for run in runs if (plan is None or run.is_of(plan)) and (with_debug or not run.facts.is_debug)
     )
-    return sorted(chosen, key=lambda run: run.facts.started)
+    return sorted(chosen, key=_age)
+
+
+def _age(run: StoredRun) -> tuple[datetime, int]:
+    """Of an experiment's variants, the leader counts as the latest."""
+    if run.facts.variant:
+        with suppress(BadInput, ValueError):  # it may have been moved out of its experiment
+            experiment = Experiment.read(run.folder.parent)
+            return experiment.started, -experiment.variants.index(run.folder.name)
+    return run.facts.started, 0
 
 
 def locate(named: Path, *, with_debug: bool = True) -> Path:
-    """A run's folder, or a file in it. A plan stands for its latest run."""
+    """A run's folder, or a file in it. A plan stands for its latest run, and an experiment for its leader."""
     if not os.path.exists(named):  # noqa: PTH110 - Path.exists raises for a name that is too long
         raise BadInput.at(shown(named), "there is no such run or plan. `harness history` lists the runs.")
+    folder = named.parent if named.stem in ("leaderboard", "experiment") and named.is_file() else named
+    if holds_experiment(folder):
+        return folder / Experiment.read(folder).variants[0]
     if named.is_dir():
         return named
     if named.name == FILE_NAME or (
@@ -135,6 +152,12 @@ def locate(named: Path, *, with_debug: bool = True) -> Path:
     raise BadInput.at(
         shown(named), f"this plan has no run under {REPORTS}/ yet. Run it, or name a run's folder."
     )
+
+
+def experiment_named(named: Path, located: Path) -> Path | None:
+    """The experiment, where it was named and not that one variant."""
+    is_whole = located not in (named, named.parent) and holds_experiment(located.parent)
+    return located.parent if is_whole else None
 
 
 def _holds_run(folder: Path) -> bool:

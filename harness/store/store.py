@@ -55,6 +55,22 @@ class AgentRecord(BaseModel, frozen=True):
         return tuple(key for key in keys if self.keys.get(key) != other.keys.get(key))
 
 
+class EarlyStop(BaseModel, frozen=True):
+    """Why `--stop-early` left rows out."""
+
+    metric: str
+    behind: str | None
+    """The variant or baseline that was shown to be better. None for the run that was left."""
+    cases: int
+    """That the test had seen by then."""
+    p: float
+    rows_left_out: int
+    last_draw: str
+    """The cases up to this one are a random sample. Any others ran as they are critical."""
+    baseline_started: datetime | None = None
+    """It tells the baseline, wherever its folder is moved."""
+
+
 class RunFacts(BaseModel, frozen=True):
     started: datetime
     seconds: float = 0
@@ -78,6 +94,9 @@ class RunFacts(BaseModel, frozen=True):
     """Who first gave the answers that were reused. The first release stored none."""
     stopped: str | None = None
     """Why the run ended early: the cause and its fix."""
+    stopped_early: EarlyStop | None = None
+    variant: str | None = None
+    """Its name in its experiment."""
     agent: RoleUsage = RoleUsage()
     evaluator: RoleUsage = RoleUsage()
     skipped_tool: int = 0

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from difflib import unified_diff
 from pathlib import Path
 from statistics import fmean
-from typing import Any, Final, Literal
+from typing import TYPE_CHECKING, Any, Final, Literal, overload
 
 from harness.checks.scores import NOT_COMPUTED
 from harness.core.case import Case
@@ -29,7 +29,8 @@ from harness.features.compare.comparison import (
     RowPair,
 )
 from harness.features.compare.section import CASE_LISTS, MOST_REGRESSED, ComparisonSection, regressed_case
-from harness.metrics.paired import FEWEST_CASES, LEVEL, Change, PairedTally, RowTest, gain
+from harness.metrics.metric import Metric
+from harness.metrics.paired import FEWEST_CASES, LEVEL, Change, PairedTally, Regression, RowTest, gain
 from harness.metrics.tally import Measurement, Tally
 from harness.plan.judges import PANEL
 from harness.plan.load import PathLike
@@ -40,7 +41,10 @@ from harness.report.summary import is_incomplete
 from harness.report.words import load_words
 from harness.store.results import Results, shapes_of, stored_plan
 from harness.store.runs import locate
-from harness.store.store import RunFacts, Store
+from harness.store.store import EarlyStop, RunFacts, Store
+
+if TYPE_CHECKING:
+    from harness.features.experiments.leaderboard import Leaderboard
 
 _WHO_ANSWERS = {"model", "base_url", "params", "user", "recorded", "tools", "max_steps"}
 _SCORING = {"output", "pass_score", "max_unmeasured"}
@@ -127,6 +131,14 @@ def _diff(old: str, new: str) -> str:
     return "\n".join(list(unified_diff(old.splitlines(), new.splitlines(), n=1, lineterm=""))[2:])
 
 
+def paired_tally(metrics: Sequence[Metric], *stops: EarlyStop | None) -> PairedTally:
+    if not any(stops):
+        return PairedTally(metrics)
+    from harness.metrics.sequential import StoppedPairs
+
+    return StoppedPairs(metrics, min(stop.last_draw for stop in stops if stop))
+
+
 class RunPair:
     def __init__(self, a: Store, b: Store) -> None:
         self._a, self._b = a, b
@@ -134,15 +146,23 @@ class RunPair:
         readings = shapes_of(a, self._plan_a, self.plan).readings | shapes_of(b, self.plan).readings
         self._results_a = Results(a, self._plan_a, self.plan, readings)
         self._results_b = Results(b, self.plan, readings=readings)
+        self._stops = {"A": a.facts.stopped_early, "B": (stop := b.facts.stopped_early)}
+        self._race = stop if stop and stop.baseline_started == a.facts.started else None
+        """B's stop, where it was A that it ran against."""
+
+    def earlier(self, case: Case) -> list[Result]:
+        """A's repeats of the case, if it has it unchanged."""
+        twin = self._a.case(case.id)
+        return self._results_a.of(twin) if twin and is_unchanged(twin.case, case) else []
 
     def rows(self) -> Iterator[RowPair]:
         """The shared cases, in B's order."""
         for stored in self._b.cases():
-            if (twin := self._a.case(stored.case.id)) and _is_unchanged(twin.case, stored.case):
-                yield _row_pair(self._results_a.of(twin), self._results_b.of(stored))
+            if earlier := self.earlier(stored.case):
+                yield _row_pair(earlier, self._results_b.of(stored))
 
     def comparison(self) -> Comparison:
-        found = _PairedCases(self.plan)
+        found = _PairedCases(self.plan, paired_tally(self.plan.metrics, *self._stops.values()))
         for stored in self._a.cases():
             if not self._b.case(stored.case.id):
                 found.a.add(self._results_a.of(stored))
@@ -153,7 +173,7 @@ class RunPair:
                 found.leave_out("only_b", stored.case)
                 continue
             found.a.add(earlier := self._results_a.of(twin))
-            if _is_unchanged(twin.case, stored.case):
+            if is_unchanged(twin.case, stored.case):
                 found.add(_row_pair(earlier, results))
             else:
                 found.leave_out("changed", stored.case, twin.case)
@@ -163,6 +183,8 @@ class RunPair:
         own = (side.tally.measurements() for side in (found.a, found.b))
         metrics = [_metric_change(*figures) for figures in zip(found.tally.changes(), *own, strict=True)]
         test, regression = found.tally.row_test(), found.tally.regression_test()
+        if (race := self._race) and race.behind:
+            regression = Regression(race.p, True, (race.metric,))
         compared = test.wins + test.losses + test.ties
         left_out = self._b.facts.cases + len(found.ids["only_a"]) - compared
         rows = PairedRows(shared=found.shared, compared=compared, left_out=left_out, **vars(test))
@@ -199,10 +221,21 @@ class RunPair:
             metrics=tuple(metrics),
             differences=tuple(differences(self._plan_a, self.plan, self._a.facts, self._b.facts)),
             evaluator_changed=is_evaluator_changed(self._plan_a, self.plan),
-            alerts=(*record.corrected_misses(self.plan.metrics, words), *not_computed),
+            stopped_early=any(self._stops.values()),
+            alerts=(*self._why_stopped(), *record.corrected_misses(self.plan.metrics, words), *not_computed),
             regressed_cases=tuple(found.regressed),
             **lists,
         )
+
+    def _why_stopped(self) -> Iterator[str]:
+        for side, stop in self._stops.items():
+            if stop:
+                from harness.features.experiments.stopped import experiment_words, why_stopped
+
+                words = experiment_words(self.plan.language)
+                yield words.labelled(
+                    side, words.sentences([why_stopped(stop, words), words("stop.compared")])
+                )
 
     def _obstacles(
         self, found: "_PairedCases", rows: PairedRows, metrics: Sequence[MetricChange]
@@ -220,7 +253,7 @@ class RunPair:
             yield Obstacle(kind="b_incomplete")
         # A run on a part of the other's cases may pass, if that part is large enough to show a loss.
         least = max(FEWEST_CASES, min(self._a.facts.cases, self._b.facts.cases) / 2)
-        if 0 < rows.compared < min(least, rows.left_out):
+        if 0 < rows.compared < min(least, rows.left_out) and not self._race:
             yield Obstacle(kind="few_compared")
         if agents := other_agents(self._a):
             yield Obstacle(kind="a_other_agent", agents=agents)
@@ -262,8 +295,8 @@ class _WholeRun:
 class _PairedCases:
     """What is gathered as the cases of both runs pass."""
 
-    def __init__(self, plan: Plan) -> None:
-        self.tally = PairedTally(plan.metrics)
+    def __init__(self, plan: Plan, tally: PairedTally) -> None:
+        self.tally = tally
         self.ids: dict[str, list[str]] = {name: [] for name in (*_LISTS, *_CRITICAL_OBSTACLES)}
         self.a, self.b = _WholeRun(plan), _WholeRun(plan)
         self.shared = 0
@@ -272,7 +305,7 @@ class _PairedCases:
 
     def leave_out(self, why: str, *versions: Case) -> None:
         self.ids[why].append(versions[0].id)
-        if any(map(_is_critical, versions)):
+        if any(map(is_critical, versions)):
             self.ids["critical_changed" if why == "changed" else "critical_absent"].append(versions[0].id)
 
     def add(self, pair: RowPair) -> None:
@@ -288,18 +321,18 @@ class _PairedCases:
                 self.ids[name].append(pair.id)
         if all(measured.values()) and not all(result.is_measured for result in (*pair.a, *pair.b)):
             self.ids["partly_measured"].append(pair.id)
-        if _is_critical(pair.a[0].case) or _is_critical(pair.b[0].case):
+        if is_critical(pair.a[0].case) or is_critical(pair.b[0].case):
             if _fails(pair.b) is None:
                 self.ids["critical_unmeasured"].append(pair.id)
             elif _fails(pair.b) and not _fails(pair.a):
                 self.ids["critical"].append(pair.id)
 
 
-def _is_unchanged(a: Case, b: Case) -> bool:
+def is_unchanged(a: Case, b: Case) -> bool:
     return a.images == b.images and same(*([case.input, case.turns, case.ground_truth] for case in (a, b)))
 
 
-def _is_critical(case: Case) -> bool:
+def is_critical(case: Case) -> bool:
     return any(fold(tag) == "critical" for tag in case.tags)
 
 
@@ -346,12 +379,37 @@ def _metric_change(change: Change, own_a: Measurement, own_b: Measurement) -> Me
     )
 
 
-def compare(a: PathLike, b: PathLike, *, out: PathLike | None = None, judge: bool = False) -> Comparison:
+@overload
+def compare(a: PathLike, b: PathLike, *, out: PathLike | None = None, judge: bool = False) -> Comparison: ...
+@overload
+def compare(
+    a: PathLike,
+    b: PathLike,
+    *more: PathLike,
+    out: PathLike | None = None,
+    judge: bool = False,
+    rank_by: str | None = None,
+) -> "Comparison | Leaderboard": ...
+def compare(
+    a: PathLike,
+    b: PathLike,
+    *more: PathLike,
+    out: PathLike | None = None,
+    judge: bool = False,
+    rank_by: str | None = None,
+) -> "Comparison | Leaderboard":
     """Compares run B with run A, and writes comparison.json, .md and .html beside B's report.
 
     With `judge`, B's evaluator also picks the better answer to each case. Else nothing is called.
+    With more runs, or a metric to `rank_by`, it gives a leaderboard.
     """
-    first, second = (locate(Path(run), with_debug=False) for run in (a, b))
+    first, second, *others = (locate(Path(run), with_debug=False) for run in (a, b, *more))
+    if others or rank_by:
+        from harness.features.experiments.experiment import rank_runs
+
+        if judge:
+            raise BadInput.at("--judge", "it takes two runs, and makes no leaderboard. Compare the best two.")
+        return rank_runs([first, second, *others], Path(out) if out else None, rank_by)
     with Store.open(first) as store_a, Store.open(second) as store_b:
         pair = RunPair(store_a, store_b)
         comparison = pair.comparison()

@@ -182,7 +182,9 @@ class Comparison(BaseModel, frozen=True):
     regressed_cases: tuple[RegressedCase, ...] = ()
     """The first of `regressed`, with their inputs and answers."""
     alerts: tuple[str, ...] = ()
-    """The targets that B misses by people's labels, in words."""
+    """The targets that B misses by people's labels, and why a run stopped early, in words."""
+    stopped_early: bool = Field(default=False, exclude_if=lambda stopped: not stopped)
+    """Whether either run did. The intervals and p-values then allow for it."""
     judge: JudgedPairs | None = None
     """With `--judge`. It informs, and is no cause of a regression."""
 

@@ -66,13 +66,13 @@ class ComparisonSection:
         write_text(folder / "comparison.json", [self._found.model_dump_json(indent=2), "\n"])
         write_text(folder / "comparison.md", [comment(self._banner(), self._body(), words)])
         for pair in rows:
-            a, b = (Row(_typical(results), self._plan, words) for results in (pair.a, pair.b))
+            a, b = (Row(typical(results), self._plan, words) for results in (pair.a, pair.b))
             records.add(
                 [a, b],
                 is_urgent=pair.move != "same",
                 name=printable(pair.id),
                 change="different" if pair.move == "same" and a.answer != b.answer else pair.move,
-                repeats=[_repeats(results, words) for results in (pair.a, pair.b)],
+                repeats=[repeats_text(results, words) for results in (pair.a, pair.b)],
             )
         title = f"{self._plan.title} · {words('page.comparison')}"
         write_page(folder / "comparison.html", title, self.blocks(), records, words)
@@ -362,7 +362,7 @@ def _tone(change: MetricChange) -> Tone | None:
 
 def regressed_case(pair: RowPair, plan: Plan) -> RegressedCase:
     words = load_words(plan.language)
-    a, b = (Row(_typical(results), plan, words) for results in (pair.a, pair.b))
+    a, b = (Row(typical(results), plan, words) for results in (pair.a, pair.b))
     case = b.result.case
     scores = " → ".join(number(row.result.score or 0, 2) for row in (a, b))
     texts = {
@@ -378,12 +378,12 @@ def regressed_case(pair: RowPair, plan: Plan) -> RegressedCase:
     return RegressedCase(id=pair.id, **cut)
 
 
-def _typical(repeats: Sequence[Result]) -> Result:
+def typical(repeats: Sequence[Result]) -> Result:
     """The median repeat, which has failed just where most have."""
     measured = [result for result in repeats if result.is_measured] or repeats
     return sorted(measured, key=lambda r: (r.status == "passed", r.score or 0))[len(measured) // 2]
 
 
-def _repeats(repeats: Sequence[Result], words: Words) -> str:
+def repeats_text(repeats: Sequence[Result], words: Words) -> str:
     passed = sum(result.status == "passed" for result in repeats)
     return words("page.repeats", passed=passed, n=len(repeats)) if len(repeats) > 1 else ""

@@ -5,7 +5,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from harness.core.errors import BadInput, Fault, Faults
 from harness.core.text import shown
@@ -13,10 +13,11 @@ from harness.dataset.columns import SheetColumn
 from harness.evaluator.messages import standalone_prompt
 from harness.features.history import check_versions
 from harness.plan.library import examples_folder
-from harness.plan.load import Overrides, PathLike, read_plan, sound_plan
-from harness.plan.plan import ROLES
+from harness.plan.load import Overrides, PathLike, load_variants, sound_plan
+from harness.plan.plan import ROLES, Plan
 from harness.plan.source import FILE_NAME as MODELS_FILE
-from harness.run.estimate import Estimate, estimate
+from harness.plan.source import PlanSource
+from harness.run.estimate import Estimate, estimate, together
 from harness.run.preflight import check_readiness, checked_cases
 from harness.scoring.shapes import Shape, Shapes
 
@@ -47,6 +48,8 @@ class Checked(BaseModel, frozen=True):
     estimate: Estimate | None = None
     shapes: tuple[Shape, ...] = ()
     """Of each field that is compared as a label."""
+    variants: int = Field(default=1, exclude_if=lambda variants: variants == 1)
+    """Of a matrix. The estimate is of all together."""
     columns: tuple[Destination, ...] = ()
     """Of a sheet, without system.question."""
 
@@ -59,9 +62,15 @@ def check(plan: PathLike, *, overrides: Overrides = None) -> Checked:
     """Finds every fault in a plan, its prompts and its dataset. Calls nothing, and raises no BadInput."""
     faults = Faults()
     try:
-        loaded = read_plan(plan, overrides, faults)
+        variants = load_variants(PlanSource.read(Path(plan)).overridden(overrides or {}), faults)
     except BadInput as bad:
         return Checked(ok=False, errors=bad.faults)
+    found = [_checked(each, faults) for each in variants]  # the last has the faults of all
+    total = None if faults.errors else together([each.estimate for each in found if each.estimate])
+    return found[-1].model_copy(update={"estimate": total, "variants": len(found)})
+
+
+def _checked(loaded: Plan, faults: Faults) -> Checked:
     check_readiness(loaded, [role for role in ROLES if loaded.calls(role)], faults, for_run=False)
     check_versions(loaded, faults)
     shapes, columns = Shapes(loaded), list[SheetColumn]()

@@ -73,7 +73,7 @@ class Records:
         self.total = 0
 
     def add(self, sides: Sequence[Row], *, is_urgent: bool, **given: Any) -> None:
-        """`sides` holds one run's row, or run A's and run B's. What is `given` joins the record."""
+        """`sides` holds one run's row, or one for each run. What is `given` joins the record."""
         place, self.total = self.total, self.total + 1
         if not self.rows.has_room(is_urgent):
             return
@@ -236,17 +236,27 @@ def write_page(
     closing: Iterable[Block] = (),
     patterns: Sequence[Sequence[str]] = (),
     thumbnails: Iterable[str] = (),
+    sides: Sequence[str] = (),
 ) -> None:
-    """Each group is a section of the page. The rows stand between `blocks` and `closing`."""
+    """Each group is a section of the page. The rows stand between `blocks` and `closing`.
+
+    `sides` names a leaderboard's runs.
+    """
     script, blocks = _static(_SCRIPTS), shown_in(PAGE, blocks)
     script_words = {key: text for key, text in words.phrases.items() if key.startswith(_SCRIPT_WORDS)}
+    facts = {
+        "words": script_words,
+        "patterns": patterns,
+        "total": records.total,
+        "sides": list(map(printable, sides)),
+    }
     page = page_template().render(
         title=title,
         words=words,
         opening=[block for block in blocks if not isinstance(block, Group)],
         groups=_sections(blocks),
         closing=_sections(shown_in(PAGE, closing)),
-        facts=Markup(script_json({"words": script_words, "patterns": patterns, "total": records.total})),
+        facts=Markup(script_json(facts)),
         style=_static(_STYLES),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         most_ids=MOST_IDS,

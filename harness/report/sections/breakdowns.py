@@ -28,7 +28,7 @@ from harness.report.blocks import (
     share_cell,
 )
 from harness.report.row import Row, shown_name
-from harness.report.section import Report, Section
+from harness.report.section import Report, Section, tally_of
 from harness.report.sections.metrics import FIGURE_COLUMNS, MetricLine, metric_lines
 from harness.report.sections.problems import answer_codes
 from harness.report.words import Words
@@ -47,9 +47,9 @@ _SCORE_EDGES = (0.2, 0.4, 0.6, 0.8, 1)
 
 
 class _Tag:
-    def __init__(self, name: str, plan: Plan, words: Words) -> None:
+    def __init__(self, name: str, plan: Plan, words: Words, tally: Tally) -> None:
         self.cell = Cell(name, rows=("tag", name))
-        self._plan, self._words, self._tally = plan, words, Tally(plan.metrics)
+        self._plan, self._words, self._tally = plan, words, tally
         self.errors: Counter[str] = Counter()
         self.total = self.measured = self.failed = 0
 
@@ -77,7 +77,9 @@ class Tags(Section):
                 if len(self._tags) >= _MOST_TAGS:
                     self._has_more = True
                     continue
-                self._tags[name] = _Tag(name, self.plan, self.words)
+                self._tags[name] = _Tag(
+                    name, self.plan, self.words, tally_of(self.plan.metrics, self.early_stop)
+                )
             self._tags[name].add(row.result)
 
     def blocks(self, report: Report) -> Iterator[Block]:

@@ -21,9 +21,9 @@ _MADE_BY = ("Agent", "Evaluator", "Prompts", "Commit")
 
 def runs(summaries: Sequence[Summary]) -> Iterator[Block]:
     """One plan's, with further tables for what was run and for the metrics of its own."""
-    named = [(Path(summary.folder).name, summary) for summary in summaries]
+    named = [("/".join(Path(each.folder).parts[-2 if each.variant else -1 :]), each) for each in summaries]
     own = [metric.name for metric in summaries[-1].metrics if metric.level != "L1"]
-    yield Text(shown(Path(summaries[-1].folder).parent), "strong")
+    yield Text(shown(Path(summaries[-1].folder).parents[bool(summaries[-1].variant)]), "strong")
     yield Table(["Run", *_FIGURES], [[name, *_figures(summary)] for name, summary in named])
     yield Table(["Run", *_MADE_BY], [[name, *_made_by(summary)] for name, summary in named])
     if own:
@@ -55,7 +55,9 @@ def _figures(summary: Summary) -> list[Cell | str | int]:
     texts = ["-" if share is None else percent(share) for share in shares]
     texts.append("-" if summary.median_latency is None else f"{number(summary.median_latency, 2)} s")
     texts.append("-" if summary.cost is None else dollars(summary.cost, load_words("en")))
-    outcome = Cell(summary.outcome, tone=TONES[summary.outcome])
+    outcome = Cell(
+        summary.outcome + ", stopped early" * bool(summary.stopped_early), tone=TONES[summary.outcome]
+    )
     return [outcome, summary.rows.total, *(Cell(text, is_figure=True) for text in texts)]
 
 

@@ -29,7 +29,7 @@ from harness.report.blocks import (
     columns,
 )
 from harness.report.row import Row
-from harness.report.section import Report, Section
+from harness.report.section import Report, Section, tally_of
 from harness.report.summary import MetricSummary, Summary
 from harness.report.text import dollars, interval_text, number, percent
 from harness.report.words import MOST_IDS, Words
@@ -73,7 +73,7 @@ class Metrics(Section):
     shown_in = EVERYWHERE
 
     def start(self) -> None:
-        self._tally = Tally(self.plan.metrics, MOST_IDS)
+        self._tally = tally_of(self.plan.metrics, self.early_stop, MOST_IDS)
 
     def add(self, row: Row) -> None:
         self._tally.add(row.result)

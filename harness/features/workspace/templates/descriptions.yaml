@@ -44,6 +44,8 @@ plan_keys:
   reuse: Take a model's reply from an earlier run that made the same request.
   batch: Send calls through the providers' batch APIs, which are cheaper and slower.
   cluster: The address of a Dask scheduler, whose workers call the agent.
+  matrix: "Dotted keys, each with a list of values, as in `agent.model: [default, qwen]`. `run` runs every combination, and ranks them."
+  rank_by: The name of the metric that ranks a matrix's variants, or the runs of `compare A B C`. Without it, the pass rate.
 model_keys:
   model: A name from the workspace's `models.yaml`, or one of $providers.
   base_url: The server's address. `compatible/` needs it.

@@ -1,4 +1,4 @@
-// Everything about one row, for one run or for two side by side.
+// Everything about one row, for one run or for several side by side.
 
 let transcripts;
 
@@ -38,7 +38,7 @@ function standing(side) {
 function fieldTable(row) {
   const bySide = row.sides.map((side) => new Map(side.fields?.map((field) => [field[0], field])));
   const expected = new Map(row.sides.flatMap((side) => side.fields ?? []));
-  const actualNames = bySide.length > 1 ? [runName(0), runName(1)] : [say("column.actual")];
+  const actualNames = bySide.length > 1 ? bySide.map((_, i) => runName(i)) : [say("column.actual")];
   const header = [say("column.field"), say("column.expected"), ...actualNames].map((name) => el("th", name));
   const body = [...expected].map(([name, value]) =>
     el("tr", el("th", name), el("td", value ?? "–"), bySide.map((fields) => el("td", fields.has(name) && actualValue(fields.get(name))))),

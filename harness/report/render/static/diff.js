@@ -72,6 +72,7 @@ function aligned(x, y) {
 /** The nodes of each side's answer. One run's answer has nothing to be marked against. */
 function marked(texts) {
   if (texts.length === 1 || texts.includes(undefined)) return texts.map((text) => [text]);
+  if (texts.length > 2) return texts.map((text) => marked([texts[0], text])[1]);
   const runs = differences(...texts);
   return ["del", "ins"].map((tag, side) =>
     runs.filter((run) => run[side]).map((run) => (run[0] === run[1] ? run[side] : el(tag, run[side]))),

@@ -6,7 +6,7 @@ const facts = readData("facts");
 
 const TONES = {
   passed: "good", failed: "bad", agent_error: "warn", evaluator_error: "warn", pending: "warn",
-  fixed: "fixed", regressed: "regressed", different: "plain", same: "quiet",
+  fixed: "fixed", regressed: "regressed", split: "warn", different: "plain", same: "quiet",
 };
 
 /** `el("td.figure", child, [more])`. Children that are null or false are left out. */
@@ -31,7 +31,7 @@ const statusBadge = (side) => badge(TONES[side.status], say(`status.${side.statu
 const changeBadge = (row) => badge(TONES[row.change], say(`page.${row.change}`));
 const tagChips = (row) => row.tags.map((tag) => el("span.tag", tag));
 const codeChip = (side, code) => el(`span.code.${TONES[side.status]}`, code);
-const runName = (index) => say(index ? "page.run_b" : "page.run_a");
+const runName = (index) => facts.sides[index] ?? say(index ? "page.run_b" : "page.run_a");
 const scoreText = (side) => side.score != null && el("small", `${say("column.score")} ${+side.score.toFixed(2)}`);
 const repeatsText = (row, i) => (row.repeats?.[i] ? el("small", row.repeats[i]) : null);
 

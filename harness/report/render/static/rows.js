@@ -3,12 +3,13 @@
 const PAGE_SIZE = 25;
 const PREVIEW = 400;
 const PREVIEW_LINES = 4;
-const RANKS = { regressed: 0, fixed: 1, different: 2, same: 3, failed: 0, agent_error: 1, evaluator_error: 1, pending: 2, passed: 3 };
+const RANKS = { regressed: 0, split: 0, fixed: 1, different: 2, same: 3, failed: 0, agent_error: 1, evaluator_error: 1, pending: 2, passed: 3 };
 const FILTERS = ["q", "change", "status", "error", "tag", "pattern"];
 const CONTROLS = [...FILTERS, "order"];
 
 const rows = readData("row-data");
-const latest = (row) => row.sides.at(-1);
+/** Of a leaderboard's runs, the leader. */
+const latest = (row) => row.sides.at(facts.sides.length ? 0 : -1);
 const rank = (row) => (RANKS[row.change] ?? 0) * 10 + RANKS[latest(row).status] * 2 + (latest(row).score ?? 0);
 const worstFirst = rows.toSorted((a, b) => rank(a) - rank(b));
 const patternIds = facts.patterns.map((ids) => new Set(ids));
@@ -119,7 +120,7 @@ const COLUMNS = [
   [say("column.input"), inputCell],
   ...(hasTruth ? [[say("column.expected"), expectedCell]] : []),
   ...(rows[0]?.change
-    ? [0, 1].map((i) => [runName(i), (row) => sideCell(row, i)])
+    ? rows[0].sides.map((_, i) => [runName(i), (row) => sideCell(row, i)])
     : [[say("column.actual"), actualCell], [say("column.why"), (row) => whyCell(latest(row))]]),
 ];
 
@@ -247,6 +248,7 @@ addEventListener("keydown", (event) => {
 
 Object.keys(CHOICES).forEach(fillMenu);
 byId("list").tHead.append(el("tr", COLUMNS.map(([label]) => el("th", label))));
+document.body.classList.toggle("many", facts.sides.length > 3);
 byId("left-out").textContent = say("page.left_out", { n: facts.total - rows.length });
 byId("left-out").hidden = facts.total === rows.length;
 readAddress();

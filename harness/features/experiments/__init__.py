@@ -1,0 +1,1 @@
+"""Several variants of a plan: run together, stopped once they are behind, and ranked."""

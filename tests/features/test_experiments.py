@@ -1,0 +1,240 @@
+import json
+import random
+import threading
+from collections import Counter
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+import pytest
+
+from harness import api
+from tests.support.experiments import tried
+from tests.support.model_server import Hang, ModelServer, error
+from tests.support.workspace import model
+
+GRID = {"agent.prompt": ["v1.md", "v2.md"], "agent.model": ["small", "large"]}
+
+
+def by_chance(seen):
+    """A model named after its pass rate. Version 2 of the prompt adds 10 points."""
+    number = json.loads(seen.user)["n"]
+    rate = int(seen.model) + 10 * ("two" in seen.system)
+    return json.dumps({"a": int(random.Random(f"{seen.model} {seen.system} {number}").random() * 100 < rate)})
+
+
+@pytest.fixture
+def server():
+    with ModelServer(by_chance) as running:
+        yield running
+
+
+def planned(space, server, cases, *metrics, critical=(), small=40, large=85, **keys):
+    """The plan and its prompts lie in a folder of their own."""
+    rows = [
+        {"id": n, "n": n, "tags": ["critical"] * (n in critical), "ground_truth": {"a": 1}}
+        for n in range(cases)
+    ]
+    space.write("cases.jsonl", "\n".join(map(json.dumps, rows)))
+    space.write("plans/v1.md", "Version one.")
+    space.write("plans/v2.md", "Version two.")
+    models = {
+        name: model(server, rate, price={"input": price, "output": price})
+        for name, rate, price in (("small", small, 1), ("large", large, 10))
+    }
+    keys = {"dataset": "../cases.jsonl", "models": models, "agent": {"model": "small"}, **keys}
+    return space.plan(*metrics, name="plans/plan.md", **keys)
+
+
+def asked(server):
+    return Counter((seen.model, seen.system, seen.user) for seen in server.requests)
+
+
+def test_each_variant_has_the_numbers_of_its_own_run(space, server):
+    plan = planned(space, server, 16, "accuracy(a) | >= 80%", matrix=GRID)
+    assert space.harness("check", plan, "--json").json["estimate"]["agent"]["calls"] == 64
+    found = space.run(plan=plan)
+    variants = found.json["variants"]
+    assert len(server.requests) == 64
+    assert [v["ranked"]["value"] for v in variants] == sorted(v["ranked"]["value"] for v in variants)[::-1]
+    for variant in variants:
+        prompt, name = map(variant["settings"].get, GRID)
+        alone = space.run(
+            "--set",
+            f"agent.prompt=plans/{prompt}",
+            "--set",
+            f"agent.model={name}",
+            "--out",
+            variant["name"],
+            plan=plan,
+        )
+        assert variant["metrics"] == alone.json["metrics"]
+        assert variant is not variants[0] or found.code == alone.code
+    assert found.json["best"] is None
+    assert (
+        found.json["cheapest"]
+        == min((v for v in variants if v["standing"] != "behind"), key=lambda v: v["cost"])["name"]
+    )
+
+    listed = space.harness("history", plan, "--json").json["runs"]
+    assert [run["variant"] for run in listed] == [variant["name"] for variant in reversed(variants)]
+    assert api.show(plan) == api.show(found.json["folder"]) == api.show(variants[0]["folder"])
+    assert space.harness("report", plan, "--json").json == found.json
+    again = space.run("--out", found.json["folder"], plan=plan)
+    assert (again.code, "harness resume" in again.err) == (2, True)
+
+
+def test_after_a_kill_only_the_calls_in_flight_are_repeated(space, server):
+    plan, stuck = planned(space, server, 6, matrix=GRID, concurrency=3), threading.Semaphore(0)
+
+    def hang_after_ten(seen):
+        if next(n for n, each in enumerate(server.requests) if each is seen) < 10:
+            return by_chance(seen)
+        stuck.release()
+        return Hang()
+
+    server.respond = hang_after_ten
+    with space.start("run", plan, "--out", "grid") as process:
+        assert all(stuck.acquire(timeout=120) for _ in range(3))
+        process.kill()
+    server.respond = by_chance
+    found = space.harness("resume", "grid", "--json").json
+    assert [variant["rows"]["pending"] for variant in found["variants"]] == [0] * 4
+    assert Counter(asked(server).values()) == {1: 21, 2: 3}
+
+
+def test_variants_share_the_budget_and_keep_step(space, server):
+    matrix = {"agent.prompt": ["v1.md", "v2.md"]}
+    plan = planned(space, server, 10, matrix=matrix, concurrency=1)
+    a_call = space.run("--limit", 1, plan=plan).json["variants"][0]["spent"]
+    found = space.run("--set", f"budget={a_call * 7.5:.12f}", "--out", "out", plan=plan)
+    assert (found.code, [v["rows"]["pending"] for v in found.json["variants"]]) == (3, [6, 6])
+    assert space.harness("resume", found.json["variants"][0]["folder"]).code == 3
+    assert space.harness("resume", "out", "--set", "budget=1").code == 0
+    assert len(server.requests) == 2 + 20
+
+
+@pytest.mark.parametrize(
+    ("keys", "flags", "said"),
+    [
+        ({"matrix": {"agent.prompt": "v1.md, v2.md"}}, (), "must list the values"),
+        ({"matrix": {"agent.prompt": ["v1.md", "v3.md"]}}, (), "plans/v3.md cannot be read"),
+        ({"matrix": {"agent.promt": ["v1.md"]}}, (), 'Did you mean "prompt"'),
+        ({"matrix": {"budget": [1, 2]}}, (), "all variants share budget"),
+        ({"matrix": GRID, "rank_by": "f2(a)"}, (), 'no metric "f2(a)"'),
+        ({"matrix": GRID, "rank_by": "f1(a, positive=1)"}, ("--stop-early",), "needs a mean"),
+        ({"matrix": GRID}, ("--batch",), "a matrix cannot"),
+        ({}, ("--stop-early",), "nothing to be behind"),
+    ],
+)
+def test_bad_input_calls_nothing_and_leaves_nothing(space, server, keys, flags, said):
+    found = space.run(*flags, plan=planned(space, server, 3, "f1(a, positive=1)", **keys))
+    assert (found.code, server.requests, Path("reports").exists()) == (2, [], False)
+    assert said in found.err
+    assert "--set agent" not in found.err
+
+
+def test_a_secret_in_the_matrix_is_in_no_file(space, server):
+    secrets = ["sk-first-0123456789abcdef", "sk-second-0123456789abcdef"]
+    found = space.run("--out", "out", plan=planned(space, server, 2, matrix={"agent.headers.X-Key": secrets}))
+    written = b"".join(path.read_bytes() + bytes(path) for path in Path("out").rglob("*") if path.is_file())
+    assert len({variant["name"] for variant in found.json["variants"]}) == 2
+    assert not any(secret.encode() in written + found.out.encode() for secret in secrets)
+
+
+def test_compare_ranks_errors_upwards_and_never_counts_a_missing_row(space):
+    space.cases(
+        [{"id": n, "ground_truth": {"x": 0}} for n in range(12)],
+        near=[json.dumps({"x": 1 + n % 2}) for n in range(12)],
+        far=[json.dumps({"x": 5 + n % 3}) for n in range(12)],
+        gaps=[json.dumps({"x": 9}) if n else "" for n in range(12)],
+    )
+    for name in ("far", "near", "gaps"):
+        space.run("--out", name, plan=space.plan("mae(x)", agent={"recorded": name}, rank_by="mae(x)"))
+    found = space.harness("compare", "far", "near", "gaps", "--json")
+    figures = [(v["name"], v["ranked"]["value"], v["ranked"]["n"]) for v in found.json["variants"]]
+    assert (found.code, found.json["best"]) == (0, "near")
+    assert figures == [("near", 1.5, 12), ("far", 6, 12), ("gaps", 9, 11)]
+    assert found.json["variants"][1]["gap"]["delta"] == 4.5
+    assert "winner" in space.harness("compare", "far", "near", "--json").json
+
+
+def test_stopping_early_tells_90_from_60_in_a_quarter_of_the_calls(space, server):
+    matrix = {"agent.model": ["small", "large"]}
+    plan = planned(
+        space, server, 600, "accuracy(a) | >= 75%", critical=(7, 300), small=60, large=90, matrix=matrix
+    )
+    found = space.run("--stop-early", plan=plan)
+    leader, dropped = found.json["variants"]
+    assert (found.code, found.json["best"], dropped["standing"]) == (0, "large", "dropped")
+    assert len(server.requests) <= 1200 / 4
+    assert sum(json.loads(seen.user)["n"] in (7, 300) for seen in server.requests) == 4
+    assert leader["ranked"]["low"] < 0.9 < leader["ranked"]["high"]
+    for name in (
+        "../leaderboard.md",
+        "../leaderboard.html",
+        "report.md",
+        "report.html",
+        "summary.json",
+        "junit.xml",
+    ):
+        assert "Stopped early" in (Path(leader["folder"]) / name).read_text(encoding="utf-8"), name
+
+
+def test_the_order_in_which_rows_end_does_not_move_the_drop(space, server):
+    plan = planned(
+        space, server, 40, "accuracy(a)", small=0, large=100, matrix={"agent.model": ["small", "large"]}
+    )
+    in_turn = space.run("--stop-early", "--concurrency", 1, plan=plan).json["variants"][1]["stopped_early"]
+    first, others_ended = server.requests[0], threading.Event()
+    server.requests.clear()
+
+    def first_is_slow(seen):
+        if len(server.requests) > 32:
+            others_ended.set()
+        assert (seen.model, seen.user) != (first.model, first.user) or others_ended.wait(60)
+        return by_chance(seen)
+
+    server.respond = first_is_slow
+    at_once = space.run("--stop-early", plan=plan).json["variants"][1]["stopped_early"]
+    assert (at_once["cases"], at_once["p"]) == (in_turn["cases"], in_turn["p"])
+    assert len(server.requests) < 60
+    finished = space.harness("resume", plan, "--json").json
+    assert (finished["stopped_early"], finished["best"]) == (False, "large")
+    assert list(asked(server).values()) == [1] * 80
+
+
+def test_a_failing_call_is_no_loss(space, server):
+    plan = planned(space, server, 30, small=100, large=99, matrix={"agent.model": ["small", "large"]})
+    server.respond = lambda seen: error(400, "No.") if seen.model == "99" else by_chance(seen)
+    found = space.run("--stop-early", plan=plan).json
+    assert (found["best"], found["stopped_early"], found["variants"][1]["standing"]) == (
+        None,
+        False,
+        "untested",
+    )
+
+
+@pytest.mark.parametrize(("old", "new", "code"), [("large", "small", 1), ("small", "large", 0)])
+def test_a_run_stops_once_it_is_behind_or_ahead_of_its_baseline(space, server, old, new, code):
+    plan = planned(space, server, 40, "accuracy(a)", small=10, large=100)
+    space.run("--set", f"agent.model={old}", "--out", "old", plan=plan)
+    found = space.run("--set", f"agent.model={new}", "--baseline", "old", "--stop-early", plan=plan)
+    assert (found.code, found.json["outcome"], found.json["comparison"]["incomplete"]) == (code, "pass", [])
+    assert len(server.requests) < 40 + 30
+    finished = space.harness("resume", found.json["folder"], "--json")
+    assert (len(server.requests), "stopped_early" in finished.json) == (80, False)
+
+
+@pytest.mark.parametrize("stop_early", [False, True])
+def test_of_four_equal_variants_one_is_seldom_named_best(stop_early):
+    rng = np.random.default_rng(0)
+    assert sum(tried([0.7] * 4, 30, rng, stop_early=stop_early).best is not None for _ in range(60)) <= 3
+
+
+def test_the_median_race_of_90_against_60_takes_under_a_quarter():
+    rng = np.random.default_rng(0)
+    trials = [tried([0.6, 0.9], 600, rng, stop_early=True) for _ in range(25)]
+    assert {trial.best for trial in trials} == {1}
+    assert median(trial.share_of_calls for trial in trials) <= 0.25
+    assert np.mean([each for trial in trials for each in trial.covered]) >= 0.95
