@@ -58,7 +58,11 @@ async def open_embedder(config: ModelConfig, stack: AsyncExitStack, secrets: Sec
         cosine = round(float(vectors[texts[0]] @ vectors[texts[1]]), 6)
         return Reply(text=to_json(cosine), usage=usage, cost=cost_of(config.settings, usage))
 
-    return Models(stack, secrets).paced(config, lambda request: within(timeout, compare(request)))
+    service = Models(stack, secrets).paced(config, lambda request: within(timeout, compare(request)))
+    if provider.is_embedded:  # it costs nothing, so no other run need find its replies
+        return service
+    identity = provider.endpoint(config, stack).identity
+    return replace(service, addressee=lambda _: identity)
 
 
 def _embedded(config: ModelConfig) -> Embed:

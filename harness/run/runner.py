@@ -13,7 +13,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol, Self
 
 from harness.agents.agent import Agent
-from harness.core.calls import Parked, Reply
+from harness.core.calls import Parked, Purpose, Reply
 from harness.core.case import Case
 from harness.core.errors import RunStopped
 from harness.core.result import Result, Status
@@ -174,6 +174,7 @@ class _Worker:
                     result = await worker._finish(stored, repeat, caller)
                     if worker.scorers and not result.is_measured:
                         call = caller(worker.job.store.journal(stored.position, repeat))
+                        call.earlier = worker._earlier_for(stored.case, repeat)
                         result = await worker.scorers.complete(worker.scorer, stored.case, call)
                     worker._pass_on(stored.position, result)
                 await asyncio.sleep(0)  # a row that calls nothing must not keep Ctrl-C waiting
@@ -193,8 +194,7 @@ class _Worker:
         if before.is_measured:
             return before
         call = caller(journal)
-        if self.earlier and may_reuse:
-            call.earlier = partial(self.earlier.take, case.id, repeat)
+        call.earlier = self._earlier_for(case, repeat) if may_reuse else None
         if not before.answer and (never_spoke := call.stored("verdict")) and has_no_try_left(never_spoke):
             call.start_over("tool_turn")
         urls = store.image_urls(case)
@@ -215,6 +215,9 @@ class _Worker:
         if call.ended_in_reuse and result.status == "evaluator_error":  # as it was in the earlier run
             return await self._finish(stored, repeat, caller, may_reuse=False)
         return result
+
+    def _earlier_for(self, case: Case, repeat: int) -> Callable[[Purpose, str], Reply | None] | None:
+        return partial(self.earlier.take, case.id, repeat) if self.earlier else None
 
     def _fixed_turns(self, case: Case, journal: RowJournal) -> list[Reply]:
         reused = [entry.outcome for entry in journal.chain("agent") if entry.is_reused]

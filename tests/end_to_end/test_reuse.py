@@ -218,3 +218,19 @@ def test_the_first_releases_answers_serve_unless_a_resume_may_have_changed_the_m
     agent = model(server, "local", prompt=space.write("system.md", system), user="{{ message }}")
     space.plan(agent=agent, reuse=True)
     assert api.run("plan.md", cases=[case.input]).summary.reused.calls == reused
+
+
+def test_an_experiments_variants_serve_later_ones_and_its_cases_can_be_chosen(space, server):
+    server.respond = lambda seen: '{"a": 1}' if "good" in seen.user else "?"
+    plan(space, server, prompt=None, matrix={"agent.params.temperature": [0, 1]})
+    given = [{"id": 1, "text": "good", "tags": "edge"}, {"id": 2, "text": "bad"}]
+    assert calls(server, cases=given, tag="edge")[0] == 2
+    made, whole = calls(server, cases=given)
+    assert (made, whole.summary.reused.calls) == (2, 1)
+    for named in (whole, "plan.md"):
+        made, again = calls(server, cases=given, failed=named)
+        assert (made, again.summary.rows.total, again.summary.rows.failed) == (0, 1, 1)
+    assert all(variant.latency for variant in again.leaderboard.variants)
+    with pytest.raises(AssertionError, match="Format compliance"):
+        again.assert_passed()
+    assert "Format compliance" in again._repr_html_()

@@ -157,6 +157,8 @@ def test_the_embedder_is_paid_once_for_each_text_and_never_for_a_report(space):
         ran = similarities(space, ["kitten", "car", "overlong"], "cat", embedder="small", concurrency=1)
         assert [seen.body["input"] for seen in server.requests] == [["cat", "kitten"], ["car"], ["overlong"]]
         assert server.requests[0].body["dimensions"] == 2
+        again = space.run("--set", "reuse=true")
+        assert (again.json["reused"]["calls"], len(server.requests)) == (2, 4)  # the failure is tried again
     assert [ran.metric("mean(r0)")[key] for key in ("value", "n", "missing")] == [0.3, 2, 1]
     assert ran.results[2]["status"] == "evaluator_error" and ran.json["cost"] == pytest.approx(0.003)
     assert space.harness("report", ran.json["folder"], "--json").value("mean(r0)") == 0.3

@@ -233,7 +233,7 @@ class Board:
             ranked=place.figures,
             gap=place.gap,
             cost=fmean(cost or 0 for cost in costs) if costs and None not in costs else None,
-            latency=summary.median_latency,
+            latency=summary.median_latency or (summary.reused.median_latency if summary.reused else None),
             spent=summary.cost,
             outcome=summary.outcome,
             rows=summary.rows,
