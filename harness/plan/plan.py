@@ -197,10 +197,9 @@ class Plan(BaseModel, frozen=True):
 
     @cached_property
     def names(self) -> FieldNames:
-        columns = self.settings.dataset.model_dump().get("columns") if self.settings.dataset else None
-        return FieldNames(
-            self.field_names, {key: header for header, key in (columns or {}).items()}, self.comparisons
-        )
+        columns = self.settings.dataset.columns if self.settings.dataset else {}
+        headers = {key: header for header, key in columns.items()}
+        return FieldNames(self.field_names, headers, self.comparisons)
 
     @cached_property
     def verdict_paths(self) -> tuple[Keys, ...]:
