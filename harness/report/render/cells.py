@@ -1,9 +1,12 @@
 """Writes a value so that Excel shows it as it is, and never computes it."""
 
 import math
+import re
 import tempfile
+from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from functools import cache
+from html import escape
 from pathlib import Path
 from typing import IO, Any
 
@@ -30,6 +33,13 @@ _TONES: dict[Tone | None, Style] = {
 }
 # Without it, LibreOffice shows 1 and 0 wherever a number has the same style.
 _BOOLEAN: Style = {"num_format": '"TRUE";"TRUE";"FALSE"'}
+_KINDS: dict[str, Style] = {
+    "plain": {},
+    "boolean": _BOOLEAN,
+    "long number": {"num_format": "0"},
+    "like a formula": {"quote_prefix": True},  # it stays text even after someone edits the cell
+}
+_LIKE_AN_ESCAPE = re.compile("_x[0-9a-fA-F]{4}_")
 _CELL_LIMIT = 32_767
 _EXACT_BELOW = 10**15
 _PLAIN_BELOW = 10**11
@@ -72,11 +82,28 @@ def _length(line: str) -> int:
     return len(line) if line.isascii() else cell_len(line)
 
 
+def _kind(value: Plain) -> str:
+    if isinstance(value, str):
+        return "like a formula" if value.startswith(_FORMULA_STARTS) else "plain"
+    if isinstance(value, bool):
+        return "boolean"
+    return "long number" if value and abs(value) >= _PLAIN_BELOW and value == int(value) else "plain"
+
+
+@cache
+def _letters(column: int) -> str:
+    from xlsxwriter.utility import xl_col_to_name
+
+    return str(xl_col_to_name(column))
+
+
 class Pen:
     def __init__(self, book: Any, words: Words) -> None:
         self._book, self._words = book, words
         self._formats: dict[tuple[Any, ...], Any] = {}
-        self._ruled = cache(lambda tone: self.format(RULED | toned(tone)))
+        self._ruled = cache(
+            lambda tone, kind: self.format(RULED | toned(tone) | _KINDS[kind])._get_xf_index()
+        )
 
     def format(self, style: Style) -> Any:
         if (key := tuple(style.items())) not in self._formats:
@@ -84,30 +111,31 @@ class Pen:
         return self._formats[key]
 
     def write(self, sheet: Any, at: tuple[int, int], value: Plain, style: Style) -> None:
+        look = self.format(style | _KINDS[_kind(value)])
         if isinstance(value, str) and value:
-            # The prefix keeps it text even after someone edits the cell.
-            is_like_a_formula = value.startswith(_FORMULA_STARTS)
-            sheet.write_string(
-                *at, value, self.format(style | {"quote_prefix": True} if is_like_a_formula else style)
-            )
+            sheet.write_string(*at, value, look)
         elif isinstance(value, bool):
-            sheet.write_boolean(*at, value, self.format(style | _BOOLEAN))
+            sheet.write_boolean(*at, value, look)
         elif isinstance(value, int | float):
-            is_long = abs(value) >= _PLAIN_BELOW and value == int(value)
-            sheet.write_number(*at, value, self.format(style | {"num_format": "0"} if is_long else style))
+            sheet.write_number(*at, value, look)
         elif style:
-            sheet.write_blank(*at, None, self.format(style))
+            sheet.write_blank(*at, None, look)
 
-    def write_ruled(self, sheet: Any, row: int, column: int, value: Plain, tone: Tone | None) -> None:
-        """As `write`, and quicker for the plain texts and numbers that fill a list."""
-        if not value and value != 0:
-            sheet.write_blank(row, column, None, self._ruled(tone))
-        elif type(value) is str and not value.startswith(_FORMULA_STARTS):
-            sheet.write_string(row, column, value, self._ruled(tone))
-        elif isinstance(value, int | float) and type(value) is not bool and abs(value) < _PLAIN_BELOW:
-            sheet.write_number(row, column, value, self._ruled(tone))
-        else:
-            self.write(sheet, (row, column), value, RULED | toned(tone))
+    def write_line(self, sheet: Any, row: int, cells: Iterable[tuple[Plain, Tone | None]]) -> None:
+        """The next row of a list, as `write` would give it. xlsxwriter takes five times as long a cell."""
+        parts = []
+        for column, (value, tone) in enumerate(cells):
+            start = f'<c r="{_letters(column)}{row + 1}" s="{self._ruled(tone, _kind(value))}"'
+            if value is None or value == "":
+                parts.append(f"{start}/>")
+            elif isinstance(value, str):
+                text = escape(_LIKE_AN_ESCAPE.sub(r"_x005F\g<0>", value) if "_x" in value else value, False)
+                parts.append(f'{start} t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>')
+            elif isinstance(value, bool):
+                parts.append(f'{start} t="b"><v>{value:d}</v></c>')
+            else:
+                parts.append(f"{start}><v>{value:.16G}</v></c>")
+        sheet.append_row(row, "".join(parts))
 
     def write_cell(self, sheet: Any, at: tuple[int, int], cell: Cell) -> None:
         style = RULED | toned(cell.tone) | (FIGURE if cell.is_figure else {})
@@ -149,6 +177,13 @@ class Draft:
 
             def _opt_close(self) -> None:
                 """A file without a name could not be opened again."""
+
+            def append_row(self, row: int, cells: str) -> None:
+                if self.table:  # the header
+                    self._write_single_row()
+                self._write_row(row, None, self.row_info.get(row))
+                self.fh.write(f"{cells}</row>")
+                self.previous_row, self.dim_rowmax = row + 1, row
 
         self._folder, self._scratch = folder, ExitStack()
         self.book = Workbook(options={"constant_memory": True, "use_zip64": True})

@@ -117,13 +117,12 @@ class Sheets:
             self.finish_sheet()
             self._begin_sheet()
         self._length += 1
-        sheet, write, number = self._sheet, self.draft.pen.write_ruled, self._length
+        sheet, number = self._sheet, self._length
         if number <= _SIZED_ROWS:
             sheet.set_row(number, self._fitted(line))
         elif number == _SIZED_ROWS + 1:
             sheet.set_default_row(LINE_HEIGHT * 2)
-        for position, key in enumerate(self.titles):
-            write(sheet, number, position, *line.get(key, (None, None)))
+        self.draft.pen.write_line(sheet, number, [line.get(key, (None, None)) for key in self.titles])
 
     def _fitted(self, line: Line) -> float:
         """The height of its row."""
