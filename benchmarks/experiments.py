@@ -5,12 +5,18 @@
 Half of a row's luck is its case's, and so the same for every variant. The decisions are the product's own.
 """
 
+import os
 import sys
+from contextlib import chdir
+from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from tests.support.experiments import tried
+from tests.support.experiments import by_chance, planned, tried
+from tests.support.model_server import ModelServer
+from tests.support.workspace import KEY, Workspace
 
 SCENARIOS = [
     ((0.7, 0.7, 0.7, 0.7), 30, 1),
@@ -23,6 +29,16 @@ SCENARIOS = [
     ((0.9, 0.6, 0.6, 0.6), 600, 1),
 ]
 """Each variant's pass rate, the cases and the repeats."""
+
+
+def calls_made() -> int:
+    """By `harness run --stop-early` on 600 cases, to a loopback server whose models pass 90% and 60%."""
+    os.environ["TEST_KEY"] = KEY
+    with TemporaryDirectory() as folder, chdir(folder), ModelServer(by_chance) as server:
+        space, matrix = Workspace(Path(folder)), {"agent.model": ["small", "large"]}
+        plan = planned(space, server, 600, "accuracy(a)", small=60, large=90, matrix=matrix)
+        assert space.run("--stop-early", plan=plan).json["best"] == "large"
+        return len(server.requests)
 
 
 def main(trials: int = 300, *rows: int) -> None:
@@ -47,6 +63,8 @@ def main(trials: int = 300, *rows: int) -> None:
             f"{sum(covered)} of {len(covered)}" if covered else "",
         ]
         print("|", " | ".join(cells), "|", flush=True)
+    if not rows:
+        print(f"\nA whole run of 90% against 60% made {calls_made()} of 1,200 calls.")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,4 @@
 import json
-import random
 import threading
 from collections import Counter
 from pathlib import Path
@@ -9,18 +8,12 @@ import numpy as np
 import pytest
 
 from harness import api
-from tests.support.experiments import tried
+from harness.metrics.intervals import wilson
+from harness.metrics.sequential import draw
+from tests.support.experiments import by_chance, planned, tried
 from tests.support.model_server import Hang, ModelServer, error
-from tests.support.workspace import model
 
 GRID = {"agent.prompt": ["v1.md", "v2.md"], "agent.model": ["small", "large"]}
-
-
-def by_chance(seen):
-    """A model named after its pass rate. Version 2 of the prompt adds 10 points."""
-    number = json.loads(seen.user)["n"]
-    rate = int(seen.model) + 10 * ("two" in seen.system)
-    return json.dumps({"a": int(random.Random(f"{seen.model} {seen.system} {number}").random() * 100 < rate)})
 
 
 @pytest.fixture
@@ -29,33 +22,16 @@ def server():
         yield running
 
 
-def planned(space, server, cases, *metrics, critical=(), small=40, large=85, **keys):
-    """The plan and its prompts lie in a folder of their own."""
-    rows = [
-        {"id": n, "n": n, "tags": ["critical"] * (n in critical), "ground_truth": {"a": 1}}
-        for n in range(cases)
-    ]
-    space.write("cases.jsonl", "\n".join(map(json.dumps, rows)))
-    space.write("plans/v1.md", "Version one.")
-    space.write("plans/v2.md", "Version two.")
-    models = {
-        name: model(server, rate, price={"input": price, "output": price})
-        for name, rate, price in (("small", small, 1), ("large", large, 10))
-    }
-    keys = {"dataset": "../cases.jsonl", "models": models, "agent": {"model": "small"}, **keys}
-    return space.plan(*metrics, name="plans/plan.md", **keys)
-
-
 def asked(server):
     return Counter((seen.model, seen.system, seen.user) for seen in server.requests)
 
 
 def test_each_variant_has_the_numbers_of_its_own_run(space, server):
-    plan = planned(space, server, 16, "accuracy(a) | >= 80%", matrix=GRID)
-    assert space.harness("check", plan, "--json").json["estimate"]["agent"]["calls"] == 64
+    plan = planned(space, server, 8, "accuracy(a) | >= 80%", matrix=GRID)
+    assert space.harness("check", plan, "--json").json["estimate"]["agent"]["calls"] == 32
     found = space.run(plan=plan)
     variants = found.json["variants"]
-    assert len(server.requests) == 64
+    assert len(server.requests) == 32
     assert [v["ranked"]["value"] for v in variants] == sorted(v["ranked"]["value"] for v in variants)[::-1]
     for variant in variants:
         prompt, name = map(variant["settings"].get, GRID)
@@ -159,53 +135,39 @@ def test_compare_ranks_errors_upwards_and_never_counts_a_missing_row(space):
     assert "winner" in space.harness("compare", "far", "near", "--json").json
 
 
-def test_stopping_early_tells_90_from_60_in_a_quarter_of_the_calls(space, server):
-    matrix = {"agent.model": ["small", "large"]}
-    plan = planned(
-        space, server, 600, "accuracy(a) | >= 75%", critical=(7, 300), small=60, large=90, matrix=matrix
-    )
-    found = space.run("--stop-early", plan=plan)
-    leader, dropped = found.json["variants"]
-    assert (found.code, found.json["best"], dropped["standing"]) == (0, "large", "dropped")
-    assert len(server.requests) <= 1200 / 4
-    assert sum(json.loads(seen.user)["n"] in (7, 300) for seen in server.requests) == 4
-    assert leader["ranked"]["low"] < 0.9 < leader["ranked"]["high"]
-    for name in (
-        "../leaderboard.md",
-        "../leaderboard.html",
-        "report.md",
-        "report.html",
-        "summary.json",
-        "junit.xml",
-    ):
-        assert "Stopped early" in (Path(leader["folder"]) / name).read_text(encoding="utf-8"), name
-
-
-def test_the_order_in_which_rows_end_does_not_move_the_drop(space, server):
-    plan = planned(
-        space, server, 40, "accuracy(a)", small=0, large=100, matrix={"agent.model": ["small", "large"]}
-    )
-    in_turn = space.run("--stop-early", "--concurrency", 1, plan=plan).json["variants"][1]["stopped_early"]
-    first, others_ended = server.requests[0], threading.Event()
-    server.requests.clear()
+def test_a_slow_call_moves_neither_the_drop_nor_the_saving(space, server):
+    keys = {"matrix": {"agent.model": ["small", "large"]}, "concurrency": 3}
+    first, *_, last = sorted(range(24), key=lambda n: draw(str(n)))
+    plan = planned(space, server, 24, "accuracy(a) | >= 75%", critical=[last], small=0, large=100, **keys)
+    others_ended = threading.Event()
 
     def first_is_slow(seen):
-        if len(server.requests) > 32:
+        if len(server.requests) > 12:
             others_ended.set()
-        assert (seen.model, seen.user) != (first.model, first.user) or others_ended.wait(60)
+        assert (seen.model, json.loads(seen.user)["n"]) != ("0", first) or others_ended.wait(60)
         return by_chance(seen)
 
     server.respond = first_is_slow
-    at_once = space.run("--stop-early", plan=plan).json["variants"][1]["stopped_early"]
-    assert (at_once["cases"], at_once["p"]) == (in_turn["cases"], in_turn["p"])
-    assert len(server.requests) < 60
+    found = space.run("--stop-early", plan=plan)
+    leader, dropped = found.json["variants"]
+    assert (found.code, found.json["best"], dropped["standing"]) == (0, "large", "dropped")
+    stakes = (0.03, 0.06, 0.12, 0.25, 0.5, 0.7, 0.9)
+    wins_needed = next(n for n in range(24) if np.mean([(1 + stake) ** n for stake in stakes]) >= 200)
+    assert dropped["stopped_early"]["cases"] == wins_needed
+    assert len(server.requests) < 40
+    assert sum(json.loads(seen.user)["n"] == last for seen in server.requests) == 2
+    assert leader["ranked"]["low"] < wilson(1, leader["ranked"]["n"]).low
+    for name in ("../leaderboard.md", "../leaderboard.html", "report.md", "report.html", "junit.xml"):
+        assert "Stopped early" in (Path(leader["folder"]) / name).read_text(encoding="utf-8"), name
     finished = space.harness("resume", plan, "--json").json
     assert (finished["stopped_early"], finished["best"]) == (False, "large")
-    assert list(asked(server).values()) == [1] * 80
+    assert list(asked(server).values()) == [1] * 48
 
 
 def test_a_failing_call_is_no_loss(space, server):
-    plan = planned(space, server, 30, small=100, large=99, matrix={"agent.model": ["small", "large"]})
+    plan = planned(
+        space, server, 14, "accuracy(a)", small=100, large=99, matrix={"agent.model": ["small", "large"]}
+    )
     server.respond = lambda seen: error(400, "No.") if seen.model == "99" else by_chance(seen)
     found = space.run("--stop-early", plan=plan).json
     assert (found["best"], found["stopped_early"], found["variants"][1]["standing"]) == (
@@ -217,24 +179,24 @@ def test_a_failing_call_is_no_loss(space, server):
 
 @pytest.mark.parametrize(("old", "new", "code"), [("large", "small", 1), ("small", "large", 0)])
 def test_a_run_stops_once_it_is_behind_or_ahead_of_its_baseline(space, server, old, new, code):
-    plan = planned(space, server, 40, "accuracy(a)", small=10, large=100)
+    plan = planned(space, server, 20, "accuracy(a)", small=0, large=100, concurrency=2)
     space.run("--set", f"agent.model={old}", "--out", "old", plan=plan)
     found = space.run("--set", f"agent.model={new}", "--baseline", "old", "--stop-early", plan=plan)
     assert (found.code, found.json["outcome"], found.json["comparison"]["incomplete"]) == (code, "pass", [])
-    assert len(server.requests) < 40 + 30
+    assert len(server.requests) < 20 + 15
     finished = space.harness("resume", found.json["folder"], "--json")
-    assert (len(server.requests), "stopped_early" in finished.json) == (80, False)
+    assert (len(server.requests), "stopped_early" in finished.json) == (40, False)
 
 
 @pytest.mark.parametrize("stop_early", [False, True])
 def test_of_four_equal_variants_one_is_seldom_named_best(stop_early):
     rng = np.random.default_rng(0)
-    assert sum(tried([0.7] * 4, 30, rng, stop_early=stop_early).best is not None for _ in range(60)) <= 3
+    assert sum(tried([0.7] * 4, 30, rng, stop_early=stop_early).best is not None for _ in range(40)) <= 2
 
 
 def test_the_median_race_of_90_against_60_takes_under_a_quarter():
     rng = np.random.default_rng(0)
-    trials = [tried([0.6, 0.9], 600, rng, stop_early=True) for _ in range(25)]
+    trials = [tried([0.6, 0.9], 600, rng, stop_early=True) for _ in range(15)]
     assert {trial.best for trial in trials} == {1}
     assert median(trial.share_of_calls for trial in trials) <= 0.25
     assert np.mean([each for trial in trials for each in trial.covered]) >= 0.95

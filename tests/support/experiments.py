@@ -1,5 +1,7 @@
-"""Simulated variants, put through the race and the ranking as an experiment's rows are."""
+"""Variants with known pass rates: simulated rows for the race and the ranking, and a plan to run."""
 
+import json
+import random
 from functools import cache
 from statistics import NormalDist
 from typing import NamedTuple
@@ -13,6 +15,7 @@ from harness.metrics.sequential import draw
 from harness.plan.matrix import ranking_metric
 from harness.store.store import EarlyStop
 from tests.metrics.rows import plan_of
+from tests.support.workspace import model
 
 IN_FLIGHT = 8
 
@@ -55,3 +58,27 @@ def tried(rates, cases, rng, repeats=1, *, stop_early):
     places = ranking.places(dropped, LEVEL - RACE_LEVEL * stop_early)
     covered = [p.figures.low <= rates[p.entrant] <= p.figures.high for p in places if stops[p.entrant]]
     return Trial(places[0].entrant if has_best(places) else None, sum(ran) / (k * cases), covered)
+
+
+def by_chance(seen):
+    """A model named after its pass rate. Version 2 of the prompt adds 10 points."""
+    number = json.loads(seen.user)["n"]
+    rate = int(seen.model) + 10 * ("two" in seen.system)
+    return json.dumps({"a": int(random.Random(f"{seen.model} {seen.system} {number}").random() * 100 < rate)})
+
+
+def planned(space, server, cases, *metrics, critical=(), small=40, large=85, **keys):
+    """The plan and its prompts lie in a folder of their own."""
+    rows = [
+        {"id": n, "n": n, "tags": ["critical"] * (n in critical), "ground_truth": {"a": 1}}
+        for n in range(cases)
+    ]
+    space.write("cases.jsonl", "\n".join(map(json.dumps, rows)))
+    space.write("plans/v1.md", "Version one.")
+    space.write("plans/v2.md", "Version two.")
+    models = {
+        name: model(server, rate, price={"input": price, "output": price})
+        for name, rate, price in (("small", small, 1), ("large", large, 10))
+    }
+    keys = {"dataset": "../cases.jsonl", "models": models, "agent": {"model": "small"}, **keys}
+    return space.plan(*metrics, name="plans/plan.md", **keys)

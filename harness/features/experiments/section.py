@@ -104,10 +104,17 @@ class LeaderboardSection:
         if tied := self._names("tied"):
             yield words("board.tied", names=words.listed(tied), n=len(tied))
             yield words("board.cheapest", name=board.cheapest) if board.cheapest else words("board.no_prices")
+            yield from self._how_far_behind(board.cheapest)
         if untested := self._names("untested"):
             yield words("board.untested", names=words.listed(untested))
         if missed := [metric.name for metric in leader.metrics if metric.met is False]:
             yield words("board.leader_misses", names=words.listed(missed))
+
+    def _how_far_behind(self, name: str | None) -> Iterator[str]:
+        """Few cases tell nothing apart, which must not read as a reason to take the cheap one."""
+        for each in self._board.variants:
+            if each.name == name and each.gap:
+                yield self._words("board.its_gap", gap=self._gap(each))
 
     def _names(self, standing: Standing) -> list[str]:
         return [variant.name for variant in self._board.variants if variant.standing == standing]
@@ -126,7 +133,7 @@ class LeaderboardSection:
         yield from bullets(remarks, "remark", ~PAGE)
         yield Group(words("board.ranking"), [self._gauges(), *bullets(remarks, "remark")], shown_in=PAGE)
         yield from self._plot()
-        yield Group(words("heading.metrics"), [self._metrics()], shown_in=~TERMINAL)
+        yield Group(words("heading.metrics"), [self._metrics()], shown_in=PAGE)
         yield Group(words("board.runs"), [self._runs()], shown_in=~TERMINAL)
         yield Text(
             words.labelled(words("board.kind"), shown(self._folder / "leaderboard.html")),

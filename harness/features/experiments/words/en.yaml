@@ -7,6 +7,7 @@ board:
   leads: "{name} leads, with {value} on {metric}."
   tied: "{names} cannot be told apart from it."
   cheapest: "The cheapest of these is {name}."
+  its_gap: "Its gap to the leader is {gap}."
   no_prices: Their prices are not all known.
   untested: "No measured case is shared with {names}."
   leader_misses: "The leader misses these targets: {names}."

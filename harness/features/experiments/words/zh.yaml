@@ -7,6 +7,7 @@ board:
   leads: "{name} 暂列第一，{metric}为 {value}。"
   tied: "{names} 与它分不出高下。"
   cheapest: "其中最便宜的是 {name}。"
+  its_gap: "它与第一名的差距为 {gap}。"
   no_prices: 其中有的价格未知。
   untested: "它与 {names} 没有共同测得的用例。"
   leader_misses: "第一名未达到这些目标：{names}。"
