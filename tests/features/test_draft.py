@@ -293,6 +293,19 @@ def test_a_checklist_can_be_drafted(space, serve, language):
     assert (checklist.items, checklist.pass_share) == (("The team", "A summary"), 1)
 
 
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_a_draft_is_offered_the_library_and_can_use_it(space, serve, language):
+    use = [{"name": "faithfulness", "settings": [{"name": "source", "check": "input.message"}]}]
+    metrics = [{"name": "Faithful", "measure": "mean(faithfulness)"}]
+    server = serve(DESIGN | {"language": language, "rubrics": [], "use": use, "metrics": metrics})
+    assert draft(space).code == 0 and "`context_recall`" in server.requests[0].system
+    (checklist,) = sound_plan(PLAN, None).prompt.checklists
+    assert (checklist.given["source"].text, checklist.question.isascii()) == (
+        "input.message",
+        language == "en",
+    )
+
+
 OWN_SHEET = [
     ["序号", "留言", "团队", "人工结论", "备注"],
     [1, "I was charged twice.", "billing", "加急", "A secret note."],

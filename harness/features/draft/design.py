@@ -61,6 +61,18 @@ class Checklist(Part):
     items: list[str]
 
 
+class Setting(Part):
+    name: str
+    check: str
+
+
+class Used(Part):
+    """A part of the library."""
+
+    name: str
+    settings: list[Setting] = []
+
+
 class Metric(Part):
     name: str
     measure: str
@@ -81,6 +93,7 @@ class Design(Part):
     answer_format: Literal["json", "text"]
     answer_fields: list[str] = []
     labels: list[CaseKey] = []
+    use: list[Used] = []
     rules: list[Rule] = []
     rubrics: list[Rubric] = []
     checklists: list[Checklist] = []
@@ -89,7 +102,9 @@ class Design(Part):
 
     @property
     def is_judged(self) -> bool:
-        return bool(self.rubrics or self.checklists) or any(not rule.check.strip() for rule in self.rules)
+        return bool(self.use or self.rubrics or self.checklists) or any(
+            not rule.check.strip() for rule in self.rules
+        )
 
 
 def design_schema(shape: type[Design] = Design) -> Schema:
@@ -131,13 +146,19 @@ def say(template: str, **names: Any) -> str:
     return _TEMPLATES.render(f"{template}.md", **names)
 
 
+def _front_matter(keys: dict[str, Any]) -> str:
+    return f"---\n{yaml.safe_dump(keys, allow_unicode=True, sort_keys=False, width=1000)}---\n"
+
+
 def plan_text(keys: dict[str, Any], design: Design) -> str:
-    front = yaml.safe_dump(keys, allow_unicode=True, sort_keys=False, width=1000)
-    return f"---\n{front}---\n" + say(f"plan.{design.language}", design=design)
+    return _front_matter(keys) + say(f"plan.{design.language}", design=design)
 
 
 def evaluator_text(design: Design) -> str:
-    return _JINJA_MARK.sub("{{ '{' }}", say(f"evaluator.{design.language}", design=design))
+    use = {part.name: {each.name: each.check for each in part.settings} for part in design.use}
+    keys = {"version": 1, "mode": "agent"} | ({"use": use} if use else {})
+    body = _JINJA_MARK.sub("{{ '{' }}", say(f"evaluator.{design.language}", design=design))
+    return _front_matter(keys) + body
 
 
 _TEXT = {"type": "string"}

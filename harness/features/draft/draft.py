@@ -94,7 +94,7 @@ class Drafter:
         return short.design(await self.assistant.ask(session, say("matcher"), request, Matches, short.schema))
 
     async def _design(self, session: Session, earlier: Design | None, findings: Sequence[str]) -> Design:
-        system = say("designer", reference=reference(("measures", "checks")))
+        system = say("designer", reference=reference(("measures", "library", "checks")))
         samples = [quoted("case", sample) for sample in self.samples]
         sheet = self.outline.sheet
         request = self._say(
