@@ -134,7 +134,7 @@ SEEN_BY_DEFAULT: tuple[Seen, ...] = ("input", "answer", "steps", "ground_truth")
 
 def _by_name(value: Any) -> Any:
     """A part that needs no settings may be named alone, or in a list."""
-    used = {}
+    used: dict[Any, Any] = {}
     for entry in value if isinstance(value, list) else [value]:
         used |= entry if isinstance(entry, dict) else dict.fromkeys(_as_list(entry))
     return {str(name): {} if settings is None else settings for name, settings in used.items()}

@@ -140,6 +140,12 @@ def rescoring_plans(store: Store, own: Plan, given: Plan, faults: Faults) -> tup
                 "this run is older than When, so each part is applied to every row. "
                 "To apply When to its answers, run the plan with --answers-from.",
             )
+        if not trial.errors and any(part.weight != 1 for part in given.prompt.parts):
+            faults.warn(
+                given.front.where("evaluator", "prompt"),
+                "this run is older than Weight, so each part counts alike. "
+                "To weigh its answers, run the plan with --answers-from.",
+            )
         given = given if trial.errors else as_then
     command = f"harness run {shown(given.source.path)}"
     if own.calls_agent:
