@@ -232,6 +232,8 @@ class Provenance(BaseModel, frozen=True):
     cases: int
     harness_version: str
     git: GitState | None = Field(None, exclude_if=lambda git: git is None)
+    embedder: str | None = Field(None, exclude_if=lambda model: model is None)
+    functions_hash: str | None = Field(None, exclude_if=lambda code: code is None)
 
 
 Flaw = Literal["rows", "quote", "figure", "code", "form"]

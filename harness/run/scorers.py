@@ -66,10 +66,12 @@ def with_runnable_functions(
         source = stored.source.overridden(keys).overridden(overrides)
         return load_plan(source.model_copy(update={"code": None}).as_named(), faults)
     if not may_run_functions(stored, store):
+        plan = shown(stored.source.path)
         faults.warn(
             stored.front.where("functions"),
-            "the functions are not called, as their file has changed or this run was not made here. To call "
-            f"them, name the plan: harness report {shown(store.folder)} --plan {shown(stored.source.path)}",
+            "the functions are not called, as their file has changed or this run was not made here. "
+            f"To call them, name the plan: `harness resume {plan}` for its latest run, "
+            f"or `harness report {shown(store.folder)} --plan {plan}`.",
         )
     return stored
 

@@ -53,6 +53,7 @@ def test_sync_and_async_functions_are_called_once_each_and_count_as_no_model_cal
     ran = run_of(space, rules("spelt(doubled(output.n, times=2)) == '2' and doubled(output.n, times=2) > 0"))
     assert ran.value("rate(r0)") == 0.5 and Path("calls.txt").read_text() == ".."
     assert ran.json["usage"]["evaluator"]["calls"] == 0
+    assert ran.json["provenance"]["functions_hash"] in ran.file("report.md")
     assert b"kept-out-of-the-run" not in Path(ran.json["folder"], "run.db").read_bytes()
 
 

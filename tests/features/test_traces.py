@@ -98,7 +98,9 @@ def as_protobuf_has_it(value):
     return list(map(as_protobuf_has_it, value)) if isinstance(value, list) else value
 
 
-@pytest.mark.parametrize("form", ["one document", "utf-16", "gzip", "protobuf", "twice", "two files"])
+@pytest.mark.parametrize(
+    "form", ["one document", "a list", "utf-16", "gzip", "protobuf", "twice", "two files"]
+)
 def test_the_form_of_the_file_does_not_count(space, form):
     lines = documents("genai-1.36")
     text, path = "".join(f"{json.dumps(line)}\r\n" for line in lines), Path("traces.json")
@@ -108,6 +110,8 @@ def test_the_form_of_the_file_does_not_count(space, form):
             key: [r for line in lines for r in line.get(key, ())] for key in ("resourceLogs", "resourceSpans")
         }
         path.write_text(json.dumps(whole, indent=1), encoding="utf-8-sig")
+    elif form == "a list":
+        path.write_text(json.dumps(lines, indent=1))
     elif form == "gzip":
         (files := [Path("traces.gz")])[0].write_bytes(gzip.compress(text.encode()))
     elif form == "two files":

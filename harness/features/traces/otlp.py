@@ -50,12 +50,10 @@ class Span:
 def records_in(path: Path) -> Iterator[Any]:
     """Each span and log record as it is written, and None for each document that breaks off."""
     for _, numbered in groupby(_pieces(path), key=itemgetter(0)):
-        found = ijson.sendable_list()
-        parsers = [
-            ijson.items_coro(found, at, multiple_values=True, use_float=True) for at in (_SPANS, _LOGS)
-        ]
+        found, parsers = ijson.sendable_list(), list[Any]()
         try:
             for _, text in numbered:
+                parsers = parsers or _parsers(found, "item." if text.lstrip().startswith("[") else "")
                 for parser in parsers:
                     parser.send(text.encode())
                 yield from found
@@ -64,6 +62,12 @@ def records_in(path: Path) -> Iterator[Any]:
                 parser.close()
         except (ijson.JSONError, UnicodeDecodeError):
             yield from [*found, None]
+
+
+def _parsers(found: list[Any], root: str) -> list[Any]:
+    return [
+        ijson.items_coro(found, root + at, multiple_values=True, use_float=True) for at in (_SPANS, _LOGS)
+    ]
 
 
 def _pieces(path: Path) -> Iterator[tuple[int, str]]:

@@ -327,6 +327,8 @@ class Origin(Section):
                 cases=facts.cases,
                 harness_version=facts.harness_version,
                 git=facts.git,
+                embedder=self.plan.connection("embedder").model if self.plan.calls_embedder else None,
+                functions_hash=self.plan.scores.code or None,
             ),
         }
 
@@ -357,6 +359,7 @@ def _lines(summary: Summary, words: Words) -> list[tuple[str, str]]:
         ("duration", words("seconds", seconds=number(summary.seconds, 1))),
         ("dataset", dataset),
         *(line for role in ROLES for line in _party_lines(role, summary, words)),
+        *((key, text) for key in ("embedder", "functions_hash") if (text := getattr(origin, key))),
         ("harness", origin.harness_version),
     ]
     if git := origin.git:

@@ -398,6 +398,8 @@ provenance:
   evaluator: Evaluator
   evaluator_prompt: Evaluator prompt
   evaluator_usage: Evaluator usage
+  embedder: Embedder
+  functions_hash: Hash of the functions
   harness: Harness version
   commit: Git commit
   tree_changed: "{commit}, with uncommitted changes"

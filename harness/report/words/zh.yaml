@@ -397,6 +397,8 @@ provenance:
   evaluator: 评测 Agent
   evaluator_prompt: 评测提示词
   evaluator_usage: 评测 Agent 用量
+  embedder: 向量模型
+  functions_hash: 函数文件哈希
   harness: Harness 版本
   commit: Git 提交
   tree_changed: "{commit}，有未提交的改动"
