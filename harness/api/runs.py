@@ -107,7 +107,7 @@ def resume(
             from harness.run.scorers import with_runnable_functions
 
             named = experiment if experiment and Path(run).parent == experiment else Path(run)
-            plan = with_runnable_functions(plan, store, named, keys, faults)
+            plan = with_runnable_functions(plan, store, named, faults)
         needs_agent = store.lacks_answers(plan.settings.repeats)
         check_readiness(plan, called_roles(plan, with_agent=needs_agent), faults, for_run=True)
         take_up_batches(store, plan, abandoned, faults)

@@ -22,7 +22,7 @@ from harness.checks.functions.requirements import fits, holds, validator
 from harness.checks.functions.text import as_words, found, longer_words, matches
 from harness.checks.functions.tool_calls import any_order
 from harness.checks.scores import Scores
-from harness.checks.syntax import CASE_NAMES, CONSTANTS, Check, is_constant, parse_check, values_at
+from harness.checks.syntax import CASE_NAMES, CONSTANTS, Check, is_constant, parse_case_check, values_at
 from harness.core.calls import ScorerCall
 from harness.core.labels import as_meant, typed_number
 from harness.core.strict_json import as_text
@@ -359,7 +359,7 @@ class _Engine(EvalWithCompoundTypes):  # type: ignore[misc]
         if not texts:
             raise _CaseLacks
         known = len(self.reasons)
-        for text, check in [(shorten(text, 200), _case_check(text, names)) for text in texts]:
+        for text, check in [(shorten(text, 200), parse_case_check(text, names)) for text in texts]:
             match compute_here(check, names, scores, self._deadline):
                 case None:
                     raise CaseAtFault(f"`{text}` reads what this row does not have")
@@ -372,19 +372,6 @@ class _Engine(EvalWithCompoundTypes):  # type: ignore[misc]
                 case Computed(value) if not value:
                     self.reasons.append(f"`{text}`")
         return len(self.reasons) == known
-
-
-def _case_check(text: str, names: Mapping[str, Any]) -> Check:
-    try:
-        check = parse_check(text, names.keys() - {"verdict"})
-        if "holds" in check.calls:
-            raise ValueError("a case's own Check cannot call holds()")
-    except ValueError as error:
-        why = str(error).partition(" Write one like")[0].rstrip(".")
-        raise CaseAtFault(f"the case's Check `{shorten(text, 200)}` is faulty: {shorten(why, 300)}") from None
-    if not check.paths:
-        raise CaseAtFault(f"the case's Check `{shorten(text, 200)}` reads nothing of the row")
-    return check
 
 
 def _no_number(node: ast.AST) -> CaseAtFault:

@@ -10,8 +10,9 @@ from typing import Any
 
 import regex
 
-from harness.checks.functions import METHODS, functions
+from harness.checks.functions import METHODS, CaseAtFault, functions
 from harness.core.errors import suggestion
+from harness.core.text import shorten
 from harness.core.values import Keys
 
 CASE_NAMES = ("input", "ground_truth", "metadata")
@@ -126,6 +127,20 @@ def parse_check(text: str, names: Collection[str]) -> Check:
     return Check(
         text, tree.body, frozenset(reads.paths), *nodes, frozenset(reads.words), *calls, reads.runs_data
     )
+
+
+def parse_case_check(text: str, names: Collection[str]) -> Check:
+    """One that a case lists for `holds`. Raises CaseAtFault."""
+    try:
+        check = parse_check(text, {*names} - {"verdict"})
+        if "holds" in check.calls:
+            raise ValueError("a case's own Check cannot call holds()")
+    except ValueError as error:
+        why = str(error).partition(" Write one like")[0].rstrip(".")
+        raise CaseAtFault(f"the case's Check `{shorten(text, 200)}` is faulty: {shorten(why, 300)}") from None
+    if not check.paths:
+        raise CaseAtFault(f"the case's Check `{shorten(text, 200)}` reads nothing of the row")
+    return check
 
 
 def _check_nodes(node: ast.AST, depth: int) -> None:

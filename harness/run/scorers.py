@@ -1,12 +1,10 @@
 """Makes the calls that Checks wait for, to the plan's functions and embedder. They only fill the journal."""
 
 import asyncio
-from collections.abc import Mapping
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from harness.agents.agent import hiding_secrets
 from harness.agents.kinds.python import Pool
@@ -56,15 +54,14 @@ def may_run_functions(plan: Plan, store: Store) -> bool:
     return plan.source.is_named
 
 
-def with_runnable_functions(
-    stored: Plan, store: Store, named: Path, overrides: Mapping[str, Any], faults: Faults
-) -> Plan:
+def with_runnable_functions(stored: Plan, store: Store, named: Path, faults: Faults) -> Plan:
     """For `resume`. Where it was given a plan, today's functions score every row that they have not yet."""
     is_plan = named.is_file() and named.parent != store.folder
-    if is_plan and (functions := (live := sound_plan(named, None)).settings.functions):
-        keys = {"functions": {"path": live.path(functions.path), "timeout": functions.timeout}}
-        source = stored.source.overridden(keys).overridden(overrides)
-        return load_plan(source.model_copy(update={"code": None}).as_named(), faults)
+    has_other_file = stored.source.overrides.keys() & {"functions", "functions.path"}  # by --set or a matrix
+    if is_plan and not has_other_file and (functions := (live := sound_plan(named, None)).settings.functions):
+        keys = {"path": str(live.path(functions.path)), "timeout": functions.timeout}
+        today = {"values": stored.source.values | {"functions": keys}, "code": None}
+        return load_plan(stored.source.model_copy(update=today).as_named(), faults)
     if not may_run_functions(stored, store):
         plan = shown(stored.source.path)
         faults.warn(

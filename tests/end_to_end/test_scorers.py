@@ -181,3 +181,10 @@ def test_the_embedded_model_matches_meanings_across_languages_and_reads_a_long_t
     ran = similarities(space, answers, "A cat is sitting on the mat.")
     same, other, without, within = (row["checks"]["r0"] for row in ran.results)
     assert same > 0.8 and other < 0.2 and within > without + 0.2
+
+
+def test_resuming_by_plan_keeps_a_file_that_the_run_was_given_in_its_place(space):
+    space.write("other.py", "def doubled(n):\n    return 2\n")
+    run_of(space)
+    space.run("--set", "functions=other.py")
+    assert statuses(api.resume("plan.md")) == ["passed", "passed"]

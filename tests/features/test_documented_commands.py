@@ -71,6 +71,7 @@ class Reader:
     CASES = IN = "datasets/moderation.v1.xlsx"
     OUT, SHEET = "out.xlsx", "to_label.xlsx"
     DIR, N = "elsewhere", "2"
+    TRACES = str(ROOT / "tests/features/traces/genai.jsonl")
 
     def __init__(self, space, server, monkeypatch, stack):
         self.space, self.server, self.monkeypatch, self.stack = space, server, monkeypatch, stack
