@@ -60,7 +60,7 @@ class Encoder:
         states = np.concatenate([self._states([first, *part, last]) for part in parts])
         return states.mean(axis=0), len(states)
 
-    def _states(self, ids: list[int]) -> Array:
+    def _states(self, ids: list[int]) -> Any:
         width = self._words.shape[1]
         x = np.stack([self._words.read(int(each) * width, width) for each in ids])
         x += self._weights["embeddings.position_embeddings.weight"][: len(ids)]
