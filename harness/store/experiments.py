@@ -7,6 +7,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 
 from harness.core.errors import BadInput
 from harness.core.text import shown
+from harness.store import database
 from harness.store.store import Store
 from harness.store.usage import spent
 
@@ -36,7 +37,8 @@ class Experiment(BaseModel, frozen=True):
 
 
 def holds_experiment(folder: Path) -> bool:
-    return (folder / FILE_NAME).exists()
+    """A user's own file may have that name too."""
+    return (folder / FILE_NAME).exists() and any(folder.glob(f"[0-9]*/{database.FILE_NAME}"))
 
 
 def spent_by_other_variants(store: Store) -> float:

@@ -51,6 +51,8 @@ def run_experiment(
 ) -> Ranked:
     folder = runs.new_folder(plans[0].name, out, suffix="-debug" if scope.is_debug else "")
     runs.refuse_if_taken(folder)
+    if (folder / FILE_NAME).exists():
+        raise BadInput.at(shown(folder), f"a run would overwrite {FILE_NAME} here. Choose another folder.")
     try:
         with ExitStack() as stack:
             jobs = []
