@@ -11,7 +11,8 @@ from pydantic import BaseModel
 
 from harness.core.result import Result
 from harness.core.text import shown
-from harness.features.compare.compare import is_evaluator_changed, is_unchanged, paired_tally
+from harness.features.compare.compare import is_unchanged, paired_tally
+from harness.features.compare.differences import is_evaluator_changed
 from harness.features.experiments.stopped import experiment_words, why_stopped
 from harness.metrics.metric import Metric
 from harness.metrics.paired import LEVEL, Change
