@@ -4,6 +4,7 @@ import signal
 import pytest
 from hypothesis import settings
 
+from harness.core.language import speak
 from tests.support.workspace import KEY, Workspace
 
 # A shell's background job ignores Ctrl-C and hands that on, which would hang the tests that send it.
@@ -18,6 +19,12 @@ def no_ambient_credentials(monkeypatch):
     for name in list(os.environ):
         if name.startswith(("ANTHROPIC_", "OPENAI_")):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True)
+def no_ambient_language(monkeypatch):
+    monkeypatch.delenv("HARNESS_LANG", raising=False)
+    speak("en")
 
 
 @pytest.fixture

@@ -9,6 +9,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from harness.core.language import msg
+
 _KEPT_OF_STDERR = 1200
 
 
@@ -102,5 +104,5 @@ def _kill_tree(pid: int) -> None:
 
 def how_it_ended(exit_code: int | None) -> str:
     if exit_code is not None and exit_code < 0:
-        return f"was killed by signal {-exit_code} ({signal.strsignal(-exit_code)})"
-    return f"exited with code {exit_code}"
+        return msg("was killed by signal {number} ({name})", -exit_code, signal.strsignal(-exit_code))
+    return msg("exited with code {exit_code}", exit_code)

@@ -2,6 +2,7 @@
 
 from typing import Any, Literal, TypedDict
 
+from harness.core.language import msg
 from harness.core.strict_json import as_text
 from harness.core.text import fold, shorten
 from harness.core.values import dig, split_path
@@ -28,7 +29,9 @@ def earlier_messages(key: str | None, inputs: dict[str, Any]) -> list[Said]:
     if given in (None, ""):
         return []
     if not isinstance(given, list):
-        raise ValueError(f'"{key}" must be a list of messages, as in [{{"role": "user", "content": "Hi"}}].')
+        raise ValueError(
+            msg('"{key}" must be a list of messages, as in [{"role": "user", "content": "Hi"}].', key)
+        )
     return [_message(each, key) for each in given]
 
 
@@ -39,10 +42,18 @@ def _message(given: Any, key: str | None) -> Said:
     if role is None or content in (None, "") or isinstance(content, list):
         shown = shorten(as_text(given), 60)
         raise ValueError(
-            f'each message of "{key}" needs a "role" and a text as its "content", unlike {shown}.'
+            msg(
+                'each message of "{key}" needs a "role" and a text as its "content", unlike {text}.',
+                key,
+                shown,
+            )
         )
     if fold(as_text(role)) not in _ROLES:
         raise ValueError(
-            f'"{key}" holds the messages of "user" and "assistant" alone. Remove those of "{role}".'
+            msg(
+                '"{key}" holds the messages of "user" and "assistant" alone. Remove those of "{role}".',
+                key,
+                role,
+            )
         )
     return {"role": _ROLES[fold(as_text(role))], "content": as_text(content)}

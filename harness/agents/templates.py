@@ -9,6 +9,7 @@ from jinja2 import nodes
 from jinja2.meta import find_undeclared_variables
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from harness.core.language import msg
 from harness.core.secrets import VARIABLE
 from harness.core.strict_json import as_text, to_json
 
@@ -22,7 +23,7 @@ def _defined(value: Any) -> Any:
     if isinstance(value, jinja2.Undefined):
         value._fail_with_undefined_error()
     if callable(value):  # `input.items` of a case without that key, or one of Jinja's own names
-        raise ValueError(f"'{getattr(value, '__name__', 'a name')}' is undefined")
+        raise ValueError(msg("'{name}' is undefined", getattr(value, "__name__", msg("a name"))))
     if isinstance(value, dict):
         return {key: _defined(inner) for key, inner in value.items()}
     if isinstance(value, Iterable) and not isinstance(value, str):
@@ -62,7 +63,7 @@ class RowTemplate:
         try:
             self._render = self._compiled(shape)
         except jinja2.TemplateSyntaxError as error:
-            raise ValueError(f"the template is broken: {error.message}") from None
+            raise ValueError(msg("the template is broken: {problem}", error.message)) from None
 
     def fill(self, inputs: Mapping[str, Any], **extras: Any) -> Any:
         try:

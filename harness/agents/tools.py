@@ -9,6 +9,7 @@ from harness.agents.agent import Agent, InputRequest, Inputs
 from harness.agents.templates import RowTemplate
 from harness.core.calls import Caller, Failure, Reply, Service, ToolCall
 from harness.core.errors import RunStopped, suggestion
+from harness.core.language import msg
 from harness.core.strict_json import as_text, as_value, to_json
 from harness.core.values import dig, split_path
 from harness.models.chat import ChatRequest, Message, Tool, ToolResult
@@ -52,7 +53,7 @@ def plan_tools(declared: Any) -> tuple[AgentTool, ...]:
     if declared is None or isinstance(declared, str):
         return ()
     if not isinstance(declared, list):
-        raise ValueError("agent.tools must be a list (start each tool with `- name:`), or an input key.")
+        raise ValueError(msg("agent.tools must be a list (start each tool with `- name:`), or an input key."))
     return _tools(declared, is_of_plan=True)
 
 
@@ -60,7 +61,9 @@ def case_tools(key: str, inputs: dict[str, Any]) -> tuple[AgentTool, ...]:
     """Raises ValueError."""
     declared = as_value(dig(inputs, tools_path(key, inputs)))
     if not isinstance(declared, list):
-        raise ValueError(f'agent.tools names the input "{key}", which must be a list of tools, or [].')
+        raise ValueError(
+            msg('agent.tools names the input "{key}", which must be a list of tools, or [].', key)
+        )
     return _tools(declared, is_of_plan=False)
 
 
@@ -86,25 +89,25 @@ def _tools(declared: list[Any], *, is_of_plan: bool) -> tuple[AgentTool, ...]:
     for number, given in enumerate(declared, 1):
         keys = given.get("function", given) if isinstance(given, dict) else None
         if not isinstance(keys, dict) or not isinstance(name := keys.get("name"), str) or not name.strip():
-            raise ValueError(f"tool {number} has no name. Write {{name, description, parameters}}.")
+            raise ValueError(msg("tool {number} has no name. Write {name, description, parameters}.", number))
         if name in tools:
-            raise ValueError(f'two tools are named "{name}". Rename one.')
+            raise ValueError(msg('two tools are named "{name}". Rename one.', name))
         try:
             tools[name] = _tool(given | keys, is_of_plan=is_of_plan)
         except ValueError as error:
-            raise ValueError(f'the tool "{name}": {error}') from None
+            raise ValueError(msg('the tool "{name}": {problem}', name, error)) from None
     return tuple(tools.values())
 
 
 def _tool(keys: dict[str, Any], *, is_of_plan: bool) -> AgentTool:
     for key in keys if is_of_plan else ():
         if key not in (*_KEYS, "type", "function", "input_schema", "strict"):
-            raise ValueError(f'there is no key "{key}".{suggestion(str(key), _KEYS)}')
+            raise ValueError(msg('there is no key "{key}".{advice}', key, suggestion(str(key), _KEYS)))
     result, python = keys.get("result"), keys.get("python")
     if python is not None and not is_of_plan:
-        raise ValueError("a dataset cannot name a function to run. Declare this tool in the plan.")
+        raise ValueError(msg("a dataset cannot name a function to run. Declare this tool in the plan."))
     if python is not None and result is not None:
-        raise ValueError("it has both `result` and `python`. Keep one.")
+        raise ValueError(msg("it has both `result` and `python`. Keep one."))
     return AgentTool(
         name=keys["name"],
         description=str(keys.get("description") or ""),
@@ -118,12 +121,12 @@ def _tool(keys: dict[str, Any], *, is_of_plan: bool) -> AgentTool:
 def _parameters(given: Any) -> dict[str, Any]:
     """A JSON schema, or for short its properties alone, all of them required."""
     if not isinstance(given, dict):
-        raise ValueError("`parameters` must be a JSON schema, or lines such as `order_id: string`.")
+        raise ValueError(msg("`parameters` must be a JSON schema, or lines such as `order_id: string`."))
     if "properties" not in given and given.get("type") not in ("object", "dict"):
         given = {"properties": given, "required": list(given)}
     properties, required = given.get("properties") or {}, given.get("required") or []
     if not isinstance(properties, dict) or not isinstance(required, list):
-        raise ValueError("in `parameters`, `properties` holds keys and `required` is a list.")
+        raise ValueError(msg("in `parameters`, `properties` holds keys and `required` is a list."))
     return {**_schema(given | {"properties": properties, "required": required}), "type": "object"}
 
 
@@ -137,7 +140,7 @@ def _schema(given: Any) -> Any:
     if isinstance(kind := schema.get("type"), str):
         del schema["type"]
         if kind != "any" and kind.lower() not in _TYPES:
-            raise ValueError(f'"{kind}" is no type.{suggestion(kind, _TYPES)}')
+            raise ValueError(msg('"{kind}" is no type.{advice}', kind, suggestion(kind, _TYPES)))
         schema = ({} if kind == "any" else {"type": _TYPES[kind.lower()]}) | schema
     if isinstance(schema.get("properties"), dict):
         schema["properties"] = {str(name): _schema(inner) for name, inner in schema["properties"].items()}
@@ -181,7 +184,10 @@ class Toolbox:
     async def _run(self, tool: AgentTool, arguments: dict[str, Any]) -> Any | Failure:
         outcome = await self._call("tool", self._functions[tool.name], InputRequest({}, to_json(arguments)))
         if isinstance(outcome, Failure):
-            return Failure(code=outcome.code, message=f'the tool "{tool.name}" failed: {outcome.message}')
+            return Failure(
+                code=outcome.code,
+                message=msg('the tool "{name}" failed: {problem}', tool.name, outcome.message),
+            )
         return as_value(outcome.text)
 
 
@@ -229,7 +235,7 @@ class Steps:
     async def _step(self, request: ChatRequest) -> Reply | Failure:
         outcome = await self.call("step", self.service, request)
         if isinstance(outcome, Failure) and outcome.code == "NO_TOOLS":
-            raise RunStopped(f"the agent has tools, but {outcome.message} Turn them on there.")
+            raise RunStopped(msg("the agent has tools, but {problem} Turn them on there.", outcome.message))
         return outcome
 
 

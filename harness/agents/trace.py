@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from harness.core.calls import CallError, Reply, ToolCall, Usage
+from harness.core.language import msg
 from harness.core.loose_json import tool_arguments
 from harness.core.strict_json import as_text, as_value, parse_json
 from harness.core.text import shorten, well_formed
@@ -49,9 +50,9 @@ def traced(reply: Reply) -> Reply:
     except ValidationError as invalid:
         error = invalid.errors()[0]
         place = ".".join(map(str, error["loc"]))
-        raise _no_trace(f"{place}: {error['msg']}" if place else "it is no object", reply) from None
+        raise _no_trace(f"{place}: {error['msg']}" if place else msg("it is no object"), reply) from None
     except ValueError:
-        raise _no_trace("it is not JSON", reply) from None
+        raise _no_trace(msg("it is not JSON"), reply) from None
     usage = trace.usage or _Usage()
     is_counted = usage.input_tokens is not None
     return Reply(
@@ -76,6 +77,9 @@ def _arguments(given: Any) -> Any:
 def _no_trace(problem: str, reply: Reply) -> CallError:
     return CallError(
         "CALL_FAILED",
-        f'with agent.trace, a reply is {{"answer": ..., "calls": [...]}}, but here {problem}. '
-        f"Reply: {shorten(reply.text, 300)}",
+        msg(
+            'with agent.trace, a reply is {"answer": ..., "calls": [...]}, but here {problem}. Reply: {text}',
+            problem,
+            shorten(reply.text, 300),
+        ),
     )

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness.core.errors import BadInput, Fault, Faults
+from harness.core.language import reworded
 from harness.core.text import shown
 from harness.dataset.cases import DatasetSource
 from harness.dataset.records import Records
@@ -79,9 +80,12 @@ def _convert(source: DatasetSource, out: Path, *, is_flat: bool) -> Converted:
 
 def _without_plan(fault: Fault) -> Fault:
     """The reader's advice names a plan's keys, for which these verbs have options."""
-    message = fault.message.replace("dataset.encoding in the plan", "dataset.encoding")
-    message = message.replace("dataset.encoding", "--encoding").replace("dataset.sheet", "--sheet")
-    return Fault(where=fault.where, message=message)
+    options = {
+        "dataset.encoding in the plan": "--encoding",
+        "dataset.encoding": "--encoding",
+        "dataset.sheet": "--sheet",
+    }
+    return Fault(where=fault.where, message=reworded(fault.message, options))
 
 
 def planned_dataset(plan: PathLike, overrides: Overrides) -> tuple[Plan, DatasetSource, Faults]:

@@ -33,7 +33,7 @@ def given_again(run: PlanSource, agent: Function | None, faults: Faults) -> Plan
             "agent", "this run was given no function, so it would mix two agents. Start a new run."
         )
     if then != now:
-        faults.warn("agent", f"this run began with the function {then}, and goes on with {now}.")
+        faults.warn("agent", "this run began with the function {then}, and goes on with {now}.", then, now)
     return run.overridden(_replacing(now))
 
 

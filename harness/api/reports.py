@@ -161,5 +161,5 @@ def rows_of(run: PathLike, case_id: str | None, *, with_passed: bool = False) ->
             yield from (Row(result, plan, words) for result in results.of(stored))
         else:
             raise BadInput.at(
-                shown(store.folder), f'there is no case "{case_id}". Leave the id out for a list.'
+                shown(store.folder), 'there is no case "{case_id}". Leave the id out for a list.', case_id
             )

@@ -101,7 +101,7 @@ def resume(
     def job_of(store: Store) -> Job:
         for varied in store.plan_source.varied if experiment else ():
             if any(f"{varied}.".startswith(f"{key}.") for key in keys):
-                raise BadInput.at("--set", f"the matrix varies {varied}. Resume one variant's folder.")
+                raise BadInput.at("--set", "the matrix varies {varied}. Resume one variant's folder.", varied)
         plan = load_plan(given_again(resumed_source(store, keys), agent, faults), faults)
         if plan.calls_functions:
             from harness.run.scorers import with_runnable_functions
@@ -148,7 +148,7 @@ def _carry_out(
     """An older run may have labels and audits, which are read against all of its answers at once."""
     reports = reports_in_progress(job, follows=is_new and not (job.plan.settings.batch or stop_early))
     tell = print_news if progress else job.tell
-    with progress_bar(job.rows, job.plan.language, faults.warnings, is_shown=progress) as on_row:
+    with progress_bar(job.rows, faults.warnings, is_shown=progress) as on_row:
         job = replace(job, on_row=on_row, tell=tell, reports=reports)
         if against and stop_early:
             from harness.features.experiments.race import race_against

@@ -19,6 +19,7 @@ from typing import Any
 from harness.checks.engine import SECONDS, Broke, Computed, Stopped, compute_here
 from harness.checks.scores import Scores
 from harness.checks.syntax import Check
+from harness.core.language import msg
 
 MOST_SECONDS = SECONDS + 1
 """Of CPU time. The engine has had its chance to stop the Check by then."""
@@ -39,7 +40,7 @@ def compute_apart(check: Check, names: Mapping[str, Any], scores: Scores) -> Com
             _end(process)
             if not isinstance(error, EOFError | OSError | pickle.UnpicklingError):
                 raise
-            return Stopped("it ran out of time or memory")
+            return Stopped(msg("it ran out of time or memory"))
 
 
 @cache

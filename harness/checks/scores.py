@@ -10,6 +10,7 @@ from typing import Any
 
 from harness.checks.functions import CaseAtFault, Unmeasurable
 from harness.core.calls import Failure, Purpose, Reply, ScorerCall
+from harness.core.language import msg
 
 NOT_COMPUTED = "NOT_COMPUTED"
 
@@ -28,7 +29,9 @@ class Scores:
 
     def of_embedder(self, texts: list[str]) -> Any:
         if not self.embedder:  # a dataset alone must start no download, and no paid call
-            raise CaseAtFault("a case's own Check may call similarity() only if the plan names an `embedder`")
+            raise CaseAtFault(
+                msg("a case's own Check may call similarity() only if the plan names an `embedder`")
+            )
         return self._result(ScorerCall("embedder", self.embedder, "similarity", _json(texts)))
 
     def _result(self, call: ScorerCall) -> Any:
@@ -38,8 +41,12 @@ class Scores:
         if outcome:
             raise Unmeasurable(f"{call.name}() failed: {outcome.message}", "SCORER_FAILED", call)
         raise Unmeasurable(
-            f"this run holds no result of {call.name}() for this row. "
-            f"To compute it: harness report RUN --plan {self.plan}",
+            msg(
+                "this run holds no result of {name}() for this row. To compute it: "
+                "harness report RUN --plan {plan}",
+                call.name,
+                self.plan,
+            ),
             NOT_COMPUTED,
             call,
         )

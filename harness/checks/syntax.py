@@ -12,6 +12,7 @@ import regex
 
 from harness.checks.functions import METHODS, CaseAtFault, functions
 from harness.core.errors import suggestion
+from harness.core.language import msg
 from harness.core.text import shorten
 from harness.core.values import Keys
 
@@ -37,7 +38,7 @@ EACH = "[]"
 """In a path: every element of a list."""
 
 _MOST_DEPTH = 100
-_TOO_LONG = "this Check is too long. Split it into several rules."
+_TOO_LONG = msg("this Check is too long. Split it into several rules.")
 _METHODS = frozenset().union(*METHODS.values())
 _STRING_OR_SIGN = re.compile(
     r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|“(?P<a>[^”]*)”|‘(?P<b>[^’]*)’|[^\x00-\x7f]"""
@@ -116,8 +117,12 @@ def parse_check(text: str, names: Collection[str]) -> Check:
         raise ValueError(_TOO_LONG) from None
     except (SyntaxError, ValueError) as error:
         raise ValueError(
-            f"`{text}` is not an expression ({getattr(error, 'msg', error)}). Write one like "
-            "`len(output.reason) <= 40`, or leave the Check empty for the evaluator to judge the rule."
+            msg(
+                "`{text}` is not an expression ({cause}). Write one like `len(output.reason) <= 40`, "
+                "or leave the Check empty for the evaluator to judge the rule.",
+                text,
+                getattr(error, "msg", error),
+            )
         ) from None
     _check_nodes(tree, 0)
     reads = _Reads(names)
@@ -134,20 +139,24 @@ def parse_case_check(text: str, names: Collection[str]) -> Check:
     try:
         check = parse_check(text, {*names} - {"verdict"})
         if "holds" in check.calls:
-            raise ValueError("a case's own Check cannot call holds()")
+            raise ValueError(msg("a case's own Check cannot call holds()"))
     except ValueError as error:
         why = str(error).partition(" Write one like")[0].rstrip(".")
-        raise CaseAtFault(f"the case's Check `{shorten(text, 200)}` is faulty: {shorten(why, 300)}") from None
+        raise CaseAtFault(
+            msg("the case's Check `{text}` is faulty: {problem}", shorten(text, 200), shorten(why, 300))
+        ) from None
     if not check.paths:
-        raise CaseAtFault(f"the case's Check `{shorten(text, 200)}` reads nothing of the row")
+        raise CaseAtFault(msg("the case's Check `{text}` reads nothing of the row", shorten(text, 200)))
     return check
 
 
 def _check_nodes(node: ast.AST, depth: int) -> None:
     if not isinstance(node, _NODES):
-        raise ValueError(f"a Check cannot use Python's {type(node).__name__}.")
+        raise ValueError(msg("a Check cannot use Python's {kind}.", type(node).__name__))
     if isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Store):
-        raise ValueError(f"a loop needs a plain name, such as `item`, in place of {ast.unparse(node)}.")
+        raise ValueError(
+            msg("a loop needs a plain name, such as `item`, in place of {text}.", ast.unparse(node))
+        )
     if depth > _MOST_DEPTH:
         raise ValueError(_TOO_LONG)
     for child in ast.iter_child_nodes(node):
@@ -213,11 +222,17 @@ class _Reads:
                 is_passed = name in functions() and not functions()[name].only_called
                 if not (name in scope or name in CONSTANTS or is_passed):
                     hint = suggestion(name, [*self._names])
-                    raise ValueError(f'there is no name "{name}".{hint} An answer\'s field is output.{name}.')
+                    raise ValueError(
+                        msg(
+                            'there is no name "{name}".{advice} An answer\'s field is output.{name}.',
+                            name,
+                            hint,
+                        )
+                    )
                 return scope.get(name)
             case ast.Attribute(value=parent, attr=key) | ast.Subscript(parent, ast.Constant(str(key))):
                 if key.startswith("__"):
-                    raise ValueError(f"a Check cannot read {key}.")
+                    raise ValueError(msg("a Check cannot read {key}.", key))
                 path = self._path(parent, scope)
                 return path and (*path, key)
         return None
@@ -227,13 +242,23 @@ class _Reads:
             case ast.Attribute(value=owner, attr=method), _ if method in _METHODS:
                 self.visit(owner, scope)
             case ast.Attribute(attr=method), _:
-                raise ValueError(f'there is no method "{method}".{suggestion(method, sorted(_METHODS))}')
+                raise ValueError(
+                    msg(
+                        'there is no method "{method}".{advice}', method, suggestion(method, sorted(_METHODS))
+                    )
+                )
             case ast.Name(id=name), _ if f"{name}()" in self._names:
                 self.own_calls.add(name)
             case ast.Name(id="matches" | "found" as name), arguments if len(arguments) != 2:
-                raise ValueError(f"it is written {name}({'words' if name == 'found' else 'pattern'}, text).")
+                raise ValueError(
+                    msg(
+                        "it is written {name}({first}, text).",
+                        name,
+                        "words" if name == "found" else "pattern",
+                    )
+                )
             case ast.Name(id="found"), _ if any(keyword.arg != "whole" for keyword in node.keywords):
-                raise ValueError("it is written found(words, text), or found(words, text, whole=true).")
+                raise ValueError(msg("it is written found(words, text), or found(words, text, whole=true)."))
             case ast.Name(id="matches"), [ast.Constant(str(pattern)), _]:
                 _check_pattern(pattern)
             case ast.Name(id="found"), [words, _] if path := self._path(words, scope):
@@ -242,7 +267,11 @@ class _Reads:
                 self._function(name, node)
             case function, _:
                 name, own = ast.unparse(function), [each[:-2] for each in self._names if each.endswith("()")]
-                raise ValueError(f'there is no function "{name}".{suggestion(name, [*own, *functions()])}')
+                raise ValueError(
+                    msg(
+                        'there is no function "{name}".{advice}', name, suggestion(name, [*own, *functions()])
+                    )
+                )
         for argument in [*node.args, *node.keywords]:
             self.visit(argument, scope)
 
@@ -252,7 +281,7 @@ class _Reads:
             _check_arguments(name, node)
         if name == "holds":
             if "text" not in self._names:
-                raise ValueError("holds() needs an answer, and there is none here.")
+                raise ValueError(msg("holds() needs an answer, and there is none here."))
             self.paths.append(("text",))
         is_literal = name == "fits" and node.args and is_constant(node.args[0])
         self.runs_data |= name in ("holds", "fits") and not is_literal
@@ -282,15 +311,17 @@ def _check_arguments(name: str, node: ast.Call) -> None:
     try:
         inspect.Signature(taken).bind(*node.args, **{str(each.arg): each for each in node.keywords})
     except TypeError:
-        raise ValueError(f"it is written {name}({', '.join(each.name for each in taken)}).") from None
+        raise ValueError(
+            msg("it is written {name}({names}).", name, ", ".join(each.name for each in taken))
+        ) from None
 
 
 def _check_pattern(pattern: str) -> None:
     if "\b" in pattern:
         raise ValueError(
-            '"\\b" is a backspace here. For a word boundary, put r before the quotes: r"\\bword\\b".'
+            msg('"\\b" is a backspace here. For a word boundary, put r before the quotes: r"\\bword\\b".')
         )
     try:
         regex.compile(pattern)
     except regex.error as error:
-        raise ValueError(f'"{pattern}" is not a pattern: {error}.') from None
+        raise ValueError(msg('"{pattern}" is not a pattern: {problem}.', pattern, error)) from None

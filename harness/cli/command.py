@@ -15,6 +15,8 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn, TextIO
 
 import typer
 
+from harness.core.language import msg, speak
+
 PlanPath = Annotated[Path, typer.Argument(metavar="PLAN", help="A plan's Markdown file.")]
 RunPath = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder, or a plan for its latest run.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
@@ -56,6 +58,7 @@ def command(as_json: bool) -> Iterator["Views"]:
     from harness.core.errors import BadInput, Fault, HarnessError
     from harness.core.text import shorten
 
+    speak("en")  # until a plan is read
     try:
         from harness.cli.views import Views
 
@@ -66,16 +69,23 @@ def command(as_json: bool) -> Iterator["Views"]:
     except HarnessError as error:
         _fail([Fault(where="", message=str(error))], INCOMPLETE, as_json)
     except KeyboardInterrupt:
-        _fail([Fault(where="", message="interrupted. `harness resume` finishes a run.")], INCOMPLETE, as_json)
+        _fail(
+            [Fault(where="", message=msg("interrupted. `harness resume` finishes a run."))],
+            INCOMPLETE,
+            as_json,
+        )
     except OSError as error:
         where = shorten(str(error.filename or ""), _LONGEST_PATH)
         is_mistyped = error.errno in (errno.ENAMETOOLONG, errno.ELOOP, errno.ENOTDIR, errno.EISDIR)
-        fault = Fault(where=where, message=f"{error.strerror or error}. Put that right, and try again.")
+        fault = Fault(
+            where=where, message=msg("{cause}. Put that right, and try again.", error.strerror or error)
+        )
         _fail([fault], BAD_INPUT if is_mistyped else INCOMPLETE, as_json)
     except Exception as error:  # Python's own exit code, 1, would read as a missed target
         traceback.print_exc()
-        message = (
-            f"harness itself failed ({type(error).__name__}). What was answered is kept for `harness resume`."
+        message = msg(
+            "harness itself failed ({kind}). What was answered is kept for `harness resume`.",
+            type(error).__name__,
         )
         _fail([Fault(where="", message=message)], INCOMPLETE, as_json)
     raise typer.Exit(views.exit_code)

@@ -8,6 +8,7 @@ import typer
 
 from harness import api
 from harness.cli.command import AsJson, PlanPath, RunPath, Sets, command, overrides
+from harness.core.language import msg, translated
 
 if TYPE_CHECKING:
     from harness.features.draft.draft import Draft
@@ -52,7 +53,7 @@ def draft(
         views.exit_code = made.exit_code
         print_warnings(made.warnings)
         print_errors([*made.errors, *([Fault(where="", message=made.stopped)] if made.stopped else [])])
-        print(made.model_dump_json(indent=2) if as_json else "\n".join(_next_steps(made)))
+        print(made.model_dump_json(indent=2) if as_json else "\n".join(map(translated, _next_steps(made))))
 
 
 def reference(as_json: AsJson = False) -> None:
@@ -64,21 +65,24 @@ def reference(as_json: AsJson = False) -> None:
 
 
 def _next_steps(made: "Draft") -> list[str]:
-    lines = [f"Wrote {', '.join(filter(None, (made.plan, made.evaluator_prompt, made.dataset)))}."]
+    lines = [msg("Wrote {files}.", ", ".join(filter(None, (made.plan, made.evaluator_prompt, made.dataset))))]
     if not made.ok:
         return [
             *lines,
-            "The draft is kept, with the faults above. Mend them, then:\n",
+            msg("The draft is kept, with the faults above. Mend them, then:\n"),
             f"  harness check {made.plan}",
         ]
-    lines.append("It passes `harness check`. Read the targets and rubrics: they are a model's guesses.")
+    lines.append(msg("It passes `harness check`. Read the targets and rubrics: they are a model's guesses."))
     if not made.dataset:
-        lines.append(f"To see where each of your columns goes: harness check {made.plan}")
+        lines.append(msg("To see where each of your columns goes: harness check {plan}", made.plan))
     else:
         lines.append(
-            f"So are the labels. Correct them in {made.dataset}, and clear each row's model_labelled."
+            msg(
+                "So are the labels. Correct them in {dataset}, and clear each row's model_labelled.",
+                made.dataset,
+            )
         )
-    return [*lines, "\nTo try two cases:\n", f"  harness run {made.plan} --debug"]
+    return [*lines, msg("\nTo try two cases:\n"), f"  harness run {made.plan} --debug"]
 
 
 def improve(

@@ -1,13 +1,14 @@
 """The `harness` command. Each verb is imported when it runs, so that `--help` is quick."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from harness import api
 from harness.cli import datasets, features
 from harness.cli.command import AsJson, PlanPath, RunPath, Sets, command, overrides, own_process
+from harness.core.language import msg, translated
 
 app = typer.Typer(
     help="Evaluate an agent from a Markdown plan, an Excel sheet and an evaluator prompt.",
@@ -188,6 +189,15 @@ for module in (datasets, features):
     module.register(app)
 
 
+def _with_help_translated(verb: Any) -> Any:
+    for each, name in ((verb, "help"), (verb, "epilog"), *((option, "help") for option in verb.params)):
+        if text := getattr(each, name):
+            setattr(each, name, translated(msg(text)))
+    for each in getattr(verb, "commands", {}).values():
+        _with_help_translated(each)
+    return verb
+
+
 def main() -> None:
     with own_process():
-        app(prog_name="harness")
+        _with_help_translated(typer.main.get_command(app))(prog_name="harness")

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from harness import api
+from harness.core.errors import Fault, Faults
+from harness.core.language import msg, speak, spoken, translated
 from harness.report.progress import print_errors, print_warnings
 from harness.report.text import as_argument, dollars, printable
 from harness.report.words import load_words
@@ -26,10 +28,10 @@ if TYPE_CHECKING:
 _LONGEST_CASE = 2000
 _WIDTH_OF_A_LOG = 120
 _WHY_THAT_SHAPE = {
-    "plan": ", by dataset.sets",
-    "list": ", as a cell is a JSON list",
-    "separators": ", as at least half of its cells have a separator",
-    "answers": ", as most answers are lists",
+    "plan": msg(", by dataset.sets"),
+    "list": msg(", as a cell is a JSON list"),
+    "separators": msg(", as at least half of its cells have a separator"),
+    "answers": msg(", as most answers are lists"),
     "default": "",
 }
 
@@ -42,9 +44,9 @@ class Views:
     def workspace(self, made: "Workspace") -> None:
         if self._as_json:
             return _dump(made.model_dump())
-        kept = f", and kept {len(made.kept)} that were there" if made.kept else ""
+        kept = msg(", and kept {n} that were there", len(made.kept)) if made.kept else ""
         enter = "" if made.folder == "." else f"  cd {as_argument(made.folder)}\n"
-        self._say(f"Wrote {len(made.created)} files in {made.folder}{kept}. Next:\n")
+        self._say(msg("Wrote {n} files in {folder}{kept}. Next:\n", len(made.created), made.folder, kept))
         return self._say(f"{enter}  harness run plans/quickstart.md")
 
     def checked(self, found: "Checked") -> None:
@@ -55,26 +57,35 @@ class Views:
             _dump(found.model_dump(mode="json"))
             return
         for column in found.columns:
-            use = "the agent gets it" if column.reaches_agent else "kept from the agent"
-            self._say(f"Column {' '.join(column.column.split())} -> {column.key}: {use}.")
+            use = msg("the agent gets it") if column.reaches_agent else msg("kept from the agent")
+            self._say(
+                msg("Column {column} -> {key}: {use}.", " ".join(column.column.split()), column.key, use)
+            )
         if (estimate := found.estimate) and (first := found.first_case):
-            self._say(f"No faults in {estimate.cases:,} cases. Of case {first.id}, the agent gets:\n")
+            self._say(
+                msg("No faults in {cases:,} cases. Of case {id}, the agent gets:\n", estimate.cases, first.id)
+            )
             self._say(json.dumps(first.input, ensure_ascii=False, indent=2)[:_LONGEST_CASE] + "\n")
             for each in found.shapes:
-                shape = "a set of labels" if each.shape == "set" else "one class or value"
-                self._say(f"{each.field} is {shape}{_WHY_THAT_SHAPE[each.decided_by]}.")
+                why = _WHY_THAT_SHAPE[each.decided_by]
+                shape = msg("a set of labels") if each.shape == "set" else msg("one class or value")
+                self._say(msg("{field} is {shape}{why}.", each.field, shape, why))
             if found.variants > 1:
-                self._say(f"The matrix has {found.variants} variants. Together:")
-            for role, forecast in (("agent", estimate.agent), ("evaluator", estimate.evaluator)):
-                cost = f", roughly {dollars(forecast.cost, load_words('en'))}" if forecast.cost else ""
-                price = ", price unknown" if forecast.cost is None else cost
-                self._say(f"{role.capitalize()}: {forecast.calls:,} calls{price}.")
+                self._say(msg("The matrix has {variants} variants. Together:", found.variants))
+            for role, forecast in ((msg("Agent"), estimate.agent), (msg("Evaluator"), estimate.evaluator)):
+                cost = (
+                    msg(", roughly {cost}", dollars(forecast.cost, load_words("en"))) if forecast.cost else ""
+                )
+                price = msg(", price unknown") if forecast.cost is None else cost
+                self._say(msg("{role}: {calls:,} calls{price}.", role, forecast.calls, price))
 
     def run(self, finished: "api.Run") -> None:
         from harness.report.blocks import TERMINAL
 
         self.exit_code, report, compared = finished.exit_code, finished._report, finished.comparison
         board = finished.leaderboard
+        if report.summary.stopped and spoken() != report.plan.language:
+            print_errors([Fault(where="", message=report.summary.stopped)])
         if not self._as_json:
             self._draw(
                 _ranking(board, report.plan) if board else report.blocks(TERMINAL), report.plan.language
@@ -122,12 +133,14 @@ class Views:
             self._draw(block for row in rows_of(run, case_id) for block in exchange(row))
 
     def history(self, plan: Path | None) -> None:
-        from harness.core.errors import Faults
         from harness.features.history import runs_and_summaries
+        from harness.plan.source import language_of
         from harness.report.sections.listings import latest_runs, runs, unfinished_runs
 
         found = runs_and_summaries(plan, faults := Faults())
         summaries = [summary for _, summary in found]
+        languages = {language_of(Path(each)) for each in [run.plan for run, _ in found] or [plan or ""]}
+        speak(languages.pop() if len(languages) == 1 else "en")
         print_warnings(faults.warnings)
         if self._as_json:
             _dump(
@@ -139,7 +152,7 @@ class Views:
                 }
             )
         elif not found:
-            self._say("There is no run under reports/ yet.")
+            self._say(msg("There is no run under reports/ yet."))
         else:
             self._draw([*(runs(summaries) if plan else latest_runs(found)), *unfinished_runs(summaries)])
 
@@ -153,7 +166,7 @@ class Views:
         """By a feature's own template, after its warnings."""
         fields = dict(found)
         print_warnings([*fields["warnings"], *fields.get("problems", ())])
-        print(found.model_dump_json(indent=2) if self._as_json else printable(say(template, **fields)))
+        print(found.model_dump_json(indent=2) if self._as_json else printable(say.spoken(template, **fields)))
 
     def _draw_comparison(self, compared: "Comparison", out: Path | None) -> None:
         from harness.features.compare.section import ComparisonSection
@@ -167,7 +180,7 @@ class Views:
         Terminal(self._console, load_words(language)).draw(blocks)
 
     def _say(self, text: str) -> None:
-        self._console.out(printable(text), highlight=False)
+        self._console.out(printable(translated(text)), highlight=False)
 
     @cached_property
     def _console(self) -> "Console":

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 from pydantic import BaseModel
 
+from harness.core.language import msg
 from harness.core.text import digest, shorten, well_formed
 
 Purpose = str
@@ -229,6 +230,8 @@ async def within(seconds: float, call: Coroutine[Any, Any, Reply]) -> Reply:
         async with asyncio.timeout(seconds):
             reply = await call
     except TimeoutError:
-        message = f"there was no complete reply within {seconds:g} s. If it needs longer, raise `timeout`."
+        message = msg(
+            "there was no complete reply within {seconds:g} s. If it needs longer, raise `timeout`.", seconds
+        )
         raise CallError("TIMEOUT", message, may_pass=True) from None
     return reply.model_copy(update={"seconds": round(time.perf_counter() - started, 4)})

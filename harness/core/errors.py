@@ -1,12 +1,20 @@
 """Errors say where, what and what to do. Only the CLI turns them into text."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Annotated
 
-from pydantic import BaseModel
+from pydantic import BaseModel, WrapValidator
+
+from harness.core.language import Message, joined, msg
 
 _MOST_CHOICES = 30
 MOST_FAULTS = 100
+_ROW = re.compile(r"(.*(?:, |!))row (\d+)")
+
+# Pydantic would make plain text of a message.
+_Said = Annotated[str, WrapValidator(lambda text, check: text if isinstance(text, Message) else check(text))]
 
 
 class HarnessError(Exception):
@@ -14,11 +22,14 @@ class HarnessError(Exception):
 
 
 class Fault(BaseModel, frozen=True):
-    where: str
-    message: str
+    where: _Said
+    message: _Said
 
     def __str__(self) -> str:
-        return f"{self.where}: {self.message}" if self.where else self.message
+        where = (
+            msg("{sheet}row {number}", *row.groups()) if (row := _ROW.fullmatch(self.where)) else self.where
+        )
+        return msg("{where}: {problem}", where, self.message) if where else msg(self.message)
 
 
 class BadInput(HarnessError):
@@ -26,11 +37,11 @@ class BadInput(HarnessError):
 
     def __init__(self, faults: Iterable[Fault]) -> None:
         self.faults = tuple(faults)
-        super().__init__("\n".join(map(str, self.faults)))
+        super().__init__(joined("\n", self.faults))
 
     @classmethod
-    def at(cls, where: object, message: str) -> "BadInput":
-        return cls([Fault(where=str(where), message=message)])
+    def at(cls, where: object, message: str, *facts: object) -> "BadInput":
+        return cls([Fault(where=str(where), message=msg(message, *facts))])
 
 
 class RunStopped(HarnessError):
@@ -45,15 +56,15 @@ class Faults:
         self.warnings: list[Fault] = []
         self._unlisted = 0
 
-    def error(self, where: object, message: str) -> None:
-        fault = Fault(where=str(where), message=message)
+    def error(self, where: object, message: str, *facts: object) -> None:
+        fault = Fault(where=str(where), message=msg(message, *facts))
         if len(self.errors) >= MOST_FAULTS:
             self._unlisted += 1
         elif fault not in self.errors:
             self.errors.append(fault)
 
-    def warn(self, where: object, message: str) -> None:
-        fault = Fault(where=str(where), message=message)
+    def warn(self, where: object, message: str, *facts: object) -> None:
+        fault = Fault(where=str(where), message=msg(message, *facts))
         if len(self.warnings) < MOST_FAULTS and fault not in self.warnings:
             self.warnings.append(fault)
 
@@ -62,7 +73,7 @@ class Faults:
             self.error(fault.where, fault.message)
 
     def listed(self) -> list[Fault]:
-        rest = [Fault(where="", message=f"{self._unlisted} more faults are not listed.")]
+        rest = [Fault(where="", message=msg("{n} more faults are not listed.", self._unlisted))]
         return self.errors + rest if self._unlisted else list(self.errors)
 
     def raise_errors(self) -> None:
@@ -74,7 +85,7 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     """A sentence to append to "there is no X.": the nearest choice, or else the first few."""
     by_folded = {choice.casefold(): choice for choice in choices}
     if close := get_close_matches(word.casefold(), by_folded, n=1):
-        return f' Did you mean "{by_folded[close[0]]}"?'
+        return msg(' Did you mean "{name}"?', by_folded[close[0]])
     names = list(by_folded.values())
-    more = f", and {len(names) - _MOST_CHOICES} more" if len(names) > _MOST_CHOICES else ""
-    return f" There are: {', '.join(names[:_MOST_CHOICES])}{more}." if names else ""
+    more = msg(", and {n} more", len(names) - _MOST_CHOICES) if len(names) > _MOST_CHOICES else ""
+    return msg(" There are: {names}{more}.", ", ".join(names[:_MOST_CHOICES]), more) if names else ""

@@ -8,6 +8,7 @@ from html.entities import html5
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
+from harness.core.language import msg
 from harness.core.strict_json import as_text, to_json
 from harness.core.values import Keys
 
@@ -79,11 +80,13 @@ def expanded(shape: Any) -> Any:
 def variable_faults(shape: Any, *, in_header: bool = False) -> Iterator[str]:
     for name, is_number in dict.fromkeys(VARIABLE.findall(to_json(shape))):
         if not (value := os.environ.get(name, "").strip()):
-            yield f"the environment variable {name} is not set. Set it before a run."
+            yield msg("the environment variable {name} is not set. Set it before a run.", name)
         elif is_number and not value.isdecimal():
-            yield f"{name} holds no whole number. Correct it, or write ${{{name}}} to send it as text."
+            yield msg(
+                "{name} holds no whole number. Correct it, or write ${{name}} to send it as text.", name
+            )
         elif in_header and not (value.isascii() and value.isprintable()):
-            yield f"{name} holds a character that a header cannot carry. Copy its value again."
+            yield msg("{name} holds a character that a header cannot carry. Copy its value again.", name)
 
 
 class Credential(NamedTuple):

@@ -7,6 +7,8 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from harness.core.language import msg
+
 T = TypeVar("T")
 
 
@@ -26,7 +28,7 @@ def _url(value: str) -> str:
     if not value.startswith("${"):
         parts = urlsplit(value)
         if parts.scheme not in ("http", "https") or not parts.netloc:
-            raise ValueError("must be an address that starts with http:// or https://")
+            raise ValueError(msg("must be an address that starts with http:// or https://"))
     return value
 
 

@@ -5,6 +5,7 @@ import math
 import re
 from typing import Any
 
+from harness.core.language import msg
 from harness.core.limits import MAX_JSON_DEPTH
 from harness.core.text import well_formed
 
@@ -14,17 +15,17 @@ _ESCAPES = re.compile(r"\\\\|(?:\\u(?!00[0-7])[0-9a-fA-F]{4})+")
 
 class TooDeep(ValueError):
     def __init__(self) -> None:
-        super().__init__(f"it is nested deeper than the limit of {MAX_JSON_DEPTH}")
+        super().__init__(msg("it is nested deeper than the limit of {most}", MAX_JSON_DEPTH))
 
 
 class RepeatedKey(ValueError):
     def __init__(self, key: str) -> None:
-        super().__init__(f'the key "{key}" appears twice, with different values')
+        super().__init__(msg('the key "{key}" appears twice, with different values', key))
 
 
 def _finite(spelling: str) -> float:
     if not math.isfinite(number := float(spelling)):
-        raise ValueError(f"{spelling[:20]} is not a JSON number")
+        raise ValueError(msg("{spelling} is not a JSON number", spelling[:20]))
     return number
 
 

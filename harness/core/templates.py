@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from harness.core.language import msg, spoken, translated
 from harness.core.strict_json import to_json
 from harness.core.text import shorten
 
@@ -23,6 +24,11 @@ class Templates:
 
     def __call__(self, template: str, /, **names: Any) -> str:
         return self.render(template, **names).strip()
+
+    def spoken(self, template: str, /, **names: Any) -> str:
+        """For a person. A translation lies in a folder named after its language."""
+        chosen = self._environment.select_template([f"{spoken()}/{template}", template])
+        return chosen.render(names, translated=lambda text: translated(msg(text))).strip()
 
     def render(self, template: str, /, **names: Any) -> str:
         """With the space around it."""

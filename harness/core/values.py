@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, Literal, NamedTuple, get_args
 
+from harness.core.language import msg
 from harness.core.strict_json import to_json
 from harness.core.text import written_out
 
@@ -47,7 +48,9 @@ class Field(NamedTuple):
         path = _INDEX.sub(r".\1", path)
         head, paired_by, tail = match.groups() if (match := _LIST.fullmatch(path)) else (path, None, "")
         if "[" in head or "]" in head:
-            raise ValueError(f'"{path}" may pass through one list, as in items[id].score or items[].score')
+            raise ValueError(
+                msg('"{path}" may pass through one list, as in items[id].score or items[].score', path)
+            )
         keys = split_path(head)
         for named in roots:
             # A field may itself be called "verdict" or "output"; no case's label is called "ground_truth".

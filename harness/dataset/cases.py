@@ -7,6 +7,7 @@ from typing import Any
 
 from harness.core.case import Case
 from harness.core.errors import BadInput, Faults, suggestion
+from harness.core.language import msg
 from harness.core.limits import MAX_JSON_DEPTH
 from harness.core.strict_json import TooDeep, as_text, to_json
 from harness.core.text import shorten, typed_list
@@ -64,7 +65,7 @@ def _cases(source: DatasetSource, faults: Faults, columns: list[SheetColumn]) ->
     router = source.router()
     rows = Rows(source, router, faults, partial(CaseBuilder, router))
     columns += rows.columns
-    unit = "row" if rows.table else "line"
+    unit = msg("row") if rows.table else msg("line")
     numbers: dict[str, int] = {}
     for builder in rows:
         try:
@@ -75,8 +76,14 @@ def _cases(source: DatasetSource, faults: Faults, columns: list[SheetColumn]) ->
         if (first := numbers.setdefault(case.id, builder.number)) == builder.number:
             yield case
         else:
-            both = f'{unit} {first} and {unit} {builder.number} have the same id, "{shorten(case.id, 60)}"'
-            faults.error(case.where, f"{both}. Give each case its own.")
+            both = msg(
+                '{unit} {first} and {unit} {number} have the same id, "{id}"',
+                unit,
+                first,
+                builder.number,
+                shorten(case.id, 60),
+            )
+            faults.error(case.where, "{problem}. Give each case its own.", both)
     if numbers:
         _report_unmet(source, router, faults)
 
@@ -85,7 +92,7 @@ def _report_unmet(source: DatasetSource, router: Router, faults: Faults) -> None
     for part, key in _PLAN_KEYS.items():
         for name in router.unmet(part):
             hint = suggestion(name, router.names_seen())
-            faults.error(source.label, f'{key}: there is no column or key "{name}".{hint}')
+            faults.error(source.label, '{key}: there is no column or key "{name}".{advice}', key, name, hint)
 
 
 class CaseBuilder:
@@ -121,7 +128,9 @@ class CaseBuilder:
         elif value is None or (value == "" and part != "ground_truth"):
             return
         elif part == "turns" and not isinstance(value, list):
-            raise ValueError('turns must be a list, like ["Hello", "And then?"]. ' + _as_input("turns"))
+            raise ValueError(
+                msg('turns must be a list, like ["Hello", "And then?"]. {advice}', _as_input("turns"))
+            )
         elif part == "metadata" and not isinstance(value, dict):
             put_value(self._parts, (part, part), value)
         else:
@@ -146,8 +155,11 @@ class CaseBuilder:
             if _holds_truth(value) and key not in self._router.named["input"]:
                 raise BadInput.at(
                     self.where,
-                    f'"{key}" holds a ground_truth, which would reach the agent. Move it to the top of the '
-                    f"case, or if this is the whole case, name it {QUESTION}. {_as_input(key)}.",
+                    '"{key}" holds a ground_truth, which would reach the agent. Move it to the top of the '
+                    "case, or if this is the whole case, name it {column}. {advice}.",
+                    key,
+                    QUESTION,
+                    _as_input(key),
                 )
 
     def _id(self) -> str:
@@ -156,10 +168,10 @@ class CaseBuilder:
         value = self._ids[min(self._ids)]
         if isinstance(value, dict | list):
             raise BadInput.at(
-                self.where, f"the id must be text or a number, not {shorten(to_json(value), 40)}."
+                self.where, "the id must be text or a number, not {value}.", shorten(to_json(value), 40)
             )
         if is_rounded(value):
-            raise BadInput.at(self.where, f"the id {value} {ROUNDED}")
+            raise BadInput.at(self.where, "the id {value} {problem}", value, ROUNDED)
         return as_text(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
 
 
@@ -193,7 +205,9 @@ def _merge(into: dict[str, Any], key: str, value: Any, name: str) -> None:
             _merge(into[key], inner, member, f"{name}.{inner}")
     elif not _is_nothing(value) and into[key] != value:
         first, second = (shorten(to_json(given), 40) for given in (into[key], value))
-        raise ValueError(f"{name} is given twice, as {first} and as {second}. Keep one")
+        raise ValueError(
+            msg("{name} is given twice, as {first} and as {second}. Keep one", name, first, second)
+        )
 
 
 def _tags(value: Any) -> list[str]:
@@ -201,9 +215,11 @@ def _tags(value: Any) -> list[str]:
         return typed_list(value)
     items = value if isinstance(value, list) else [value]
     if any(isinstance(item, dict | list) for item in items):
-        raise ValueError('tags must be a list of words, like ["edge", "long"]. ' + _as_input("tags"))
+        raise ValueError(
+            msg('tags must be a list of words, like ["edge", "long"]. {advice}', _as_input("tags"))
+        )
     return [as_text(item).strip() for item in items if not _is_nothing(item)]
 
 
 def _as_input(key: str) -> str:
-    return f'If it is meant for the agent, list "{key}" under dataset.input'
+    return msg('If it is meant for the agent, list "{key}" under dataset.input', key)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple, cast
 
+from harness.core.language import msg
 from harness.core.text import fold
 from harness.core.values import Keys
 from harness.dataset.sheet import EXACT, exact_value, is_exact
@@ -81,7 +82,9 @@ class Heading(NamedTuple):
             return cls(header, beside=beside)
         keys = exact_value(header)
         if not (isinstance(keys, list) and keys and all(isinstance(key, str) for key in keys)):
-            raise ValueError(f'in a header, a list of keys follows {EXACT.strip()}, like ["metadata", "a.b"]')
+            raise ValueError(
+                msg('in a header, a list of keys follows {mark}, like ["metadata", "a.b"]', EXACT.strip())
+            )
         return cls(keys[0], tuple(keys[1:]), beside, is_literal=True)
 
     @property

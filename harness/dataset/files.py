@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from harness.core.errors import BadInput
+from harness.core.language import msg
 from harness.core.limits import MAX_CASES, MAX_TEXT_BYTES, MAX_WORKBOOK_BYTES
 from harness.dataset.sheet import GLIMPSE, Row, Sheet, Unreadable
 
@@ -22,10 +23,10 @@ OLE_MARK = b"\xd0\xcf\x11\xe0"
 # Well above the limit on a case, as an oversized recorded answer fails only its own row.
 LONGEST_LINE = 8 * MAX_TEXT_BYTES
 
-CASE_TOO_LARGE = f"the case is larger than the limit of {MAX_TEXT_BYTES // 1024**2} MB. Shorten it."
-TOO_MANY_CASES = f"there are more cases than the limit of {MAX_CASES:,}. Split the dataset."
-WORKBOOK_TOO_LARGE = (
-    f"unpacked, the workbook is larger than the limit of {MAX_WORKBOOK_BYTES // 1024**3} GB. Split it."
+CASE_TOO_LARGE = msg("the case is larger than the limit of {most} MB. Shorten it.", MAX_TEXT_BYTES // 1024**2)
+TOO_MANY_CASES = msg("there are more cases than the limit of {most:,}. Split the dataset.", MAX_CASES)
+WORKBOOK_TOO_LARGE = msg(
+    "unpacked, the workbook is larger than the limit of {most} GB. Split it.", MAX_WORKBOOK_BYTES // 1024**3
 )
 
 _KINDS: dict[str, Kind] = {
@@ -60,17 +61,19 @@ def kind_of(file: SourceFile) -> Kind:
     start = first_bytes(file)
     suffix = file.path.suffix.lower()
     if (kind := _KINDS.get(suffix)) is None:
-        raise BadInput.at(file.label, f"this kind of file is not read. Save it as {', '.join(_KINDS)}.")
+        raise BadInput.at(file.label, "this kind of file is not read. Save it as {kinds}.", ", ".join(_KINDS))
     if not start:
         raise BadInput.at(file.label, "the file is empty.")
     is_workbook = start.startswith((ZIP_MARK, OLE_MARK))
     if kind == "workbook" and not is_workbook:
-        raise BadInput.at(file.label, f"this is not a workbook: {_what_instead(start, suffix)}")
+        raise BadInput.at(file.label, "this is not a workbook: {problem}", _what_instead(start, suffix))
     if kind != "workbook" and is_workbook:
         real = ".xlsx" if start.startswith(ZIP_MARK) else ".xls"
-        raise BadInput.at(file.label, f"this is a workbook renamed to {suffix}. Rename it to {real}.")
+        raise BadInput.at(
+            file.label, "this is a workbook renamed to {suffix}. Rename it to {real}.", suffix, real
+        )
     if kind != "workbook" and file.sheet is not None:
-        raise BadInput.at(file.label, f"a {suffix} file has no sheets. Remove dataset.sheet.")
+        raise BadInput.at(file.label, "a {suffix} file has no sheets. Remove dataset.sheet.", suffix)
     return kind
 
 
@@ -89,16 +92,20 @@ def first_bytes(file: SourceFile) -> bytes:
 def _what_instead(start: bytes, suffix: str) -> str:
     text = start.removeprefix(codecs.BOM_UTF8).lstrip()
     if text.startswith(b"<"):
-        return f"it is HTML or XML renamed to {suffix}. Open it in a spreadsheet and save it as .xlsx."
+        return msg(
+            "it is HTML or XML renamed to {suffix}. Open it in a spreadsheet and save it as .xlsx.", suffix
+        )
     if text.startswith(b"{"):
-        return f"it is JSON text renamed to {suffix}. Rename it to .jsonl."
+        return msg("it is JSON text renamed to {suffix}. Rename it to .jsonl.", suffix)
     if b"\0" in text and not text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "it is damaged or of another kind. Save it again as .xlsx."
-    return f"it looks like a CSV renamed to {suffix}. Rename it to .csv."
+        return msg("it is damaged or of another kind. Save it again as .xlsx.")
+    return msg("it looks like a CSV renamed to {suffix}. Rename it to .csv.", suffix)
 
 
 def _unopened(file: SourceFile, error: OSError) -> BadInput:
-    return BadInput.at(file.label, f"the file cannot be read: {error.strerror}. Is it open in a program?")
+    return BadInput.at(
+        file.label, "the file cannot be read: {cause}. Is it open in a program?", error.strerror
+    )
 
 
 def text_lines(file: SourceFile) -> Iterator[str]:
@@ -117,7 +124,9 @@ def text_lines(file: SourceFile) -> Iterator[str]:
     except UnicodeError:
         raise _undecodable(file, encoding) from None
     except (LookupError, ValueError):
-        message = f'dataset.encoding: there is no encoding "{encoding}". Try utf-8, gb18030 or utf-16.'
+        message = msg(
+            'dataset.encoding: there is no encoding "{encoding}". Try utf-8, gb18030 or utf-16.', encoding
+        )
         raise BadInput.at(file.label, message) from None
     except OSError as error:
         raise _unopened(file, error) from None
@@ -126,8 +135,9 @@ def text_lines(file: SourceFile) -> Iterator[str]:
 def _undecodable(file: SourceFile, encoding: str) -> BadInput:
     return BadInput.at(
         file.label,
-        f"the file is not {encoding} text. Save it as UTF-8, or set dataset.encoding in the plan: "
+        "the file is not {encoding} text. Save it as UTF-8, or set dataset.encoding in the plan: "
         "gb18030 (Chinese Windows), utf-16 (Excel's Unicode Text) or cp1252 (Western Windows).",
+        encoding,
     )
 
 
@@ -185,16 +195,19 @@ def _rows(file: SourceFile, separator: str, skip: int, padded: bool) -> Iterator
         for number, cells in enumerate(reader, 1):
             lines_read = reader.line_num
             if len(cells) > _MOST_COLUMNS:
-                message = f"the row has more values than the limit of {_MOST_COLUMNS:,}. Check its quotes."
-                raise BrokenQuote.at(f"{file.label}, row {number}", message)
+                message = msg(
+                    "the row has more values than the limit of {most:,}. Check its quotes.", _MOST_COLUMNS
+                )
+                raise BrokenQuote.at(msg("{label}, row {number}", file.label, number), message)
             if any(map(str.strip, cells)):
                 yield Row(number, [_ERRORS.get(cell, cell) for cell in cells])
     except csv.Error as error:
-        where = f"{file.label}, row {number + 1}"
+        where = msg("{label}, row {number}", file.label, number + 1)
         if "field limit" in str(error):
-            raise BrokenQuote.at(where, f"a quote is not closed, or else {CASE_TOO_LARGE}") from None
+            raise BrokenQuote.at(where, "a quote is not closed, or else {problem}", CASE_TOO_LARGE) from None
         raise BrokenQuote.at(
             where,
-            f"the quotes do not pair up (the row starts at line {skip + lines_read + 1}). "
+            "the quotes do not pair up (the row starts at line {line}). "
             'Put the whole cell in double quotes, and write each quote inside it twice ("").',
+            skip + lines_read + 1,
         ) from None

@@ -11,6 +11,7 @@ from typing import Any, Literal
 from rich.cells import cell_len
 
 from harness.core.errors import Faults
+from harness.core.language import msg
 from harness.core.strict_json import as_text, to_json
 from harness.core.text import fold, shorten
 from harness.core.values import as_boolean
@@ -83,14 +84,18 @@ class Column:
     def warn_of_stray_text(self, faults: Faults) -> None:
         """A label typed as `about 70` or `yes` would make every answer wrong."""
         for kind, count in (
-            ("numbers", self.types[int] + self.types[float]),
-            ("TRUE or FALSE", self.types[bool]),
+            (msg("numbers"), self.types[int] + self.types[float]),
+            (msg("TRUE or FALSE"), self.types[bool]),
         ):
             if self.role == "label" and self._first_text and count > self.types[str]:
                 where, text = self._first_text
                 name = ".".join(self.slot.keys)
                 faults.warn(
-                    where, f'{name} is the text "{text}", but most cases have {kind}. Check the column.'
+                    where,
+                    '{name} is the text "{text}", but most cases have {kind}. Check the column.',
+                    name,
+                    text,
+                    kind,
                 )
 
     @property

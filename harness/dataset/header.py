@@ -8,6 +8,7 @@ from enum import IntEnum
 from itertools import pairwise
 
 from harness.core.errors import BadInput, Faults
+from harness.core.language import msg
 from harness.core.text import fold
 from harness.core.values import Keys, distinct
 from harness.dataset.columns import ID_KEYS, QUESTION, known_name, loosely, reserved_path, tidy
@@ -243,7 +244,7 @@ def check_header(header: Header, faults: Faults) -> None:
     if rivals and header.clues == 1 and header.above[-1].number == number - 1:
         raise _in_doubt(sheet, header.above[rivals[0]].number, number)
     if header.evidence == Evidence.POSITION or any(len(r.filled()) >= header.width for r in header.above):
-        message = "this row is taken for the header, and the rows above it are not read as cases."
+        message = msg("this row is taken for the header, and the rows above it are not read as cases.")
         faults.warn(sheet.at_row(number), message)
 
 
@@ -252,12 +253,13 @@ def _check_guess(header: Header) -> None:
     for column in row.filled():
         cell = row.cells[column]
         if isinstance(cell, Unreadable):
-            raise BadInput.at(sheet.at_cell(row.number, column), f"this cell {cell.problem}")
+            raise BadInput.at(sheet.at_cell(row.number, column), "this cell {problem}", cell.problem)
         if _is_value(cell):
             raise BadInput.at(
                 sheet.at_cell(row.number, column),
                 "the header row seems to be missing: this cell holds a value, not a name. "
-                f"Put a row of column names, such as {QUESTION} or id, above the cases.",
+                "Put a row of column names, such as {column} or id, above the cases.",
+                QUESTION,
             )
     numbers = [lower.number for lower in header.below[:2]]
     if header.width == 1 and len(numbers) == 2 and row.number + 1 < numbers[0] == numbers[1] - 1:
@@ -267,12 +269,15 @@ def _check_guess(header: Header) -> None:
 def _in_doubt(sheet: Sheet, upper: int, lower: int) -> BadInput:
     return BadInput.at(
         sheet.at_row(upper),
-        f"either this row or row {lower} could be the header. "
-        "Delete the rows above the header, or if this row is the header, add a column named id.",
+        "either this row or row {lower} could be the header. Delete the rows above the header, "
+        "or if this row is the header, add a column named id.",
+        lower,
     )
 
 
 def _check_above(header: Header, row: Row, column: int) -> None:
     cell, where = row.cells[column], header.sheet.at_cell(row.number, column)
     if _holds_json(cell) and known_name(str(header.row.cell(column))) == QUESTION:
-        raise BadInput.at(where, f"this case is above the header in row {header.row.number}. Move it below.")
+        raise BadInput.at(
+            where, "this case is above the header in row {number}. Move it below.", header.row.number
+        )

@@ -10,6 +10,7 @@ from typing import Any
 from uuid import UUID
 
 from harness.core.errors import BadInput, Faults
+from harness.core.language import msg
 from harness.core.strict_json import to_json
 from harness.dataset.sheet import cell_value
 
@@ -24,7 +25,7 @@ def lines_of(cases: Any) -> tuple[str, ...]:
     for number, case in enumerate(cases, 1):
         try:
             if not isinstance(case := _plain(case), dict):
-                raise ValueError('a case must be a dict, such as {"question": "..."}.')
+                raise ValueError(msg('a case must be a dict, such as {"question": "..."}.'))
             lines.append(to_json(case))
         except ValueError as error:
             faults.error(f"<cases>:{number}", str(error))
@@ -40,7 +41,7 @@ def _records(frame: Any) -> list[dict[Any, Any]]:
     if any(name and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     if len(twice := frame.columns[frame.columns.duplicated()]):
-        raise BadInput.at("cases", f'two columns are named "{twice[0]}". Rename one.')
+        raise BadInput.at("cases", 'two columns are named "{name}". Rename one.', twice[0])
     # One missing value has turned a column of whole numbers into floats.
     columns = [(column.convert_dtypes() if column.hasnans else column).array for _, column in frame.items()]
     return [dict(zip(frame.columns, row, strict=True)) for row in zip(*columns, strict=True)]
@@ -56,7 +57,7 @@ def _plain(value: Any) -> Any:
         return value
     if isinstance(value, float | Decimal):
         if math.isinf(value):
-            raise ValueError("the case holds an infinite number, which JSON cannot. Write it as text.")
+            raise ValueError(msg("the case holds an infinite number, which JSON cannot. Write it as text."))
         return None if math.isnan(value) else float(value)
     if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
         return cell_value(value, all_text=False)
@@ -71,7 +72,10 @@ def _plain(value: Any) -> Any:
     if kind := getattr(getattr(value, "dtype", None), "kind", None):
         return _plain(_from_numpy(value, kind))
     raise ValueError(
-        f"the case holds a value of the type {type(value).__name__}. Give text, numbers, lists and dicts."
+        msg(
+            "the case holds a value of the type {kind}. Give text, numbers, lists and dicts.",
+            type(value).__name__,
+        )
     )
 
 

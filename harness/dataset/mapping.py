@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from harness.core.errors import BadInput, Fault, suggestion
+from harness.core.language import msg
 from harness.core.text import fold
 from harness.core.values import Keys
 from harness.dataset.columns import BESIDE, dotted, is_id, known_name, loosely, reserved_path, tidy
@@ -40,12 +41,23 @@ def check_keys(keys: Mapping[str, str]) -> None:
     for header, key in keys.items():
         if len(dotted(key)) > 1 and not (reserved_path(key) or known_name(key)):
             raise ValueError(
-                f'gives "{header}" the key "{key}", which would reach the agent. '
-                "Only ground_truth and metadata take a dot"
+                msg(
+                    'gives "{header}" the key "{key}", which would reach the agent. '
+                    "Only ground_truth and metadata take a dot",
+                    header,
+                    key,
+                )
             )
         first = headers.setdefault(reserved_path(key) or (key,), header)
         if first != header and known_name(key) not in ("tags", "metadata"):
-            raise ValueError(f'gives both "{first}" and "{header}" the key "{key}". Give each its own')
+            raise ValueError(
+                msg(
+                    'gives both "{first}" and "{header}" the key "{key}". Give each its own',
+                    first,
+                    header,
+                    key,
+                )
+            )
 
 
 @dataclass(frozen=True)
@@ -106,8 +118,16 @@ def _fitting(name: str, table: "Table") -> list[int]:
 
 def _why(name: str, fitting: list[int], table: "Table") -> str:
     if not fitting:
-        return f'dataset.columns: there is no column "{name}".{suggestion(name, table.columns.values())}'
+        return msg(
+            'dataset.columns: there is no column "{name}".{advice}',
+            name,
+            suggestion(name, table.columns.values()),
+        )
     if len(fitting) == 1:
-        return f'dataset.columns: "{name}" names {address(table.header.number, fitting[0])} again. Keep one.'
+        return msg(
+            'dataset.columns: "{name}" names {cell} again. Keep one.',
+            name,
+            address(table.header.number, fitting[0]),
+        )
     listed = ", ".join(f'"{table.columns[column]}"' for column in fitting)
-    return f'dataset.columns: "{name}" fits several columns. Write one of {listed}.'
+    return msg('dataset.columns: "{name}" fits several columns. Write one of {listed}.', name, listed)

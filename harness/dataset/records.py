@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from harness.core.case import Case
 from harness.core.errors import Faults
+from harness.core.language import msg
 from harness.core.values import Keys
 from harness.dataset.cases import CaseBuilder, DatasetSource, put_value
 from harness.dataset.columns import Route, Router, SheetColumn, is_id
@@ -70,7 +71,7 @@ class Record:
         elif self.values.get(slot) in (None, "", value):
             self.values[slot] = value
         else:
-            raise ValueError(f"{'.'.join(slot.keys)} is given in two columns. Keep one")
+            raise ValueError(msg("{key} is given in two columns. Keep one", ".".join(slot.keys)))
 
     def add_cell(self, column: SheetColumn, value: Any, cell: Cell) -> None:
         slot = Slot.of(column)

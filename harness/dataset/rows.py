@@ -8,6 +8,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from harness.core.errors import BadInput, Fault, Faults
 from harness.core.labels import typed_number
+from harness.core.language import msg, sentence
 from harness.core.limits import MAX_CASES, is_too_large
 from harness.core.strict_json import TooDeep, to_json
 from harness.core.text import fold, shorten
@@ -37,7 +38,7 @@ def faults_at(where: str) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise BadInput.at(where, f"{error}.") from None
+        raise BadInput.at(where, "{problem}.", error) from None
 
 
 def question_object(question: Any, where: str, name: str = QUESTION) -> dict[str, Any]:
@@ -45,12 +46,14 @@ def question_object(question: Any, where: str, name: str = QUESTION) -> dict[str
     try:
         value = parse_typed(question) if isinstance(question, str) else question
     except TooDeep as error:
-        raise BadInput.at(where, f"{name} cannot be read: {error}.") from None
+        raise BadInput.at(where, "{name} cannot be read: {problem}.", name, error) from None
     except ValueError as error:
-        raise BadInput.at(where, f"{name} is not JSON: {error}.") from None
+        raise BadInput.at(where, "{name} is not JSON: {problem}.", name, error) from None
     if not isinstance(value, dict):
         found = shorten(to_json(value), 40)
-        raise BadInput.at(where, f'{name} must be a JSON object, like {{"title": "..."}}, not {found}.')
+        raise BadInput.at(
+            where, '{name} must be a JSON object, like {"title": "..."}, not {found}.', name, found
+        )
     return value
 
 
@@ -101,15 +104,15 @@ class Rows(Generic[B]):
                 is_empty = False
                 yield builder
         if is_empty and len(self._faults.errors) == self._errors_before:
-            place = "row under the header" if self.table else "line"
-            self._faults.error(self._file.label, f"there are no cases. Add one on each {place}.")
+            place = msg("row under the header") if self.table else msg("line")
+            self._faults.error(self._file.label, "there are no cases. Add one on each {place}.", place)
         for name in () if self.table or is_empty else sorted(self._unseen):
-            self._faults.error(self._file.label, f'dataset.columns: no line has the key "{name}".')
+            self._faults.error(self._file.label, 'dataset.columns: no line has the key "{name}".', name)
 
     def _read_line(self, row: Row) -> B:
         line, where = str(row.cells[0]), f"{self._file.label}:{row.number}"
         _require_small(line.rstrip(), self._router, where)
-        builder, members = self._new(row.number, where), question_object(line, where, "the line")
+        builder, members = self._new(row.number, where), question_object(line, where, msg("the line"))
         wrapper = next((key for key in members if known_name(key) == QUESTION), None)
         with faults_at(where):
             if wrapper is not None:
@@ -136,7 +139,9 @@ def _numbered_lines(file: SourceFile) -> Iterator[Row]:
         raise BadInput.at(file.label, TOO_MANY_CASES)
     for index, (number, line) in enumerate(lines()):
         if index == 0 and (line.strip() == "{" or line.lstrip().startswith("[")):
-            message = "this is a JSON list, or JSON over several lines. Write one whole object on each line."
+            message = msg(
+                "this is a JSON list, or JSON over several lines. Write one whole object on each line."
+            )
             raise BadInput.at(f"{file.label}:{number}", message)
         yield Row(number, [line])
 
@@ -144,7 +149,7 @@ def _numbered_lines(file: SourceFile) -> Iterator[Row]:
 def _require_small(line: str, router: Router, where: str) -> None:
     """A recorded answer is no part of the case: past the limit, it fails only its own row."""
     if is_too_large(line) and router.named["recorded"]:
-        members = question_object(line, where, "the line")
+        members = question_object(line, where, msg("the line"))
         line = to_json({key: value for key, value in members.items() if router.route(key).part != "recorded"})
     if is_too_large(line):
         raise BadInput.at(where, CASE_TOO_LARGE)
@@ -193,7 +198,7 @@ class _RowReader:
         if _is_total(row) and self._ids and self._lacks_own_id(row):
             self._faults.warn(self._sheet.at_row(row.number), "this row looks like a total, and is left out.")
         elif self._is_empty(row):
-            message = "this row has neither input nor ground truth, and is left out."
+            message = msg("this row has neither input nor ground truth, and is left out.")
             self._faults.warn(self._sheet.at_row(row.number), message)
         else:
             return True
@@ -227,7 +232,7 @@ class _RowReader:
             try:
                 builder.add_cell(column, self._value(cell, row.number, column), cell)
             except ValueError as error:
-                message = f"{str(error).removesuffix('.')}."
+                message = sentence(str(error))
                 found.append(Fault(where=self._sheet.at_cell(row.number, column.position), message=message))
         if found:
             raise BadInput(found)
@@ -237,13 +242,13 @@ class _RowReader:
         """A total or a remark under the table must not pass for a case."""
         where = self._sheet.at_row(row.number)
         if _is_total(row):
-            message = "this row looks like a total, not a case. If it is one, delete it."
+            message = msg("this row looks like a total, not a case. If it is one, delete it.")
             if not self._ids:
                 self._faults.warn(where, message)
             elif self._lacks_own_id(row):
-                raise BadInput.at(where, f"{message} If not, give it another id.")
+                raise BadInput.at(where, "{problem} If not, give it another id.", message)
         if self._ids and all(is_blank(row.cell(column)) for column in self._ids):
-            self._faults.warn(where, f"the id is blank, so the row is read as case {row.number}.")
+            self._faults.warn(where, "the id is blank, so the row is read as case {number}.", row.number)
         if self._is_empty(row):
             raise BadInput.at(where, "the row has neither input nor ground truth. Fill it in, or delete it.")
 
@@ -251,10 +256,12 @@ class _RowReader:
         route, position = column.route, column.position
         if isinstance(cell, Unreadable):
             if column.is_id or route.part not in ("recorded", "metadata"):
-                raise ValueError(f"this cell {cell.problem}")
+                raise ValueError(msg("this cell {problem}", cell.problem))
             if route.part == "metadata":
                 return cell.text
-            self._faults.warn(self._sheet.at_cell(row, position), f"read as blank: this cell {cell.problem}")
+            self._faults.warn(
+                self._sheet.at_cell(row, position), "read as blank: this cell {problem}", cell.problem
+            )
             return ""
         if is_exact(cell):
             return exact_value(cell)
@@ -264,9 +271,9 @@ class _RowReader:
         try:
             value = (truth_value if route.part == "ground_truth" else cell_value)(cell, all_text=all_text)
         except ValueError as error:
-            raise ValueError(f"the JSON in this cell cannot be read: {error}") from None
+            raise ValueError(msg("the JSON in this cell cannot be read: {problem}", error)) from None
         if is_rounded(value) and not column.is_id:
-            self._doubt(row, position, f"{value} {ROUNDED}")
+            self._doubt(row, position, msg("{value} {problem}", value, ROUNDED))
         elif isinstance(value, str) and route.part in ("ground_truth", "turns"):
             self._check_text(value, route, row, position)
         return value
@@ -276,24 +283,29 @@ class _RowReader:
         shown = shorten(text, 40)
         if self._sheet.separator not in (None, ",") and _DECIMAL_COMMA.fullmatch(text):
             raise ValueError(
-                f'"{shown}" may be a number with a decimal comma. Write a number like 1234.5 '
-                "and a list like [1, 2], or save the sheet as .xlsx"
+                msg(
+                    '"{text}" may be a number with a decimal comma. '
+                    "Write a number like 1234.5 and a list like [1, 2], or save the sheet as .xlsx",
+                    shown,
+                )
             )
         if _DRESSED_NUMBER.fullmatch(text.translate(_HALF_WIDTH)) and typed_number(text) is None:
-            fix = "If it is a number, enter it like 1234.5: no unit, no padding zeros, no text format."
-            self._doubt(row, column, f'"{shown}" is read as text. {fix}')
+            fix = msg("If it is a number, enter it like 1234.5: no unit, no padding zeros, no text format.")
+            self._doubt(row, column, msg('"{text}" is read as text. {advice}', shown, fix))
         if _MEANT_AS_JSON.match(text):
             try:
                 parse_typed(text)
             except ValueError as error:
                 if not route.path:
-                    raise ValueError(f"{route.part} is not JSON: {error}") from None
-                self._doubt(row, column, f"this cell is read as text, as it is not JSON: {error}.")
+                    raise ValueError(msg("{part} is not JSON: {problem}", route.part, error)) from None
+                self._doubt(
+                    row, column, msg("this cell is read as text, as it is not JSON: {problem}.", error)
+                )
 
     def _doubt(self, row: int, column: int, message: str) -> None:
         if column not in self._warned:
             self._warned.add(column)
-            self._faults.warn(self._sheet.at_cell(row, column), f"{message} Check the whole column.")
+            self._faults.warn(self._sheet.at_cell(row, column), "{problem} Check the whole column.", message)
 
 
 def says_total(text: str) -> bool:
@@ -310,7 +322,9 @@ def _is_total(row: Row) -> bool:
 
 def _question(cell: Cell, where: str) -> dict[str, Any]:
     if isinstance(cell, Unreadable):
-        raise BadInput.at(where, f"{QUESTION} {cell.problem}")
+        raise BadInput.at(where, "{column} {problem}", QUESTION, cell.problem)
     if is_blank(cell):
-        raise BadInput.at(where, f"{QUESTION} is blank, but its row is not. Fill it in, or delete the row.")
+        raise BadInput.at(
+            where, "{column} is blank, but its row is not. Fill it in, or delete the row.", QUESTION
+        )
     return question_object(cell_text(cell), where)

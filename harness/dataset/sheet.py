@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from harness.core.language import msg
 from harness.core.strict_json import RepeatedKey, TooDeep, as_text, parse_json, to_json
 from harness.core.text import shorten
 
@@ -28,11 +29,11 @@ class Unreadable:
 
     @classmethod
     def error(cls, code: str) -> "Unreadable":
-        return cls(code, f"holds the error {code}. Put the formula right, or type the value.")
+        return cls(code, msg("holds the error {code}. Put the formula right, or type the value.", code))
 
     @classmethod
     def uncalculated(cls, formula: str) -> "Unreadable":
-        problem = "holds a formula that was never calculated. Recalculate the workbook and save it."
+        problem = msg("holds a formula that was never calculated. Recalculate the workbook and save it.")
         return cls(f"={formula}", problem)
 
 
@@ -119,13 +120,13 @@ _OUTER_SPACE = " \t\r\n\xa0\u3000\ufeff\u200b"
 _FULL_WIDTH = dict(zip("，、：｛｝［］【】＂", ',,:{}[][]"', strict=True))
 _PYTHON_WORDS = {"True": "true", "False": "false", "None": "null", "TRUE": "true", "FALSE": "false"}
 _SYNTAX = {
-    "Expecting ','": "a comma is missing",
-    "Expecting ':'": "a colon is missing",
-    "Expecting property": "a key in double quotes is missing",
-    "Expecting value": "a value is missing, or text lacks its double quotes,",
-    "Unterminated string": "a closing quote is missing for the text that starts",
-    "Invalid \\": "a backslash must be written twice",
-    "Extra data": "more text follows the end of the JSON",
+    "Expecting ','": msg("a comma is missing"),
+    "Expecting ':'": msg("a colon is missing"),
+    "Expecting property": msg("a key in double quotes is missing"),
+    "Expecting value": msg("a value is missing, or text lacks its double quotes,"),
+    "Unterminated string": msg("a closing quote is missing for the text that starts"),
+    "Invalid \\": msg("a backslash must be written twice"),
+    "Extra data": msg("more text follows the end of the JSON"),
 }
 
 
@@ -151,41 +152,50 @@ def _with_controls_escaped(string: re.Match[str]) -> str:
 
 def _explained(error: json.JSONDecodeError, offset: int) -> str:
     before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
-    place = f"at character {offset + error.pos + 1}"
+    place = msg("at character {n}", offset + error.pos + 1)
     if not rest:
-        return f"it ends too soon, {place}: a closing bracket or a value is missing"
+        return msg("it ends too soon, {place}: a closing bracket or a value is missing", place)
     if mistyped := _mistyped(rest):
-        return f"{mistyped} {place}"
+        return msg("{cause} {place}", mistyped, place)
     if rest[0] in "}]" and before.endswith(","):
-        return f"there is a comma too many at character {offset + len(before)}"
+        return msg("there is a comma too many at character {n}", offset + len(before))
     # A curly closing quote leaves the string open, so the parser stumbles only further on.
     near = rest if error.msg.startswith("Unterminated") else before[before.rfind('"', 0, -1) + 1 :]
     if re.search(r"”\s*[,:}\]]", near):
-        return f'a curly quote ” stands for a straight one (") near character {offset + error.pos + 1}'
+        return msg('a curly quote ” stands for a straight one (") near character {n}', offset + error.pos + 1)
     cause = next((plain for start, plain in _SYNTAX.items() if error.msg.startswith(start)), error.msg)
-    return f"{cause} {place}" if before else f'it must start with {{, not with "{shorten(rest, 20)}"'
+    return (
+        msg("{cause} {place}", cause, place)
+        if before
+        else msg('it must start with {, not with "{rest}"', shorten(rest, 20))
+    )
 
 
 def _mistyped(rest: str) -> str | None:
     sign = rest[0]
     if sign in "“”„‘’":
-        return f'the curly quote {sign} must be a straight one (")'
+        return msg('the curly quote {sign} must be a straight one (")', sign)
     if sign == "'":
-        return 'the single quote must be a double one (")'
+        return msg('the single quote must be a double one (")')
     if sign in _FULL_WIDTH:
-        return f"the full-width sign {sign} must be {_FULL_WIDTH[sign]}"
+        return msg("the full-width sign {sign} must be {full_width}", sign, _FULL_WIDTH[sign])
     if sign in _OUTER_SPACE:
-        return f"a full-width or special space (U+{ord(sign):04X}) must be a plain one"
+        return msg("a full-width or special space (U+{sign:04X}) must be a plain one", ord(sign))
     return next(
-        (f"{word} must be {right}" for word, right in _PYTHON_WORDS.items() if rest.startswith(word)), None
+        (
+            msg("{word} must be {right}", word, right)
+            for word, right in _PYTHON_WORDS.items()
+            if rest.startswith(word)
+        ),
+        None,
     )
 
 
 # What a spreadsheet keeps of a number.
 EXACT_DIGITS = 15
-ROUNDED = (
-    "is a number too long to be exact: its last digits are lost. "
-    "Format the column as text, and enter the values again."
+ROUNDED = msg(
+    "is a number too long to be exact: its last digits are lost. Format the column as text, "
+    "and enter the values again."
 )
 
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.0|\.[0-9]*[1-9])?")
@@ -269,8 +279,10 @@ def exact_value(cell: Cell) -> Any:
     try:
         return parse_typed(str(cell).removeprefix(EXACT))
     except ValueError as error:
-        fix = f"Put it right, or type the plain value without {EXACT.strip()}"
-        raise ValueError(f"what follows {EXACT.strip()} is not JSON: {error}. {fix}") from None
+        fix = msg("Put it right, or type the plain value without {mark}", EXACT.strip())
+        raise ValueError(
+            msg("what follows {mark} is not JSON: {problem}. {advice}", EXACT.strip(), error, fix)
+        ) from None
 
 
 def json_text(value: Any) -> str:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from itertools import islice
 
 from harness.core.errors import BadInput, Faults, suggestion
+from harness.core.language import msg
 from harness.core.limits import MAX_CASES
 from harness.core.text import fold
 from harness.dataset.columns import QUESTION, known_name, loosely, tidy
@@ -59,7 +60,9 @@ def _sheet_name(label: str, wanted: str, names: list[str]) -> str:
     for name in [wanted] if wanted in names else names:
         if fold(name) == fold(wanted):
             return name
-    raise BadInput.at(label, f'dataset.sheet: there is no sheet "{wanted}".{suggestion(wanted, names)}')
+    raise BadInput.at(
+        label, 'dataset.sheet: there is no sheet "{wanted}".{advice}', wanted, suggestion(wanted, names)
+    )
 
 
 def _in_any_sheet(file: SourceFile, book: Workbook, names: Collection[str], faults: Faults) -> Header:
@@ -70,7 +73,7 @@ def _in_any_sheet(file: SourceFile, book: Workbook, names: Collection[str], faul
             raise BadInput(fault for bad in unloaded for fault in bad.faults)
         for hidden in _headers(book, book.hidden, names)[0]:
             if not headers or _promise(hidden) > _promise(headers[0]):
-                message = (
+                message = msg(
                     "the cases seem to be on this hidden sheet. Name the sheet to read in dataset.sheet."
                 )
                 raise BadInput.at(hidden.sheet, message)
@@ -79,7 +82,9 @@ def _in_any_sheet(file: SourceFile, book: Workbook, names: Collection[str], faul
     best, *others = headers
     if rivals := [other for other in others if _promise(other) == _promise(best)]:
         listed = ", ".join(f'"{header.sheet.name}"' for header in [best, *rivals])
-        message = f"more than one sheet could be the dataset: {listed}. Name one in dataset.sheet."
+        message = msg(
+            "more than one sheet could be the dataset: {listed}. Name one in dataset.sheet.", listed
+        )
         raise BadInput.at(file.label, message)
     if unloaded or any(_could_be_meant(other, best) for other in others):
         faults.warn(best.sheet, "only this sheet is read. If another is meant, name it in dataset.sheet.")
@@ -150,7 +155,7 @@ class Table:
         for column, cell in enumerate(self.header.cells):
             if isinstance(cell, Unreadable):
                 self._faults.error(
-                    self.sheet.at_cell(self.header.number, column), f"this cell {cell.problem}"
+                    self.sheet.at_cell(self.header.number, column), "this cell {problem}", cell.problem
                 )
                 self._reported.add(column)
             elif name := tidy(cell_text(cell)):
@@ -180,7 +185,9 @@ class Table:
             self._faults.warn(self.sheet.at_row(row.number), "this row repeats the header, and is left out.")
             return False
         if row.number in self._wide and row.filled() == [self._wide[row.number].left]:
-            message = "this row is one cell across the table, such as a heading or a remark, and is left out."
+            message = msg(
+                "this row is one cell across the table, such as a heading or a remark, and is left out."
+            )
             self._faults.warn(self.sheet.at_row(row.number), message)
             return False
         if self.sheet.separator and not self._has_right_length(row):
@@ -209,18 +216,25 @@ class Table:
         if count > named and (count > self._most_values or row.filled()[-1] >= named):
             self._faults.error(
                 self.sheet.at_row(row.number),
-                f"the row has {count} values, but the header has {named}. "
-                f"Put double quotes around a value that holds {self.sheet.separator!r}.",
+                "the row has {count} values, but the header has {named}. "
+                "Put double quotes around a value that holds {separator}.",
+                count,
+                named,
+                repr(self.sheet.separator),
             )
             return False
         if count <= max(self.columns, default=0):
-            message = f"the row has only {count} of the header's {named} values. The rest are read as blank."
+            message = msg(
+                "the row has only {count} of the header's {named} values. The rest are read as blank.",
+                count,
+                named,
+            )
             self._faults.warn(self.sheet.at_row(row.number), message)
         return True
 
     def _require_whole_header(self, row: Row) -> None:
         if any(merge.top <= self.header.number < merge.bottom for merge in self.sheet.merges):
-            message = "a cell of the header is merged into this row, which holds a case. Unmerge it."
+            message = msg("a cell of the header is merged into this row, which holds a case. Unmerge it.")
             raise BadInput.at(self.sheet.at_row(row.number), message)
 
     def _report_nameless(self, row: Row, column: int) -> None:
@@ -228,17 +242,21 @@ class Table:
         where = self.sheet.at_cell(self.header.number, column)
         if (first := self._repeats.get(column)) is not None:
             twin = address(self.header.number, first)
-            message = f'the header "{self.columns[first]}" is also in {twin}. Rename or delete one column.'
+            message = msg(
+                'the header "{column}" is also in {twin}. Rename or delete one column.',
+                self.columns[first],
+                twin,
+            )
             is_needed = self._needed is None or loosely(self.columns[first]) in self._needed
             (self._faults.error if is_needed else self._faults.warn)(where, message)
             return
-        message = f"this header is blank, but {address(row.number, column)} under it is not."
+        message = msg("this header is blank, but {cell} under it is not.", address(row.number, column))
         # Remarks beside system.question, and the row index that pandas writes, are no part of a case.
         is_index = column < min(self.columns, default=0) and row.cells[column] in (0, 1, "0", "1")
         if is_index or self._needed is not None or QUESTION in map(known_name, self.columns.values()):
-            self._faults.warn(where, f"{message} The column is not read. To keep it, name it.")
+            self._faults.warn(where, "{problem} The column is not read. To keep it, name it.", message)
         else:
-            self._faults.error(where, f"{message} Name the column, or delete it.")
+            self._faults.error(where, "{problem} Name the column, or delete it.", message)
 
 
 def unmerged(rows: Iterable[Row], merges: Iterable[Merge], kinds: dict[int, str]) -> Iterator[Row]:
@@ -257,7 +275,9 @@ def unmerged(rows: Iterable[Row], merges: Iterable[Merge], kinds: dict[int, str]
 def _filled(row: Row, merges: dict[Merge, Cell], kinds: dict[int, str]) -> Row:
     cells = [*row.cells, *[""] * (max(kinds, default=0) + 1 - len(row.cells))]
     for merge, value in merges.items():
-        problem = f"is merged with {address(merge.top, merge.left)}, of another column. Unmerge them."
+        problem = msg(
+            "is merged with {cell}, of another column. Unmerge them.", address(merge.top, merge.left)
+        )
         for column, kind in kinds.items():
             if merge.left <= column <= merge.right:
                 cells[column] = value if kind == kinds.get(merge.left) else Unreadable("", problem)

@@ -15,6 +15,7 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from harness.core.errors import BadInput
+from harness.core.language import joined, msg
 from harness.core.limits import MAX_CASES, MAX_WORKBOOK_BYTES
 from harness.dataset.files import (
     CASE_TOO_LARGE,
@@ -64,15 +65,16 @@ class Scan:
 
     def require_loadable(self, label: str, name: str) -> None:
         if not _is_loadable(self.lowest[0], self.rightmost[1] + 1, self.values):
-            cells = " and ".join(dict.fromkeys([address(*self.lowest), address(*self.rightmost)]))
+            cells = joined(msg(" and "), dict.fromkeys([address(*self.lowest), address(*self.rightmost)]))
             raise BadInput.at(
                 f"{label}, {name}",
-                f"the sheet has values as far out as {cells}, which is past the limit of what can be "
-                "loaded. Delete the stray cells, or copy the table to a new workbook.",
+                "the sheet has values as far out as {cells}, which is past the limit of what can be loaded. "
+                "Delete the stray cells, or copy the table to a new workbook.",
+                cells,
             )
 
 
-_PASSWORD = "the workbook has a password. Save a copy without one."
+_PASSWORD = msg("the workbook has a password. Save a copy without one.")
 
 
 class Workbook:
@@ -104,7 +106,7 @@ class Workbook:
             if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
                 raise BadInput.at(label, WORKBOOK_TOO_LARGE)
             if any(_has_vast_text(archive, member) for member in archive.infolist()):
-                raise BadInput.at(label, f"in one cell, {CASE_TOO_LARGE}")
+                raise BadInput.at(label, "in one cell, {problem}", CASE_TOO_LARGE)
             if "META-INF/manifest.xml" in archive.namelist():
                 if b"encryption-data" in archive.read("META-INF/manifest.xml"):
                     raise BadInput.at(label, _PASSWORD)
@@ -196,7 +198,7 @@ def _damage_named(label: str) -> Iterator[None]:
         if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
             raise
         detail = str(error) or type(error).__name__
-        message = f"the file is damaged, or is not a workbook ({detail}). Save it again as .xlsx."
+        message = msg("the file is damaged, or is not a workbook ({cause}). Save it again as .xlsx.", detail)
         raise BadInput.at(label, message) from None
 
 

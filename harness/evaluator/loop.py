@@ -17,6 +17,7 @@ from harness.core.calls import (
     verdict_purpose,
 )
 from harness.core.case import Case
+from harness.core.language import msg
 from harness.core.result import Answer
 from harness.evaluator.messages import Messages
 from harness.models.chat import ChatRequest, Tool, ToolResult, UserMessage
@@ -32,7 +33,7 @@ from harness.verdicts.reading import read_verdict, salvage_verdict
 _JSON_TYPES = {bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
 _NEVER_SPOKE = Failure(
     code="REFUSED_REQUEST",
-    message="it said nothing to the agent. A dialogue needs a model and a server that call tools.",
+    message=msg("it said nothing to the agent. A dialogue needs a model and a server that call tools."),
 )
 
 

@@ -5,6 +5,7 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 from harness.core.errors import Faults, HarnessError
+from harness.core.language import msg
 from harness.core.text import normal_name, shown
 from harness.plan.load import PathLike
 from harness.plan.plan import Plan
@@ -33,7 +34,7 @@ def runs_and_summaries(plan: PathLike | None, faults: Faults) -> list[tuple[Stor
         try:
             found.append((run, summary_of(run)))
         except HarnessError as error:
-            faults.warn("", f"a run is left out. {error}")
+            faults.warn("", "a run is left out. {problem}", error)
     return found
 
 
@@ -62,11 +63,17 @@ def check_versions(plan: Plan, faults: Faults) -> None:
     agent, dataset = plan.agent_prompt, plan.settings.dataset
     made_for = dataset and dataset.for_prompt
     if made_for and agent and _bare(made_for) != _bare(agent.version or ""):
-        now = f"is version {agent.version}" if agent.version else "has no `version` in its front matter"
+        now = (
+            msg("is version {version}", agent.version)
+            if agent.version
+            else msg("has no `version` in its front matter")
+        )
         faults.warn(
             plan.front.where("dataset", "for_prompt"),
-            f"the dataset was made for version {made_for} of the agent's prompt, which {now}. "
+            "the dataset was made for version {made_for} of the agent's prompt, which {now}. "
             "See that its labels still hold, then update dataset.for_prompt.",
+            made_for,
+            now,
         )
     prompts = {"evaluator": (plan.prompt.file, plan.prompt.settings.version, plan.prompt.hash)}
     if agent:
@@ -86,8 +93,10 @@ def check_versions(plan: Plan, faults: Faults) -> None:
                 del versioned[role]
                 faults.warn(
                     shown(plan.path(file)),
-                    f"this prompt has changed since the run of {summary.started:%Y-%m-%d %H:%M}, "
-                    f"but is still version {version}. Give it a new `version`.",
+                    "this prompt has changed since the run of {started:%Y-%m-%d %H:%M}, "
+                    "but is still version {version}. Give it a new `version`.",
+                    summary.started,
+                    version,
                 )
 
 

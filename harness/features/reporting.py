@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from harness.core.errors import RunStopped
+from harness.core.language import msg
 from harness.core.text import shown
 from harness.plan.plan import Plan
 from harness.scoring.ground_truth import LabelReadings
@@ -82,6 +83,10 @@ def told_plainly(store: Store) -> Iterator[None]:
         yield
     except OSError as error:
         raise RunStopped(
-            f"the reports cannot be written: {error.strerror}. What was answered is kept. "
-            f"Put that right, then: harness resume {shown(store.folder)}"
+            msg(
+                "the reports cannot be written: {cause}. What was answered is kept. Put that right, then: "
+                "harness resume {folder}",
+                error.strerror,
+                shown(store.folder),
+            )
         ) from None

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 
+from harness.core.language import msg
 from harness.core.values import Field
 
 _SIGNS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt, "=": operator.eq}
@@ -47,7 +48,9 @@ class Bound(BaseModel, frozen=True):
         match = _BOUND.fullmatch(text)
         # Without a sign only 100% is plain: "5" could be a floor or a ceiling.
         if not match or not (match[1] or match.group(2, 3) == ("100", "%")):
-            raise ValueError(f'"{typed}" is no bound. Write a sign and a number, such as >= 90% or <= 5.')
+            raise ValueError(
+                msg('"{typed}" is no bound. Write a sign and a number, such as >= 90% or <= 5.', typed)
+            )
         sign, unit = match[1] or ">=", "%" if match[3] == "%" else ""
         return cls(sign=sign, limit=float(match[2]) / (100 if unit else 1), text=f"{sign} {match[2]}{unit}")
 

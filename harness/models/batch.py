@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 from harness.core.calls import CallError, Wait
 from harness.core.errors import RunStopped
+from harness.core.language import msg
 from harness.core.secrets import Secrets
 from harness.core.strict_json import as_text, parse_json
 from harness.core.text import shorten
@@ -140,16 +141,24 @@ class BatchClient:
             except CallError as failed:
                 error = failed
             if not error.may_pass or tries >= MOST_TRIES or (error.retry_after or 0) > LONGEST_RETRY_AFTER:
-                raise RunStopped(f"{self.endpoint.name}: {doing} failed: {error}")
+                raise RunStopped(msg("{name}: {cause} failed: {problem}", self.endpoint.name, doing, error))
             await self._wait(max(next(backoff), error.retry_after or 0))
 
     def _error(self, doing: str, refusal: Refusal) -> CallError:
         if refusal.status in (404, 405, 410, 501) and not refusal.says(r"\bmodel"):
-            raise NotFound(f"{self.endpoint.name}: {doing} failed: {self.endpoint.host} answered {refusal}.")
+            raise NotFound(
+                msg(
+                    "{name}: {cause} failed: {host} answered {said}.",
+                    self.endpoint.name,
+                    doing,
+                    self.endpoint.host,
+                    refusal,
+                )
+            )
         if stop := refusal.of_run(self.endpoint, ()):
             raise stop
         error = refusal.of_row()
-        said = f"{self.endpoint.host} answered {refusal}."
+        said = msg("{host} answered {said}.", self.endpoint.host, refusal)
         return CallError(error.failure.code, said, may_pass=error.may_pass, retry_after=error.retry_after)
 
     async def upload(self, name: str, file: IO[bytes]) -> str | None:
@@ -201,7 +210,7 @@ class BatchClient:
                     if result := self._result(line):
                         yield result
         if lines < remote.succeeded:
-            message = f"only {lines} of its {remote.succeeded} replies came."
+            message = msg("only {lines} of its {succeeded} replies came.", lines, remote.succeeded)
             raise CallError("CALL_FAILED", message, may_pass=True)
 
     def _result(self, line: str) -> BatchResult | None:
@@ -221,7 +230,9 @@ class BatchClient:
         try:
             return read(data)
         except MISSHAPEN:
-            message = f"this is no batch API's reply: {shorten(as_text(data), 200) or '(nothing)'}."
+            message = msg(
+                "this is no batch API's reply: {data}.", shorten(as_text(data), 200) or msg("(nothing)")
+            )
             raise CallError("CALL_FAILED", message, may_pass=True) from None
 
     @asynccontextmanager
@@ -236,9 +247,11 @@ class BatchClient:
                     raise self.endpoint.provider.refusal(response.status, said, headers_of(response))
                 yield response
         except TimeoutError:
-            raise CallError("TIMEOUT", "there was no complete reply within an hour.", may_pass=True) from None
+            raise CallError(
+                "TIMEOUT", msg("there was no complete reply within an hour."), may_pass=True
+            ) from None
         except TooLarge:
-            raise CallError("CALL_FAILED", "its reply is too large to be a batch API's.") from None
+            raise CallError("CALL_FAILED", msg("its reply is too large to be a batch API's.")) from None
 
 
 async def open_batch_client(

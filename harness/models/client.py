@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 from harness.core.calls import CallError
 from harness.core.errors import RunStopped
+from harness.core.language import msg
 from harness.core.limits import MAX_TEXT_BYTES
 from harness.core.secrets import expanded
 from harness.core.strict_json import parse_json
@@ -63,7 +64,12 @@ class Client:
         except Exception as error:
             if not is_from_socks(error):
                 raise
-            message = f"the SOCKS proxy made no connection to {self.endpoint.host} ({error}). {PROXY_ADVICE}"
+            message = msg(
+                "the SOCKS proxy made no connection to {host} ({problem}). {advice}",
+                self.endpoint.host,
+                error,
+                PROXY_ADVICE,
+            )
             raise CallError("UNREACHABLE", message, may_pass=True) from None
 
     def _explained(self, error: Exception) -> Exception:
@@ -72,18 +78,31 @@ class Client:
         host, role = self.endpoint.host, self.endpoint.role
         chain = list(causes(error))
         if is_untrusted(error):
-            cause = getattr(chain[-1], "verify_message", "it could not be verified")
+            cause = getattr(chain[-1], "verify_message", msg("it could not be verified"))
             return RunStopped(
-                f"{self.endpoint.name}: the certificate of {host} is not trusted: {cause}. "
-                f"If your company signs its own, set {role}.ca_file to its authority's PEM file."
+                msg(
+                    "{name}: the certificate of {host} is not trusted: {cause}. "
+                    "If your company signs its own, set {role}.ca_file to its authority's PEM file.",
+                    self.endpoint.name,
+                    host,
+                    cause,
+                    role,
+                )
             )
         if isinstance(error, ClientConnectorError | ConnectionTimeoutError | ClientHttpProxyError):
             detail = getattr(chain[-1], "strerror", None) or type(chain[-1]).__name__
-            message = (
-                f"no connection to {host} could be made ({detail}). Check {role}.base_url and the network."
+            message = msg(
+                "no connection to {host} could be made ({cause}). Check {role}.base_url and the network.",
+                host,
+                detail,
+                role,
             )
             return CallError("UNREACHABLE", message, may_pass=True)
-        message = f"the connection to {host} broke before the reply was whole ({type(chain[-1]).__name__})."
+        message = msg(
+            "the connection to {host} broke before the reply was whole ({kind}).",
+            host,
+            type(chain[-1]).__name__,
+        )
         return CallError("CALL_FAILED", message, may_pass=True)
 
 
@@ -150,8 +169,12 @@ def proxy_for(url: "URL") -> str | None:
         if given.host and given.scheme in ("http", "https"):
             return str(given)
     raise RunStopped(
-        f"{key}_proxy is no address of an http:// or a socks5:// proxy. "
-        f"Correct it, or add {url.host} to no_proxy."
+        msg(
+            "{key}_proxy is no address of an http:// or a socks5:// proxy. Correct it, "
+            "or add {host} to no_proxy.",
+            key,
+            url.host,
+        )
     )
 
 

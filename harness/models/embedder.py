@@ -11,6 +11,7 @@ import numpy as np
 
 from harness.core.calls import CallError, Reply, ScorerCall, Service, Usage, within
 from harness.core.errors import BadInput
+from harness.core.language import msg
 from harness.core.secrets import Secrets, expanded
 from harness.core.strict_json import as_text, to_json
 from harness.core.text import shorten, well_formed
@@ -95,7 +96,7 @@ async def _hosted(config: ModelConfig, stack: AsyncExitStack, secrets: Secrets) 
             try:
                 data = json_or_text(secrets.hide(await read_text(response)))
             except TooLarge:
-                raise CallError("CALL_FAILED", "the embedder's reply is too large.") from None
+                raise CallError("CALL_FAILED", msg("the embedder's reply is too large.")) from None
         if not is_success(response) or (isinstance(data, dict) and data.get("error")):
             refusal = endpoint.provider.refusal(response.status, data, secrets.hide_in(headers_of(response)))
             raise refusal.of_run(endpoint, params) or refusal.of_row()
@@ -107,7 +108,9 @@ async def _hosted(config: ModelConfig, stack: AsyncExitStack, secrets: Secrets) 
             return list(map(_of_length_one, vectors)), usage
         except MISSHAPEN:
             said = shorten(as_text(data), 200)
-            message = f"these are no embeddings: {said}. Check embedder.base_url and embedder.model."
+            message = msg(
+                "these are no embeddings: {said}. Check embedder.base_url and embedder.model.", said
+            )
             raise CallError("CALL_FAILED", message, may_pass=True) from None
 
     return embed
@@ -115,5 +118,5 @@ async def _hosted(config: ModelConfig, stack: AsyncExitStack, secrets: Secrets) 
 
 def _of_length_one(vector: Any) -> Any:
     if not (length := np.linalg.norm(vector.astype(float))) > 0:
-        raise ValueError("the vector has no direction")
+        raise ValueError(msg("the vector has no direction"))
     return vector / length

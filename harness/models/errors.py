@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from harness.core.calls import CallError
 from harness.core.errors import RunStopped
+from harness.core.language import joined, msg
 from harness.core.strict_json import as_value
 from harness.core.text import shorten
 from harness.core.values import dig
@@ -73,7 +74,7 @@ def is_from_socks(error: BaseException) -> bool:
     return library in ("aiohttp_socks", "python_socks", "socksio") or isinstance(error, IncompleteReadError)
 
 
-PROXY_ADVICE = "Check all_proxy and https_proxy, or add the host to no_proxy."
+PROXY_ADVICE = msg("Check all_proxy and https_proxy, or add the host to no_proxy.")
 
 # How servers word each refusal. Few give it a code, and no two the same one.
 FILTERED = (
@@ -179,14 +180,16 @@ class Refusal(Exception):
 
     def of_row(self) -> CallError:
         if self.is_overflow:
-            advice = "Shorten it, or use a model with a longer context."
-            return CallError("CONTEXT_OVERFLOW", f"this row is too long for the model: {self}. {advice}")
+            advice = msg("Shorten it, or use a model with a longer context.")
+            return CallError(
+                "CONTEXT_OVERFLOW", msg("this row is too long for the model: {said}. {advice}", self, advice)
+            )
         if self.status != 200 and not may_pass(self.status):
-            return CallError("REFUSED_REQUEST", f"the server refused the request: {self}.")
+            return CallError("REFUSED_REQUEST", msg("the server refused the request: {said}.", self))
         is_throttle = self.status == 429 or (self.status == 200 and self.says("rate_limit"))
         return CallError(
             "RATE_LIMITED" if is_throttle else "CALL_FAILED",
-            f"the server answered {self}.",
+            msg("the server answered {said}.", self),
             may_pass=True,
             retry_after=retry_after(self.headers),
         )
@@ -197,37 +200,57 @@ class Refusal(Exception):
             found := self._of_access(endpoint) or self._of_request(endpoint, options)
         ):
             return None
-        return RunStopped(f"{endpoint.name}: {found} The server said {self}.")
+        return RunStopped(msg("{name}: {problem} The server said {said}.", endpoint.name, found, self))
 
     def _of_access(self, endpoint: "Endpoint") -> str | None:
         role, host, is_lasting = endpoint.role, endpoint.host, self.status < 500 and self.status != 429
         is_throttle = self.status == 429 and (self.says(DASHSCOPE_THROTTLE) or "aliyuncs.com" in host)
         if self.status == 402 or (self.status < 500 and self.says(NO_MONEY) and not is_throttle):
-            return "the account's balance or spending limit is used up. Top it up, or raise the limit."
+            return msg("the account's balance or spending limit is used up. Top it up, or raise the limit.")
         if self.says(NO_MODEL if is_lasting else "model_not_found"):
-            return f"{host} has no such model, or this key may not use it. Check {role}.model."
+            return msg(
+                "{host} has no such model, or this key may not use it. Check {role}.model.", host, role
+            )
         if is_lasting and self.says(REGION):
-            return f"{host} does not serve this region. Use another {role}.base_url or model."
+            return msg("{host} does not serve this region. Use another {role}.base_url or model.", host, role)
         if self.status in (401, 403) or (is_lasting and self.says(BAD_KEY)):
             return self._of_key(endpoint)
         relay = endpoint.advice_for_a_relay
         if self.status in (404, 405, 410) or (relay and (self.status == 501 or self.says(NO_SUCH_WIRE))):
-            return f"{host} knows no such model or address. Check {role}.model and {role}.base_url.{relay}"
+            return msg(
+                "{host} knows no such model or address. Check {role}.model and {role}.base_url.{advice}",
+                host,
+                role,
+                relay,
+            )
         if 300 <= self.status < 400:
             target = shorten(self.headers.get("location", "").partition("?")[0], 200)
-            return f"{host} redirects to {target or 'another address'}. Correct {role}.base_url."
+            return msg(
+                "{host} redirects to {target}. Correct {role}.base_url.",
+                host,
+                target or msg("another address"),
+                role,
+            )
         return None
 
     def _of_key(self, endpoint: "Endpoint") -> str:
         role, host = endpoint.role, endpoint.host
         variable = endpoint.provider.key_variable(endpoint.connection)
         headers = [f"{role}.headers"] if endpoint.connection.headers else []
-        if not (given := " and ".join([f"the key in {variable}"] * bool(variable) + headers)):
-            given = f"whether it wants an API key, whose variable goes in {role}.api_key_env"
+        if not (
+            given := joined(msg(" and "), [msg("the key in {variable}", variable)] * bool(variable) + headers)
+        ):
+            given = msg("whether it wants an API key, whose variable goes in {role}.api_key_env", role)
         if self.status == 403 and not self.says(BAD_KEY):
-            return f"{host} forbids the call. Check that it serves this region, the balance, and {given}."
+            return msg(
+                "{host} forbids the call. Check that it serves this region, the balance, and {advice}.",
+                host,
+                given,
+            )
         return (
-            f"{host} refused the API key. Check {given}." if variable else f"{host} refused. Check {given}."
+            msg("{host} refused the API key. Check {advice}.", host, given)
+            if variable
+            else msg("{host} refused. Check {advice}.", host, given)
         )
 
     def _of_request(self, endpoint: "Endpoint", options: Collection[str]) -> str | None:
@@ -235,16 +258,20 @@ class Refusal(Exception):
         if not self.is_bad_request:
             return None
         if not connection.stream and self.says(STREAM_ONLY):
-            return f"this model only streams. Add `stream: true` under {role}."
+            return msg("this model only streams. Add `stream: true` under {role}.", role)
         for key in options:
             if self.says(rf"(?<![a-z0-9_]){re.escape(key)}(?![a-z0-9_])"):
                 if key in connection.params:
-                    return f"the parameter {key} was refused. Remove or change {role}.params.{key}."
-                return (
-                    f"the parameter {key} was refused. Set {role}.params.{key} to another value, or to null."
+                    return msg(
+                        "the parameter {key} was refused. Remove or change {role}.params.{key}.", key, role
+                    )
+                return msg(
+                    "the parameter {key} was refused. Set {role}.params.{key} to another value, or to null.",
+                    key,
+                    role,
                 )
         if connection.stream and self.says(r"\bstream"):
-            return f"streaming was refused. Remove {role}.stream."
+            return msg("streaming was refused. Remove {role}.stream.", role)
         return None
 
 

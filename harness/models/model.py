@@ -11,6 +11,7 @@ from typing import Any
 
 from harness.core.calls import Adaptation, CallError, Pace, Reply, Service, Usage, within
 from harness.core.errors import BadInput, Faults, RunStopped
+from harness.core.language import msg
 from harness.core.limits import is_too_large
 from harness.core.secrets import (
     HIDDEN,
@@ -117,7 +118,9 @@ class Model:
         except Refusal as refusal:
             if refusal.is_of_logprobs and "logprobs" not in to_json(self._options):
                 self._gives_logprobs = False
-                raise CallError("REFUSED_REQUEST", f"the server said {refusal}.", may_pass=True) from None
+                raise CallError(
+                    "REFUSED_REQUEST", msg("the server said {said}.", refusal), may_pass=True
+                ) from None
             if error := self._error(refusal, has_tools=False, has_weaker_form=len(forms) > 1):
                 raise error from None
             return forms[1]
@@ -159,7 +162,7 @@ class Model:
         if has_weaker_form and refusal.is_of_format and not refusal.is_overflow:
             return None
         if has_tools and refusal.is_of_tools and not refusal.is_overflow:
-            self._no_tools = f"the server takes no tools: {refusal}."
+            self._no_tools = msg("the server takes no tools: {said}.", refusal)
             return CallError("NO_TOOLS", self._no_tools)
         if stop := refusal.of_run(self._endpoint, self._options):
             return stop
@@ -207,10 +210,15 @@ class Model:
 
     def _unreadable(self, data: Any, is_stream: bool) -> str:
         if is_stream and data is None:
-            return "the event stream was cut short, or is no model's reply."
+            return msg("the event stream was cut short, or is no model's reply.")
         role, said = self._endpoint.role, shorten(as_text(data), 200) or "(nothing)"
         relay = self._endpoint.advice_for_a_relay
-        return f"this is no model's reply: {said}. Check {role}.base_url and {role}.model.{relay}"
+        return msg(
+            "this is no model's reply: {said}. Check {role}.base_url and {role}.model.{advice}",
+            said,
+            role,
+            relay,
+        )
 
     def _signs_of_cutting(self, request: ChatRequest, usage: Usage | None) -> tuple[Adaptation, ...]:
         """Where a server drops what its context cannot hold, only its count of tokens shows it."""
@@ -307,4 +315,10 @@ def check_connection(config: ModelConfig, faults: Faults, *, for_run: bool) -> N
         (lacking if problem in needed else faults.warn)(config.where("params"), problem)
     for key, place in _SET_ELSEWHERE.items():
         if key in config.settings.params:
-            faults.error(config.where("params", key), f"{role}.params cannot set {key}. Use {role}.{place}.")
+            faults.error(
+                config.where("params", key),
+                "{role}.params cannot set {key}. Use {role}.{place}.",
+                role,
+                key,
+                place,
+            )

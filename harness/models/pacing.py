@@ -10,6 +10,7 @@ from functools import partial
 
 from harness.core.calls import CallError, Failure, Pace, Reply, Request, Service, Wait
 from harness.core.errors import RunStopped
+from harness.core.language import msg
 from harness.models.chat import ChatRequest, UserMessage
 
 DEFAULT_RETRIES = 8
@@ -74,8 +75,13 @@ async def _send(service: Service, request: Request) -> Reply:
         if error.may_pass and error.retry_after:
             if error.retry_after > LONGEST_RETRY_AFTER:
                 raise RunStopped(
-                    f"{service.name} asks for a wait of {error.retry_after / 60:.0f} minutes. "
-                    f"Resume the run after that. The cause: {error}"
+                    msg(
+                        "{name} asks for a wait of {minutes:.0f} minutes. Resume the run after that. "
+                        "The cause: {problem}",
+                        service.name,
+                        error.retry_after / 60,
+                        error,
+                    )
                 ) from None
             service.pace.wait_until = max(service.pace.wait_until, time.monotonic() + error.retry_after)
         raise
@@ -99,7 +105,14 @@ def _check_reach(error: CallError, service: Service, tries: int) -> None:
     pace = service.pace
     pace.failures_in_a_row = pace.failures_in_a_row + 1 if error.failure.code == "UNREACHABLE" else 0
     if pace.failures_in_a_row >= MOST_UNREACHABLE and tries > min(service.retries, _RETRIES_BEFORE_STOPPING):
-        raise RunStopped(f"{service.name} was not reached in {pace.failures_in_a_row} tries running: {error}")
+        raise RunStopped(
+            msg(
+                "{name} was not reached in {n} tries running: {problem}",
+                service.name,
+                pace.failures_in_a_row,
+                error,
+            )
+        )
 
 
 def _check_throttling(error: CallError, service: Service) -> None:
@@ -108,15 +121,20 @@ def _check_throttling(error: CallError, service: Service) -> None:
         pace.throttled_since = now
     elif now - pace.throttled_since >= LONGEST_THROTTLED:
         raise RunStopped(
-            f"{service.name} has let no call through for {LONGEST_THROTTLED / 60:.0f} minutes. "
-            f"Resume the run once its limit allows. The cause: {error}"
+            msg(
+                "{name} has let no call through for {minutes:.0f} minutes. "
+                "Resume the run once its limit allows. The cause: {problem}",
+                service.name,
+                LONGEST_THROTTLED / 60,
+                error,
+            )
         )
 
 
 def _given_up(failure: Failure, tries: int) -> Failure:
     if tries == 1:
         return failure
-    return Failure(code=failure.code, message=f"{failure.message} (tried {tries} times)")
+    return Failure(code=failure.code, message=msg("{problem} (tried {tries} times)", failure.message, tries))
 
 
 # Calls reach a server less evenly than they leave, so the whole of a limit would now and then exceed it.

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import AfterValidator, Field
 
+from harness.core.language import msg
 from harness.core.secrets import VARIABLE, Credential, credentials, is_like_a_key, is_secret_name
 from harness.core.settings import Amount, Count, KeyGroup, Url, short_for
 from harness.core.text import normal_name
@@ -21,7 +22,7 @@ def _model_id(value: str) -> str:
     provider, _, name = value.partition("/")
     if provider.lower() not in providers() or not name.strip():
         forms = ", ".join(f"{known}/ID" for known in providers())
-        raise ValueError(f'"{value}" must be {forms} or a name in models.yaml')
+        raise ValueError(msg('"{value}" must be {forms} or a name in models.yaml', value, forms))
     return f"{provider.lower()}/{name.strip()}"
 
 
@@ -29,7 +30,7 @@ def _variable_name(value: str) -> str:
     name = value.removeprefix("${").removesuffix("}").removeprefix("$")
     if not re.fullmatch(r"[A-Za-z_]\w*", name):
         raise ValueError(
-            "must be the name of an environment variable, such as MY_API_KEY, not the key itself"
+            msg("must be the name of an environment variable, such as MY_API_KEY, not the key itself")
         )
     return name
 
@@ -37,9 +38,9 @@ def _variable_name(value: str) -> str:
 def _headers(headers: dict[str, str]) -> dict[str, str]:
     for name, value in headers.items():
         if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII) or name.lower() in _SET_BY_THE_CLIENT:
-            raise ValueError(f'cannot set "{name}"')
+            raise ValueError(msg('cannot set "{name}"', name))
         if not (value.isascii() and value.isprintable()):
-            raise ValueError(f"must give {name} in ASCII, on one line")
+            raise ValueError(msg("must give {name} in ASCII, on one line", name))
     return headers
 
 

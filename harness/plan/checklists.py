@@ -7,6 +7,7 @@ from pydantic import BaseModel, InstanceOf
 
 from harness.checks.syntax import Check, parse_check
 from harness.core.errors import Faults
+from harness.core.language import msg, sentence
 from harness.core.text import fold
 from harness.plan.markdown import Line, Place, Section, own_lines, plain
 from harness.plan.weights import Weights
@@ -72,13 +73,15 @@ def read_checklists(
     for section, name, lines in _headed(sections):
         try:
             if not name.replace("-", "_").isidentifier():
-                raise ValueError("its name is not one word")
+                raise ValueError(msg("its name is not one word"))
             if fold(name) in map(fold, taken):
-                raise ValueError(f'the name "{name}" is already taken')
+                raise ValueError(msg('the name "{name}" is already taken', name))
             checklists.append(_checklist(name, place(section.number), lines, names, whens, weights))
             taken = [*taken, name]
         except ValueError as error:
-            faults.warn(place(section.number), f"this checklist is only prose: {str(error).rstrip('.')}.")
+            faults.warn(
+                place(section.number), "this checklist is only prose: {problem}", sentence(str(error))
+            )
     return checklists
 
 
@@ -104,7 +107,7 @@ def _checklist(
     }
     keys = dict(single := [(key, value) for key, value in keyed.values() if key != "given"])
     if len(keys) < len(single):
-        raise ValueError("it has two lines of Items, Pass, Ask or Reply")
+        raise ValueError(msg("it has two lines of Items, Pass, Ask or Reply"))
     check = parse_check(keys["items"], names) if keys.get("items") else None
     given = _given([value for key, value in keyed.values() if key == "given"], names)
     rest = [line for line in lines if line not in keyed and line.number not in (when_line, weight_line)]
@@ -112,19 +115,19 @@ def _checklist(
     question = "\n".join(line.text.strip() for line in rest if line not in bullets)
     if not (check or bullets):
         raise ValueError(
-            "it has no items. List them as bullets, or add a line such as Items: `sentences(text)`"
+            msg("it has no items. List them as bullets, or add a line such as Items: `sentences(text)`")
         )
     if not keyed and not re.search("[?？]", question):
-        raise ValueError("it asks no question. Put one above the items, or add a line such as Pass: 80%")
+        raise ValueError(msg("it asks no question. Put one above the items, or add a line such as Pass: 80%"))
     if any(each and each.reads("verdict") for each in (check, *given.values())):
-        raise ValueError("its Items or Given read the verdict, which comes only after them")
+        raise ValueError(msg("its Items or Given read the verdict, which comes only after them"))
     reply = keys.get("reply", "")
     if (asks_each := _ASKS_EACH.get(fold(keys.get("ask", "each" if given or reply else "together")))) is None:
-        raise ValueError("Ask must be `each` or `together`")
+        raise ValueError(msg("Ask must be `each` or `together`"))
     if (given or reply) and not asks_each:
-        raise ValueError("Given and Reply are for items that are asked alone. Write Ask: each")
+        raise ValueError(msg("Given and Reply are for items that are asked alone. Write Ask: each"))
     if reply and (not reply.isidentifier() or reply == "reason"):
-        raise ValueError("Reply must be one word that means yes, such as `supported`")
+        raise ValueError(msg("Reply must be one word that means yes, such as `supported`"))
     return Checklist(
         name=name,
         where=where,
@@ -152,7 +155,7 @@ def _given(values: Sequence[str], names: Collection[str]) -> dict[str, Check]:
         tag = named[1] if named else "answer" if last == "text" else re.sub(r"\W", "_", last)
         if tag in given or tag == "item":
             raise ValueError(
-                f'the name "{tag}" is taken. Give another, as in Given: source = `input.context`'
+                msg('the name "{tag}" is taken. Give another, as in Given: source = `input.context`', tag)
             )
         given[tag] = check
     return given
@@ -168,5 +171,5 @@ def _share(typed: str) -> float:
         or not (match[2] or "." in match[1])
         or (share := float(match[1]) / (100 if match[2] else 1)) > 1
     ):
-        raise ValueError("Pass must be a share of the items, such as 80%")
+        raise ValueError(msg("Pass must be a share of the items, such as 80%"))
     return share

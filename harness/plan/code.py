@@ -16,10 +16,10 @@ def read_code(name: str, path: Path, named_at: str) -> Code:
         symbols = symtable(text, str(path), "exec").get_symbols()
     except OSError as error:
         raise BadInput.at(
-            named_at, f"{shown(path)} cannot be read: {error.strerror}. Check the path."
+            named_at, "{path} cannot be read: {cause}. Check the path.", shown(path), error.strerror
         ) from None
     except (SyntaxError, ValueError) as error:
         where, why = f"{shown(path)}:{getattr(error, 'lineno', None) or 1}", getattr(error, "msg", error)
-        raise BadInput.at(where, f"this is not Python: {why}.") from None
+        raise BadInput.at(where, "this is not Python: {problem}.", why) from None
     defined = [s.get_name() for s in symbols if any(isinstance(n, Function) for n in s.get_namespaces())]
     return Code(file=name, hash=digest(text), names=tuple(n for n in defined if not n.startswith("_")))

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from harness.core.errors import BadInput, Faults, suggestion
+from harness.core.language import msg
 from harness.core.text import normal_name, shown
 from harness.core.values import Keys, dig
 
@@ -25,11 +26,11 @@ def read_text(path: Path, named_at: str = "") -> str:
         ) from None
     except UnicodeEncodeError:
         raise BadInput.at(
-            named_at, f"this machine's locale cannot spell {shown(path)}. Set PYTHONUTF8=1."
+            named_at, "this machine's locale cannot spell {path}. Set PYTHONUTF8=1.", shown(path)
         ) from None
     except OSError as error:
         raise BadInput.at(
-            named_at, f"{shown(path)} cannot be read: {error.strerror}. Check the path."
+            named_at, "{path} cannot be read: {cause}. Check the path.", shown(path), error.strerror
         ) from None
 
 
@@ -144,9 +145,9 @@ def read_keys(text: str, file: str, first_line: int) -> FrontMatter:
         line = first_line + (mark.line if (mark := getattr(error, "problem_mark", None)) else 0)
         raise BadInput.at(
             f"{file}:{line}",
-            f"the front matter is not YAML: {getattr(error, 'problem', 'it holds a control character')}. "
-            "Indent with spaces, put a space after each colon, and put single quotes around a value "
-            "that holds a colon or starts with {{.",
+            "the front matter is not YAML: {cause}. Indent with spaces, put a space after each colon, "
+            "and put single quotes around a value that holds a colon or starts with {{.",
+            getattr(error, "problem", msg("it holds a control character")),
         ) from None
     if not isinstance(values, dict):
         raise BadInput.at(f"{file}:{first_line}", "the front matter must be lines of `key: value`.")
@@ -161,7 +162,9 @@ def _places(node: yaml.Node | None, parent: Keys, file: str, first_line: int) ->
             raise BadInput.at(where, "a value that starts with {{ needs quotes around it: '{{ title }}'.")
         keys = (*parent, key.value)
         if keys in places:
-            raise BadInput.at(where, f"{'.'.join(keys)} is already set at {places[keys]}. Keep one.")
+            raise BadInput.at(
+                where, "{key} is already set at {place}. Keep one.", ".".join(keys), places[keys]
+            )
         if keys in (("version",), ("dataset", "for_prompt")) and isinstance(value, yaml.ScalarNode):
             value.tag = "tag:yaml.org,2002:str"
         places |= {keys: where} | _places(value, keys, file, first_line)
@@ -201,10 +204,10 @@ def _explained(error: ErrorDetails, keys: Keys, model: type[BaseModel]) -> str:
         for key in keys[:-1]:
             if field := model.model_fields.get(key):  # or else it is a name, as of a panel's member
                 model = _model_in(field.annotation) or model
-        return f'there is no key "{name}".{suggestion(keys[-1], model.model_fields)}'
+        return msg('there is no key "{name}".{advice}', name, suggestion(keys[-1], model.model_fields))
     if error["type"] == "missing":
-        return f"{name} is missing. Add it."
+        return msg("{name} is missing. Add it.", name)
     if error["type"] in ("model_type", "dict_type"):
-        return f"{name} must hold keys of its own, indented on the lines below it."
+        return msg("{name} must hold keys of its own, indented on the lines below it.", name)
     problem = error["msg"].removeprefix("Value error, ").replace("Input should be", "must be")
-    return f"{name} {problem}."
+    return msg("{name} {problem}.", name, problem)

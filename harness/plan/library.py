@@ -12,6 +12,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 import harness
 from harness.checks.syntax import parse_check
 from harness.core.errors import BadInput, Fault, Faults, suggestion
+from harness.core.language import msg
 from harness.core.strict_json import as_text
 from harness.core.text import shown
 from harness.plan.body import Body, Part, PlanFacts, checks_of, is_judged, read_body
@@ -70,15 +71,23 @@ class Library:
 
     def _used(self, name: str, settings: Any) -> Body:
         if not isinstance(settings, dict):
-            raise self._fault(f"use.{name} must hold settings, as in {{source: input.context}}.", name)
+            raise self._fault(
+                msg("use.{name} must hold settings, as in {source: input.context}.", name), name
+            )
         given = {str(key): _typed(value) for key, value in settings.items() if value is not None}
         file = self._file(name, given.pop("language", self._plan.language))
         for key in given if file.defaults else ():
             if key not in (known := (*file.defaults, *_OF_ANY_PART)):
-                raise self._fault(f'{name} has no setting "{key}".{suggestion(key, known)}', name, key)
+                raise self._fault(
+                    msg('{name} has no setting "{key}".{advice}', name, key, suggestion(key, known)),
+                    name,
+                    key,
+                )
         body = self._with_settings(file, given)
         if not any(part.name == name for part in body.parts):
-            problem = f'this file has no rule, rubric or checklist called "{name}". Give one that name.'
+            problem = msg(
+                'this file has no rule, rubric or checklist called "{name}". Give one that name.', name
+            )
             raise BadInput.at(file.front.line(1), problem)
         parts = tuple(self._placed(part, name, given) for part in body.parts)
         places = {
@@ -97,14 +106,17 @@ class Library:
     def _file(self, name: str, language: str) -> PartFile:
         """A stored run holds the text, so neither an upgrade nor a workspace's file changes it."""
         if language not in _LANGUAGES:
-            raise self._fault(f"use.{name}.language must be en or zh.", name, "language")
+            raise self._fault(msg("use.{name}.language must be en or zh.", name), name, "language")
         key = label = f"use:{name}"
         if key not in self._files.texts:
             files = (f"{name}.{language}.md", f"{name}.md") if name.replace("-", "_").isidentifier() else ()
             paths = (folder / file for folder in self._folders for file in files)
             if not (path := next(filter(Path.is_file, paths), None)):
                 known = {p.name.partition(".")[0] for folder in self._folders for p in folder.glob("*.md")}
-                raise self._fault(f'the library has no part "{name}".{suggestion(name, sorted(known))}', name)
+                raise self._fault(
+                    msg('the library has no part "{name}".{advice}', name, suggestion(name, sorted(known))),
+                    name,
+                )
             self._files.texts[key], label = read_text(path), shown(path)
         return PartFile(name, *split_front_matter(self._files.texts[key], label))
 
@@ -134,10 +146,12 @@ class Library:
         try:
             text = environment.from_string(file.template).render({**self._plan.names, **values})
         except jinja2.UndefinedError as error:
-            raise self._fault(f"{file.name} needs a setting: {error}. Give it here.", file.name) from None
+            raise self._fault(
+                msg("{name} needs a setting: {problem}. Give it here.", file.name, error), file.name
+            ) from None
         except (jinja2.TemplateError, TypeError, ArithmeticError) as error:
             where = file.front.line(getattr(error, "lineno", 1))
-            raise BadInput.at(where, f"the template is broken: {error}") from None
+            raise BadInput.at(where, "the template is broken: {problem}", error) from None
         faults = Faults()
         body = read_body(
             text, read_sections(text), file.front.line, self._names, (), self._plan.edition, faults
@@ -160,10 +174,14 @@ class Library:
             except ValueError as error:
                 raise self._fault(str(error), name, "when") from None
             if check.reads("verdict"):
-                raise self._fault("`when` cannot read the verdict, which comes only after it.", name, "when")
+                raise self._fault(
+                    msg("`when` cannot read the verdict, which comes only after it."), name, "when"
+                )
         if "weight" in given:
             if (weight := parse_weight(given["weight"])) is None:
-                raise self._fault(f"use.{name}.weight must be a number of 0 or more.", name, "weight")
+                raise self._fault(
+                    msg("use.{name}.weight must be a number of 0 or more.", name), name, "weight"
+                )
             changes["weight"] = weight * part.weight
         return part.model_copy(update=changes)
 

@@ -11,6 +11,7 @@ from harness.agents.templates import RowTemplate
 from harness.agents.tools import plan_tools
 from harness.checks.syntax import AGENT_PROMPT, EACH, Check, parse_check
 from harness.core.errors import BadInput, Faults
+from harness.core.language import joined, msg, speak
 from harness.core.text import fold
 from harness.core.values import Field, dig, distinct
 from harness.metrics.metric import Metric
@@ -57,17 +58,19 @@ def _check_agent(plan: Plan, faults: Faults) -> None:
     agent, where = plan.settings.agent, plan.front.where
     kinds = [kind for kind in KINDS if _is_given(plan, "agent", kind)]
     if len(kinds) > 1 or not (kinds or _is_given(plan, "evaluator", "recorded")):
-        has = f"has {' and '.join(kinds)}" if kinds else "is not named"
-        faults.error(where("agent"), f"the agent {has}. Give exactly one of {', '.join(KINDS)}.")
+        has = msg("has {kinds}", joined(msg(" and "), kinds)) if kinds else msg("is not named")
+        faults.error(where("agent"), "the agent {has}. Give exactly one of {kinds}.", has, ", ".join(KINDS))
     for metric in plan.metrics if not kinds and _is_given(plan, "evaluator", "recorded") else ():
         if metric.field and metric.field.root == "output":
-            advice = f"Add `agent`, or write verdict.{metric.field.name()}."
-            faults.error(metric.where, f"the plan has no answers to read. {advice}")
+            advice = msg("Add `agent`, or write verdict.{name}.", metric.field.name())
+            faults.error(metric.where, "the plan has no answers to read. {advice}", advice)
     for other in [kind for kind in KINDS if kinds and kind not in kinds]:
         for key in filter(partial(getattr, agent), KINDS[other].own_keys):
             home = next((kind for kind in kinds if hasattr(getattr(agent, kind), key)), None)
-            advice = f"Put it under agent.{home}." if home else "Remove it."
-            faults.error(where("agent", key), f"agent.{key} is only for a `{other}` agent. {advice}")
+            advice = msg("Put it under agent.{home}.", home) if home else msg("Remove it.")
+            faults.error(
+                where("agent", key), "agent.{key} is only for a `{other}` agent. {advice}", key, other, advice
+            )
     if plan.settings.output.format == "text" and plan.required:
         faults.error(where("output", "required"), "a text answer has no fields. Remove output.required.")
 
@@ -91,8 +94,12 @@ def _check_steps(plan: Plan, faults: Faults) -> None:
         faults.error(where("agent", "trace"), "a `model` agent's calls are seen without `trace`. Remove it.")
     for rule in plan.prompt.rules if agent.kinds and not (agent.tools or agent.trace) else ():
         if rule.check and (rule.check.reads("calls") or rule.check.reads("tools")):
-            advice = "Give it `tools`." if agent.model else "Have it report them, and set agent.trace."
-            faults.warn(rule.where, f"this Check reads tool calls, and the agent will show none. {advice}")
+            advice = (
+                msg("Give it `tools`.") if agent.model else msg("Have it report them, and set agent.trace.")
+            )
+            faults.warn(
+                rule.where, "this Check reads tool calls, and the agent will show none. {advice}", advice
+            )
     if prompt.arguments and prompt.max_calls > 1 and plan.calls_agent and not plan.leads_dialogue:
         faults.warn(
             where("evaluator", "prompt"),
@@ -136,9 +143,12 @@ def _check_judges(plan: Plan, faults: Faults) -> None:
         faults.error(where("recorded"), "recorded verdicts have no panel and no samples. Remove those keys.")
     for judge in {judge.member: judge for judge in plan.judges}.values() if evaluator.samples > 1 else ():
         if plan.connection(judge.role).params.get("temperature", 0 if judge.is_embedded else None) == 0:
-            advice = "Set its params.temperature, or use `scores: expected`."
+            advice = msg("Set its params.temperature, or use `scores: expected`.")
             faults.warn(
-                where("samples"), f"at temperature 0, {judge.member} gives one verdict each time. {advice}"
+                where("samples"),
+                "at temperature 0, {member} gives one verdict each time. {advice}",
+                judge.member,
+                advice,
             )
     if "agent_prompt" in sees and not _is_given(plan, "agent", "prompt"):
         faults.error(where("prompt"), "`sees` lists agent_prompt, and the plan has no agent.prompt.")
@@ -197,7 +207,7 @@ def load_plan(source: PlanSource, faults: Faults) -> Plan:
     settings = front.validated(Settings, faults)
     files = Files(source.path.parent, source.files)
     sections = read_sections(source.body)
-    language = settings.language or _language(sections)
+    speak(language := settings.language or _language(sections))
     title = next((s.title for s in sections[1:2] if s.level == 1), source.path.stem)
     goal = "\n".join(line.text for s in sections if s.is_called(*_GOAL_HEADINGS) for line in s.lines).strip()
     error_rows = _ERRORS.rows(sections, front.line, faults)
@@ -315,7 +325,7 @@ def _required(front: FrontMatter, settings: Settings, faults: Faults) -> tuple[F
     try:
         return tuple(Field.parse(path, "output", ()) for path in settings.output.required)
     except ValueError as error:
-        faults.error(front.where("output", "required"), f"{error}.")
+        faults.error(front.where("output", "required"), "{problem}.", error)
         return ()
 
 

@@ -9,6 +9,7 @@ from itertools import takewhile
 from markdown_it import MarkdownIt
 
 from harness.core.errors import Faults, suggestion
+from harness.core.language import msg
 from harness.core.text import fold
 
 _HEADING = re.compile(r" {0,3}([#＃]{1,6})(?![#＃])\s*(.*?)(?:\s+#+)?\s*")
@@ -146,7 +147,7 @@ class TableFormat:
             names = self._names(header, place(header_number), faults)
             for number, cells in body if names else ():
                 if any(cells[len(names) :]):
-                    message = (
+                    message = msg(
                         "this row has more cells than the header. Put a | that is text inside backticks."
                     )
                     faults.error(place(number), message)
@@ -158,7 +159,9 @@ class TableFormat:
     def _check_strays(self, lines: Sequence[Line], place: Place, faults: Faults) -> None:
         for (number, header), *_ in tables(lines) if self.telltale else ():
             if all(set(map(squeezed, header)) & set(self.columns[name]) for name in self.telltale):
-                faults.error(place(number), f"this table is not read here. Put it under `## {self.title}`.")
+                faults.error(
+                    place(number), "this table is not read here. Put it under `## {title}`.", self.title
+                )
 
     def _names(self, header: list[str], where: str, faults: Faults) -> list[str]:
         known = {heading: name for name, headings in self.columns.items() for heading in headings}
@@ -169,13 +172,23 @@ class TableFormat:
             hint = "" if name else suggestion(cell, (h for h in known if known[h] not in names))
             if hint.startswith(" Did you mean"):
                 is_late = known[hint.split('"')[1]] in self.late
-                (faults.warn if is_late else faults.error)(where, f'there is no column "{cell}".{hint}')
+                (faults.warn if is_late else faults.error)(
+                    where, msg('there is no column "{cell}".{advice}', cell, hint)
+                )
             elif cell and not name and self.warns_of_notes:
                 faults.warn(
-                    where, f'the column "{cell}" does not count in scoring. Those that do are {columns}.'
+                    where,
+                    'the column "{cell}" does not count in scoring. Those that do are {columns}.',
+                    cell,
+                    columns,
                 )
         if absent := [name for name in self.needed if name not in names]:
-            faults.error(where, f"this table has no {absent[0].title()} column. Its columns are {columns}.")
+            faults.error(
+                where,
+                "this table has no {absent} column. Its columns are {columns}.",
+                absent[0].title(),
+                columns,
+            )
             return []
         return names
 

@@ -34,12 +34,17 @@ def variants(source: PlanSource) -> list[PlanSource]:
     for key, values in lists.items():
         where = front.where(MATRIX, *split_path(key))
         if key.partition(".")[0] in _SHARED:
-            raise BadInput.at(where, f"all variants share {key}. Set it outside the matrix.")
+            raise BadInput.at(where, "all variants share {key}. Set it outside the matrix.", key)
         if not (isinstance(values, list | tuple) and values):
-            raise BadInput.at(where, f"the matrix must list the values of {key}, as in `{key}: [one, two]`.")
+            raise BadInput.at(
+                where, "the matrix must list the values of {key}, as in `{key}: [one, two]`.", key
+            )
     if (count := math.prod(map(len, lists.values()))) > MOST_VARIANTS:
         raise BadInput.at(
-            front.where(MATRIX), f"this makes {count} variants, and {MOST_VARIANTS} is the most. List fewer."
+            front.where(MATRIX),
+            "this makes {count} variants, and {most_variants} is the most. List fewer.",
+            count,
+            MOST_VARIANTS,
         )
     return [source.variant(dict(zip(lists, values, strict=True))) for values in product(*lists.values())]
 
@@ -64,10 +69,12 @@ def ranking_metric(plan: Plan, name: str | None = None) -> Metric:
     spellings |= {fold(each.text): each for each in known} | {fold(m.name): m for m in plan.metrics}
     if not (metric := spellings.get(fold(name))):
         advice = suggestion(name, (each.name for each in known))
-        raise BadInput.at(where, f'there is no metric "{name}" to rank by.{advice}')
+        raise BadInput.at(where, 'there is no metric "{name}" to rank by.{advice}', name, advice)
     if metric.is_higher_better is None:
         raise BadInput.at(
-            where, f'nothing says whether more of "{metric.name}" is better. Give it a target, such as <= 50.'
+            where,
+            'nothing says whether more of "{name}" is better. Give it a target, such as <= 50.',
+            metric.name,
         )
     return metric
 
@@ -77,8 +84,9 @@ def check_experiment(plan: Plan, faults: Faults) -> None:
         if getattr(plan.settings, key):
             faults.error(
                 plan.front.where(key),
-                f"a matrix cannot use `{key}`, as its variants go through the cases in step in one process. "
+                "a matrix cannot use `{key}`, as its variants go through the cases in step in one process. "
                 "Run each variant with --set, then: harness compare A B C",
+                key,
             )
     try:
         ranking_metric(plan)

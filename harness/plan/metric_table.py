@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from harness.core.errors import Faults, suggestion
+from harness.core.language import msg
 from harness.core.text import fold
 from harness.core.values import Field, Keys, as_number
 from harness.metrics.measures import measures
@@ -45,7 +46,10 @@ def read_metrics(sections: Sequence[Section], place: Place, faults: Faults) -> l
         if metric := _metric(row, place(row.number), faults):
             if twin := metrics.get(fold(metric.name)):
                 faults.error(
-                    metric.where, f'a metric "{metric.name}" is already at {twin.where}. Rename one.'
+                    metric.where,
+                    'a metric "{name}" is already at {where}. Rename one.',
+                    metric.name,
+                    twin.where,
                 )
             metrics[fold(metric.name)] = metric
     return list(metrics.values())
@@ -63,7 +67,7 @@ def _metric(row: Row, where: str, faults: Faults) -> Metric | None:
         faults.error(where, str(error))
         return None
     if target and parsed["signature"].is_rate and not 0 <= target.limit <= 1:
-        faults.error(where, f"a rate lies between 0 and 100%. Did you mean {target.text.rstrip('%')}%?")
+        faults.error(where, "a rate lies between 0 and 100%. Did you mean {text}%?", target.text.rstrip("%"))
     return Metric(name=plain(row.cells["metric"]) or text, where=where, target=target, **parsed)
 
 
@@ -122,14 +126,21 @@ def _with_subject(metric: Metric, prompt: EvaluatorPrompt, settings: Settings) -
         is_quantity = metric.subject in ROW_QUANTITIES and not (signature.is_rate or signature.needs_rubric)
         if is_quantity and metric.subject in fields:
             raise ValueError(
-                f'"{metric.subject}" is both the row\'s own and a field of the verdict. '
-                f"Write verdict.{metric.subject}, or rename that field."
+                msg(
+                    '"{subject}" is both the row\'s own and a field of the verdict. '
+                    "Write verdict.{subject}, or rename that field.",
+                    metric.subject,
+                )
             )
         if not is_quantity:
             field = Field.parse(metric.subject, "verdict", ("verdict",))
             if not is_open and not _is_in_verdict(field.keys, prompt):
                 hint = suggestion(metric.subject, [*graded, *fields, *ROW_QUANTITIES])
-                raise ValueError(f'there is no rule, rubric or verdict field "{metric.subject}".{hint}')
+                raise ValueError(
+                    msg(
+                        'there is no rule, rubric or verdict field "{subject}".{advice}', metric.subject, hint
+                    )
+                )
             return metric.model_copy(update={"subject": None, "field": field})
         metric = metric.model_copy(update={"quantity": metric.subject})
     if metric.subject is not None:
@@ -144,24 +155,31 @@ def _check_subject(metric: Metric, prompt: EvaluatorPrompt) -> None:
     for checklist in (each for each in prompt.checklists if each.name == metric.subject):
         if metric.signature.is_rate and checklist.pass_share is None:
             raise ValueError(
-                f'"{checklist.name}" has no `Pass:` line. Add one, or write mean({checklist.name}).'
+                msg('"{name}" has no `Pass:` line. Add one, or write mean({name}).', checklist.name)
             )
         if metric.target and not 0 <= metric.target.limit <= 1:
-            raise ValueError(f'"{checklist.name}" is a share of its items, so give a target such as >= 80%.')
+            raise ValueError(
+                msg('"{name}" is a share of its items, so give a target such as >= 80%.', checklist.name)
+            )
         return
     rubric = next((rubric for rubric in prompt.rubrics if rubric.name == metric.subject), None)
     if metric.signature.needs_rubric and not rubric:
-        raise ValueError(f'"{metric.subject}" is a rule, not a rubric. Write rate({metric.subject}).')
+        raise ValueError(msg('"{subject}" is a rule, not a rubric. Write rate({subject}).', metric.subject))
     if rubric and metric.target and not metric.signature.is_rate:
         low, high = rubric.scale
         if metric.target.text.endswith("%") or not low <= metric.target.limit <= high:
             raise ValueError(
-                f'"{rubric.name}" is scored from {low} to {high}, so give a target on that scale. '
-                f"For the share of rows that pass, write rate({rubric.name})."
+                msg(
+                    '"{name}" is scored from {low} to {high}, so give a target on that scale. '
+                    "For the share of rows that pass, write rate({name}).",
+                    rubric.name,
+                    low,
+                    high,
+                )
             )
     if metric.signature.is_rate and rubric and rubric.pass_level is None:
         raise ValueError(
-            f'the rubric "{rubric.name}" has no `Pass:` line. Add one, or write judge({rubric.name}).'
+            msg('the rubric "{name}" has no `Pass:` line. Add one, or write judge({name}).', rubric.name)
         )
 
 
@@ -169,7 +187,11 @@ def check_verdict_path(keys: Keys, prompt: EvaluatorPrompt) -> None:
     if not _is_in_verdict(keys, prompt):
         hint = suggestion(".".join(keys), _field_names(prompt.output_schema or {}))
         raise ValueError(
-            f'the verdict has no field "{".".join(keys)}".{hint or " Add it to the Output schema."}'
+            msg(
+                'the verdict has no field "{key}".{advice}',
+                ".".join(keys),
+                hint or msg(" Add it to the Output schema."),
+            )
         )
 
 
@@ -199,10 +221,10 @@ def metric_of(measure: str, name: str) -> Metric:
 def _parsed(text: str) -> dict[str, Any]:
     """The fields of a Metric that `precision(should_filter)` gives. Raises ValueError."""
     if not (call := _CALL.fullmatch(text)):
-        raise ValueError(f'"{text}" is no measure. Write one like precision(should_filter).')
+        raise ValueError(msg('"{text}" is no measure. Write one like precision(should_filter).', text))
     name = unicodedata.normalize("NFKC", call[1]).lower()
     if not (measure := measures().get(name)):
-        raise ValueError(f'there is no measure "{call[1]}".{suggestion(name, measures())}')
+        raise ValueError(msg('there is no measure "{name}".{advice}', call[1], suggestion(name, measures())))
     given = _bound_arguments(name, measure.signature, list(_split(call[2] or "")))
     parsed: dict[str, Any] = {
         "text": text,
@@ -240,14 +262,20 @@ def _bound_arguments(measure: str, signature: Signature, arguments: list[str]) -
         if keyword := _KEYWORD.fullmatch(argument):
             name, argument = keyword[1].lower(), keyword[2]
             if name not in names:
-                raise ValueError(f'{measure} takes no "{name}". It is written {usage}.')
+                raise ValueError(
+                    msg('{measure} takes no "{name}". It is written {usage}.', measure, name, usage)
+                )
         elif unnamed:
             name = unnamed.pop(0)
         else:
-            raise ValueError(f'"{argument}" is one argument too many. It is written {usage}.')
+            raise ValueError(
+                msg('"{argument}" is one argument too many. It is written {usage}.', argument, usage)
+            )
         given[name] = argument[1:-1] if re.fullmatch(_QUOTED, argument) else argument
     if absent := [name for name in signature.required if not given.get(name)]:
-        raise ValueError(f"{measure} needs its {absent[0]}. It is written {usage}.")
+        raise ValueError(
+            msg("{measure} needs its {absent}. It is written {usage}.", measure, absent[0], usage)
+        )
     return given
 
 
@@ -260,9 +288,11 @@ def _fields(path: str, truth_path: str | None) -> tuple[Field, Field]:
             _narrow_brackets(truth_path), "ground_truth", ("ground_truth", "verdict", "input", "metadata")
         )
     except ValueError as error:
-        raise ValueError(f"{error}.") from None
+        raise ValueError(msg("{problem}.", error)) from None
     if (field.paired_by is None, field.paired_by == "") != (truth.paired_by is None, truth.paired_by == ""):
-        raise ValueError(f"{path} and {truth_path} must pair their elements in the same way.")
+        raise ValueError(
+            msg("{path} and {truth_path} must pair their elements in the same way.", path, truth_path)
+        )
     return field, truth
 
 
@@ -274,5 +304,5 @@ def _edges(text: str) -> tuple[float, ...]:
     numbers = [as_number(edge) for edge in _split(_narrow_brackets(text).strip("[] "))]
     edges = tuple(edge for edge in numbers if edge is not None)
     if not edges or len(edges) < len(numbers) or any(a >= b for a, b in pairwise(edges)):
-        raise ValueError(f"{text} must be a list of rising numbers, such as [60, 80].")
+        raise ValueError(msg("{text} must be a list of rising numbers, such as [60, 80].", text))
     return edges

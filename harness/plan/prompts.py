@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field, InstanceOf
 from harness.agents.templates import RowTemplate
 from harness.checks.syntax import AGENT_PROMPT, CONSTANTS, LATE_NAMES, ROW_NAMES, Check
 from harness.core.errors import BadInput, Faults
+from harness.core.language import msg
 from harness.core.loose_json import read_at
 from harness.core.strict_json import as_text
 from harness.core.text import digest, fold, normal_name
@@ -49,9 +50,9 @@ def parse_output_schema(text: str) -> Schema | None:
     source = _PLACEHOLDER.sub(_as_value, source)
     example = read_at(source, 0)
     if example.state != "whole":
-        near = source[example.end :].strip().partition("\n")[0][:30] or "its end"
+        near = source[example.end :].strip().partition("\n")[0][:30] or msg("its end")
         raise ValueError(
-            f"the Output schema is neither a JSON Schema nor an example object: look near {near}"
+            msg("the Output schema is neither a JSON Schema nor an example object: look near {near}", near)
         )
     return inferred(example.value)
 
@@ -86,7 +87,7 @@ def _checked(schema: Schema) -> Schema:
         jsonschema_rs.validator_for(schema, offline=True)
     except ValueError as error:
         problem = str(error).partition("\n")[0]
-        raise ValueError(f"the Output schema is not a valid JSON Schema: {problem}.") from None
+        raise ValueError(msg("the Output schema is not a valid JSON Schema: {problem}.", problem)) from None
     return _inlined(schema, schema, ())  # type: ignore[no-any-return]
 
 
@@ -99,7 +100,10 @@ def _inlined(part: Any, root: Schema, seen: tuple[str, ...]) -> Any:
     if isinstance(reference := part.get("$ref"), str):
         if reference in seen or not reference.startswith("#/"):
             raise ValueError(
-                f"the Output schema's {reference} is recursive or not a path. Spell the object out."
+                msg(
+                    "the Output schema's {reference} is recursive or not a path. Spell the object out.",
+                    reference,
+                )
             )
         target: Any = root
         for key in reference.split("/")[1:]:
@@ -126,7 +130,7 @@ class AgentPrompt(BaseModel, frozen=True):
         try:
             return as_text(self.template.fill(inputs)) if self.template else self.text
         except ValueError as error:
-            raise ValueError(f"agent.prompt cannot be filled in: {error}") from None
+            raise ValueError(msg("agent.prompt cannot be filled in: {problem}", error)) from None
 
 
 class EvaluatorPrompt(BaseModel, frozen=True):
@@ -285,7 +289,9 @@ def _word_lists(
     for name, file in settings.lists.items():
         where = front.where("lists", name)
         if not name.isidentifier() or name in {*ROW_NAMES, *CONSTANTS} - {*LATE_NAMES}:
-            faults.error(where, f'a Check cannot call a list "{name}". Choose another name, of one word.')
+            faults.error(
+                where, 'a Check cannot call a list "{name}". Choose another name, of one word.', name
+            )
             continue
         lists[name] = ()
         try:
@@ -295,7 +301,9 @@ def _word_lists(
             continue
         lists[name] = tuple(dict.fromkeys(filter(None, map(str.strip, lines))))
         if not lists[name]:
-            faults.error(where, f"{file} has no words, so nothing could be found. Put a word on each line.")
+            faults.error(
+                where, "{file} has no words, so nothing could be found. Put a word on each line.", file
+            )
     return lists
 
 
@@ -313,19 +321,22 @@ def _rendered(template: str, name: str, files: Files, plan_names: Mapping[str, A
         faults.add(bad)
         return template
     except jinja2.TemplateSyntaxError as error:
-        message = (
-            f"{str(error.message).rstrip('.')}. "
-            + "To keep {{, {% or {# as text, put it in {% raw %}…{% endraw %}."
+        message = msg(
+            "{cause}. To keep {{, {% or {# as text, put it in {% raw %}…{% endraw %}.",
+            str(error.message).rstrip("."),
         )
         faults.error(
-            f"{error.filename or files.label(name)}:{error.lineno}", f"the template is broken: {message}"
+            f"{error.filename or files.label(name)}:{error.lineno}",
+            "the template is broken: {problem}",
+            message,
         )
         return template
     except (jinja2.TemplateError, RecursionError, TypeError, ArithmeticError) as error:
         faults.error(
             f"{files.label(name)}:{_template_line(error)}",
-            f"{error}. The prompt is a template over the plan, such as {{{{ agent.name }}}}, "
-            "never over a row: the evaluator gets each row in its user message.",
+            "{problem}. The prompt is a template over the plan, such as {{ agent.name }}, never over a row: "
+            "the evaluator gets each row in its user message.",
+            error,
         )
         return template
     return body.replace("{agentId}", plan_names["agentId"])
@@ -339,10 +350,12 @@ def _template_line(error: BaseException) -> int:
 
 
 def _check_names(named: Sequence[Part], settings: PromptSettings, faults: Faults) -> None:
-    seen = {"reason": "the verdict's reason", fold(settings.errors): "the verdict's error codes"}
+    seen = {"reason": msg("the verdict's reason"), fold(settings.errors): msg("the verdict's error codes")}
     for item in named:
         if other := seen.get(fold(item.name)):
-            faults.error(item.where, f'the name "{item.name}" is already taken by {other}. Choose another.')
+            faults.error(
+                item.where, 'the name "{name}" is already taken by {other}. Choose another.', item.name, other
+            )
         seen[fold(item.name)] = item.where
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from harness.core.errors import Faults
+from harness.core.language import msg
 from harness.core.text import fold
 from harness.core.values import Field
 from harness.plan.markdown import Place, Section, plain, squeezed, tables
@@ -50,7 +51,9 @@ def read_requirements(sections: Sequence[Section], place: Place, faults: Faults)
 
 def _requirement(cases: str, least: str, where: str) -> Requirement:
     if not (amount := _AMOUNT.fullmatch(unicodedata.normalize("NFKC", least))):
-        raise ValueError(f'"{least}" is no number of cases. Write one such as 20, or a share such as 30%.')
+        raise ValueError(
+            msg('"{least}" is no number of cases. Write one such as 20, or a share such as 30%.', least)
+        )
     every = Requirement(
         text=cases, where=where, least=int(amount[1].replace(",", "")), is_percent=amount[2] == "%"
     )
@@ -61,7 +64,7 @@ def _requirement(cases: str, least: str, where: str) -> Requirement:
     if of_class := _CLASS.fullmatch(cases):
         field = Field.parse(plain(of_class[1]), "ground_truth", ("ground_truth", "input", "metadata"))
         return every.model_copy(update={"field": field, "value": _unquoted(of_class[2])})
-    raise ValueError(f'"{cases}" names no cases. Write all, tag: edge, or should_filter = true.')
+    raise ValueError(msg('"{cases}" names no cases. Write all, tag: edge, or should_filter = true.', cases))
 
 
 def _unquoted(text: str) -> str:

@@ -7,6 +7,7 @@ from pydantic import BaseModel, InstanceOf
 
 from harness.checks.syntax import Check, parse_check
 from harness.core.errors import Faults
+from harness.core.language import msg
 from harness.core.text import fold
 from harness.metrics.metric import Bound
 from harness.plan.markdown import (
@@ -100,7 +101,7 @@ def read_rules(
     rules = []
     for section in sections:
         if section.is_called(*RULE_HEADINGS) and not any(tables(section.prose)):
-            message = (
+            message = msg(
                 "these rules are only prose. To score them, use a table: | Rule | Requirement | Check |."
             )
             faults.warn(place(section.number), message)
@@ -124,9 +125,11 @@ def _rule(row: Row, name: str, where: str, names: Collection[str], whens: Whens,
     gives_credit = fold(passing) in ("score", "计分", "得分")
     bound = None if gives_credit else Bound.parse(passing)
     if not name:
-        raise ValueError("this rule has no name. Give it one.")
+        raise ValueError(msg("this rule has no name. Give it one."))
     if not check and (bound or gives_credit):
-        raise ValueError(f'"{name}" has a Pass but no Check. Pass is for a Check that gives a number.')
+        raise ValueError(
+            msg('"{name}" has a Pass but no Check. Pass is for a Check that gives a number.', name)
+        )
     error, when, typed = (plain(row.cells[column]) for column in ("error", "when", "weight"))
     weight = None if typed in _NO_CHECK else weights.in_cell(typed, row.number)
     return Rule(
@@ -156,7 +159,7 @@ def read_rubrics(
             levels = _levels(lines, place, faults)
             if len(levels) < 2:
                 faults.error(
-                    where, f'the rubric "{name}" needs two levels or more, each a line like `- 5: …`.'
+                    where, 'the rubric "{name}" needs two levels or more, each a line like `- 5: …`.', name
                 )
                 levels = {1: "", 5: ""}
             pass_level = _pass_level(lines, levels, place, faults)
@@ -179,7 +182,8 @@ def read_rubrics(
         ):
             faults.warn(
                 where,
-                f"this rubric has no name, so it is only prose. To score it: `## {section.name}: NAME`.",
+                "this rubric has no name, so it is only prose. To score it: `## {name}: NAME`.",
+                section.name,
             )
     return rubrics
 
@@ -192,7 +196,7 @@ def _levels(lines: Sequence[Line], place: Place, faults: Faults) -> dict[int, st
         for line in lines:
             if line not in ranges and (match := pattern.fullmatch(line.text)):
                 if int(match[1]) in levels:
-                    faults.error(place(line.number), f"level {match[1]} is described twice. Keep one.")
+                    faults.error(place(line.number), "level {level} is described twice. Keep one.", match[1])
                 levels[int(match[1])] = match[2]
         if levels or len(ranges) > 1:
             break
@@ -210,7 +214,9 @@ def _pass_level(lines: Sequence[Line], levels: dict[int, str], place: Place, fau
             )
             if level and min(levels) <= int(level[1]) <= max(levels):
                 return int(level[1])
-            faults.error(place(line.number), f"Pass must be a level from {min(levels)} to {max(levels)}.")
+            faults.error(
+                place(line.number), "Pass must be a level from {low} to {high}.", min(levels), max(levels)
+            )
     return None
 
 

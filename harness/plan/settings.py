@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field
 
 from harness.agents.kinds import AgentSettings
 from harness.core.labels import meant_field
+from harness.core.language import msg
 from harness.core.settings import Amount, Count, KeyGroup, any_case, short_for
 from harness.core.values import label
 from harness.dataset.mapping import check_keys
@@ -25,7 +26,7 @@ def _share(value: Any) -> float:
     except ValueError:
         share = -1
     if not 0 <= share <= 1:
-        raise ValueError("must be a share, such as 5% or 0.05")
+        raise ValueError(msg("must be a share, such as 5% or 0.05"))
     return share
 
 
@@ -34,7 +35,9 @@ def _columns(value: Any) -> Any:
         return value
     for header, key in value.items():
         if not isinstance(key, str) or not key.strip():
-            raise ValueError(f'gives "{header}" no key. Write `header: key`, with a plain colon and a space')
+            raise ValueError(
+                msg('gives "{header}" no key. Write `header: key`, with a plain colon and a space', header)
+            )
     check_keys(keys := {label(header): key.strip() for header, key in value.items()})
     return keys
 
@@ -47,7 +50,7 @@ def _meanings(value: Any) -> Any:
         meant_field(str(key))
         if not isinstance(table, dict) or any(isinstance(each, dict | None) for each in table.values()):
             raise ValueError(
-                "must give each key's labels their values, as in {ground_truth.x: {keep: false}}"
+                msg("must give each key's labels their values, as in {ground_truth.x: {keep: false}}")
             )
     return {key: {label(word): meant for word, meant in table.items()} for key, table in value.items()}
 
@@ -84,7 +87,7 @@ def _l1_fields(value: Any) -> Any:
         return {short.get(key, key): field for key, field in value.items()}
     fields = _as_list(value)
     if len(fields) > len(names):
-        raise ValueError("names two fields at most: format compliance, then field completeness")
+        raise ValueError(msg("names two fields at most: format compliance, then field completeness"))
     return dict(zip(names, fields, strict=False))
 
 

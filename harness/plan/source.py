@@ -2,7 +2,9 @@
 
 import copy
 import os
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ from pydantic import BaseModel
 
 from harness.agents.kinds import KINDS
 from harness.core.errors import BadInput, suggestion
+from harness.core.language import msg, speak
 from harness.core.text import shown
 from harness.core.values import Keys, dig, split_path
 from harness.plan.front_matter import FrontMatter, read_keys, read_text, split_front_matter
@@ -23,6 +26,8 @@ EDITION = 2
 _ROLES = ("agent", "evaluator", "assistant", "embedder")
 _NAMED_ALONE = (("assistant",), ("embedder",))
 _PANEL = ("evaluator", "panel")
+_LANGUAGE = re.compile(r"^language *[:：][ '\"]*(en|zh)\b", re.I | re.M)
+_CHINESE_METRICS = re.compile(r"^##+ .{0,6}指[标標][\s*:：]*(?:[(（].*)?$", re.M)
 
 
 def with_workspace_models(front: FrontMatter, folder: Path) -> FrontMatter:
@@ -69,8 +74,14 @@ def expanded(front: FrontMatter) -> FrontMatter:
         if (name := name_in(values, role)) is None:
             continue
         if not isinstance(entry := dig(models, (name,)), dict) or "model" not in entry:
-            advice = suggestion(name, map(str, models)) if entry is None else " Give it a `model` key."
-            raise BadInput.at(front.where(*role, "model"), f'{FILE_NAME} defines no model "{name}".{advice}')
+            advice = suggestion(name, map(str, models)) if entry is None else msg(" Give it a `model` key.")
+            raise BadInput.at(
+                front.where(*role, "model"),
+                '{file} defines no model "{name}".{advice}',
+                FILE_NAME,
+                name,
+                advice,
+            )
         given = dig(values, role)
         own = (
             {key: value for key, value in given.items() if key != "model"} if isinstance(given, dict) else {}
@@ -126,6 +137,16 @@ class Code(BaseModel, frozen=True):
     names: tuple[str, ...]
 
 
+def language_of(plan: Path) -> str:
+    """At a glance, for what is said before a plan is loaded, or of one that cannot be."""
+    with suppress(OSError, ValueError):
+        content = plan.read_bytes() if plan.is_file() else b""
+        text = "\n".join(content.decode(encoding, "ignore") for encoding in ("utf-8", "gb18030"))
+        stated = _LANGUAGE.search(text)
+        return stated[1].lower() if stated else "zh" if _CHINESE_METRICS.search(text) else "en"
+    return "en"
+
+
 class PlanSource(BaseModel, frozen=True):
     path: Path
     values: dict[str, Any]
@@ -154,6 +175,7 @@ class PlanSource(BaseModel, frozen=True):
 
     @classmethod
     def read(cls, path: Path, *, needs_keys: bool = True) -> "PlanSource":
+        speak(language_of(path))
         front, body = split_front_matter(read_text(path), shown(path))
         if needs_keys and not front.values:
             raise BadInput.at(

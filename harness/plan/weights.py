@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from harness.core.errors import Faults
+from harness.core.language import msg
 from harness.core.text import fold
 from harness.plan.markdown import Line, Place, plain
 
@@ -30,7 +31,9 @@ class Weights:
         if self.edition == 1:
             return None
         if (weight := parse_weight(text)) is None:
-            message = f'this Weight is only prose: "{text}" is not a number of 0 or more, such as 2.'
+            message = msg(
+                'this Weight is only prose: "{text}" is not a number of 0 or more, such as 2.', text
+            )
             self.faults.warn(self.place(number), message)
         return weight
 

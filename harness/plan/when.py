@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from harness.checks.syntax import CONSTANTS, Check, parse_check
 from harness.core.errors import Faults
+from harness.core.language import msg
 from harness.plan.markdown import Line, Place, plain
 
 SPELLINGS = ("when", "适用条件", "条件", "適用條件", "條件")
@@ -29,9 +30,9 @@ class Whens:
         except ValueError as error:
             return self._as_prose(number, str(error))
         if check.reads("verdict"):
-            return self._as_prose(number, "it reads the verdict, which comes only after it.")
+            return self._as_prose(number, msg("it reads the verdict, which comes only after it."))
         if not check.paths and text not in CONSTANTS:
-            return self._as_prose(number, "it reads nothing of the row.")
+            return self._as_prose(number, msg("it reads nothing of the row."))
         return check
 
     def in_lines(self, lines: Iterable[Line]) -> tuple[Check | None, int | None]:
@@ -42,13 +43,13 @@ class Whens:
                 check := self.in_cell(plain(match[1]), line.number)
             ):
                 if when:
-                    self._as_prose(line.number, "there is one above. Join them with `and`.")
+                    self._as_prose(line.number, msg("there is one above. Join them with `and`."))
                 else:
                     when, number = check, line.number
         return when, number
 
     def _as_prose(self, number: int, why: str) -> Check | None:
         why = why.partition(" Write one like")[0]
-        advice = "To leave rows out, write a Check, such as `ground_truth.answer`."
-        self.faults.warn(self.place(number), f"this When is only prose: {why} {advice}")
+        advice = msg("To leave rows out, write a Check, such as `ground_truth.answer`.")
+        self.faults.warn(self.place(number), "this When is only prose: {problem} {advice}", why, advice)
         return None

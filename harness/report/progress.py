@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING
 
 from harness.core.errors import Fault
+from harness.core.language import msg, spoken, translated
 from harness.core.result import Status
 from harness.report.text import dollars, printable
 from harness.report.words import Words, load_words
@@ -19,31 +20,31 @@ _SECONDS_BETWEEN_LINES = 15
 
 
 def print_news(news: str) -> None:
-    print(printable(news), file=sys.stderr, flush=True)
+    print(printable(translated(news)), file=sys.stderr, flush=True)
 
 
 def print_errors(faults: Iterable[Fault]) -> None:
     for fault in faults:
-        print(f"error: {printable(str(fault))}", file=sys.stderr)
+        print_news(msg("error: {problem}", fault))
 
 
 def print_warnings(warnings: Iterable[Fault]) -> None:
     for warning in warnings:
         console = _console()
-        console.out("warning: ", style="yellow", end="", highlight=False)
-        console.out(printable(str(warning)), highlight=False)
+        console.out(translated(msg("warning: ")), style="yellow", end="", highlight=False)
+        console.out(printable(translated(str(warning))), highlight=False)
 
 
 @contextmanager
 def progress_bar(
-    rows: int, language: str, warnings: Iterable[Fault], *, is_shown: bool
+    rows: int, warnings: Iterable[Fault], *, is_shown: bool
 ) -> Iterator[Callable[[Status, float], None]]:
     """Where stderr is a log, as in CI, a line now and then takes the bar's place."""
     if not is_shown:
         yield lambda status, spent: None
         return
     print_warnings(warnings)
-    console, words, last_line = _console(), load_words(language), time.monotonic()
+    console, words, last_line = _console(), load_words(spoken()), time.monotonic()
     counts: Counter[Status] = Counter()
 
     def log(status: Status, spent: float) -> None:

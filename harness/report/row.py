@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from harness.core.case import roots_of
+from harness.core.language import msg, translated
 from harness.core.result import Finding, Pair, Result
 from harness.core.strict_json import as_text
 from harness.core.text import shorten
@@ -56,7 +57,7 @@ class Row:
 
     @cached_property
     def reasons(self) -> list[str]:
-        """As `why`, with the fields under the names that people know."""
+        """As `why`, with the fields under the names that people know, and a failed call in their language."""
         reasons = list(self.why)
         for place, finding in enumerate(self.result.findings):
             if (field := finding.facts.get("field")) and (name := self.plan.names.in_finding(field)) != field:
@@ -65,6 +66,9 @@ class Row:
                     for key, fact in finding.facts.items()
                 }
                 reasons[place] = in_words(replace(finding, facts=facts | {"field": name}), self.words)
+            elif finding.kind in ("agent_failed", "evaluator_failed"):
+                message = translated(msg(finding.facts["message"]), self.words.language)
+                reasons[place] = in_words(replace(finding, facts={"message": message}), self.words)
         return reasons
 
     @property

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args
 
+from harness.core.language import msg, translated
 from harness.metrics.metric import Metric
 from harness.metrics.tally import Tally
 from harness.plan.plan import Plan
@@ -154,4 +155,4 @@ def _why_incomplete(plan: Plan, summary: Summary, words: Words) -> Iterator[str]
         n, allowed = rows.agent_error + rows.evaluator_error, percent(plan.settings.max_unmeasured)
         yield words("headline.unmeasured", n=n, total=rows.total, allowed=allowed)
     if summary.stopped:
-        yield words("headline.stopped", cause=summary.stopped)
+        yield words("headline.stopped", cause=translated(msg(summary.stopped), plan.language))

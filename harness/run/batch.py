@@ -12,6 +12,7 @@ from typing import IO
 
 from harness.core.calls import CallError, Failure, Parked, Purpose, Reply, Request, Service
 from harness.core.errors import RunStopped
+from harness.core.language import joined, msg
 from harness.core.secrets import Secrets
 from harness.core.text import shown
 from harness.models.batch import (
@@ -53,7 +54,7 @@ class BatchState:
     def how_to_leave(self) -> str:
         folder = shown(self.job.store.folder)
         argument = f'"{folder}"' if " " in folder else folder
-        return f"You may leave with Ctrl-C, and come back with: harness resume {argument}"
+        return msg("You may leave with Ctrl-C, and come back with: harness resume {argument}", argument)
 
     def keep(self, custom_id: str | None, item: Item, outcome: Reply | Failure) -> None:
         self.ledger.settle(custom_id, item, outcome)
@@ -70,7 +71,8 @@ class BatchState:
         if error.may_pass and tries <= retries:
             self.ledger.settle(custom_id, item, None)
             return
-        message = error.failure.message + (f" (tried {tries} times)" if tries > 1 else "")
+        message = error.failure.message
+        message = msg("{problem} (tried {tries} times)", message, tries) if tries > 1 else message
         self.keep(custom_id, item, Failure(code=error.failure.code, message=message))
 
 
@@ -172,8 +174,15 @@ def _is_affordable(state: BatchState, chunk: Chunk, forecast: float) -> bool:
     if waiting:
         return False
     raise RunStopped(
-        f"the {chunk.role}'s batch of {chunk.requests:,} would cost about ${forecast:.4g}, which is past "
-        f"the budget of ${budget:g} (${spent:.4g} so far). It was not sent. Raise `budget` in the plan."
+        msg(
+            "the {role}'s batch of {n:,} would cost about ${forecast:.4g}, which is past the budget of "
+            "${budget:g} (${spent:.4g} so far). It was not sent. Raise `budget` in the plan.",
+            chunk.role,
+            chunk.requests,
+            forecast,
+            budget,
+            spent,
+        )
     )
 
 
@@ -183,12 +192,18 @@ async def _submit(state: BatchState, client: BatchClient, batch: Batch, chunk: C
         with TemporaryFile(dir=state.job.store.folder) as file:
             client.api.write(file, state.ledger.bodies(chunk, batch.name))
             file.flush()
-            return await client.retrying("sending a batch", lambda: _try(state, client, batch, chunk, file))
+            return await client.retrying(
+                msg("sending a batch"), lambda: _try(state, client, batch, chunk, file)
+            )
     except OSError as error:
-        raise RunStopped(f"a batch cannot be written: {error.strerror}. Make room on the disk.") from None
+        raise RunStopped(
+            msg("a batch cannot be written: {cause}. Make room on the disk.", error.strerror)
+        ) from None
     except NotFound as stop:
-        advice = f"If it has no batch API, run without --batch. Otherwise check {batch.role}.base_url."
-        raise RunStopped(f"{stop} {advice}") from None
+        advice = msg(
+            "If it has no batch API, run without --batch. Otherwise check {role}.base_url.", batch.role
+        )
+        raise RunStopped(msg("{problem} {advice}", stop, advice)) from None
 
 
 async def _try(
@@ -236,14 +251,25 @@ async def find(state: BatchState, client: BatchClient, batch: Batch) -> str | No
     """Its id, or None if it never arrived. Raises RunStopped where that cannot be told."""
     endpoint = client.endpoint
     state.job.tell(
-        f"{endpoint.name}: finding out whether a batch of {batch.requests:,} reached {endpoint.host}."
+        msg(
+            "{name}: finding out whether a batch of {n:,} reached {host}.",
+            endpoint.name,
+            batch.requests,
+            endpoint.host,
+        )
     )
     try:
         return await _search(state, client, batch)
     except RunStopped as stop:
         raise RunStopped(
-            f"{stop} So it is not known whether a batch of {batch.requests:,} reached {endpoint.host}, "
-            f"and it was not sent again. Resume later. {how_to_abandon(batch)}"
+            msg(
+                "{problem} So it is not known whether a batch of {n:,} reached {host}, "
+                "and it was not sent again. Resume later. {advice}",
+                stop,
+                batch.requests,
+                endpoint.host,
+                how_to_abandon(batch),
+            )
         ) from None
 
 
@@ -256,13 +282,15 @@ async def _search(state: BatchState, client: BatchClient, batch: Batch) -> str |
     backoff, has_told = pauses(), False
     while True:
         is_last_look = time.monotonic() >= deadline
-        later = await client.retrying("listing batches", listing)
+        later = await client.retrying(msg("listing batches"), listing)
         if named := [remote for remote in later if remote.name == batch.name]:
             return named[0].id
         alike = [remote for remote in later if not remote.name and remote.size in (0, batch.requests)]
         for remote in alike:
             if remote.has_ended and remote.id not in others:
-                if await client.retrying(f"reading {remote.id}", partial(_is_ours, client, remote, batch)):
+                if await client.retrying(
+                    msg("reading {id}", remote.id), partial(_is_ours, client, remote, batch)
+                ):
                     return remote.id
                 others.add(remote.id)
         unended = [remote.id for remote in alike if not remote.has_ended]
@@ -270,7 +298,13 @@ async def _search(state: BatchState, client: BatchClient, batch: Batch) -> str |
             return None
         if unended and not has_told:
             has_told = True
-            state.job.tell(f"It may be {' or '.join(unended)}: the results will show. {state.how_to_leave}")
+            state.job.tell(
+                msg(
+                    "It may be {unended}: the results will show. {advice}",
+                    joined(msg(" or "), unended),
+                    state.how_to_leave,
+                )
+            )
         await state.control.wait(next(backoff))
 
 
@@ -290,8 +324,8 @@ async def collect_all(state: BatchState) -> None:
         return
     for batch in waiting:
         name = state.clients[batch.role].endpoint.name
-        state.job.tell(f"{name}: waiting for a batch of {batch.requests:,} ({batch.id}).")
-    state.job.tell(f"A batch may take up to 24 hours. {state.how_to_leave}")
+        state.job.tell(msg("{name}: waiting for a batch of {n:,} ({id}).", name, batch.requests, batch.id))
+    state.job.tell(msg("A batch may take up to 24 hours. {advice}", state.how_to_leave))
     of_role, backoff = Counter(batch.role for batch in waiting), pauses()
     while True:
         stops = [await _poll(state, batch, is_alone=of_role[batch.role] == 1) for batch in waiting]
@@ -316,14 +350,16 @@ async def _poll(state: BatchState, batch: Batch, *, is_alone: bool) -> RunStoppe
     """A cause to stop comes back, so that whatever else has been paid for is collected first."""
     client = state.clients[batch.role]
     try:
-        remote = await client.retrying(f"asking after {batch.id}", partial(client.retrieve, batch.id or ""))
+        remote = await client.retrying(
+            msg("asking after {id}", batch.id), partial(client.retrieve, batch.id or "")
+        )
         if not remote.has_ended:
             return None
         collection = _Collection(state, client, batch)
-        await client.retrying(f"collecting {batch.id}", partial(collection.read, remote))
+        await client.retrying(msg("collecting {id}", batch.id), partial(collection.read, remote))
     except NotFound as stop:
-        advice = "Use the key and the address that it was sent with; results are kept for about 29 days."
-        return RunStopped(f"{stop} {advice} {how_to_abandon(batch)}")
+        advice = msg("Use the key and the address that it was sent with; results are kept for about 29 days.")
+        return RunStopped(msg("{problem} {advice} {cause}", stop, advice, how_to_abandon(batch)))
     collection.finish(remote, is_alone=is_alone)
     return collection.stop
 
@@ -363,18 +399,26 @@ class _Collection:
         ledger, name = self._state.ledger, self._client.endpoint.name
         unsettled = ledger.unsettled(self._batch)
         if remote.is_cancelled and unsettled:
-            self.stop = RunStopped(f"{name}: {remote.id} was cancelled. A resume sends the rest of it again.")
+            self.stop = RunStopped(
+                msg("{name}: {id} was cancelled. A resume sends the rest of it again.", name, remote.id)
+            )
         elif remote.refusal and not remote.refusal.says(_PASSING):
             self._handle_refusal(remote.refusal, is_alone=is_alone)
         elif not self.stop:
-            message = f"{remote.id} expired or failed before this request was answered."
+            message = msg("{id} expired or failed before this request was answered.", remote.id)
             error = CallError("CALL_FAILED", message, may_pass=True)
             for custom_id in unsettled:
                 if item := ledger.item(custom_id):
                     self._state.fail(custom_id, item, error, self._client.retries)
         ledger.close(self._batch)
         self._state.job.tell(
-            f"{name}: {remote.id} ended; {remote.succeeded:,} of {self._batch.requests:,} answered."
+            msg(
+                "{name}: {id} ended; {succeeded:,} of {n:,} answered.",
+                name,
+                remote.id,
+                remote.succeeded,
+                self._batch.requests,
+            )
         )
 
     def _handle_refusal(self, refusal: Refusal, *, is_alone: bool) -> None:
@@ -384,6 +428,11 @@ class _Collection:
             client.most_bytes = batch.bytes // 2 if is_alone else client.most_bytes
         else:
             self.stop = refusal.of_run(client.endpoint, client.endpoint.connection.params) or RunStopped(
-                f"{client.endpoint.name}: {client.endpoint.host} refused {batch.id}: {refusal}. "
-                "Put that right and resume, or run without --batch."
+                msg(
+                    "{name}: {host} refused {id}: {said}. Put that right and resume, or run without --batch.",
+                    client.endpoint.name,
+                    client.endpoint.host,
+                    batch.id,
+                    refusal,
+                )
             )

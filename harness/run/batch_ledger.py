@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from harness.core.calls import Failure, Purpose, Reply
 from harness.core.errors import BadInput, Faults, suggestion
+from harness.core.language import msg
 from harness.core.strict_json import to_json
 from harness.core.text import digest, well_formed
 from harness.models.settings import Connection
@@ -190,7 +191,11 @@ def model_hash(connection: Connection) -> str:
 
 
 def how_to_abandon(batch: Batch) -> str:
-    return f"To send its requests again, and perhaps pay twice, resume with --set {ABANDON}={_label(batch)}"
+    return msg(
+        "To send its requests again, and perhaps pay twice, resume with --set {abandon}={batch}",
+        ABANDON,
+        _label(batch),
+    )
 
 
 def _label(batch: Batch) -> str:
@@ -201,15 +206,22 @@ def take_up_batches(store: Store, plan: Plan, abandoned: object, faults: Faults)
     """Raises BadInput, with any faults found so far, before it changes anything."""
     batches = {_label(batch): batch for batch in open_batches(store)}
     if abandoned is not None and str(abandoned) not in batches:
-        problem = f'this run waits for no batch "{abandoned}".{suggestion(str(abandoned), batches)}'
+        problem = msg(
+            'this run waits for no batch "{abandoned}".{advice}',
+            abandoned,
+            suggestion(str(abandoned), batches),
+        )
         raise BadInput.at(f"--set {ABANDON}", problem)
     dropped = batches.pop(str(abandoned), None)
     for label, batch in batches.items():
         if batch.asked != model_hash(plan.connection(batch.role)):
             faults.error(
                 plan.front.where(batch.role, "model"),
-                f"{label} was sent with another {batch.role}.model or {batch.role}.params, and this would "
-                f"mix two versions in one run. Put them back. {how_to_abandon(batch)}",
+                "{label} was sent with another {role}.model or {role}.params, "
+                "and this would mix two versions in one run. Put them back. {advice}",
+                label,
+                batch.role,
+                how_to_abandon(batch),
             )
     faults.raise_errors()
     if dropped:

@@ -10,6 +10,7 @@ from typing import Any
 
 from harness.core.calls import Failure, Outcomes, Purpose, Reply, Request, Service
 from harness.core.errors import RunStopped
+from harness.core.language import msg
 from harness.core.secrets import Secrets
 from harness.models.pacing import with_retries
 from harness.store.journal import SUM_OF_STEPS, Entry, RowJournal
@@ -81,8 +82,10 @@ class Control:
 
     def _check_budget(self) -> None:
         if self._budget is not None and self.spent >= self._budget:
-            spending = f"the budget of ${self._budget:g} is spent (${self.spent:.4g} so far)"
-            self.stop(f"{spending}. Raise `budget` in the plan.", grace=None)
+            spending = msg(
+                "the budget of ${budget:g} is spent (${spent:.4g} so far)", self._budget, self.spent
+            )
+            self.stop(msg("{problem}. Raise `budget` in the plan.", spending), grace=None)
 
     async def paying(
         self, service: Service, call: Callable[[], Awaitable[Reply | Failure]]

@@ -15,6 +15,7 @@ from typing import Any
 from harness.agents.agent import Send
 from harness.core.calls import CallError, Failure, Reply, Request
 from harness.core.errors import BadInput, Fault, Faults, RunStopped
+from harness.core.language import msg
 from harness.core.secrets import Secrets
 from harness.plan.plan import Plan
 from harness.plan.source import PlanSource
@@ -73,7 +74,9 @@ def check_cluster(plan: Plan, faults: Faults, *, for_run: bool) -> None:
     where, agent = plan.front.where, plan.settings.agent
     if not find_spec("distributed"):
         report = faults.error if for_run else faults.warn
-        report(where("cluster"), "a cluster needs Dask. Install it: pip install 'prompt-harness[cluster]'")
+        report(
+            where("cluster"), msg("a cluster needs Dask. Install it: pip install 'prompt-harness[cluster]'")
+        )
     if "callable" in agent.kinds:
         faults.error(where("cluster"), "a function in memory cannot go to a cluster. Use agent.python.")
     if plan.settings.batch and agent.model:
@@ -84,8 +87,9 @@ def check_cluster(plan: Plan, faults: Faults, *, for_run: bool) -> None:
         if any(secrets.hide(part) != part for part in found.typed):  # not a placeholder such as "EMPTY"
             faults.error(
                 where("agent", *found.keys),
-                f"{found.name} looks like a secret, and none is sent to a cluster. "
+                "{name} looks like a secret, and none is sent to a cluster. "
                 "Keep it in the workers' environment, and write ${NAME} here.",
+                found.name,
             )
 
 
@@ -121,8 +125,10 @@ async def _connected(address: str, where: str) -> Any:
             await client.close()
         raise BadInput.at(
             where,
-            f"no Dask scheduler answers at {address} ({error}). "
-            "Start one with `dask scheduler`, and give the address that it prints.",
+            "no Dask scheduler answers at {address} ({problem}). Start one with `dask scheduler`, "
+            "and give the address that it prints.",
+            address,
+            error,
         ) from None
 
 
@@ -181,7 +187,9 @@ class _Cluster:
                 raise CallError(failure.code, failure.message, may_pass=may_pass, retry_after=retry_after)
             case CannotRun(faults):
                 raise RunStopped(" ".join(map(str, faults)))
-        raise CallError("CALL_FAILED", "one worker after another was lost during this call. See their logs.")
+        raise CallError(
+            "CALL_FAILED", msg("one worker after another was lost during this call. See their logs.")
+        )
 
     async def close(self) -> None:
         if self._watch:
@@ -221,9 +229,15 @@ class _Cluster:
     async def _check_python(self, where: str) -> None:
         own, versions = "{}.{}".format(*sys.version_info), await self._client.get_versions()
         workers = {f"worker {address}": each for address, each in versions["workers"].items()}
-        for name, each in {"the scheduler": versions["scheduler"], **workers}.items():
+        for name, each in {msg("the scheduler"): versions["scheduler"], **workers}.items():
             if not (python := each["packages"]["python"]).startswith(f"{own}."):
-                raise BadInput.at(where, f"{name} runs Python {python}. Start it with Python {own}, as here.")
+                raise BadInput.at(
+                    where,
+                    "{name} runs Python {python}. Start it with Python {own}, as here.",
+                    name,
+                    python,
+                    own,
+                )
 
     async def _why_it_is_lost(self) -> str:
         """Dask would keep a task waiting for a worker for ever."""
@@ -239,18 +253,18 @@ class _Cluster:
 
     @property
     def _no_workers(self) -> str:
-        return f"the cluster has no workers. Start some: dask worker {self._address}"
+        return msg("the cluster has no workers. Start some: dask worker {address}", self._address)
 
     @property
     def _no_scheduler(self) -> str:
-        return f"the scheduler at {self._address} was lost. Start it again."
+        return msg("the scheduler at {address} was lost. Start it again.", self._address)
 
 
 def _unpacked(worker: str, result: bytes | str) -> Outcome:
     if isinstance(result, str):
-        advice = f"Install prompt-harness[cluster] {own_version()} there."
+        advice = msg("Install prompt-harness[cluster] {own} there.", own_version())
         outcome: Outcome = CannotRun(
-            (Fault(where="", message=f"it cannot run the agent ({result}). {advice}"),)
+            (Fault(where="", message=msg("it cannot run the agent ({result}). {advice}", result, advice)),)
         )
     else:
         outcome = pickle.loads(result)

@@ -10,6 +10,7 @@ from distributed import Worker
 from harness.agents.agent import Send
 from harness.core.calls import CallError, Request
 from harness.core.errors import BadInput, Fault, Faults, RunStopped
+from harness.core.language import msg
 from harness.core.secrets import Secrets
 from harness.plan.load import load_plan
 from harness.run.cluster import AgentSpec, CannotRun, FailedTry, Message, Outcome, own_version
@@ -87,12 +88,16 @@ class _Host:
 @asynccontextmanager
 async def _opened(spec: AgentSpec) -> AsyncIterator[Send]:
     if spec.version != own_version():
-        raise RunStopped(f"it has prompt-harness {own_version()}. Install {spec.version} there.")
+        raise RunStopped(
+            msg("it has prompt-harness {own}. Install {version} there.", own_version(), spec.version)
+        )
     faults, secrets = Faults(), Secrets()
     plan = load_plan(spec.source, faults)
     kind, folder = plan.agent_kind, plan.source.path.parent
     if kind and kind.needs_plan_folder and not folder.is_dir():
-        raise RunStopped(f"it has no folder {folder}. Put the agent's files there, at the same path.")
+        raise RunStopped(
+            msg("it has no folder {folder}. Put the agent's files there, at the same path.", folder)
+        )
     check_model(plan, "agent", faults, for_run=True)
     faults.raise_errors()
     async with (

@@ -13,6 +13,7 @@ from harness.agents.trace import traced
 from harness.core.calls import Reply, Request, Service, Usage
 from harness.core.case import Case
 from harness.core.errors import Faults
+from harness.core.language import joined, msg
 from harness.core.secrets import Secrets
 from harness.core.values import dig
 from harness.models.chat import ChatRequest
@@ -30,7 +31,7 @@ _PLACEHOLDER = re.compile(r"\{\{-?\s*(?:input\.)?([^{}|.\[\n]*?)\s*(?:[|.\[][^{}
 def require_model(plan: Plan, role: Role, faults: Faults) -> None:
     if not plan.connection(role).model:
         faults.error(
-            plan.front.where(), f"this needs a model. Add {role}.model to the plan, such as `judge`."
+            plan.front.where(), "this needs a model. Add {role}.model to the plan, such as `judge`.", role
         )
     check_model(plan, role, faults, for_run=True)
 
@@ -43,8 +44,10 @@ def check_model(plan: Plan, role: Role, faults: Faults, *, for_run: bool) -> Non
     if plan.settings.budget is not None and cost_of(connection, Usage()) is None:
         faults.error(
             plan.front.where("budget"),
-            f"a budget needs a price, and none is known for {connection.model}. "
-            f"Add {role}.price: {{input: 1, output: 5}}, with its own USD a million tokens.",
+            "a budget needs a price, and none is known for {model}. Add {role}.price: {input: 1, output: "
+            "5}, with its own USD a million tokens.",
+            connection.model,
+            role,
         )
 
 
@@ -53,11 +56,14 @@ def check_batch(plan: Plan, called: Iterable[Role], faults: Faults) -> None:
         return
     where = plan.front.where("batch")
     if not any(plan.is_batched(role) for role in called):
-        able = " and ".join(f"{name}/" for name, provider in providers().items() if provider.batch_api)
+        able = joined(
+            msg(" and "), (f"{name}/" for name, provider in providers().items() if provider.batch_api)
+        )
         faults.error(
             where,
-            f"there is nothing to batch: only calls to {able} models can go in one. "
-            "Use such a model, or run without `batch`.",
+            "there is nothing to batch: only calls to {able} models can go in one. Use such a model, "
+            "or run without `batch`.",
+            able,
         )
     elif plan.calls_evaluator and plan.has_tool_turn:
         faults.error(
@@ -83,10 +89,12 @@ def check_secrets(plan: Plan, faults: Faults) -> None:
     for role, each in found:
         if each.typed:
             is_number = isinstance(each.written, int)
-            written = "${NAME} here, or ${NAME:int} to send a number" if is_number else "${NAME} here"
+            written = msg("${NAME} here, or ${NAME:int} to send a number") if is_number else "${NAME} here"
             faults.warn(
                 plan.config(role).where(*each.keys),
-                f"{each.name} looks like a secret. Keep it in the environment, and write {written}.",
+                "{name} looks like a secret. Keep it in the environment, and write {written}.",
+                each.name,
+                written,
             )
 
 
@@ -110,8 +118,9 @@ def check_system_prompt(plan: Plan, names: Collection[str], faults: Faults) -> N
         if f"input.{name}" in names:
             faults.warn(
                 plan.front.where("agent", "prompt"),
-                f"the system prompt is sent as it is, so {{{{{name}}}}} in it is not filled in. "
+                "the system prompt is sent as it is, so {{{name}}} in it is not filled in. "
                 "Move that part to agent.user, or put `template: true` in the prompt's front matter.",
+                name,
             )
 
 
@@ -144,7 +153,7 @@ def _template_checker(plan: Plan) -> Callable[[Inputs], str | None]:
         try:
             fill(inputs)
         except ValueError as error:
-            return f"agent.{keys[0][0]} cannot be filled in: {error}"
+            return msg("agent.{key} cannot be filled in: {problem}", keys[0][0], error)
         return None
 
     return problem
@@ -170,7 +179,7 @@ async def services_of(plan: Plan, roles: Iterable[Role], models: Models) -> dict
 
 
 async def _left_to_workers(request: ChatRequest) -> Reply:
-    raise TypeError("on a cluster, the agent's model is called through `open_agent`")
+    raise TypeError(msg("on a cluster, the agent's model is called through `open_agent`"))
 
 
 @asynccontextmanager

@@ -13,6 +13,7 @@ from harness.agents.templates import RowTemplate
 from harness.agents.tools import Steps, Toolbox, case_tools
 from harness.core.calls import Failure, Purpose, Reply, Request, Service
 from harness.core.case import Case, in_words
+from harness.core.language import msg
 from harness.dataset.columns import ID_KEYS
 from harness.models.chat import ChatRequest, UserMessage
 from harness.plan.plan import Plan
@@ -31,10 +32,12 @@ def scripted(plan: Plan, case: Case) -> list[Inputs]:
 def _said(turn: Any, key: str) -> Inputs:
     if isinstance(turn, dict) and "role" in turn and "content" in turn:
         if turn["role"] not in _ROLES_OF_USER:
-            raise ValueError(f'`turns` holds the user\'s messages alone. Remove those of "{turn["role"]}".')
+            raise ValueError(
+                msg('`turns` holds the user\'s messages alone. Remove those of "{role}".', turn["role"])
+            )
         turn = turn["content"]
     if turn in (None, "", {}):
-        raise ValueError("one of the `turns` is empty. Remove it.")
+        raise ValueError(msg("one of the `turns` is empty. Remove it."))
     return turn if isinstance(turn, dict) else {key: turn}
 
 
@@ -49,13 +52,17 @@ def trial_inputs(plan: Plan, case: Case) -> list[Inputs]:
         if plan.agent_prompt:
             plan.agent_prompt.filled(inputs)
         if agent.history and not (agent.user or _news(plan, inputs) or _ends_with_user(earlier)):
-            raise ValueError(f'nothing is said after "{agent.history}". End it with a message of the user.')
+            raise ValueError(
+                msg('nothing is said after "{history}". End it with a message of the user.', agent.history)
+            )
         return [inputs]
     if not (turns or agent.history):
         return [case.input]
     for key in (HISTORY, CONVERSATION_ID) if turns else ():
         if key in case.input and (key,) != history_path(agent.history or ""):
-            raise ValueError(f'in a dialogue the runtime gives the agent "{key}". Rename this input.')
+            raise ValueError(
+                msg('in a dialogue the runtime gives the agent "{key}". Rename this input.', key)
+            )
     return [{CONVERSATION_ID: ""} | case.input | said | {HISTORY: earlier} for said in turns or [{}]]
 
 
@@ -101,7 +108,9 @@ class Conversation:
         try:
             request = self._request(said)
         except ValueError as error:  # every case was tried beforehand, so the evaluator's arguments did this
-            failure = Failure(code="REFUSED_REQUEST", message=f"the request could not be made: {error}")
+            failure = Failure(
+                code="REFUSED_REQUEST", message=msg("the request could not be made: {problem}", error)
+            )
             self.call.keep("agent", failure, "", [])
             return failure
         if not (self._is_dialogue or self.plan.settings.agent.tools):

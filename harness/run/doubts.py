@@ -9,6 +9,7 @@ from harness.checks.syntax import Check
 from harness.core.case import Case, roots_of
 from harness.core.errors import Faults
 from harness.core.labels import meant_field, relabelled, yes_or_no
+from harness.core.language import joined, msg
 from harness.core.strict_json import to_json
 from harness.core.text import fold, typed_list
 from harness.core.values import Field, dig, label
@@ -59,8 +60,11 @@ class LabelDoubts:
                 del self._tested[name]
                 self._faults.warn(
                     where,
-                    f'{name} is the text "{value}" at {case.where}, and any text counts as true here. '
-                    f"To read it as false, write {name} == true.",
+                    '{name} is the text "{value}" at {where}, and any text counts as true here. '
+                    "To read it as false, write {name} == true.",
+                    name,
+                    value,
+                    case.where,
                 )
 
     def finish(self, readings: LabelReadings, inputs: Iterable[str]) -> None:
@@ -78,22 +82,29 @@ class LabelDoubts:
     def _warn_of_spellings(self, truth: Field, clashes: list[dict[str, _Spelling]]) -> None:
         meanings = self._plan.prompt.meanings
         key = next((key for key in meanings if meant_field(key) == truth), truth.name())
-        joined, cells = dict(meanings.get(key, {})), []
+        merged, cells = dict(meanings.get(key, {})), []
         for group in clashes:
             usual = max(
                 group, key=lambda text: (text == text.rstrip(".。"), group[text].count, text == fold(text))
             )
             for text in [each for each in group if each != usual]:
-                joined[text] = usual
+                merged[text] = usual
                 cells += [(self._cell(truth, where), text) for where in group[text].places]
-        listed = "; ".join(
-            f'"{text}" at {where.rpartition("!")[2]}' for where, text in cells[: 4 * _MOST_CELLS]
+        listed = joined(
+            "; ",
+            (
+                msg('"{text}" at {where}', text, where.rpartition("!")[2])
+                for where, text in cells[: 4 * _MOST_CELLS]
+            ),
         )
         self._faults.warn(
             cells[0][0],
-            f"some labels of {key} differ from others only in letter case, width or a final stop, "
-            f"and count as other classes: {listed}. To join them, add under dataset: "
-            f"values: {{{to_json(key) if '[' in key else key}: {to_json(joined)}}}",
+            "some labels of {key} differ from others only in letter case, width or a final stop, and count "
+            "as other classes: {listed}. To join them, add under dataset: values: {{field}: {merged}}",
+            key,
+            listed,
+            to_json(key) if "[" in key else key,
+            to_json(merged),
         )
 
     def _cell(self, truth: Field, where: str) -> str:
@@ -114,20 +125,23 @@ class LabelDoubts:
             if kind == "note":
                 self._faults.warn(
                     where,
-                    f'the column "{columns[key].header}" looks like a note, and the agent will see it. '
+                    'the column "{header}" looks like a note, and the agent will see it. '
                     "Make it metadata in dataset.columns or, if that is meant, list it in dataset.input.",
+                    columns[key].header,
                 )
             elif LIKE_AN_ANSWER.search(key):
                 self._faults.warn(
                     where,
-                    f'the input "{key}" looks like an answer, and the agent will see it. '
+                    'the input "{key}" looks like an answer, and the agent will see it. '
                     "List it in dataset.ground_truth or, if that is meant, in dataset.input.",
+                    key,
                 )
             elif kind:
                 self._faults.warn(
                     where,
-                    f'the column "{columns[key].header}" looks like a label, and the agent will see it. '
-                    "Make it ground truth in dataset.columns or, if that is meant, list it in dataset.input.",
+                    'the column "{header}" looks like a label, and the agent will see it. Make it ground '
+                    "truth in dataset.columns or, if that is meant, list it in dataset.input.",
+                    columns[key].header,
                 )
 
 

@@ -122,7 +122,7 @@ def ingest(plan: Plan, folder: Path, scope: Scope, faults: Faults) -> None:
                 _reuse_answers(store, plan, scope.answers_from, faults)
             store.connection.execute("COMMIT")
     except sqlite3.OperationalError as error:
-        raise BadInput.at(shown(folder), f"the run cannot be stored here: {error}.") from None
+        raise BadInput.at(shown(folder), "the run cannot be stored here: {problem}.", error) from None
     unfinished.rename(folder / database.FILE_NAME)
 
 
@@ -221,8 +221,9 @@ def _reuse_answers(store: Store, plan: Plan, folder: Path, faults: Faults) -> No
     if lacking := store.facts.cases * plan.settings.repeats - reused:
         faults.warn(
             shown(folder),
-            f"{lacking} rows have no answer to the same input here, and stay unmeasured. "
+            "{lacking} rows have no answer to the same input here, and stay unmeasured. "
             "`harness resume` asks the agent for them.",
+            lacking,
         )
 
 

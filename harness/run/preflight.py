@@ -12,6 +12,7 @@ from harness.core.calls import Exchange
 from harness.core.case import Case, roots_of
 from harness.core.errors import Faults, suggestion
 from harness.core.labels import as_truth, meant_field, typed_number
+from harness.core.language import msg
 from harness.core.strict_json import as_text
 from harness.core.text import shorten, shown, typed_list
 from harness.core.values import Field, Keys, as_number, labels
@@ -133,7 +134,9 @@ class DatasetCheck:
         known = [name for truth in self._shapes.cells for name in self._shapes.names(truth)]
         for name in (settings.dataset and settings.dataset.sets) or ():
             if name not in known and f"ground_truth.{name}" not in self._names:
-                problem = f'no measure compares the labels of "{name}".{suggestion(name, known)}'
+                problem = msg(
+                    'no measure compares the labels of "{name}".{advice}', name, suggestion(name, known)
+                )
                 self._faults.error(self._plan.front.where("dataset", "sets"), problem)
         inputs = [key for name in self._names if "." not in (key := name.removeprefix("input."))]
         self._labels.finish(self._shapes.readings, inputs)
@@ -144,12 +147,16 @@ class DatasetCheck:
             truths.has_any = True
             if metric.signature.comparison in ("number", "band") and as_number(value) is None:
                 shown = shorten(as_text(value), 40)
-                self._faults.error(case.where, f'{metric.text} needs a number, and "{shown}" is none.')
+                self._faults.error(
+                    case.where, '{measure} needs a number, and "{text}" is none.', metric.text, shown
+                )
             elif metric.signature.comparison == "score" and as_truth(value) is None:
                 shown = shorten(as_text(value), 40)
                 self._faults.error(
                     case.where,
-                    f'{metric.text} needs true or false, and "{shown}" is neither. Map it in dataset.values.',
+                    '{measure} needs true or false, and "{text}" is neither. Map it in dataset.values.',
+                    metric.text,
+                    shown,
                 )
             elif as_truth(value) is None and not (truths.other_class and is_separated(value)):
                 truths.other_class = shorten(as_text(value), 40)
@@ -166,10 +173,15 @@ class DatasetCheck:
         elements = list(self._pairing.elements(truth, roots))
         names = {name for name, _ in elements}
         if not isinstance(value, list):
-            self._faults.error(case.where, f"{metric.text} needs a list at {truth.list_name}.")
+            self._faults.error(
+                case.where, "{measure} needs a list at {list_name}.", metric.text, truth.list_name
+            )
         elif None in names or len(names) < len(elements):
             self._faults.error(
-                case.where, f'give each element of {truth.list_name} its own "{truth.paired_by}".'
+                case.where,
+                'give each element of {list_name} its own "{paired_by}".',
+                truth.list_name,
+                truth.paired_by,
             )
         return [inner for _, inner in elements if inner is not None]
 
@@ -180,13 +192,16 @@ class DatasetCheck:
         elif counts_positives(metric) and truths.other_class is not None and not self._may_be_set(metric):
             self._faults.error(
                 metric.where,
-                f'the ground truth has classes such as "{truths.other_class}", not true and false. '
-                f'Add positive="{truths.other_class}" for one class, or average="macro". '
-                "If they stand for true and false, say so in dataset.values. "
-                "If these are sets of labels, list the field in dataset.sets.",
+                'the ground truth has classes such as "{other_class}", not true and false. Add '
+                'positive="{other_class}" for one class, or average="macro". If they stand for true and '
+                "false, say so in dataset.values. If these are sets of labels, "
+                "list the field in dataset.sets.",
+                truths.other_class,
             )
         elif metric.positive is not None and not truths.has_positive:
-            self._faults.warn(metric.where, f'no case has the class "{metric.positive}". Check its spelling.')
+            self._faults.warn(
+                metric.where, 'no case has the class "{positive}". Check its spelling.', metric.positive
+            )
 
     def _may_be_set(self, metric: Metric) -> bool:
         """Should the answers not bear it out, the metric has no data, and never a wrong value."""
@@ -201,31 +216,37 @@ class DatasetCheck:
         if shape.shape == "set" or cells.nested:
             return
         if cells.lists:
-            problem = f"{name} is not listed here, so its lists are compared in their order."
+            problem = msg("{name} is not listed here, so its lists are compared in their order.", name)
             self._faults.warn(self._plan.front.where("dataset", "sets"), problem)
         if doubts.separated and shape.decided_by != "plan":
             where, text = doubts.separated
             self._faults.warn(
                 where,
-                f'"{text}" is read as one class, unless most answers are lists: only {cells.separated} of '
-                f"{cells.total} cells of {name} have a separator. For sets of labels write "
-                f"dataset.sets: [{name}], and for classes dataset.sets: [].",
+                '"{text}" is read as one class, unless most answers are lists: only {separated} of {total} '
+                "cells of {name} have a separator. For sets of labels write dataset.sets: [{name}], "
+                "and for classes dataset.sets: [].",
+                text,
+                cells.separated,
+                cells.total,
+                name,
             )
         if doubts.almost_a_number and 2 * doubts.numbers > cells.total:
             where, text = doubts.almost_a_number
             self._faults.warn(
                 where,
-                f'most cells of {name} are numbers, but "{text}" is text, which no number equals. '
+                'most cells of {name} are numbers, but "{text}" is text, which no number equals. '
                 "Write the number alone.",
+                name,
+                text,
             )
 
     def _nowhere(self, where: str, name: str) -> None:
         key = name.partition(".")[2]
         if name.startswith("ground_truth.") and f"input.{key}" in self._names:
-            hint = f' "{key}" is input, which the agent sees. List it in dataset.ground_truth.'
+            hint = msg(' "{key}" is input, which the agent sees. List it in dataset.ground_truth.', key)
         else:
             hint = suggestion(name, self._names)
-        self._faults.error(where, f"no case has {name}.{hint}")
+        self._faults.error(where, "no case has {name}.{advice}", name, hint)
 
 
 def _has(roots: dict[str, Any], path: Keys) -> bool:
@@ -306,8 +327,9 @@ def _with_images(
             and connection.model
             and not provider_of(connection).sees_images(plan.config(role))
         ):
-            problem = (
-                f"{connection.model} cannot see images. Choose another, such as local/SmolVLM-256M-Instruct."
+            problem = msg(
+                "{model} cannot see images. Choose another, such as local/SmolVLM-256M-Instruct.",
+                connection.model,
             )
             faults.error(plan.front.where(role, "model"), problem)
     with images_of(plan) as images:

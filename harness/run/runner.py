@@ -16,6 +16,7 @@ from harness.agents.agent import Agent
 from harness.core.calls import Parked, Purpose, Reply
 from harness.core.case import Case
 from harness.core.errors import RunStopped
+from harness.core.language import msg
 from harness.core.result import Result, Status
 from harness.core.secrets import Secrets
 from harness.evaluator.loop import AskAgent, Evaluator, Row
@@ -229,7 +230,7 @@ async def _as_they_stand(turns: list[Reply], _: dict[str, Any]) -> list[Reply]:
     return turns
 
 
-INTERRUPTED = "it was interrupted."
+INTERRUPTED = msg("it was interrupted.")
 _SECONDS_TO_CLOSE = 5
 
 

@@ -11,6 +11,7 @@ from harness.agents.kinds.python import Pool
 from harness.core.calls import CallError, Failure, Reply, ScorerCall, Service, before_each_try
 from harness.core.case import Case
 from harness.core.errors import BadInput, Faults, RunStopped
+from harness.core.language import msg
 from harness.core.result import Result
 from harness.core.secrets import Secrets
 from harness.core.strict_json import parse_json, to_json
@@ -32,7 +33,9 @@ from harness.store.usage import spent
 MOST_CALLS = 500
 """For one row. An answer of a thousand sentences must not cost a million."""
 _MOST_PROCESSES = 16
-_TOO_MANY = Failure(code="CALL_FAILED", message=f"this row's Checks make more than {MOST_CALLS} such calls.")
+_TOO_MANY = Failure(
+    code="CALL_FAILED", message=msg("this row's Checks make more than {most_calls} such calls.", MOST_CALLS)
+)
 
 
 def may_run_functions(plan: Plan, store: Store) -> bool:
@@ -66,9 +69,11 @@ def with_runnable_functions(stored: Plan, store: Store, named: Path, faults: Fau
         plan = shown(stored.source.path)
         faults.warn(
             stored.front.where("functions"),
-            "the functions are not called, as their file has changed or this run was not made here. "
-            f"To call them, name the plan: `harness resume {plan}` for its latest run, "
-            f"or `harness report {shown(store.folder)} --plan {plan}`.",
+            "the functions are not called, as their file has changed or this run was not made here. To call "
+            "them, name the plan: `harness resume {plan}` for its latest run, "
+            "or `harness report {folder} --plan {plan}`.",
+            plan,
+            shown(store.folder),
         )
     return stored
 
@@ -123,12 +128,13 @@ async def _open_functions(plan: Plan, stack: AsyncExitStack, secrets: Secrets) -
                 reply = await send(request)
             return Reply(text=to_json(parse_json(reply.text)[0]), seconds=reply.seconds)
         except ValueError:
-            raise CallError("CALL_FAILED", "it returned NaN or infinity, or too much to keep.") from None
+            raise CallError("CALL_FAILED", msg("it returned NaN or infinity, or too much to keep.")) from None
         except CallError as error:
             if error.failure.code != "TIMEOUT":
                 raise
-            message = (
-                f"it was stopped after {settings.timeout:g} s. If it needs longer, raise functions.timeout."
+            message = msg(
+                "it was stopped after {timeout:g} s. If it needs longer, raise functions.timeout.",
+                settings.timeout,
             )
             raise CallError("TIMEOUT", message) from None
 
@@ -157,4 +163,4 @@ def compute_missing(store: Store, own: Plan, under: Plan) -> None:
     with journalling(store.connection):
         in_thread(work, control)
     if control.reason:
-        raise RunStopped(f"stopped early: {control.reason}")
+        raise RunStopped(msg("stopped early: {cause}", control.reason))

@@ -23,7 +23,7 @@ def tagged(cases: Iterable[Case], tags: Sequence[str], faults: Faults) -> Iterat
             yield case
     for tag in tags if seen or not faults.errors else ():
         if plain_tag(tag) not in seen:
-            faults.error("--tag", f'no case has the tag "{tag}".{suggestion(tag, seen.values())}')
+            faults.error("--tag", 'no case has the tag "{tag}".{advice}', tag, suggestion(tag, seen.values()))
 
 
 def failed_in(cases: Iterable[Case], folder: Path, faults: Faults) -> Iterator[Case]:
@@ -46,11 +46,14 @@ def failed_in(cases: Iterable[Case], folder: Path, faults: Faults) -> Iterator[C
     if not failed:
         faults.error(shown(folder), "no case failed in this run, so --failed leaves none to run.")
     elif gone := len(failed - found):
-        faults.warn(shown(folder), f"{gone} of the cases that failed here are not among the cases to run.")
+        faults.warn(
+            shown(folder), "{gone} of the cases that failed here are not among the cases to run.", gone
+        )
     if left := len(unmeasured - failed):
         faults.warn(
             shown(folder),
-            f"{left} cases were not measured here, so --failed leaves them out. `harness resume` tries them.",
+            "{left} cases were not measured here, so --failed leaves them out. `harness resume` tries them.",
+            left,
         )
 
 

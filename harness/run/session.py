@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from harness.core.calls import Failure, Service
 from harness.core.errors import Faults, RunStopped
+from harness.core.language import msg
 from harness.core.secrets import Secrets
 from harness.core.strict_json import to_json
 from harness.core.text import digest
@@ -89,5 +90,5 @@ def in_session(
 
         in_thread(with_model, control)
     if not outcome:
-        raise RunStopped(f"stopped early: {control.reason}")
+        raise RunStopped(msg("stopped early: {problem}", control.reason))
     return outcome[0]

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.core.errors import BadInput, Faults, RunStopped
+from harness.core.language import msg
 from harness.core.secrets import is_redacted
 from harness.core.text import shown
 from harness.core.values import Keys, dig, split_path
@@ -71,7 +72,7 @@ def resumed_source(store: Store, overrides: Mapping[str, Any]) -> PlanSource:
     source = source.overridden(overrides)
     for path in redacted_keys(source.front_matter().values):
         key = ".".join(path)
-        raise BadInput.at(key, f"a run stores no secret. Give it again: --set {key}=VALUE")
+        raise BadInput.at(key, "a run stores no secret. Give it again: --set {key}=VALUE", key)
     return source
 
 
@@ -157,10 +158,13 @@ def rescoring_plans(store: Store, own: Plan, given: Plan, faults: Faults) -> tup
         faults.error(
             given.front.where("evaluator", "prompt"),
             "the judged part of the prompt changed, so the stored verdicts do not answer it. "
-            f"To judge the stored answers again, calling only the evaluator: {command}",
+            "To judge the stored answers again, calling only the evaluator: {command}",
+            command,
         )
     elif any(given.connection(role).recorded != own.connection(role).recorded for role in ROLES):
-        faults.error(given.front.where(), f"`recorded` is not as the run had it. Start a new run: {command}")
+        faults.error(
+            given.front.where(), "`recorded` is not as the run had it. Start a new run: {command}", command
+        )
     check = DatasetCheck(given, faults, shapes_of(store, own, given))
     for stored in store.cases():
         check.add(stored.case)
@@ -169,7 +173,8 @@ def rescoring_plans(store: Store, own: Plan, given: Plan, faults: Faults) -> tup
     if _has_other_cases(given, store):
         faults.warn(
             given.front.where("dataset"),
-            f"the dataset has changed, and this is a report of the old cases. For the new ones: {command}",
+            "the dataset has changed, and this is a report of the old cases. For the new ones: {command}",
+            command,
         )
     return own, _with_parties_of(own, given)
 
@@ -191,8 +196,8 @@ def _with_parties_of(own: Plan, given: Plan) -> Plan:
 
 def with_judgements(plan: Plan, folder: Path) -> Plan:
     if not plan.prompt.judged_names:
-        problem = "this run's evaluator prompt has no rubric, and no rule without a Check"
-        raise BadInput.at(shown(folder), f"{problem}, so there is no judgement to measure.")
+        problem = msg("this run's evaluator prompt has no rubric, and no rule without a Check")
+        raise BadInput.at(shown(folder), "{problem}, so there is no judgement to measure.", problem)
     return plan
 
 
@@ -209,4 +214,6 @@ def resumable() -> Iterator[None]:
     try:
         yield
     except RunStopped as stopped:
-        raise RunStopped(f"{stopped} What was judged is kept: the same command goes on from there.") from None
+        raise RunStopped(
+            msg("{problem} What was judged is kept: the same command goes on from there.", stopped)
+        ) from None

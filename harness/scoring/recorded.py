@@ -7,6 +7,7 @@ from harness.checks.engine import Computed, compute
 from harness.checks.syntax import Check
 from harness.core.calls import CallError, Failure, Reply
 from harness.core.case import Case
+from harness.core.language import msg
 from harness.core.strict_json import to_json
 from harness.core.text import shorten
 from harness.core.values import dig, distinct
@@ -55,7 +56,7 @@ def recorded_outcome(plan: Plan, role: Role, case: Case) -> Reply | Failure | No
         if not (isinstance(outcome, Computed) and outcome.value):
             return Failure(code="CALL_FAILED", message=_why_not_ok(check, case))
     if not (text := case.recorded.get(recorded.column, "")).strip():
-        return Failure(code="CALL_FAILED", message=f'the column "{recorded.column}" is blank.')
+        return Failure(code="CALL_FAILED", message=msg('the column "{column}" is blank.', recorded.column))
     try:
         return traced(Reply(text=text)) if role == "agent" and plan.settings.agent.trace else Reply(text=text)
     except CallError as error:

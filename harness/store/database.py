@@ -11,13 +11,14 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from harness.core.errors import BadInput, HarnessError, RunStopped
+from harness.core.language import msg
 from harness.core.text import shorten, shown
 
 FILE_NAME = "run.db"
 LOCK_NAME = ".lock"
 FORMAT = 1
 SECONDS_FOR_A_LOCK = 5.0
-_RESTORE = "Restore it from a copy."
+_RESTORE = msg("Restore it from a copy.")
 _DRAFTS = (".workbook.*", *(f".{stem}.*.????????" for stem in ("report", "summary", "results", "junit")))
 
 
@@ -32,7 +33,7 @@ def open_or_create(path: Path) -> sqlite3.Connection:
         database = _connect(path)
         return database if database.execute("PRAGMA user_version").fetchone()[0] else _with_tables(database)
     except (OSError, sqlite3.DatabaseError) as error:
-        raise BadInput.at(shown(path), f"the calls cannot be kept here: {error}.") from None
+        raise BadInput.at(shown(path), "the calls cannot be kept here: {problem}.", error) from None
 
 
 def _with_tables(database: sqlite3.Connection) -> sqlite3.Connection:
@@ -44,7 +45,9 @@ def _with_tables(database: sqlite3.Connection) -> sqlite3.Connection:
 def open_existing(folder: Path) -> sqlite3.Connection:
     path = folder / FILE_NAME
     if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises for a name that is too long
-        raise BadInput.at(shown(folder), f"there is no {FILE_NAME} here. Name a run's folder, or a plan.")
+        raise BadInput.at(
+            shown(folder), "there is no {file} here. Name a run's folder, or a plan.", FILE_NAME
+        )
     try:
         database = _connect(path)
         (version,) = database.execute("PRAGMA user_version").fetchone()
@@ -53,8 +56,14 @@ def open_existing(folder: Path) -> sqlite3.Connection:
     if 0 < version <= FORMAT:
         return database
     database.close()
-    newer = f"it has format {version}, newer than this version's {FORMAT}. Upgrade prompt-harness."
-    raise BadInput.at(shown(path), newer if version else f"this is not a run's database. {_RESTORE}")
+    newer = msg(
+        "it has format {version}, newer than this version's {format}. Upgrade prompt-harness.",
+        version,
+        FORMAT,
+    )
+    raise BadInput.at(
+        shown(path), newer if version else msg("this is not a run's database. {advice}", _RESTORE)
+    )
 
 
 def explained(error: Exception, path: Path) -> HarnessError:
@@ -62,13 +71,19 @@ def explained(error: Exception, path: Path) -> HarnessError:
     name = getattr(error, "sqlite_errorname", "")
     if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
         return RunStopped(
-            f"{shown(path)} is locked by another program, such as a database viewer. Close that."
+            msg("{path} is locked by another program, such as a database viewer. Close that.", shown(path))
         )
     if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
-        return RunStopped(f"{path.name} cannot be written: {error}. Make room on the disk.")
+        return RunStopped(
+            msg("{name} cannot be written: {problem}. Make room on the disk.", path.name, error)
+        )
     if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")):
-        return RunStopped(f"{shown(path)} cannot be written: {error}. Check its folder's permissions.")
-    return BadInput.at(shown(path), f"it cannot be opened: {shorten(str(error), 80)}. {_RESTORE}")
+        return RunStopped(
+            msg("{path} cannot be written: {problem}. Check its folder's permissions.", shown(path), error)
+        )
+    return BadInput.at(
+        shown(path), "it cannot be opened: {problem}. {advice}", shorten(str(error), 80), _RESTORE
+    )
 
 
 def _connect(path: Path) -> sqlite3.Connection:
@@ -101,7 +116,7 @@ def sole_writer(folder: Path, patience: float = 0.2) -> Iterator[None]:
     except Timeout:
         raise BadInput.at(shown(folder), "another process is writing this run. Wait until it ends.") from None
     except OSError as error:
-        raise BadInput.at(shown(folder), f"this folder cannot be written: {error.strerror}.") from None
+        raise BadInput.at(shown(folder), "this folder cannot be written: {cause}.", error.strerror) from None
     try:
         for left_by_a_kill in (path for pattern in _DRAFTS for path in folder.glob(pattern)):
             with suppress(OSError):

@@ -9,7 +9,9 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 
 from harness.core.errors import BadInput, Faults, HarnessError
+from harness.core.language import msg, speak
 from harness.core.text import shown
+from harness.plan.source import language_of
 from harness.store.database import FILE_NAME, LOCK_NAME, is_being_written
 from harness.store.experiments import FILE_NAME as EXPERIMENT
 from harness.store.experiments import Experiment, holds_experiment
@@ -17,8 +19,8 @@ from harness.store.store import RunFacts, Store
 
 REPORTS = Path("reports")
 UNFINISHED_NAME = f"{FILE_NAME}.part"
-UNENDED = "its process ended before it did."
-STILL_RUNNING = "it is still running."
+UNENDED = msg("its process ended before it did.")
+STILL_RUNNING = msg("it is still running.")
 
 
 def new_folder(plan_name: str, out: Path | None, *, suffix: str = "") -> Path:
@@ -34,17 +36,21 @@ def new_folder(plan_name: str, out: Path | None, *, suffix: str = "") -> Path:
                 folder.mkdir(parents=True)
                 return folder
     except OSError as error:
-        raise BadInput.at(shown(out or REPORTS), f"this folder cannot be made: {error.strerror}.") from None
+        raise BadInput.at(
+            shown(out or REPORTS), "this folder cannot be made: {cause}.", error.strerror
+        ) from None
     raise AssertionError
 
 
 def refuse_if_taken(folder: Path) -> None:
     if _holds_run(folder) or holds_experiment(folder):
-        advice = f"Choose another folder, or finish it with: harness resume {shown(folder)}"
-        raise BadInput.at(shown(folder), f"this folder already holds a run. {advice}")
+        advice = msg("Choose another folder, or finish it with: harness resume {folder}", shown(folder))
+        raise BadInput.at(shown(folder), "this folder already holds a run. {advice}", advice)
     for name in ("summary.json", "results.jsonl", "results.xlsx", "report.md", "report.html", "junit.xml"):
         if (folder / name).exists():
-            raise BadInput.at(shown(folder), f"a run would overwrite {name} here. Choose another folder.")
+            raise BadInput.at(
+                shown(folder), "a run would overwrite {name} here. Choose another folder.", name
+            )
 
 
 def discard(folder: Path, names: Sequence[str] = (UNFINISHED_NAME, FILE_NAME, LOCK_NAME)) -> None:
@@ -118,7 +124,7 @@ def runs_of(
                 runs.append(StoredRun.of(store))
         except HarnessError as error:
             if faults:
-                faults.warn("", f"a run is left out. {error}")
+                faults.warn("", "a run is left out. {problem}", error)
     chosen = (
         run for run in runs if (plan is None or run.is_of(plan)) and (with_debug or not run.facts.is_debug)
     )
@@ -149,8 +155,9 @@ def locate(named: Path, *, with_debug: bool = True) -> Path:
         return named.parent
     if runs := runs_of(named, with_debug=with_debug):
         return runs[-1].folder
+    speak(language_of(named))
     raise BadInput.at(
-        shown(named), f"this plan has no run under {REPORTS}/ yet. Run it, or name a run's folder."
+        shown(named), "this plan has no run under {reports}/ yet. Run it, or name a run's folder.", REPORTS
     )
 
 

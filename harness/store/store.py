@@ -14,6 +14,7 @@ from pydantic import BaseModel
 from harness.core.calls import Adaptation, Failure, Reply
 from harness.core.case import Case
 from harness.core.errors import HarnessError
+from harness.core.language import msg
 from harness.core.strict_json import to_json
 from harness.core.text import well_formed
 from harness.plan.source import PlanSource
@@ -231,7 +232,7 @@ class Store:
         try:
             return model.model_validate(self._fact(name))
         except ValueError:
-            raise self.explained(ValueError(f"its record of the {name} is damaged")) from None
+            raise self.explained(ValueError(msg("its record of the {name} is damaged", name))) from None
 
     def _fact(self, name: str) -> Any:
         row = self.connection.execute("SELECT json FROM facts WHERE name = ?", (name,)).fetchone()

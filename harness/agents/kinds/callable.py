@@ -50,9 +50,9 @@ class CallableAgent(AgentKind[str]):
         if not isinstance(self.value, NamedFunction):
             faults.error(
                 "agent.callable",
-                f"the function {self.value} can only be given from Python, as "
-                "api.resume(run, agent=function) or api.run(plan, agent=function). "
-                "A plan names one with `python: file.py:function`.",
+                "the function {name} can only be given from Python, as api.resume(run, agent=function) or "
+                "api.run(plan, agent=function). A plan names one with `python: file.py:function`.",
+                self.value,
             )
 
     async def call(self, request: InputRequest) -> Reply:

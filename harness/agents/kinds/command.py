@@ -13,6 +13,7 @@ from harness.agents.agent import AgentKind, InputRequest, answered, too_large
 from harness.agents.child import Child, how_it_ended
 from harness.core.calls import CallError, Reply
 from harness.core.errors import Faults, RunStopped
+from harness.core.language import msg
 from harness.core.limits import MAX_TEXT_BYTES
 from harness.core.secrets import expanded, variable_faults
 from harness.core.text import shown
@@ -22,7 +23,7 @@ _MOST_BYTES = MAX_TEXT_BYTES + len("\r\n")
 
 def _arguments(value: Any) -> Any:
     if not isinstance(value, list | tuple) or not value:
-        raise ValueError('must be a list of arguments, such as ["python", "agent.py"]. No shell is used')
+        raise ValueError(msg('must be a list of arguments, such as ["python", "agent.py"]. No shell is used'))
     return value
 
 
@@ -43,19 +44,21 @@ class CommandAgent(AgentKind[tuple[str, ...]]):
         config, where, program = self.config, self.config.where("command"), self.value[0]
         if not self._program:
             if config.path(program).is_file():
-                advice = (
-                    f"Make it executable and write ./{program.removeprefix('./')}, "
-                    "or name its interpreter first."
+                advice = msg(
+                    "Make it executable and write ./{program}, or name its interpreter first.",
+                    program.removeprefix("./"),
                 )
             elif " " in program:
-                advice = 'No shell is used: give each argument apart, as in ["python", "agent.py"].'
+                advice = msg('No shell is used: give each argument apart, as in ["python", "agent.py"].')
             else:
-                advice = "Install it, or give its path from the plan's folder."
-            faults.error(where, f'there is no program "{program}" to run. {advice}')
+                advice = msg("Install it, or give its path from the plan's folder.")
+            faults.error(where, 'there is no program "{program}" to run. {advice}', program, advice)
         for script in self.value[1:2]:
             if script.endswith((".py", ".js", ".mjs", ".sh", ".rb")) and not config.path(script).exists():
                 faults.error(
-                    where, f"there is no file {shown(config.path(script))}. Paths start at the plan's folder."
+                    where,
+                    "there is no file {script}. Paths start at the plan's folder.",
+                    shown(config.path(script)),
                 )
         for problem in variable_faults([self.value[place] for place in self._places_of_secrets]):
             (faults.error if for_run else faults.warn)(where, problem)
@@ -85,8 +88,12 @@ async def _run(arguments: Sequence[str], folder: Path, text: str) -> Reply:
         child = await Child.start(arguments, folder, keep_stderr=True)
     except OSError as error:
         raise RunStopped(
-            f"{arguments[0]} cannot be started: {error.strerror}. Check agent.command. "
-            'A script needs a #! line, or its interpreter before it: ["python", "agent.py"].'
+            msg(
+                "{program} cannot be started: {cause}. Check agent.command. A script needs a #! line, "
+                'or its interpreter before it: ["python", "agent.py"].',
+                arguments[0],
+                error.strerror,
+            )
         ) from None
     try:
         child.write(f"{text}\n".encode())
@@ -101,9 +108,15 @@ def _reply(child: Child) -> Reply:
     if len(child.stdout) > _MOST_BYTES:
         return too_large(child.stdout.decode(errors="replace"))
     if child.exit_code:
-        said = child.stderr_end.decode(errors="replace").strip() or "it wrote nothing to stderr."
-        raise CallError("CALL_FAILED", f"the command {how_it_ended(child.exit_code)}: {said}", may_pass=True)
+        said = child.stderr_end.decode(errors="replace").strip() or msg("it wrote nothing to stderr.")
+        raise CallError(
+            "CALL_FAILED",
+            msg("the command {problem}: {said}", how_it_ended(child.exit_code), said),
+            may_pass=True,
+        )
     try:
         return answered(child.stdout.decode("utf-8-sig").rstrip("\r\n"))
     except UnicodeDecodeError:
-        raise CallError("CALL_FAILED", "the command's output is not UTF-8. Make it write UTF-8.") from None
+        raise CallError(
+            "CALL_FAILED", msg("the command's output is not UTF-8. Make it write UTF-8.")
+        ) from None

@@ -30,6 +30,7 @@ from harness.checks.engine import Computed, compute
 from harness.checks.syntax import Check, parse_check
 from harness.core.calls import CallError, FailureCode, Reply, within
 from harness.core.errors import BadInput, Faults, RunStopped
+from harness.core.language import msg
 from harness.core.limits import MAX_TEXT_BYTES
 from harness.core.secrets import (
     HIDDEN,
@@ -56,7 +57,7 @@ if TYPE_CHECKING:
 MOST_REPLY_BYTES = 4 * MAX_TEXT_BYTES
 """Escapes and other fields make a reply larger than the answer in it."""
 _MOST_ERROR_BYTES = 8000
-_FIXES = {401: "Check the key in agent.http.headers.", 402: "Top up the account."}
+_FIXES = {401: msg("Check the key in agent.http.headers."), 402: msg("Top up the account.")}
 _USUAL_END = "[DONE]"
 _CALL_ID = "{{ call_id }}"
 _KIND_KEYS = ("event", "type", "status")
@@ -140,7 +141,7 @@ class HttpAgent(AgentKind[HttpSettings]):
             for problem in variable_faults(getattr(self.value, key), in_header=key == "headers"):
                 report(config.where("http", key), problem)
         if (ca_file := config.settings.ca_file) and not config.path(ca_file).is_file():
-            faults.error(config.where("ca_file"), f"there is no file {ca_file}. Check the path.")
+            faults.error(config.where("ca_file"), "there is no file {ca_file}. Check the path.", ca_file)
 
     def requests(self) -> HttpRequests:
         return HttpRequests(self.value)
@@ -169,7 +170,12 @@ class HttpAgent(AgentKind[HttpSettings]):
             except Exception as error:
                 if not is_from_socks(error):
                     raise
-                message = f"the SOCKS proxy made no connection to {url.host} ({error}). {PROXY_ADVICE}"
+                message = msg(
+                    "the SOCKS proxy made no connection to {host} ({problem}). {advice}",
+                    url.host,
+                    error,
+                    PROXY_ADVICE,
+                )
                 raise CallError("UNREACHABLE", message, may_pass=True) from None
 
         async def send(request: InputRequest) -> Reply:
@@ -190,7 +196,7 @@ class HttpTemplates:
         headers = {name: as_text(value).strip() for name, value in filled.items()}
         for name, value in headers.items():
             if not (name + value).isascii() or not (name + value).isprintable():
-                raise ValueError(f"the header {name} may hold only ASCII, on one line")
+                raise ValueError(msg("the header {name} may hold only ASCII, on one line", name))
         return headers, to_json(self._body.fill(inputs, call_id=call_id) if self._body else inputs)
 
 
@@ -272,7 +278,10 @@ def _text(value: Any) -> str:
 
 def _raise_any_error(data: Any, http: HttpSettings) -> None:
     if http.error and _says_something(error := dig(data, split_path(http.error))):
-        raise CallError("CALL_FAILED", f"the agent reported an error: {_text(error)}. Reply: {_text(data)}")
+        raise CallError(
+            "CALL_FAILED",
+            msg("the agent reported an error: {error}. Reply: {data}", _text(error), _text(data)),
+        )
 
 
 def _says_something(error: Any) -> bool:
@@ -289,7 +298,9 @@ def _is_failure(name: str, data: Any) -> bool:
 
 
 def _no_answer(http: HttpSettings, text: str, *, may_pass: bool) -> CallError:
-    message = f'the reply has nothing at "{http.answer}". Check agent.http.answer. Reply: {text}'
+    message = msg(
+        'the reply has nothing at "{answer}". Check agent.http.answer. Reply: {text}', http.answer, text
+    )
     return CallError("CALL_FAILED", message, may_pass=may_pass)
 
 
@@ -316,8 +327,8 @@ class _Stream:
         except httpx2.SSEError:
             return too_large("".join(self._pieces))
         if self._settings.done or self._ends_mid_line or not self._sample:
-            end = f'"{self._settings.done}"' if self._settings.done else "its answer was complete"
-            raise CallError("CALL_FAILED", f"the stream ended before {end}.", may_pass=True)
+            end = f'"{self._settings.done}"' if self._settings.done else msg("its answer was complete")
+            raise CallError("CALL_FAILED", msg("the stream ended before {end}.", end), may_pass=True)
         return self._reply()
 
     async def _closed(self, response: httpx2.Response) -> AsyncIterator[bytes]:
@@ -342,7 +353,9 @@ class _Stream:
         if _is_failure(name, data) or (settings.fail and _holds(settings.fail, name, seen)):
             is_throttle = dig(data, ["status"]) == 429
             code: FailureCode = "RATE_LIMITED" if is_throttle else "CALL_FAILED"
-            raise CallError(code, f"the agent reported an error: {event.data}", may_pass=is_throttle)
+            raise CallError(
+                code, msg("the agent reported an error: {data}", event.data), may_pass=is_throttle
+            )
         kinds = [event.event, *(_text(data[k]) for k in _KIND_KEYS if isinstance(data, dict) and k in data)]
         self._sample = event.data or self._sample
         piece = _answer_in(data, path) if path else event.data
@@ -364,14 +377,16 @@ class _Stream:
         kind, settings = dig(data, ["type"]) or "answer", self._settings
         is_repeat = name != self._last_name and len(piece) == self._length and piece == "".join(self._pieces)
         if piece and is_repeat and settings.join == "concat":
-            problem = f'the event "{name}" repeats the text of "{self._last_name}"'
+            problem = msg('the event "{name}" repeats the text of "{last_name}"', name, self._last_name)
         elif name.startswith("conversation.message.") and kind != "answer" and not settings.keep:
-            problem = f'the stream holds a "{kind}" message beside the answer'
+            problem = msg('the stream holds a "{kind}" message beside the answer', kind)
         else:
             self._last_name = name if piece else self._last_name
             return
-        advice = "Say which events are the answer in agent.http.stream.keep, as the recipe for Coze does."
-        raise CallError("CALL_FAILED", f"{problem}. {advice}")
+        advice = msg(
+            "Say which events are the answer in agent.http.stream.keep, as the recipe for Coze does."
+        )
+        raise CallError("CALL_FAILED", msg("{problem}. {advice}", problem, advice))
 
     def _is_piece(self, event: httpx2.ServerSentEvent, *, is_end: bool) -> bool:
         if event.event in ("ping", "heartbeat") or event.data == _USUAL_END:
@@ -388,8 +403,8 @@ class _Stream:
 
     def _reply(self) -> Reply:
         if self._settings.keep and not self._pieces:
-            message = "no event gave an answer. Check agent.http.stream.keep and agent.http.answer."
-            raise CallError("CALL_FAILED", f"{message} The last event: {self._sample}")
+            message = msg("no event gave an answer. Check agent.http.stream.keep and agent.http.answer.")
+            raise CallError("CALL_FAILED", msg("{problem} The last event: {sample}", message, self._sample))
         if self._http.answer and self._sample and not self._pieces:
             raise _no_answer(self._http, self._sample, may_pass=False)
         # Java and JavaScript services cut text between the two halves of a rare character.
@@ -405,7 +420,7 @@ def _address(config: AgentConfig, http: HttpSettings) -> httpx2.URL:
             return url
     except httpx2.InvalidURL:
         pass
-    message = "agent.http.url must give an address like https://example.com:8443/chat."
+    message = msg("agent.http.url must give an address like https://example.com:8443/chat.")
     raise BadInput.at(config.where("http", "url"), message)
 
 
@@ -436,7 +451,7 @@ def _trusted(config: AgentConfig) -> ssl.SSLContext:
     try:
         return ssl.create_default_context(cafile=config.path(name))
     except OSError:
-        message = f"{name} holds no certificate that can be read. Give a PEM file."
+        message = msg("{name} holds no certificate that can be read. Give a PEM file.", name)
         raise BadInput.at(config.where("ca_file"), message) from None
 
 
@@ -444,9 +459,11 @@ async def _refusal(response: httpx2.Response) -> Exception:
     status = response.status_code
     said = (await read_body(response, _MOST_ERROR_BYTES)).decode(response.encoding or "utf-8", "replace")
     if status in _FIXES:
-        return RunStopped(f"the agent answered HTTP {status}. {_FIXES[status]} It said: {said}")
+        return RunStopped(
+            msg("the agent answered HTTP {status}. {advice} It said: {said}", status, _FIXES[status], said)
+        )
     if response.has_redirect_location:
-        said = f"it has moved to {response.headers['location']}. Put that in agent.http.url."
+        said = msg("it has moved to {location}. Put that in agent.http.url.", response.headers["location"])
     code: FailureCode = (
         "RATE_LIMITED" if status == 429 else "CALL_FAILED" if status >= 500 else "REFUSED_REQUEST"
     )
@@ -460,10 +477,18 @@ def _lost(error: Exception, url: httpx2.URL) -> Exception:
     server = url.netloc.decode()
     if is_untrusted(error):
         return RunStopped(
-            f"the certificate of {server} is not trusted. Name your company's certificate in agent.ca_file."
+            msg(
+                "the certificate of {server} is not trusted. "
+                "Name your company's certificate in agent.ca_file.",
+                server,
+            )
         )
     reason = next((str(cause) for cause in causes(error) if str(cause)), type(error).__name__)
     if isinstance(error, httpx2.ConnectError | httpx2.ProxyError):
-        message = f"{server} cannot be reached: {reason}. Check that it runs, and agent.http.url."
+        message = msg(
+            "{server} cannot be reached: {cause}. Check that it runs, and agent.http.url.", server, reason
+        )
         return CallError("UNREACHABLE", message, may_pass=True)
-    return CallError("CALL_FAILED", f"the reply from {server} broke off: {reason}", may_pass=True)
+    return CallError(
+        "CALL_FAILED", msg("the reply from {server} broke off: {cause}", server, reason), may_pass=True
+    )

@@ -15,6 +15,7 @@ from harness.agents.agent import DEFAULT_TIMEOUT, AgentConfig, AgentKind, InputR
 from harness.agents.child import Child, how_it_ended
 from harness.core.calls import CallError, Reply, within
 from harness.core.errors import BadInput, Faults, suggestion
+from harness.core.language import msg
 from harness.core.limits import MAX_TEXT_BYTES
 from harness.core.secrets import Secrets
 from harness.core.text import shown, well_formed
@@ -48,23 +49,27 @@ def check_function(config: AgentConfig, reference: str, where: str, faults: Faul
         source = decode_source(file.read_bytes())
         symbols = symtable(source, str(file), "exec").get_symbols()
     except OSError as error:
-        faults.error(where, f"{shown(file)} cannot be read: {error.strerror}. Check the path.")
+        faults.error(where, "{file} cannot be read: {cause}. Check the path.", shown(file), error.strerror)
     except SyntaxError as error:
-        faults.error(f"{shown(file)}:{error.lineno or 1}", f"this is not Python: {error.msg}.")
+        faults.error(f"{shown(file)}:{error.lineno or 1}", "this is not Python: {cause}.", error.msg)
     except ValueError as error:
         faults.error(where, str(error))
     else:
         names = [symbol.get_name() for symbol in symbols if symbol.is_assigned() or symbol.is_imported()]
         imports_all = any(isinstance(n, ast.alias) and n.name == "*" for n in ast.walk(ast.parse(source)))
         if name not in names and not imports_all:
-            faults.error(where, f'{shown(file)} has no function "{name}".{suggestion(name, names)}')
+            faults.error(
+                where, '{file} has no function "{name}".{advice}', shown(file), name, suggestion(name, names)
+            )
 
 
 def locate_function(config: AgentConfig, reference: str) -> tuple[Path, str]:
     """Raises ValueError. The last colon divides, as a drive letter has one too."""
     file, _, name = reference.replace("：", ":").rpartition(":")
     if not file.strip() or not name.strip().isidentifier():
-        raise ValueError(f'"{reference}" must name a file and its function, such as agent.py:answer.')
+        raise ValueError(
+            msg('"{reference}" must name a file and its function, such as agent.py:answer.', reference)
+        )
     return config.path(file.strip()), name.strip()
 
 
@@ -95,7 +100,7 @@ class Pool:
         self._arguments = [sys.executable, "-P", "-u", str(_WORKER), *arguments]
         self._folder = folder
         self._timeout = timeout
-        self._owner = file.name if code_hash else "the agent"
+        self._owner = file.name if code_hash else msg("the agent")
         self._idle: list[Child] = []
 
     @asynccontextmanager
@@ -150,12 +155,14 @@ class Pool:
         try:
             worker = await Child.start(self._arguments, self._folder, keep_stderr=False)
         except OSError as error:
-            raise _not_loaded(self._owner, f"{error.strerror}. Lower `concurrency`.") from None
+            raise _not_loaded(self._owner, msg("{cause}. Lower `concurrency`.", error.strerror)) from None
         try:
             async with asyncio.timeout(seconds):
                 problem = (await _message(worker, self._owner)).get("error")
         except TimeoutError:
-            problem = f"importing it took over {seconds:g} s. If it needs longer, raise `timeout`."
+            problem = msg(
+                "importing it took over {seconds:g} s. If it needs longer, raise `timeout`.", seconds
+            )
         except BaseException:
             await worker.end()
             raise
@@ -166,13 +173,19 @@ class Pool:
 
 
 def _not_loaded(owner: str, problem: str) -> CallError:
-    return CallError("CALL_FAILED", f"{owner} cannot be loaded: {well_formed(problem)}", may_pass=True)
+    return CallError(
+        "CALL_FAILED", msg("{owner} cannot be loaded: {problem}", owner, well_formed(problem)), may_pass=True
+    )
 
 
 async def _message(worker: Child, owner: str) -> dict[str, str]:
     await worker.until(lambda: worker.stdout.endswith(b"\n") or worker.is_finished)
     if not worker.stdout.endswith(b"\n"):
-        raise CallError("CALL_FAILED", f"{owner}'s process {how_it_ended(worker.exit_code)}.", may_pass=True)
+        raise CallError(
+            "CALL_FAILED",
+            msg("{owner}'s process {problem}.", owner, how_it_ended(worker.exit_code)),
+            may_pass=True,
+        )
     message: dict[str, str] = json.loads(worker.stdout.splitlines()[-1])
     worker.stdout.clear()
     return message

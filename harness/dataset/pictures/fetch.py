@@ -13,6 +13,7 @@ import aiohttp
 from yarl import URL
 
 from harness.core import limits
+from harness.core.language import msg
 from harness.models.client import proxy_for, usual_trust
 from harness.models.errors import causes, is_from_socks
 
@@ -64,8 +65,11 @@ def _guarded_socket(found: tuple[Any, ...]) -> socket.socket:
 
 def _refusal(url: URL) -> ValueError:
     return ValueError(
-        f"leads to {url.host}, which is this machine or in a private network. "
-        "If you trust that host, list it in dataset.image_hosts."
+        msg(
+            "leads to {host}, which is this machine or in a private network. If you trust that host, "
+            "list it in dataset.image_hosts.",
+            url.host,
+        )
     )
 
 
@@ -74,7 +78,7 @@ def _url(address: str, base: URL | None = None) -> URL:
         url = (base or URL()).join(URL(address.strip()))
         if url.scheme in ("http", "https") and url.host:
             return url
-    raise ValueError("leads to no http:// or https:// address. Correct it.")
+    raise ValueError(msg("leads to no http:// or https:// address. Correct it."))
 
 
 class Web:
@@ -157,13 +161,16 @@ async def _download(address: str, session_for: Callable[[URL], aiohttp.ClientSes
                     url = _url(response.headers["location"], url)
     except TimeoutError:
         raise ValueError(
-            f"did not arrive within {limits.IMAGE_SECONDS} seconds. Try again, or save it beside the dataset."
+            msg(
+                "did not arrive within {seconds} seconds. Try again, or save it beside the dataset.",
+                limits.IMAGE_SECONDS,
+            )
         ) from None
     except Exception as error:
         if not (isinstance(error, aiohttp.ClientError | OSError | UnicodeError) or is_from_socks(error)):
             raise
         raise _explained(error, url) from None
-    raise ValueError(f"is redirected more than {_MOST_REDIRECTS} times. Give its own address.")
+    raise ValueError(msg("is redirected more than {most} times. Give its own address.", _MOST_REDIRECTS))
 
 
 def _explained(error: Exception, url: URL) -> ValueError:
@@ -172,15 +179,21 @@ def _explained(error: Exception, url: URL) -> ValueError:
         return _refusal(url)
     detail = getattr(cause, "strerror", None) or type(cause).__name__
     return ValueError(
-        f"could not be fetched from {url.host} ({detail}). Check the address and the network. "
-        "A proxy is used only for the hosts in dataset.image_hosts."
+        msg(
+            "could not be fetched from {host} ({cause}). Check the address and the network. "
+            "A proxy is used only for the hosts in dataset.image_hosts.",
+            url.host,
+            detail,
+        )
     )
 
 
 async def _body(response: aiohttp.ClientResponse) -> bytes:
     """Ends a little past the limit of size, which is held against every picture afterwards."""
     if response.status != 200:
-        raise ValueError(f"could not be fetched: the server answered {response.status}. Check the address.")
+        raise ValueError(
+            msg("could not be fetched: the server answered {status}. Check the address.", response.status)
+        )
     content = bytearray()
     while len(content) <= limits.MAX_IMAGE_BYTES and (chunk := await response.content.read(1 << 16)):
         content += chunk

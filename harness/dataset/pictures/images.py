@@ -13,6 +13,7 @@ from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from harness.core.case import Case, Image
 from harness.core.errors import BadInput, Faults, suggestion
+from harness.core.language import msg
 from harness.core.limits import MAX_IMAGE_BYTES
 from harness.core.strict_json import as_text
 from harness.core.text import shorten, typed_list
@@ -69,15 +70,21 @@ class Images(ExitStack):
             yield case
         for key in (key for key in self._keys if inputs and key not in filled):
             if key not in inputs:
-                faults.error(where_listed, f'no case has the input "{key}".{suggestion(key, sorted(inputs))}')
+                faults.error(
+                    where_listed,
+                    'no case has the input "{key}".{advice}',
+                    key,
+                    suggestion(key, sorted(inputs)),
+                )
             elif self.pasted and not filled:
                 faults.error(
-                    label,
-                    f'no picture is read for "{key}". Paste them into its column of an .xlsx file.',
+                    label, 'no picture is read for "{key}". Paste them into its column of an .xlsx file.', key
                 )
             else:
                 faults.warn(
-                    label, f'no case has a picture for "{key}". Paste them into its column of an .xlsx file.'
+                    label,
+                    'no case has a picture for "{key}". Paste them into its column of an .xlsx file.',
+                    key,
                 )
 
     def attach(self, case: Case) -> Case:
@@ -127,21 +134,25 @@ class Images(ExitStack):
 
     def _read(self, name: str) -> bytes:
         if name.startswith("data:"):
-            raise ValueError("is a data address. Save it as a file beside the dataset, and name the file.")
+            raise ValueError(
+                msg("is a data address. Save it as a file beside the dataset, and name the file.")
+            )
         try:
             if name in self.pasted:
                 return self.pasted[name]()
             path = (self._folder / name.strip().replace("\\", "/").replace("\0", "?")).resolve()
             if not path.is_relative_to(self._folder):
-                raise ValueError("is outside the dataset's folder. Copy it into that folder.")
+                raise ValueError(msg("is outside the dataset's folder. Copy it into that folder."))
             if not path.is_file() and _WPS_ID.match(name):
-                raise ValueError("was pasted in WPS, but this file does not hold it. Save it there as .xlsx.")
+                raise ValueError(
+                    msg("was pasted in WPS, but this file does not hold it. Save it there as .xlsx.")
+                )
             if not path.is_file():
-                raise ValueError("is not there. Its path starts at the dataset's folder.")
+                raise ValueError(msg("is not there. Its path starts at the dataset's folder."))
             with path.open("rb") as file:
                 return file.read(MAX_IMAGE_BYTES + 1)
         except (OSError, RuntimeError, BadZipFile, zlib.error) as error:
-            raise ValueError(f"cannot be read: {getattr(error, 'strerror', error)}.") from None
+            raise ValueError(msg("cannot be read: {cause}.", getattr(error, "strerror", error))) from None
 
 
 def _unpacked(archive: ZipFile, member: ZipInfo) -> bytes:
@@ -150,7 +161,7 @@ def _unpacked(archive: ZipFile, member: ZipInfo) -> bytes:
 
 
 def _fault(case: Case, name: str, error: ValueError) -> BadInput:
-    return BadInput.at(case.where, f'the image "{shorten(name, 80)}" {error}')
+    return BadInput.at(case.where, 'the image "{name}" {problem}', shorten(name, 80), error)
 
 
 def _split(value: Any) -> Any:
@@ -171,7 +182,7 @@ def names_in(value: Any) -> list[str]:
 
 def _image(name: str, content: bytes) -> Image:
     if len(content) > MAX_IMAGE_BYTES:
-        raise ValueError(f"is larger than the limit of {MAX_IMAGE_BYTES // 1024**2} MB. Shrink it.")
+        raise ValueError(msg("is larger than the limit of {most} MB. Shrink it.", MAX_IMAGE_BYTES // 1024**2))
     if not (kind := format_of(content)):
-        raise ValueError("is not a PNG, JPEG, WebP or GIF file. Save it as one of those.")
+        raise ValueError(msg("is not a PNG, JPEG, WebP or GIF file. Save it as one of those."))
     return Image(name=name, hash=hashlib.sha256(content).hexdigest()[:32], media_type=f"image/{kind}")

@@ -11,6 +11,7 @@ from os.path import isfile
 from typing import NamedTuple
 
 from harness.core.errors import Faults
+from harness.core.language import msg
 from harness.core.strict_json import to_json
 from harness.core.text import typed_list
 from harness.dataset.columns import SheetColumn
@@ -22,18 +23,22 @@ from harness.dataset.table import Table
 _MOST = 2 / 3
 _SNAP = 3 * PIXEL
 
-_UNLISTED = (
-    "this column's pictures are not read. If they are for the agent, make the column an input "
-    "and list its key in dataset.images."
+_UNLISTED = msg(
+    "this column's pictures are not read. If they are for the agent, "
+    "make the column an input and list its key in dataset.images."
 )
-_OUTSIDE = "this picture is not read, as it lies in no case's row. If it is a case's, move it into its cell."
-_FLAT = "this picture has no size, as after its row was deleted or filtered out, and is not read."
-_COVERS = "this cell names a file, which is read in place of the picture over it."
-_ALONE = "this row holds only a picture, and is read as a case."
-_OVERFLOWS = "this picture reaches into other cells, and is read as this one's. Fit each into its cell."
-_STACKED = "pictures lie on top of each other here, and all are read. Delete any that is left over."
-_STRADDLES = Unreadable("", "has a picture that lies across two rows. Move it into the row that it is of.")
-_HOLDS = Unreadable("#VALUE!", "holds a picture. List its column in dataset.images.")
+_OUTSIDE = msg(
+    "this picture is not read, as it lies in no case's row. If it is a case's, move it into its cell."
+)
+_FLAT = msg("this picture has no size, as after its row was deleted or filtered out, and is not read.")
+_COVERS = msg("this cell names a file, which is read in place of the picture over it.")
+_ALONE = msg("this row holds only a picture, and is read as a case.")
+_OVERFLOWS = msg("this picture reaches into other cells, and is read as this one's. Fit each into its cell.")
+_STACKED = msg("pictures lie on top of each other here, and all are read. Delete any that is left over.")
+_STRADDLES = Unreadable(
+    "", msg("has a picture that lies across two rows. Move it into the row that it is of.")
+)
+_HOLDS = Unreadable("#VALUE!", msg("holds a picture. List its column in dataset.images."))
 
 
 class _Owner(NamedTuple):

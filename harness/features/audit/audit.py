@@ -10,6 +10,7 @@ from typing import Any, NoReturn, get_args
 
 from harness.core.case import Case
 from harness.core.errors import BadInput
+from harness.core.language import msg
 from harness.core.result import Answer, Verdict
 from harness.core.templates import Templates
 from harness.core.text import digest, shown
@@ -163,8 +164,8 @@ def audit(run: PathLike, *, sample: int = 20, overrides: Overrides = None) -> Au
     with Store.open(folder) as store, sole_writer(folder):
         own = with_judgements(stored_plan(store), folder)
         if not (own.calls_evaluator and own.has_answers):
-            problem = "this run's verdicts were recorded elsewhere, so there is no evaluator to ask"
-            raise BadInput.at(shown(folder), f"{problem}. Measure them with harness calibrate.")
+            problem = msg("this run's verdicts were recorded elsewhere, so there is no evaluator to ask")
+            raise BadInput.at(shown(folder), "{problem}. Measure them with harness calibrate.", problem)
         with resumable():
             found = concluded(audit_rows(store, callable_plan(store, overrides), sample), own.prompt.scales)
         store.keep_note(NOTE, found.model_dump(mode="json"))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness.core.errors import BadInput, Fault, Faults
+from harness.core.language import joined, msg, reworded
 from harness.core.result import Result
 from harness.core.text import shown
 from harness.dataset.files import SourceFile
@@ -68,7 +69,7 @@ def calibrate(
     if sample is None and labels is None and not checks:
         raise BadInput.at(shown(folder), "this run has no labels. Draw rows to label with --sample 50.")
     if sample and len(rows) < sample:
-        faults.warn(shown(folder), f"only {len(rows):,} judged cases are without a label.")
+        faults.warn(shown(folder), "only {n:,} judged cases are without a label.", len(rows))
     return Calibration(
         folder=shown(folder),
         checks=checks,
@@ -112,9 +113,13 @@ def _keep(file: SourceFile, store: Store, plan: Plan, faults: Faults) -> int:
         except BadInput as bad:
             raise BadInput(_reworded(bad.faults)) from None
         if changed := changes(stored_labels(store), labels):
-            listed = ", ".join(changed[:_MOST_CHANGES]) + " …" * (len(changed) > _MOST_CHANGES)
-            counted = f"{len(changed):,} earlier label{'s' * (len(changed) > 1)}"
-            faults.warn(file.label, f"this changed {counted}: {listed}. Only the new ones count.")
+            listed = joined(
+                "", [joined(", ", changed[:_MOST_CHANGES]), " …" * (len(changed) > _MOST_CHANGES)]
+            )
+            counted = msg("{n:,} earlier labels", len(changed)) if changed[1:] else msg("1 earlier label")
+            faults.warn(
+                file.label, "this changed {counted}: {listed}. Only the new ones count.", counted, listed
+            )
         keep_labels(store, labels)
         written(store, store.facts, plan)
     return len(changed)
@@ -123,10 +128,7 @@ def _keep(file: SourceFile, store: Store, plan: Plan, faults: Faults) -> int:
 def _reworded(faults: Iterable[Fault]) -> Iterator[Fault]:
     """The datasets' reader points to a plan's keys, for which a file of labels has options."""
     for fault in faults:
-        message = fault.message
-        for key, option in _OPTIONS.items():
-            message = message.replace(key, option)
-        yield Fault(where=fault.where, message=message)
+        yield Fault(where=fault.where, message=reworded(fault.message, _OPTIONS))
 
 
 def _written_sheet(plan: Plan, rows: list[Result], folder: Path, out: PathLike | None) -> Path:
@@ -138,8 +140,8 @@ def _written_sheet(plan: Plan, rows: list[Result], folder: Path, out: PathLike |
         with Store.open(folder) as store:
             write_sheet(path, plan, rows, store.image)
     except OSError as error:
-        problem = "it exists, and may hold labels" if path.exists() else error.strerror
+        problem = msg("it exists, and may hold labels") if path.exists() else error.strerror
         raise BadInput.at(
-            shown(path), f"this file is not written: {problem}. Name another with --out."
+            shown(path), "this file is not written: {problem}. Name another with --out.", problem
         ) from None
     return path

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from harness.core.errors import BadInput, Faults, RunStopped, suggestion
+from harness.core.language import joined, msg
 from harness.core.result import Result
 from harness.core.strict_json import as_text
 from harness.core.text import digest, fold, shorten, well_formed
@@ -69,13 +70,21 @@ def keep_labels(store: Store, labels: Iterable[Label]) -> None:
             database.execute(_TABLE)
             database.executemany("INSERT OR REPLACE INTO labels VALUES (?, ?, ?, ?, ?)", labels)
     except sqlite3.OperationalError as error:
-        raise RunStopped(f"{FILE_NAME} cannot be written: {error}. No label was kept.") from None
+        raise RunStopped(
+            msg("{file} cannot be written: {problem}. No label was kept.", FILE_NAME, error)
+        ) from None
 
 
 def changes(earlier: Labels, labels: Iterable[Label]) -> list[str]:
     """Of each label that would replace another for the same answer. 67% is no change from 2/3."""
     return [
-        f'{new.name} of case "{new.id}" from {round(old.level, 2):g} to {round(new.level, 2):g}'
+        msg(
+            '{name} of case "{id}" from {old:g} to {new:g}',
+            new.name,
+            new.id,
+            round(old.level, 2),
+            round(new.level, 2),
+        )
         for new in labels
         if (old := earlier.get(new[:3]))
         and old.answer_hash == new.answer_hash
@@ -121,13 +130,15 @@ def _rows(file: SourceFile, names: Collection[str], faults: Faults) -> Iterator[
     if not any(key in ID_KEYS for key in read.values()):
         raise BadInput.at(table.sheet, "there is no column named id. Add one that holds each case's id.")
     if not any(key.startswith(HUMAN) for key in read.values()):
-        raise BadInput.at(table.sheet, f"there is no column of labels. Name one {' or '.join(expected)}.")
+        raise BadInput.at(
+            table.sheet, "there is no column of labels. Name one {expected}.", joined(msg(" or "), expected)
+        )
     for row in table.rows():
         cells = {}
         for column, key in read.items():
             cell, where = row.cell(column), table.sheet.at_cell(row.number, column)
             if isinstance(cell, Unreadable):
-                faults.error(where, f"this cell {cell.problem}")
+                faults.error(where, "this cell {problem}", cell.problem)
             elif text := tidy(cell_text(cell)):
                 cells[key] = Typed(text, where)
         yield LabelRow(table.sheet.at_row(row.number), cells)
@@ -137,7 +148,7 @@ def _lines(file: SourceFile, faults: Faults) -> Iterator[LabelRow]:
     for number, line in enumerate(text_lines(file), 1):
         where = f"{file.label}:{number}"
         try:
-            members = question_object(line, where, "the line") if line.strip() else {}
+            members = question_object(line, where, msg("the line")) if line.strip() else {}
         except BadInput as bad:
             faults.add(bad)
             continue
@@ -164,12 +175,14 @@ def read_labels(file: SourceFile, store: Store, plan: Plan, faults: Faults) -> l
             for label, where in reader.labels(row):
                 first, first_at = found.setdefault(label[:3], (label, where))
                 if first != label:
-                    faults.error(where, f'case "{label.id}" has another label in {first_at}. Keep one.')
+                    faults.error(
+                        where, 'case "{id}" has another label in {first_at}. Keep one.', label.id, first_at
+                    )
     except BadInput as bad:
         faults.add(bad)
     if not found and not faults.errors:
-        columns = " or ".join(HUMAN + name for name in plan.prompt.judged_names)
-        faults.error(file.label, f"no row is labelled. Fill in {columns}, and save the file.")
+        columns = joined(msg(" or "), (HUMAN + name for name in plan.prompt.judged_names))
+        faults.error(file.label, "no row is labelled. Fill in {columns}, and save the file.", columns)
     faults.raise_errors()
     return [label for label, _ in found.values()]
 
@@ -196,7 +209,7 @@ class _Reader:
         for name, level, where in levels:
             if name in result.skipped:
                 self._faults.warn(
-                    where, f"the When of {name} does not hold here, so this label does not count."
+                    where, "the When of {name} does not hold here, so this label does not count.", name
                 )
             if level is not None:
                 yield Label(result.case.id, result.repeat, name, level, answer_hash(result)), where
@@ -206,36 +219,46 @@ class _Reader:
             self._reported.add(key)
             name = key.removeprefix(HUMAN)
             hint = suggestion(name, self._scales)
-            self._faults.error(cell.where, f'the evaluator judges no rule or rubric "{name}".{hint}')
+            self._faults.error(
+                cell.where, 'the evaluator judges no rule or rubric "{name}".{advice}', name, hint
+            )
         return self._names.get(key)
 
     def _level(self, name: str, cell: Typed) -> float | None:
         (low, high), text = self._scales[name], fold(cell.text)
         if name in self._checklists:
             if (share := _share(text)) is None:
-                problem = f'"{shorten(cell.text, 40)}" is no share of the items of {name}'
-                self._faults.error(cell.where, f"{problem}. Give one such as 67% or 2/3, or leave it blank.")
+                problem = msg('"{text}" is no share of the items of {name}', shorten(cell.text, 40), name)
+                self._faults.error(
+                    cell.where, "{problem}. Give one such as 67% or 2/3, or leave it blank.", problem
+                )
             return share
         if name in self._rules and text in (*_KEPT, *_BROKEN):
             return int(text in _KEPT)
         if (level := _whole_number(cell, low, high)) is not None:
             return level
-        scale = "yes or no" if name in self._rules else f"a whole number from {low} to {high}"
-        problem = f'"{shorten(cell.text, 40)}" is not on the scale of {name}'
-        self._faults.error(cell.where, f"{problem}. Give {scale}, or leave it blank.")
+        scale = (
+            msg("yes or no") if name in self._rules else msg("a whole number from {low} to {high}", low, high)
+        )
+        problem = msg('"{text}" is not on the scale of {name}', shorten(cell.text, 40), name)
+        self._faults.error(cell.where, "{problem}. Give {scale}, or leave it blank.", problem, scale)
         return None
 
     def _result(self, row: LabelRow) -> Result | None:
         if not (case_id := row.cells.get("id") or row.cells.get("sample_id")):
             self._faults.error(row.where, "this row has a label but no id. Give it its case's id.")
         elif not (stored := self._store.case(case_id.text)):
-            message = f'the run has no case "{shorten(case_id.text, 60)}". Use the ids in its results.xlsx.'
+            message = msg(
+                'the run has no case "{text}". Use the ids in its results.xlsx.', shorten(case_id.text, 60)
+            )
             self._faults.error(case_id.where, message)
         elif result := self._repeat(row, self._results.of(stored)):
             if not (given := row.cells.get(ANSWER_HASH)) or fold(given.text) == answer_hash(result):
                 return result
-            problem = f'this label is for another answer than this run gave to case "{result.case.id}"'
-            self._faults.error(given.where, f"{problem}. Draw this run's own rows with --sample.")
+            problem = msg(
+                'this label is for another answer than this run gave to case "{id}"', result.case.id
+            )
+            self._faults.error(given.where, "{problem}. Draw this run's own rows with --sample.", problem)
         return None
 
     def _repeat(self, row: LabelRow, results: list[Result]) -> Result | None:
@@ -246,8 +269,10 @@ class _Reader:
             return results[0]
         if (repeat := _whole_number(cell, 0, len(results) - 1)) is not None:
             return results[repeat]
-        problem = f'there is no repeat "{shorten(cell.text, 40)}"'
-        self._faults.error(cell.where, f"{problem}. This run's are numbered 0 to {len(results) - 1}.")
+        problem = msg('there is no repeat "{text}"', shorten(cell.text, 40))
+        self._faults.error(
+            cell.where, "{problem}. This run's are numbered 0 to {last}.", problem, len(results) - 1
+        )
         return None
 
 

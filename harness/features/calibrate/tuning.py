@@ -16,6 +16,7 @@ from pydantic import BaseModel
 
 from harness.checks.syntax import Check
 from harness.core.errors import BadInput, Fault, Faults
+from harness.core.language import msg
 from harness.core.text import normal_name, shorten, shown
 from harness.core.values import split_path
 from harness.features.calibrate.calibration import Labelled, beside_labels
@@ -140,8 +141,12 @@ class _EvaluatorSubject:
         self._run, self._labels, self.plan, self.writer = run, stored_labels(run), plan, writer
         self._cases = self._labelled(run)
         if (count := len(self._cases)) < 2 * FEWEST_CASES:
-            problem = f"{count} labelled cases cannot show a gain: it takes at least {2 * FEWEST_CASES}."
-            raise BadInput.at(shown(run.folder), f"{problem} Draw rows to label with --sample 50.")
+            problem = msg(
+                "{count} labelled cases cannot show a gain: it takes at least {least}.",
+                count,
+                2 * FEWEST_CASES,
+            )
+            raise BadInput.at(shown(run.folder), "{problem} Draw rows to label with --sample 50.", problem)
         self.split = Split.of(rows[0].result.case for rows in self._cases.values())
         self.is_measured = run.plan_source.edition == EDITION
         self.file = normal_name(plan.prompt.file)
@@ -234,14 +239,14 @@ class _EvaluatorSubject:
         with Store.open(self.folder / HELD_OUT_NEW) as tested:
             is_as_tested = load_plan(source, faults).prompt.hash == stored_plan(tested).prompt.hash
         if faults.errors or not is_as_tested:
-            problem = faults.errors[0].message if faults.errors else "They have changed since the run."
-            advice = "copy the run's includes and word lists to where this prompt looks for them"
-            yield Fault(where=shown(written), message=f"{advice}. {problem}")
+            problem = faults.errors[0].message if faults.errors else msg("They have changed since the run.")
+            advice = msg("copy the run's includes and word lists to where this prompt looks for them")
+            yield Fault(where=shown(written), message=msg("{advice}. {problem}", advice, problem))
         with suppress(BadInput):
             if read_text(old) != self._whole:
                 yield Fault(
                     where=shown(old),
-                    message="this was edited after the run. The new prompt lacks the edit.",
+                    message=msg("this was edited after the run. The new prompt lacks the edit."),
                 )
 
     def begin(self, ids: Sequence[str], plan: Plan, folder: Path) -> None:

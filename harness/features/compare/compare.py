@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Final, Literal, overload
 from harness.checks.scores import NOT_COMPUTED
 from harness.core.case import Case
 from harness.core.errors import BadInput
+from harness.core.language import msg
 from harness.core.result import Result, Status
 from harness.core.text import fold, shown
 from harness.core.values import same
@@ -338,8 +339,9 @@ def compare(
             folder.mkdir(parents=True, exist_ok=True)
             ComparisonSection(pair.plan, comparison, folder).write(pair.rows())
         except OSError as error:
-            problem = (
-                f"the comparison cannot be written here: {error.strerror}. Name another folder with --out."
+            problem = msg(
+                "the comparison cannot be written here: {cause}. Name another folder with --out.",
+                error.strerror,
             )
             raise BadInput.at(shown(folder), problem) from None
     return comparison

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from harness.core.errors import BadInput, Fault, Faults
 from harness.core.labels import as_truth
+from harness.core.language import msg
 from harness.core.text import shorten
 from harness.core.values import Keys, as_number
 from harness.dataset.columns import QUESTION, is_id, known_name, loosely, reserved_path
@@ -142,7 +143,7 @@ def first_mapping(file: SourceFile) -> Mapped:
     keys = {"path": file.label, "sheet": file.sheet, "encoding": file.encoding, "images": images}
     lines = ["dataset:", *(f"  {_pair(key, value)}" for key, value in keys.items() if value), "  columns:"]
     for column in columns:
-        use = "the agent gets it" if column.is_input or is_id(column.key) else "kept from the agent"
+        use = msg("the agent gets it") if column.is_input or is_id(column.key) else msg("kept from the agent")
         remark = (
             "" if column.key == QUESTION else f"  # {use}: {' | '.join(column.examples[:3])}".rstrip(": ")
         )

@@ -10,8 +10,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from harness.core import language
 from harness.core.case import Case, plain_tag
 from harness.core.errors import MOST_FAULTS, BadInput, Fault, Faults, RunStopped
+from harness.core.language import msg
 from harness.core.strict_json import as_text, to_json
 from harness.core.text import shorten
 from harness.core.values import dig
@@ -58,13 +60,21 @@ class Aims:
 
 def aims_of(linted: Linted, run: Path | None) -> Aims:
     gaps = [
-        f"{each.at_least - each.found} more of: {each.cases}" for each in linted.requirements if not each.met
+        msg("{n} more of: {cases}", each.at_least - each.found, each.cases)
+        for each in linted.requirements
+        if not each.met
     ]
-    gaps += [f"{each.field} = {each.name}, which no case has" for each in linted.uncovered_classes]
+    gaps += [
+        msg("{field} = {name}, which no case has", each.field, each.name) for each in linted.uncovered_classes
+    ]
     for balance in linted.balance:
         most = max(balance.counts.values(), default=0)
         rarest = sorted(balance.counts.items(), key=lambda item: item[1])[:_MOST_RARE]
-        gaps += [f"{balance.field} = {name}, which is rare" for name, n in rarest if n < _RARE * most]
+        gaps += [
+            msg("{field} = {name}, which is rare", balance.field, name)
+            for name, n in rarest
+            if n < _RARE * most
+        ]
     if not run:
         return Aims(gaps, [], [])
     with Store.open(run) as store:
@@ -76,12 +86,12 @@ def aims_of(linted: Linted, run: Path | None) -> Aims:
 
 
 _KINDS = {
-    bool: "true or false",
-    int: "a number",
-    float: "a number",
+    bool: msg("true or false"),
+    int: msg("a number"),
+    float: msg("a number"),
     str: "text",
-    list: "a list",
-    dict: "an object",
+    list: msg("a list"),
+    dict: msg("an object"),
 }
 
 
@@ -111,7 +121,7 @@ class Shape:
             case["input"] = {key: value for key, value in given.items() if value is not None}
             known = self.schema["properties"].get("input", {}).get("properties", {})
             if unknown := [key for key in case["input"] if key not in known]:
-                raise ValueError(f'no other case has the input "{unknown[0]}"')
+                raise ValueError(msg('no other case has the input "{unknown}"', unknown[0]))
         for keys, schema in self._labels.items():
             case = with_member(case, keys, conformed(dig(case, keys), schema, ".".join(keys)))
         self._hold(case, self.examples, ())
@@ -122,8 +132,11 @@ class Shape:
         if keys in self._labels or not kinds or (value is None and None in examples):
             return
         if value is None or _KINDS[type(value)] not in kinds:
-            shown = "missing" if value is None else shorten(to_json(value), 40)
-            raise ValueError(f"{'.'.join(keys)} is {shown}, where other cases have {' or '.join(kinds)}")
+            shown = msg("missing") if value is None else shorten(to_json(value), 40)
+            others = language.joined(msg(" or "), kinds)
+            raise ValueError(
+                msg("{key} is {text}, where other cases have {others}", ".".join(keys), shown, others)
+            )
         alike = [each for each in examples if isinstance(each, type(value))]
         if isinstance(value, dict):
             for key in dict.fromkeys(key for each in alike for key in each):
@@ -182,7 +195,9 @@ def generate_cases(
     plan: Plan, source: DatasetSource, out: Path, count: int, run: Path | None, faults: Faults
 ) -> Generated:
     if not plan.calls_agent or (plan.settings.dataset and plan.settings.dataset.images):
-        problem = "a model cannot supply this plan's images or recorded answers. Use `harness dataset add`."
+        problem = msg(
+            "a model cannot supply this plan's images or recorded answers. Use `harness dataset add`."
+        )
         raise BadInput.at(plan.front.where(), problem)
     extension = Extension(source, out, faults)
     linted = lint_dataset(plan, source, Faults())
@@ -275,7 +290,9 @@ class _Writer:
         return {"type": "object", "properties": {"cases": {"type": "array", "items": case}}}
 
     def _take(self, given: dict[str, Any], kind: str) -> None:
-        where = f"the model's case {self.kinds.total() + len(self.problems) + self.extension.duplicates + 1}"
+        where = msg(
+            "the model's case {n}", self.kinds.total() + len(self.problems) + self.extension.duplicates + 1
+        )
         try:
             parts = self.shape.fitted(given)
             record, case = self.extension.draft(NewCase(where, self._values(parts, given, kind)))
@@ -284,7 +301,7 @@ class _Writer:
         except BadInput as bad:
             self.problems.append(bad.faults[0])
         except ValueError as error:
-            self.problems.append(Fault(where=where, message=f"{error}."))
+            self.problems.append(Fault(where=where, message=msg("{problem}.", error)))
         else:
             if self.extension.keep(record, case):
                 self.kinds[kind] += 1

@@ -13,6 +13,7 @@ from harness.core.calls import Reply
 from harness.core.case import Case, roots_of
 from harness.core.errors import Faults, HarnessError
 from harness.core.labels import as_meant
+from harness.core.language import msg
 from harness.core.loose_json import whole_values
 from harness.core.strict_json import as_text, parse_json, to_json
 from harness.core.text import fold, shorten, typed_list
@@ -310,17 +311,17 @@ def reply_schema(wanted: list[Wanted]) -> Schema:
 def read_proposal(reply: Reply, wanted: list[Wanted]) -> Proposal:
     """Raises ValueError, in words that the model can act on."""
     if reply.stop != "end":
-        raise ValueError("it was cut off, refused or filtered")
+        raise ValueError(msg("it was cut off, refused or filtered"))
     objects = [each.value for each in whole_values(reply.text) if isinstance(each.value, dict)]
     with suppress(ValueError):
         objects = [parse_json(reply.text, unique_keys=True)]
     said = objects[0] if len(objects) == 1 and isinstance(objects[0], dict) else {}
     if not isinstance(labels := said.get("labels"), dict):
-        raise ValueError('it is not one JSON object with "reason" and "labels"')
+        raise ValueError(msg('it is not one JSON object with "reason" and "labels"'))
     if not isinstance(reason := said.get("reason"), str) or not reason.strip():
-        raise ValueError('it gives no "reason"')
+        raise ValueError(msg('it gives no "reason"'))
     if lacking := [each.name for each in wanted if each.name not in labels]:
-        raise ValueError(f'"labels" lacks {", ".join(lacking)}')
+        raise ValueError(msg('"labels" lacks {lacking}', ", ".join(lacking)))
     given = [each for each in wanted if labels[each.name] not in (None, "")]
     return Proposal({w.name: conformed(labels[w.name], w.schema, w.name) for w in given}, reason.strip())
 
@@ -332,7 +333,9 @@ def conformed(value: Any, schema: Schema, name: str) -> Any:
         for spelling in (label, lambda each: fold(label(each))):
             if matches := [choice for choice in choices if spelling(choice) == spelling(value)]:
                 return matches[0]
-        raise ValueError(f"{name} is {shown}, which is none of {shorten(to_json(choices), 300)}")
+        raise ValueError(
+            msg("{name} is {text}, which is none of {choices}", name, shown, shorten(to_json(choices), 300))
+        )
     if kind == "array" and isinstance(value, list):
         return [conformed(item, schema["items"], name) for item in value]
     if kind == "object" and isinstance(value, dict) and value.keys() == schema["properties"].keys():
@@ -341,7 +344,14 @@ def conformed(value: Any, schema: Schema, name: str) -> Any:
         }
     if not isinstance(value, dict | list) and (scalar := _scalar(value, kind)) is not None:
         return scalar
-    raise ValueError(f"{name} is {shown}, which is not the {kind or 'plain value'} that was asked for")
+    raise ValueError(
+        msg(
+            "{name} is {text}, which is not the {kind} that was asked for",
+            name,
+            shown,
+            kind or msg("plain value"),
+        )
+    )
 
 
 def _scalar(value: Any, kind: str | None) -> Any:

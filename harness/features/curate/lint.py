@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from harness.core.case import Case, roots_of
 from harness.core.errors import Fault, Faults, suggestion
 from harness.core.labels import as_meant
+from harness.core.language import msg
 from harness.core.text import fold
 from harness.core.values import Field, label, labels
 from harness.dataset.cases import DatasetSource, read_cases
@@ -227,11 +228,23 @@ class _Counts:
 
     def _why_none(self, requirement: Requirement) -> str:
         if requirement.field is None:
-            return f'no case has the tag "{requirement.tag}".{suggestion(requirement.tag or "", self.tags)}'
+            return msg(
+                'no case has the tag "{tag}".{advice}',
+                requirement.tag,
+                suggestion(requirement.tag or "", self.tags),
+            )
         if seen := sorted(self._seen[requirement]):
-            return f'no case has the class "{requirement.value}".{suggestion(requirement.value, seen)}'
+            return msg(
+                'no case has the class "{value}".{advice}',
+                requirement.value,
+                suggestion(requirement.value, seen),
+            )
         name = requirement.field.name()
-        return f"no case has {name}.{suggestion(name, (truth.field.name() for truth in self.truths))}"
+        return msg(
+            "no case has {name}.{advice}",
+            name,
+            suggestion(name, (truth.field.name() for truth in self.truths)),
+        )
 
 
 def _by_field(ids: dict[str, list[str]]) -> tuple[Unlabelled, ...]:

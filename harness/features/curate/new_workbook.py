@@ -8,6 +8,7 @@ from typing import Any
 from rich.cells import cell_len
 
 from harness.core.errors import BadInput
+from harness.core.language import msg
 from harness.dataset.columns import is_id
 from harness.dataset.grid import Column, Grid, Role, Written, spelt
 from harness.dataset.records import Record
@@ -109,7 +110,7 @@ class _Sheet:
 
     def _head(self, index: int, column: Column) -> None:
         colour = {"bg_color": TO_FILL_IN[column.role][0]} if column.role in TO_FILL_IN else {}
-        require_room(self._grid.headers[index], "a header", "")
+        require_room(self._grid.headers[index], msg("a header"), "")
         self._sheet.write_string(0, index, self._grid.headers[index], self._format(HEADER | colour | _TEXT))
         (kind,) = column.types if len(column.types) == 1 else (str if column.role == "evidence" else int,)
         style = self._fills[index] | _BY_TYPE.get(kind, {})
@@ -189,5 +190,9 @@ def has_room(cell: Written) -> bool:
 
 def require_room(cell: Written, header: str, where: str) -> None:
     if not has_room(cell):
-        problem = f"{header[:60]} is longer than the {_CELL_LIMIT:,} characters that an Excel cell holds."
-        raise BadInput.at(where, f"{problem} Write a .csv file instead.")
+        problem = msg(
+            "{header} is longer than the {most:,} characters that an Excel cell holds.",
+            header[:60],
+            _CELL_LIMIT,
+        )
+        raise BadInput.at(where, "{problem} Write a .csv file instead.", problem)

@@ -76,7 +76,7 @@ class Pasted:
             if self._too_large.intersection(names_in(bare(value))):
                 limit = MAX_IMAGE_BYTES // 1024**2
                 raise BadInput.at(
-                    record.where, f"a picture is larger than the limit of {limit} MB. Shrink it."
+                    record.where, "a picture is larger than the limit of {limit} MB. Shrink it.", limit
                 )
             if out.suffix.lower() != ".xlsx" or not self.of(value):
                 for name in filter(self._files.__contains__, names_in(bare(value))):
@@ -90,5 +90,6 @@ class Pasted:
         if self._sheet and (left := sorted(self._sheet.overlays.keys() - self._copied)):
             faults.warn(
                 self._sheet.at_cell(*left[0]),
-                f"this picture is not copied, as it fills no blank cell of a case ({len(left)} in all).",
+                "this picture is not copied, as it fills no blank cell of a case ({n} in all).",
+                len(left),
             )

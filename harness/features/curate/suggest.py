@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from harness.core.calls import Failure
 from harness.core.case import Case, roots_of
 from harness.core.errors import MOST_FAULTS, BadInput, Fault, Faults, RunStopped
+from harness.core.language import msg
 from harness.dataset.cases import DatasetSource, read_cases
 from harness.dataset.columns import Route
 from harness.dataset.grid import EVIDENCE, UNCONFIRMED
@@ -79,10 +80,10 @@ class Labeller:
         )
         match await session.ask(ask):
             case Failure(message=why):
-                self.problems.append(Fault(where=case.where, message=f"the call failed: {why}"))
+                self.problems.append(Fault(where=case.where, message=msg("the call failed: {problem}", why)))
             case Unreadable(problem=why):
                 self.problems.append(
-                    Fault(where=case.where, message=f"the model's reply was not used: {why}.")
+                    Fault(where=case.where, message=msg("the model's reply was not used: {problem}.", why))
                 )
             case proposal:
                 self.proposals[case.where] = proposal
@@ -111,8 +112,10 @@ class Suggested(BaseModel, frozen=True):
 def suggest_labels(plan: Plan, source: DatasetSource, out: Path, faults: Faults) -> Suggested:
     truths = [truth for truth in truths_of(plan, source) if truth.field.root == "ground_truth"]
     if not truths:
-        advice = "Add one such as accuracy(label)."
-        raise BadInput.at(plan.front.where(), f"no measure reads ground truth, so none is missing. {advice}")
+        advice = msg("Add one such as accuracy(label).")
+        raise BadInput.at(
+            plan.front.where(), "no measure reads ground truth, so none is missing. {advice}", advice
+        )
     require_free(out, FORMATS)
     with (
         TemporaryDirectory(prefix=".", dir=out.parent) as folder,
@@ -129,7 +132,7 @@ def suggest_labels(plan: Plan, source: DatasetSource, out: Path, faults: Faults)
         stopped = labeller.label(asked) if lacking else None
     proposals = dict(labeller.proposals)
     undecided = [
-        Fault(where=where, message=f"the model could not tell: {proposal.reason}")
+        Fault(where=where, message=msg("the model could not tell: {reason}", proposal.reason))
         for where, proposal in proposals.items()
         if len(proposal.values) < lacking[where]
     ]

@@ -16,6 +16,7 @@ from pydantic import BaseModel
 from harness.core.case import Case
 from harness.core.errors import BadInput, Fault, Faults
 from harness.core.labels import as_meant, as_truth, in_words_of, yes_or_no
+from harness.core.language import msg
 from harness.core.strict_json import as_text
 from harness.core.text import fold, shorten, shown
 from harness.core.values import Keys, same
@@ -113,11 +114,15 @@ class Copy:
             try:
                 return to(self._out, self._workbook)
             except FormattingLost:
-                message = "the new file has the cases without this workbook's formatting and other sheets."
+                message = msg(
+                    "the new file has the cases without this workbook's formatting and other sheets."
+                )
                 self._faults.warn(self._source.label, message)
                 return to(self._out)
         except BadInput as bad:  # a model's work is paid for, and a .jsonl file holds anything
-            self._faults.warn(bad.faults[0].where, f"a .jsonl file is written, as {bad.faults[0].message}")
+            self._faults.warn(
+                bad.faults[0].where, "a .jsonl file is written, as {problem}", bad.faults[0].message
+            )
             return to(next_version(self._out.with_name(self._source.path.name).with_suffix(".jsonl")))
 
 
@@ -379,9 +384,13 @@ def add_cases(extension: Extension, new_cases: Iterable[NewCase], label: str, fa
     if first_skipped:
         _tell_of_skipped(first_skipped, skipped, extension, faults)
     for key, cases in lacking.items():
-        advice = "If it is a label, name the plan in place of the dataset."
+        advice = msg("If it is a label, name the plan in place of the dataset.")
         faults.warn(
-            label, f'{cases} of the new cases lack the input "{key}", which all others have. {advice}'
+            label,
+            '{cases} of the new cases lack the input "{key}", which all others have. {advice}',
+            cases,
+            key,
+            advice,
         )
     faults.raise_errors()
     return Added(
@@ -424,13 +433,15 @@ def _asks_anything(values: dict[Route, Any]) -> bool:
 
 def _tell_of_skipped(first: NewCase, skipped: int, extension: Extension, faults: Faults) -> None:
     theirs = shorten(", ".join(".".join(route.path) or route.part for route in first.values), 200)
-    problem = (
-        f"none of the dataset's inputs ({', '.join(extension.inputs)}) has a value here, among: {theirs}."
+    problem = msg(
+        "none of the dataset's inputs ({inputs}) has a value here, among: {theirs}.",
+        ", ".join(extension.inputs),
+        theirs,
     )
     if extension.new_ids or extension.duplicates:
-        faults.warn(first.where, f"{problem} Such lines are left out: {skipped} in all.")
+        faults.warn(first.where, "{problem} Such lines are left out: {skipped} in all.", problem, skipped)
     else:
-        faults.error(first.where, f"{problem} Give the log's columns or keys the dataset's names.")
+        faults.error(first.where, "{problem} Give the log's columns or keys the dataset's names.", problem)
 
 
 def _name(key: str) -> str:

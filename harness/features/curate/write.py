@@ -10,6 +10,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from harness.core.errors import BadInput, Fault, Faults
+from harness.core.language import msg
 from harness.core.strict_json import to_json
 from harness.core.text import shown
 from harness.dataset.columns import QUESTION, is_id, known_name
@@ -38,7 +39,9 @@ class Converted(BaseModel, frozen=True):
 
 def require_free(out: Path, formats: tuple[str, ...]) -> None:
     if out.suffix.lower() not in formats:
-        raise BadInput.at(shown(out), f"this kind of file is not written. End it with {', '.join(formats)}.")
+        raise BadInput.at(
+            shown(out), "this kind of file is not written. End it with {formats}.", ", ".join(formats)
+        )
     with _writing(out):
         if out.exists() or out.is_symlink():
             raise BadInput.at(shown(out), "this file exists, and is never overwritten. Choose another name.")
@@ -52,7 +55,7 @@ def _writing(out: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise BadInput.at(shown(out), f"this file cannot be written: {error.strerror}.") from None
+        raise BadInput.at(shown(out), "this file cannot be written: {cause}.", error.strerror) from None
 
 
 def write_dataset(
@@ -73,7 +76,9 @@ def write_dataset(
         spool, columns = Spool[Record](out.parent), Columns(origin.router, origin.declared.values())
         for number, record in enumerate(records, 1 if suffix == ".jsonl" else 2):
             if record.number != number and not (onto or _has_id(record)):
-                moved = "cases without an id are known by their row numbers, which change. Add a sample_id."
+                moved = msg(
+                    "cases without an id are known by their row numbers, which change. Add a sample_id."
+                )
                 faults.warn(shown(out), moved)
             spool.append(record)
             columns.add(record)
@@ -120,8 +125,12 @@ def _write_lines(path: Path, records: Iterable[Record]) -> None:
 
 def _write_grid(path: Path, grid: Grid, out: Path, sheet_name: str, pasted: Pasted) -> None:
     if len(grid.headers) > _MOST_COLUMNS:
-        problem = f"the cases have {len(grid.headers):,} fields, and a sheet holds {_MOST_COLUMNS:,} columns."
-        raise BadInput.at(shown(out), f"{problem} Split the dataset.")
+        problem = msg(
+            "the cases have {n:,} fields, and a sheet holds {most:,} columns.",
+            len(grid.headers),
+            _MOST_COLUMNS,
+        )
+        raise BadInput.at(shown(out), "{problem} Split the dataset.", problem)
     if out.suffix.lower() == ".xlsx":
         write_workbook(path, grid, sheet_name if _SHEET_NAME.fullmatch(sheet_name) else "Sheet1", pasted)
         return

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ValidationError
 
 from harness.core.calls import Failure, Reply
 from harness.core.errors import RunStopped
+from harness.core.language import msg
 from harness.core.loose_json import whole_values
 from harness.features.draft.design import say
 from harness.models.chat import ChatRequest, UserMessage
@@ -41,12 +42,16 @@ class Assistant:
         self.asked += 1
         match await session.ask(ask, name=str(self.asked)):
             case Failure(message=why):
-                raise RunStopped(f"the model's call failed: {why}")
+                raise RunStopped(msg("the model's call failed: {problem}", why))
             case Unreadable(is_final=True):
-                raise RunStopped("the model refused the request. Try another model.")
+                raise RunStopped(msg("the model refused the request. Try another model."))
             case Unreadable(problem=why):
                 raise RunStopped(
-                    f"none of the model's {MOST_TRIES} replies could be used. Of the last, {why}."
+                    msg(
+                        "none of the model's {n} replies could be used. Of the last, {problem}.",
+                        MOST_TRIES,
+                        why,
+                    )
                 )
             case read:
                 return read
@@ -64,11 +69,13 @@ def _bounded(schema: Schema) -> Schema:
 
 def _read(reply: Reply, shape: type[Shape]) -> Shape | Unreadable:
     if reply.stop != "end":
-        return Unreadable("it was too long, and was cut off", is_final=reply.stop in ("refusal", "filtered"))
+        return Unreadable(
+            msg("it was too long, and was cut off"), is_final=reply.stop in ("refusal", "filtered")
+        )
     if not (found := whole_values(reply.text)):
-        return Unreadable("it held no whole JSON object")
+        return Unreadable(msg("it held no whole JSON object"))
     try:
         return shape.model_validate(max(found, key=lambda each: each.end - each.start).value)
     except ValidationError as invalid:
         problems = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in invalid.errors()[:_MOST_PROBLEMS]]
-        return Unreadable(f"it had the wrong shape ({'; '.join(problems)})")
+        return Unreadable(msg("it had the wrong shape ({problems})", "; ".join(problems)))

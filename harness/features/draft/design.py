@@ -11,6 +11,7 @@ import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from harness.core.errors import BadInput, Faults, RunStopped
+from harness.core.language import msg
 from harness.core.strict_json import parse_json, to_json
 from harness.core.templates import Templates
 from harness.dataset.cases import DatasetSource
@@ -33,7 +34,7 @@ class CaseKey(Part):
 
 def _not_reserved(key: CaseKey) -> CaseKey:
     if known_name(key.name) not in (None, "id"):
-        raise ValueError(f'"{key.name}" is reserved, so choose another name')
+        raise ValueError(msg('"{name}" is reserved, so choose another name', key.name))
     return key
 
 
@@ -230,5 +231,7 @@ def sheet_to_label(cases: Sequence[dict[str, Any]]) -> bytes:
             records = Records(DatasetSource(lines, lines.name), faults)
             write_dataset(records, records, sheet, faults, is_flat=True)
         except BadInput as bad:
-            raise RunStopped(f"the model's cases cannot be kept: {bad.faults[0].message}") from None
+            raise RunStopped(
+                msg("the model's cases cannot be kept: {problem}", bad.faults[0].message)
+            ) from None
         return sheet.read_bytes()

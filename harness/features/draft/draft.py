@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from harness.core.errors import BadInput, Fault, Faults, RunStopped
+from harness.core.language import msg
 from harness.core.strict_json import to_json
 from harness.core.text import shorten, shown
 from harness.dataset.cases import read_cases
@@ -69,14 +70,18 @@ class Drafter:
         faults: Sequence[Fault] = ()
         findings: list[str] = []
         while self.rounds < MOST_ROUNDS:
-            self.on_step(f"Putting right: {faults[0]}" if faults else "Drafting metrics, rules and rubrics.")
+            self.on_step(
+                msg("Putting right: {problem}", faults[0])
+                if faults
+                else msg("Drafting metrics, rules and rubrics.")
+            )
             earlier, design = design, await self._design(session, design, findings)
             self.rounds += 1
             self._write_texts(design)
             of_cases = [f.message for f in faults if f.where.startswith(shown(self.layout.dataset))]
             is_reshaped = not earlier or cases_schema(earlier) != cases_schema(design)
             if not self.outline.has_own_dataset and (is_reshaped or of_cases):
-                self.on_step("Writing cases.")
+                self.on_step(msg("Writing cases."))
                 await self._write_cases(session, design, of_cases[:_MOST_FINDINGS])
             faults = self.find_faults(self.layout.plan)
             last, findings = findings, list(dict.fromkeys(map(self._finding, faults)))[:_MOST_FINDINGS]
@@ -89,7 +94,7 @@ class Drafter:
         short = ShortDraft(sheet, self.outline.agent_prompt.text, self.layout.plan.stem)
         if not short.is_possible:
             return None
-        self.on_step("Matching the sheet's columns to the answer's fields.")
+        self.on_step(msg("Matching the sheet's columns to the answer's fields."))
         request = self._say("match_request", sheet=sheet)
         return short.design(await self.assistant.ask(session, say("matcher"), request, Matches, short.schema))
 
@@ -210,10 +215,14 @@ def draft(
         forget(journal)  # whoever drafts again wants another draft
     checked, notes = check(layout.plan), Faults()
     if 0 < drafter.cases < drafter.cases_wanted:
-        problem = (
-            f"the model wrote only {drafter.cases} of the {drafter.cases_wanted} cases that it was asked for."
+        problem = msg(
+            "the model wrote only {cases} of the {cases_wanted} cases that it was asked for.",
+            drafter.cases,
+            drafter.cases_wanted,
         )
-        notes.warn(shown(layout.dataset), f"{problem} Add your own, or try `harness dataset generate`.")
+        notes.warn(
+            shown(layout.dataset), "{problem} Add your own, or try `harness dataset generate`.", problem
+        )
     return Draft(
         ok=checked.ok,
         plan=shown(layout.plan),
@@ -236,8 +245,10 @@ def _carry_out(drafter: Drafter, plan: Plan, journal: Path) -> str | None:
         if drafter.assistant.is_embedded:
             raise
         *others, last = bad.faults
-        advice = "Or draft with the embedded model, which needs no key: --model local"
-        raise BadInput([*others, Fault(where=last.where, message=f"{last.message} {advice}")]) from None
+        advice = msg("Or draft with the embedded model, which needs no key: --model local")
+        raise BadInput(
+            [*others, Fault(where=last.where, message=msg("{problem} {advice}", last.message, advice))]
+        ) from None
     except RunStopped as stopped:
         if drafter.layout.plan not in drafter.layout.written:
             forget(journal)

@@ -9,6 +9,7 @@ from typing import Any
 
 from harness.agents.kinds import KINDS
 from harness.core.errors import BadInput, Fault, Faults, RunStopped
+from harness.core.language import msg
 from harness.core.text import shown
 from harness.core.values import dig, split_path
 from harness.dataset.columns import QUESTION
@@ -49,10 +50,12 @@ class Layout:
 
     def refuse_if_taken(self, *, with_dataset: bool) -> None:
         paths = [self.plan, self.evaluator_prompt, *([self.dataset] if with_dataset else [])]
-        message = "a draft would overwrite this file. Choose another name with --name."
+        message = msg("a draft would overwrite this file. Choose another name with --name.")
         faults = [Fault(where=shown(p), message=message) for p in paths if p.exists() or p.is_symlink()]
         in_the_way = {folder for path in paths for folder in path.parents if folder.is_file()}
-        faults += [Fault(where=shown(p), message="a draft needs a folder of this name.") for p in in_the_way]
+        faults += [
+            Fault(where=shown(p), message=msg("a draft needs a folder of this name.")) for p in in_the_way
+        ]
         if faults:
             raise BadInput(faults)
 
@@ -62,7 +65,7 @@ class Layout:
             with path.open("wb" if path in self.written else "xb") as file:
                 file.write(content)
         except OSError as error:
-            raise RunStopped(f"{shown(path)} cannot be written: {error.strerror}.") from None
+            raise RunStopped(msg("{path} cannot be written: {cause}.", shown(path), error.strerror)) from None
         if path not in self.written:
             self.written.append(path)
 
@@ -155,7 +158,7 @@ class Outline:
 def _refuse_clashes(given: Values) -> None:
     for key in ("agent", "evaluator", "output"):
         if not isinstance(given.get(key, {}), dict):
-            raise BadInput.at(f"--set {key}", f"name one of its keys, as in --set {key}.KEY=VALUE.")
+            raise BadInput.at(f"--set {key}", "name one of its keys, as in --set {key}.KEY=VALUE.", key)
     if "prompt" in given["evaluator"]:
         raise BadInput.at("--set evaluator.prompt", "a draft writes its own. Change the plan afterwards.")
     for role in ("agent", "evaluator"):

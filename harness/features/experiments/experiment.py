@@ -52,7 +52,9 @@ def run_experiment(
     folder = runs.new_folder(plans[0].name, out, suffix="-debug" if scope.is_debug else "")
     runs.refuse_if_taken(folder)
     if (folder / FILE_NAME).exists():
-        raise BadInput.at(shown(folder), f"a run would overwrite {FILE_NAME} here. Choose another folder.")
+        raise BadInput.at(
+            shown(folder), "a run would overwrite {file} here. Choose another folder.", FILE_NAME
+        )
     try:
         with ExitStack() as stack:
             jobs = []
@@ -87,8 +89,8 @@ def _carry_out(
     folder: Path, experiment: Experiment, jobs: Sequence[Job], faults: Faults, progress: bool
 ) -> Ranked:
     _keep(folder, experiment)
-    rows, language = sum(job.rows for job in jobs), jobs[0].plan.language
-    with progress_bar(rows, language, faults.warnings, is_shown=progress) as on_row:
+    rows = sum(job.rows for job in jobs)
+    with progress_bar(rows, faults.warnings, is_shown=progress) as on_row:
         jobs = [replace(job, on_row=on_row) for job in jobs]
         facts = Schedule(jobs).run() if experiment.race else execute_together(jobs, _in_step(jobs))
     if experiment.race and not facts[0].stopped:
@@ -140,7 +142,8 @@ def rank_runs(folders: Sequence[Path], out: Path | None, rank_by: str | None) ->
         except OSError as error:
             raise BadInput.at(
                 shown(folder),
-                f"the leaderboard cannot be written here: {error.strerror}. Name another folder with --out.",
+                "the leaderboard cannot be written here: {cause}. Name another folder with --out.",
+                error.strerror,
             ) from None
 
 

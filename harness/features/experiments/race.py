@@ -36,7 +36,9 @@ def check_race(plan: Plan, has_baseline: bool, faults: Faults) -> None:
     if plan.settings.batch:
         faults.error("--stop-early", "a batch pays for all of its calls at once. Run without one of the two.")
     for key in (key for key in plan.source.varied if key.partition(".")[0] == "dataset"):
-        faults.error("--stop-early", f"the variants must have the same cases, and the matrix varies {key}.")
+        faults.error(
+            "--stop-early", "the variants must have the same cases, and the matrix varies {key}.", key
+        )
     try:
         metric = ranking_metric(plan)
     except BadInput:  # loading the plan has said so
@@ -44,8 +46,9 @@ def check_race(plan: Plan, has_baseline: bool, faults: Faults) -> None:
     if not _is_bounded_mean(metric):
         faults.error(
             plan.front.where("rank_by"),
-            f"--stop-early needs a mean of the cases' values on a fixed scale, and {metric.text} is none. "
+            "--stop-early needs a mean of the cases' values on a fixed scale, and {text} is none. "
             "Rank by the pass rate, accuracy, recall, a rule or a rubric, or run without --stop-early.",
+            metric.text,
         )
 
 

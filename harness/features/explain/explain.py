@@ -8,6 +8,7 @@ from typing import Any
 
 from harness.core.calls import Failure, Reply
 from harness.core.errors import RunStopped
+from harness.core.language import msg
 from harness.core.loose_json import whole_values
 from harness.core.result import Result
 from harness.core.strict_json import to_json
@@ -100,14 +101,16 @@ SCHEMA = _closed({kind: _listing(texts) for kind, texts in _TEXTS.items()})
 def proposals(reply: Reply) -> dict[str, list[Any]] | Unreadable:
     """By kind, and unverified."""
     if reply.stop == "length":
-        return Unreadable("its reply was cut off at the token cap. Raise the cap in assistant.params.", True)
+        return Unreadable(
+            msg("its reply was cut off at the token cap. Raise the cap in assistant.params."), True
+        )
     values = (found.value for found in whole_values(reply.text))
     objects = [value for value in values if isinstance(value, dict) and value.keys() & _TEXTS]
     given = {kind: objects[-1].get(kind) or [] for kind in _TEXTS} if objects and reply.stop == "end" else {}
     if given and all(isinstance(listed, list) for listed in given.values()):
         return given
     return Unreadable(
-        f"none of its {MOST_TRIES} replies could be read. Try again, or set another assistant.model."
+        msg("none of its {n} replies could be read. Try again, or set another assistant.model.", MOST_TRIES)
     )
 
 
@@ -209,7 +212,9 @@ def explain_failures(store: Store, plan: Plan, results: Results, failures: Failu
     proposed = in_session(asking, ["assistant"], store, explain)
     if not isinstance(proposed, dict):
         why = proposed.problem if isinstance(proposed, Unreadable) else proposed.message.rstrip(".") + "."
-        raise RunStopped(f"{model} gave no explanation: {why} The run and its reports are unchanged.")
+        raise RunStopped(
+            msg("{model} gave no explanation: {problem} The run and its reports are unchanged.", model, why)
+        )
     claims = {kind: verifier.kept(kind, listed) for kind, listed in proposed.items()}
     explanation = Explanation(
         model=model, results_hash=failures.results_hash, dropped=verifier.dropped, **claims

@@ -7,6 +7,7 @@ from typing import Any
 
 from harness.agents.templates import RowTemplate
 from harness.core.errors import BadInput, Faults, RunStopped
+from harness.core.language import msg
 from harness.features.compare.compare import RunPair, compare
 from harness.features.compare.comparison import Comparison
 from harness.features.curate.write import require_free
@@ -50,7 +51,7 @@ def improve(
 
 def _improvable_prompt(plan: Plan, faults: Faults) -> AgentPrompt:
     if not (plan.settings.agent.model and plan.agent_prompt):
-        problem = "only a model's prompt can be rewritten. Give the plan agent.model and agent.prompt."
+        problem = msg("only a model's prompt can be rewritten. Give the plan agent.model and agent.prompt.")
         raise BadInput.at(plan.front.where("agent"), problem)
     for key in ("batch", "cluster"):
         if getattr(plan.settings, key):
@@ -76,11 +77,13 @@ class _AgentSubject:
         self.split = Split.of(digest.through(checked_cases(plan, faults)))
         faults.raise_errors()
         if digest.kept < 2 * FEWEST_CASES:
-            problem = (
-                f"{digest.kept} cases cannot show a gain: it takes {2 * FEWEST_CASES} at the very least."
+            problem = msg(
+                "{kept} cases cannot show a gain: it takes {least} at the very least.",
+                digest.kept,
+                2 * FEWEST_CASES,
             )
             raise BadInput.at(
-                plan.front.where("dataset"), f"{problem} `harness dataset generate` writes more."
+                plan.front.where("dataset"), "{problem} `harness dataset generate` writes more.", problem
             )
         self._dataset_hash, self._version = digest.hash, prompt.version
         self._template = prompt.template
@@ -112,7 +115,9 @@ class _AgentSubject:
         try:
             ingest(plan, folder, Scope(ids=frozenset(ids), chosen_from=self._dataset_hash), Faults())
         except BadInput as bad:  # it was sound when the search began
-            raise RunStopped(f"{bad.faults[0].message} Put it back, or a new search begins.") from None
+            raise RunStopped(
+                msg("{problem} Put it back, or a new search begins.", bad.faults[0].message)
+            ) from None
 
     def is_incomplete(self, run: Store) -> bool:
         plan = stored_plan(run)

@@ -11,6 +11,7 @@ from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar
 from pydantic import BaseModel, Field
 
 from harness.core.errors import BadInput, Fault, RunStopped
+from harness.core.language import joined, msg
 from harness.core.text import shown, well_formed
 from harness.features.improve.trials import HELD_OUT_NEW, HELD_OUT_OLD, ORIGINAL, Allowance, Split, Trials
 from harness.features.improve.writer import Brief, diff_of, rewrite
@@ -30,6 +31,14 @@ _SLACK = 1.05
 """For retries, which count too."""
 
 Fate = Literal["best", "no_better", "fixed_nothing", "repeated", "no_prompt", "refused"]
+_FATES = {
+    "best": msg("best."),
+    "no_better": msg("no better."),
+    "fixed_nothing": msg("fixed nothing."),
+    "repeated": msg("repeated."),
+    "no_prompt": msg("no prompt."),
+    "refused": msg("refused."),
+}
 Ending = Literal["no_failures", "no_progress", "calls"]
 ComparisonT = TypeVar("ComparisonT")
 
@@ -135,7 +144,9 @@ def search(
     least = 0 if subject.is_measured else ceil(subject.calls_a_case * len(split.working))
     least += _calls_to_finish(subject.calls_a_case, split)
     if not folder.exists() and max_calls < least:
-        raise BadInput.at("--max-calls", f"one rewrite and its test take about {least} calls. Allow as many.")
+        raise BadInput.at(
+            "--max-calls", "one rewrite and its test take about {least} calls. Allow as many.", least
+        )
     with sole_writer(runs.new_folder(subject.plan.name, folder)):
         allowance, trials = Allowance(folder / "calls", max_calls), Trials(folder, subject.role == "agent")
         running = Search(subject, trials, allowance, print_news if progress else lambda _: None)
@@ -206,15 +217,19 @@ class Search(Generic[ComparisonT]):
             if not self.best:
                 return None, None
             held_out = self.subject.split.held_out
-            self.tell(f"Testing round {self.best} and the old prompt on {len(held_out)} held-out cases.")
+            self.tell(
+                msg(
+                    "Testing round {best} and the old prompt on {n} held-out cases.", self.best, len(held_out)
+                )
+            )
             self._run(HELD_OUT_OLD, held_out)
             self._run(HELD_OUT_NEW, held_out, self.best, self.best_text)
         except RunStopped as stopped:
             return None, str(stopped)
         except OSError as error:
-            return None, f"the search cannot be stored: {error.strerror}."
+            return None, msg("the search cannot be stored: {cause}.", error.strerror)
         test = self.subject.test(self.trials.folder / HELD_OUT_OLD, self.trials.folder / HELD_OUT_NEW)
-        return test, "too many held-out rows could not be measured." if test.is_incomplete else None
+        return test, msg("too many held-out rows could not be measured.") if test.is_incomplete else None
 
     def write_best(self, target: Path) -> None:
         try:
@@ -222,18 +237,20 @@ class Search(Generic[ComparisonT]):
                 file.write(self.subject.file_text(self.best_text, target).encode())
         except OSError as error:
             kept = shown(self._prompt_file(self.best))
-            raise RunStopped(f"{shown(target)} cannot be written: {error.strerror}. It is {kept}.") from None
+            raise RunStopped(
+                msg("{target} cannot be written: {cause}. It is {kept}.", shown(target), error.strerror, kept)
+            ) from None
 
     def _measure_the_original(self) -> None:
         if self.state.rounds or self.state.is_in_a_round:
             return
         if not self.subject.is_measured:
-            self.tell(f"Running the old prompt on {len(self.subject.split.working)} cases.")
+            self.tell(msg("Running the old prompt on {n} cases.", len(self.subject.split.working)))
         self._run(ORIGINAL, self.subject.split.working)
         with self.trials.store(ORIGINAL) as run:
             if self.subject.is_incomplete(run):
                 show = f"harness show {run.folder.as_posix()}"
-                raise RunStopped(f"too many rows could not be measured. `{show}` gives the causes.")
+                raise RunStopped(msg("too many rows could not be measured. `{show}` gives the causes.", show))
 
     def _search(self) -> None:
         failed = self._failures()
@@ -247,8 +264,10 @@ class Search(Generic[ComparisonT]):
             self.state.writer_cost += cost
             self.state.is_in_a_round = False
             self._save()
-            fate = " ".join([f"{outcome.fate.replace('_', ' ')}.", *outcome.broke[:1]])
-            self.tell(f"Round {number}: {fate} {self.allowance.used} calls so far.")
+            fate = joined(" ", [_FATES[outcome.fate], *outcome.broke[:1]])
+            self.tell(
+                msg("Round {number}: {problem} {used} calls so far.", number, fate, self.allowance.used)
+            )
             if outcome.fate == "best":
                 failed = self._failures()
         self._save()
@@ -269,7 +288,7 @@ class Search(Generic[ComparisonT]):
         if number > 1:  # so that the writer does not meet the same rows each time
             random.Random(number).shuffle(failed)
         if budget is not None and self.trials.spent() + self.state.writer_cost >= budget:
-            raise RunStopped(f"the budget of ${budget:g} is spent. Raise `budget` in the plan.")
+            raise RunStopped(msg("the budget of ${budget:g} is spent. Raise `budget` in the plan.", budget))
         with self.trials.store(ORIGINAL) as journal:
             written = rewrite(subject.writer, journal, number, self._brief(failed))
         if not written.text:

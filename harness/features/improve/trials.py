@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from harness.core.calls import before_each_try
 from harness.core.case import Case
 from harness.core.errors import Faults, HarnessError, RunStopped
+from harness.core.language import msg
 from harness.core.strict_json import to_json
 from harness.core.text import digest, well_formed
 from harness.metrics.paired import Discordance
@@ -85,12 +86,12 @@ class Allowance:
 
     def _take_one(self) -> None:
         if self.left <= 0:
-            raise RunStopped(f"the {self._most} calls of --max-calls are spent. Raise it.")
+            raise RunStopped(msg("the {most} calls of --max-calls are spent. Raise it.", self._most))
         try:
             with self._path.open("ab") as tally:
                 tally.write(b".")
         except OSError as error:
-            raise RunStopped(f"the calls cannot be counted: {error.strerror}.") from None
+            raise RunStopped(msg("the calls cannot be counted: {cause}.", error.strerror)) from None
         self.used += 1
 
 
@@ -161,7 +162,7 @@ class Trials:
             job = Job(plan, store, self.may_call_agent, spent_elsewhere=elsewhere - spent(store))
             facts = execute(replace(job, may_call_scorers=self.may_call_agent))  # tuning reads only verdicts
         if facts.stopped:
-            raise RunStopped(f"stopped early: {facts.stopped}")
+            raise RunStopped(msg("stopped early: {problem}", facts.stopped))
 
     def store(self, name: str) -> Store:
         return Store.open(self.folder / name)

@@ -10,6 +10,7 @@ import yaml
 
 from harness.core.calls import Failure, Reply
 from harness.core.errors import RunStopped
+from harness.core.language import msg
 from harness.core.templates import Templates
 from harness.models.chat import ChatRequest, UserMessage
 from harness.plan.plan import Plan
@@ -77,7 +78,7 @@ def rewrite(plan: Plan, journal: Store, number: int, brief: Brief) -> Rewrite:
 
     reply = in_session(plan, ["assistant"], journal, ask)
     if isinstance(reply, Failure):
-        raise RunStopped(f"the assistant's call failed: {reply.message}")
+        raise RunStopped(msg("the assistant's call failed: {problem}", reply.message))
     return Rewrite(fenced(reply.text) if reply.stop == "end" else None, reply.cost or 0)
 
 

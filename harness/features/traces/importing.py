@@ -12,6 +12,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from harness.core.errors import BadInput, Fault, Faults
+from harness.core.language import joined, msg
 from harness.core.limits import MAX_TEXT_BYTES, is_too_large
 from harness.core.strict_json import parse_json, to_json
 from harness.core.templates import Templates
@@ -26,8 +27,16 @@ from harness.features.traces.otlp import Event, Span, as_event, as_span, id_in, 
 from harness.models.wires import MISSHAPEN
 from harness.plan.load import PathLike
 
-worded = Templates("harness.features.traces")
-
+_CAUSES = {
+    "no_model_call": msg("no model or agent was called"),
+    "failed": msg("it ended in an error, with no answer"),
+    "no_content": msg(
+        "the messages were not recorded. Turn on OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT, "
+        "and name any file of logs too"
+    ),
+    "too_long": msg("too long. A .csv or .jsonl file takes more than an Excel cell does"),
+    "malformed": msg("a span does not follow the conventions"),
+}
 _MALFORMED = (*MISSHAPEN, ArithmeticError, RecursionError, OSError)
 _MOST_BYTES_A_TRACE = 8 * MAX_TEXT_BYTES
 _TABLES = """
@@ -57,6 +66,13 @@ class Imported(BaseModel, frozen=True):
     warnings: tuple[Fault, ...] = ()
 
 
+def _causes(skipped: dict[str, int]) -> list[str]:
+    return [msg("  {n:,} skipped: {cause}.", count, _CAUSES[cause]) for cause, count in skipped.items()]
+
+
+worded = Templates("harness.features.traces", causes=_causes)
+
+
 def import_traces(*files: PathLike, out: PathLike, sample: int | None = None) -> Imported:
     """Writes a case for each trace in files of OTLP JSON, or for `sample` of them. Calls nothing.
 
@@ -78,9 +94,20 @@ def import_traces(*files: PathLike, out: PathLike, sample: int | None = None) ->
                 with lines.open("w", encoding="utf-8") as written:
                     written.writelines(f"{text}\n" for (text,) in database.execute(_SAMPLE, (sample or -1,)))
         except sqlite3.OperationalError as error:
-            raise BadInput.at(shown(target), f"the spans cannot be sorted in this folder: {error}.") from None
+            raise BadInput.at(
+                shown(target), "the spans cannot be sorted in this folder: {problem}.", error
+            ) from None
         if not usable:
-            raise BadInput.at(", ".join(shown(Path(f)) for f in files), worded("none.txt", skipped=skipped))
+            where = ", ".join(shown(Path(f)) for f in files)
+            if skipped:
+                raise BadInput.at(
+                    where, joined("\n", [msg("no trace can become a case."), *_causes(skipped)])
+                )
+            raise BadInput.at(
+                where,
+                'there is no span here. Give OTLP JSON, which starts with {"resourceSpans": '
+                "as the Collector's file exporter writes it.",
+            )
         records = Records(DatasetSource(lines, shown(target), recorded=("answer",)), faults)
         cases = write_dataset(records, records, target, faults, is_flat=True).cases
     return Imported(
@@ -120,7 +147,8 @@ def _gather(path: Path, database: sqlite3.Connection, faults: Faults) -> None:
     if broken:
         faults.warn(
             shown(path),
-            f"what is not OTLP JSON was skipped ({broken:,} in all), so some traces may lack spans.",
+            "what is not OTLP JSON was skipped ({broken:,} in all), so some traces may lack spans.",
+            broken,
         )
 
 

@@ -83,7 +83,7 @@ def _pieces(path: Path) -> Iterator[tuple[int, str]]:
                         yield number, text
     except (OSError, EOFError, zlib.error) as error:
         why = getattr(error, "strerror", None) or error
-        raise BadInput.at(shown(path), f"this file cannot be read: {why}.") from None
+        raise BadInput.at(shown(path), "this file cannot be read: {problem}.", why) from None
 
 
 def id_in(record: dict[str, Any], key: str) -> str:

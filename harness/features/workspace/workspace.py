@@ -133,7 +133,7 @@ def init(folder: PathLike = ".") -> Workspace:
                 (root / name).write_bytes(content)
                 created.append(name)
         except OSError as error:
-            raise BadInput.at(shown(root / name), f"it cannot be written: {error.strerror}.") from None
+            raise BadInput.at(shown(root / name), "it cannot be written: {cause}.", error.strerror) from None
     return Workspace(folder=shown(root), created=tuple(created), kept=tuple(kept))
 
 

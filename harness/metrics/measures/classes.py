@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean, harmonic_mean
 from typing import Any, ClassVar
 
+from harness.core.language import msg
 from harness.core.result import Pair
 from harness.core.strict_json import to_json
 from harness.core.values import is_label_set, label, labels, same
@@ -80,7 +81,7 @@ class _Retrieval(Average):
     @classmethod
     def parse(cls, arguments: Mapping[str, str]) -> dict[str, Any]:
         if "average" in arguments and (arguments["average"].lower() != "macro" or "positive" in arguments):
-            raise ValueError('give either positive=CLASS or average="macro".')
+            raise ValueError(msg('give either positive=CLASS or average="macro".'))
         positive = label(arguments["positive"]) if "positive" in arguments else None
         return {"positive": positive, "is_macro": "average" in arguments}
 

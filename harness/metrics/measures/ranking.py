@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from harness.core.labels import as_truth
+from harness.core.language import msg
 from harness.core.result import Pair
 from harness.core.values import as_number
 from harness.metrics.intervals import Estimate, Z, effective_cases, pooled, solve
@@ -60,7 +61,7 @@ class AreaUnderCurve(Measure):
     @classmethod
     def parse(cls, arguments: Mapping[str, str]) -> dict[str, Any]:
         if as_truth(arguments.get("higher", True)) is None:
-            raise ValueError("write higher=false where a higher score means false, or leave it out.")
+            raise ValueError(msg("write higher=false where a higher score means false, or leave it out."))
         return {}
 
     def of_pairs(self, pairs: Sequence[Pair]) -> Observation:

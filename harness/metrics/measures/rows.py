@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
+from harness.core.language import msg
 from harness.core.result import Grade, Result
 from harness.core.values import Field, as_boolean, as_number, dig
 from harness.metrics.intervals import Estimate, bounded_mean, interpolated, percentile, rate, unbounded_mean
@@ -107,7 +108,7 @@ class Percentile(_Named):
     def parse(cls, arguments: Mapping[str, str]) -> dict[str, Any]:
         percent = as_number(arguments["percent"].rstrip("%％"))
         if percent is None or not 1 <= percent <= 100:
-            raise ValueError("a percentile is a number from 1 to 100, as in percentile(latency, 95).")
+            raise ValueError(msg("a percentile is a number from 1 to 100, as in percentile(latency, 95)."))
         return {"percent": percent}
 
     @property

@@ -4,12 +4,13 @@ import os
 from pathlib import Path
 
 from harness.core.errors import HarnessError
+from harness.core.language import msg
 
 HOST = "127.0.0.1"
 CONTEXT = 8192
 PROMPT_CACHE_MIB = 2048
 CONTAINER_QUOTA = Path("/sys/fs/cgroup/cpu.max")
-USE_A_GGUF = "Download a GGUF build of the model and give its path, as in local/models/name.gguf."
+USE_A_GGUF = msg("Download a GGUF build of the model and give its path, as in local/models/name.gguf.")
 
 
 class Unusable(HarnessError):

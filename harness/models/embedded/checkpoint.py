@@ -15,6 +15,7 @@ from gguf import TokenType
 from numpy.typing import NDArray
 from pydantic import BaseModel, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError, field_validator
 
+from harness.core.language import msg, translated
 from harness.models.embedded import USE_A_GGUF, Unusable
 
 WEIGHTS = "model.safetensors"
@@ -53,8 +54,12 @@ def read_json(path: Path) -> dict[str, Any]:
         content = json.loads(path.read_bytes())
     except OSError as error:
         raise Unusable(
-            f"{path} cannot be read: {error.strerror}. "
-            "A model's folder holds config.json, tokenizer.json and its safetensors."
+            msg(
+                "{path} cannot be read: {cause}. A model's folder holds config.json, "
+                "tokenizer.json and its safetensors.",
+                path,
+                error.strerror,
+            )
         ) from error
     except ValueError as error:
         raise damaged(path) from error
@@ -64,7 +69,7 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def damaged(path: Path) -> Unusable:
-    return Unusable(f"{path} is damaged or incomplete. Delete it and download it again.")
+    return Unusable(msg("{path} is damaged or incomplete. Delete it and download it again.", path))
 
 
 def weight_files(folder: Path) -> list[str]:
@@ -83,7 +88,9 @@ def read_tensors(folder: Path) -> dict[str, Tensor]:
         try:
             tensors.update({tensor.name: tensor for tensor in _tensors_in(path)})
         except OSError as error:
-            raise Unusable(f"{path} cannot be read: {error.strerror}. Put the weights there.") from error
+            raise Unusable(
+                msg("{path} cannot be read: {cause}. Put the weights there.", path, error.strerror)
+            ) from error
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise damaged(path) from error
     return tensors
@@ -104,7 +111,9 @@ def _tensors_in(path: Path) -> list[Tensor]:
     file_size = path.stat().st_size
     for tensor in tensors:
         if tensor.dtype not in STORED_AS:
-            raise Unusable(f"weights of type {tensor.dtype} cannot be converted. {USE_A_GGUF}")
+            raise Unusable(
+                msg("weights of type {dtype} cannot be converted. {advice}", tensor.dtype, USE_A_GGUF)
+            )
         if tensor.offset + tensor.size * STORED_AS[tensor.dtype].itemsize > file_size:
             raise damaged(path)
     return tensors
@@ -261,8 +270,13 @@ def read_architecture(folder: Path) -> Architecture:
         first = error.errors()[0]
         found = "missing" if first["type"] == "missing" else repr(first["input"])
         raise Unusable(
-            f"this architecture cannot be converted: {'.'.join(map(str, first['loc']))} is {found} in "
-            f"config.json. Only SmolLM3, SmolVLM and plain Llama models such as SmolLM2 can. {USE_A_GGUF}"
+            msg(
+                "this architecture cannot be converted: {key} is {found} in config.json. Only SmolLM3, "
+                "SmolVLM and plain Llama models such as SmolLM2 can. {advice}",
+                ".".join(map(str, first["loc"])),
+                found,
+                USE_A_GGUF,
+            )
         ) from error
 
 
@@ -298,7 +312,9 @@ def read_vocabulary(folder: Path, size: int) -> Vocabulary:
     tokenizer = read_json(path)
     try:
         if not (pre_tokenizer := _pre_tokenizer(tokenizer)):
-            raise Unusable(f"only models with SmolLM's kind of tokenizer can be converted. {USE_A_GGUF}")
+            raise Unusable(
+                msg("only models with SmolLM's kind of tokenizer can be converted. {advice}", USE_A_GGUF)
+            )
         return _vocabulary(tokenizer, pre_tokenizer, size)
     except (LookupError, TypeError, AttributeError, ValueError) as error:
         raise damaged(path) from error
@@ -356,8 +372,14 @@ def _matched(weights: list[Weight], tensors: dict[str, Tensor]) -> list[tuple[We
         tensor = tensors.get(weight.hub_name)
         if tensor is None or tensor.shape != weight.shape:
             raise Unusable(
-                f"the weights do not fit config.json: {weight.hub_name} should have the shape "
-                f"{weight.shape}, but is {tensor.shape if tensor else 'missing'}. {USE_A_GGUF}"
+                msg(
+                    "the weights do not fit config.json: {hub_name} should have the shape {shape}, "
+                    "but is {found}. {advice}",
+                    weight.hub_name,
+                    weight.shape,
+                    tensor.shape if tensor else msg("missing"),
+                    USE_A_GGUF,
+                )
             )
     return [(weight, tensors[weight.hub_name]) for weight in weights]
 
@@ -369,7 +391,7 @@ def converting(target: Path, size: int) -> Iterator[Callable[[int], None]]:
     from rich.progress import Progress
 
     if shutil.disk_usage(target.parent).free < size:
-        raise OSError(errno.ENOSPC, f"the disk is too full for its {size / 1e9:.1f} GB")
+        raise OSError(errno.ENOSPC, msg("the disk is too full for its {size:.1f} GB", size / 1e9))
     with Progress(console=Console(stderr=True), redirect_stdout=False, redirect_stderr=False) as progress:
-        task = progress.add_task("Converting the model (once)", total=size)
+        task = progress.add_task(translated(msg("Converting the model (once)")), total=size)
         yield lambda written: progress.advance(task, written)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, PositiveFloat, PositiveInt, ValidationError
 from tokenizers import Tokenizer
 
+from harness.core.language import msg, translated
 from harness.models.embedded import Unusable
 from harness.models.embedded.checkpoint import WEIGHTS, read_json, read_tensors
 from harness.models.embedded.source import download
@@ -45,8 +46,10 @@ class Encoder:
             self._architecture = _Architecture.model_validate(keys)
         except (Unusable, ValidationError):
             raise Unusable(
-                "only a sentence-transformers model of the BERT family, with mean pooling, can be embedded. "
-                "Serve another one yourself, and name it as compatible/ID."
+                msg(
+                    "only a sentence-transformers model of the BERT family, with mean pooling, "
+                    "can be embedded. Serve another one yourself, and name it as compatible/ID."
+                )
             ) from None
         tensors = read_tensors(folder)
         self._words = tensors.pop(_WORDS)  # four fifths of the model, so its rows stay on the disk
@@ -101,6 +104,6 @@ def _snapshot(name: str) -> Path:
     from huggingface_hub import snapshot_download, try_to_load_from_cache
 
     if not all(isinstance(try_to_load_from_cache(name, file), str) for file in _FILES):
-        print(f"Fetching {name} from the Hugging Face hub (once)", file=sys.stderr)
+        print(translated(msg("Fetching {name} from the Hugging Face hub (once)", name)), file=sys.stderr)
         return Path(snapshot_download(name, allow_patterns=_FILES))
     return Path(str(try_to_load_from_cache(name, WEIGHTS))).parent

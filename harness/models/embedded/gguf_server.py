@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 
 import xllamacpp
 
+from harness.core.language import msg
 from harness.models.embedded import (
     CONTEXT,
     HOST,
@@ -41,12 +42,16 @@ def read_header(path: Path) -> Header:
     try:
         with path.open("rb") as file:
             if file.read(4) != b"GGUF":
-                raise Unusable(f"{path} is not a GGUF file. Give a .gguf file, or a folder of safetensors.")
+                raise Unusable(
+                    msg("{path} is not a GGUF file. Give a .gguf file, or a folder of safetensors.", path)
+                )
             fields = _fields(file)
     except OSError as error:
-        raise Unusable(f"{path} cannot be read: {error.strerror}. Check its permissions.") from error
+        raise Unusable(
+            msg("{path} cannot be read: {cause}. Check its permissions.", path, error.strerror)
+        ) from error
     except (EOFError, KeyError, ValueError, OverflowError, RecursionError) as error:
-        raise Unusable(f"{path} is damaged or incomplete. Delete it and fetch it again.") from error
+        raise Unusable(msg("{path} is damaged or incomplete. Delete it and fetch it again.", path)) from error
     architecture = fields.get("general.architecture", b"unknown").decode(errors="replace")
     return Header(
         architecture=architecture,
@@ -149,8 +154,12 @@ def _load(model: Path, api_key: str) -> Any:
         return xllamacpp.Server(_settings(model, header, api_key))
     except RuntimeError as error:
         raise Unusable(
-            f"llama.cpp cannot load {model}. If the file is incomplete, delete it and fetch it again. "
-            f'Otherwise memory is short, or the architecture "{header.architecture}" needs a newer xllamacpp.'
+            msg(
+                "llama.cpp cannot load {model}. If the file is incomplete, delete it and fetch it again. "
+                'Otherwise memory is short, or the architecture "{architecture}" needs a newer xllamacpp.',
+                model,
+                header.architecture,
+            )
         ) from error
 
 

@@ -18,6 +18,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from harness.core.language import msg
 from harness.models.embedded import CONTEXT, PROMPT_CACHE_MIB, Unusable, usable_cores
 from harness.models.embedded.checkpoint import (
     Architecture,
@@ -236,8 +237,11 @@ class Decoder:
             self._session = onnxruntime.InferenceSession(folder / GRAPH, options, ["CPUExecutionProvider"])
         except Exception as error:  # its errors have no base class of their own
             raise Unusable(
-                f"ONNX Runtime cannot load {folder}. If it is incomplete, delete it to have it converted "
-                "again. Otherwise memory is short."
+                msg(
+                    "ONNX Runtime cannot load {folder}. If it is incomplete, "
+                    "delete it to have it converted again. Otherwise memory is short.",
+                    folder,
+                )
             ) from error
         # Keys and values, written in place. Pages that are never touched take no memory.
         shape = (2 * model.num_hidden_layers, 1, model.key_heads, self.context, model.head_size)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 
 from harness.core.errors import BadInput
+from harness.core.language import msg
 from harness.models.embedded import Unusable, projector_of
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
@@ -27,7 +28,9 @@ def missing_extra(*also: str) -> str | None:
     """How to install the `local` extra, or None if it is there."""
     if all(find_spec(library) for library in (*LIBRARIES, *also)):
         return None
-    return 'A local model needs the `local` extra: run `pip install ".[local]"` in a clone of prompt-harness.'
+    return msg(
+        'A local model needs the `local` extra: run `pip install ".[local]"` in a clone of prompt-harness.'
+    )
 
 
 @contextmanager

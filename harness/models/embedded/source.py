@@ -13,6 +13,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from harness.core.language import msg, translated
 from harness.models.embedded import USE_A_GGUF, Unusable, projector_of
 
 
@@ -35,10 +36,17 @@ def cached(path: Path, write: Callable[[Path], None]) -> Path:
             path.parent.mkdir(parents=True, exist_ok=True)
             _write_once(path, write)
     except OSError as error:
-        fix = "Free some space" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Check the folder"
+        fix = (
+            msg("Free some space") if error.errno in (errno.ENOSPC, errno.EDQUOT) else msg("Check the folder")
+        )
         raise Unusable(
-            f"the converted model cannot be written to {path.parent}: {error.strerror or error}. "
-            f"{fix}, or set HARNESS_CACHE to another folder."
+            msg(
+                "the converted model cannot be written to {folder}: {cause}. {advice}, "
+                "or set HARNESS_CACHE to another folder.",
+                path.parent,
+                error.strerror or error,
+                fix,
+            )
         ) from error
     return path
 
@@ -48,7 +56,7 @@ def _write_once(path: Path, write: Callable[[Path], None]) -> None:
     try:
         held = lock.acquire(blocking=False)
     except Timeout:
-        print(f"Waiting for another process to prepare {path.name}", file=sys.stderr)
+        print(translated(msg("Waiting for another process to prepare {name}", path.name)), file=sys.stderr)
         held = lock.acquire()
     with held:
         if path.exists():
@@ -85,11 +93,16 @@ def prepare(model_id: str) -> Path:
         if path.is_dir():
             return _converted(_folder_key(path), lambda: path)
     except (OSError, RuntimeError) as error:
-        raise Unusable(f"the path cannot be read ({error}). Check it and its permissions.") from error
+        raise Unusable(
+            msg("the path cannot be read ({problem}). Check it and its permissions.", error)
+        ) from error
     if path.suffix.lower() == ".gguf" or not HUB_NAME.fullmatch(model_id):
         raise Unusable(
-            f"there is no file or folder {path.absolute()}. "
-            "Give a .gguf file, a folder of safetensors, or a hub name such as SmolLM3-3B."
+            msg(
+                "there is no file or folder {path}. Give a .gguf file, a folder of safetensors, "
+                "or a hub name such as SmolLM3-3B.",
+                path.absolute(),
+            )
         )
     name = model_id if "/" in model_id else f"{DEFAULT_OWNER}/{model_id}"
     return _converted(name.replace("/", "--"), lambda: download(name))
@@ -129,10 +142,16 @@ def _chosen_engine() -> str | None:
 
     chosen = os.environ.get("HARNESS_ENGINE") or None
     if chosen not in (None, LLAMA, ONNX):
-        raise Unusable(f'HARNESS_ENGINE is "{chosen}". Set it to {ONNX} or {LLAMA}, or unset it.')
+        raise Unusable(
+            msg(
+                'HARNESS_ENGINE is "{chosen}". Set it to {onnx} or {llama}, or unset it.', chosen, ONNX, LLAMA
+            )
+        )
     if not all(find_spec(library) for library in ONNX_LIBRARIES):
         if chosen == ONNX:
-            raise Unusable(f"HARNESS_ENGINE={ONNX} needs {', '.join(ONNX_LIBRARIES)}. Install them.")
+            raise Unusable(
+                msg("HARNESS_ENGINE={onnx} needs {names}. Install them.", ONNX, ", ".join(ONNX_LIBRARIES))
+            )
         return LLAMA
     return chosen or (LLAMA if has_gpu() else None)
 
@@ -160,7 +179,7 @@ def download(name: str, fetch: Callable[[str], Path] | None = None) -> Path:
         return (fetch or _download)(name)
     except errors.RemoteEntryNotFoundError as error:
         raise Unusable(
-            f"{name} lacks config.json, tokenizer.json or safetensors weights. {USE_A_GGUF}"
+            msg("{name} lacks config.json, tokenizer.json or safetensors weights. {advice}", name, USE_A_GGUF)
         ) from error
     except (OSError, httpx2.HTTPError, errors.HFValidationError) as error:
         raise Unusable(_explain(name, error)) from error
@@ -188,7 +207,7 @@ def _download(name: str) -> Path:
     fetch("tokenizer.json")
     read_vocabulary(folder, architecture.vocab_size)
     # The client draws its bar only on a terminal, and a log should also say why nothing happens.
-    print(f"Fetching {name} from the Hugging Face hub (once)", file=sys.stderr)
+    print(translated(msg("Fetching {name} from the Hugging Face hub (once)", name)), file=sys.stderr)
     if not (folder / INDEX).is_file():
         try:
             fetch(WEIGHTS)
@@ -205,21 +224,28 @@ def _explain(name: str, error: Exception) -> str:
     # The client reports some refusals as a missing local file, with the real answer as the cause.
     answer = error.__cause__ if isinstance(error, errors.LocalEntryNotFoundError) else error
     if isinstance(answer, errors.GatedRepoError):
-        return f"{name} is gated. Accept its terms at https://huggingface.co/{name} and set HF_TOKEN."
+        return msg(
+            "{name} is gated. Accept its terms at https://huggingface.co/{name} and set HF_TOKEN.", name
+        )
     if isinstance(answer, errors.HFValidationError) or (
         isinstance(answer, errors.HfHubHTTPError) and answer.response.status_code in (401, 403, 404)
     ):
-        return (
-            f"there is no such file or folder, and the hub has no model {name} that you may read. "
-            "Check the spelling; for a private model, set HF_TOKEN."
+        return msg(
+            "there is no such file or folder, and the hub has no model {name} that you may read. "
+            "Check the spelling; for a private model, set HF_TOKEN.",
+            name,
         )
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS):
-        return (
-            f"the download cannot be written to {constants.HF_HUB_CACHE}: {error.strerror}. "
-            "Put that right, or set HF_HOME to another folder."
+        return msg(
+            "the download cannot be written to {folder}: {cause}. Put that right, "
+            "or set HF_HOME to another folder.",
+            constants.HF_HUB_CACHE,
+            error.strerror,
         )
     reason = str(answer or error).strip().partition("\n")[0].rstrip(".")
-    return (
-        f"{name} is not cached and the hub cannot be reached ({reason}). "
-        "Connect once, set HF_ENDPOINT to a mirror, or give the path of a .gguf file."
+    return msg(
+        "{name} is not cached and the hub cannot be reached ({cause}). Connect once, "
+        "set HF_ENDPOINT to a mirror, or give the path of a .gguf file.",
+        name,
+        reason,
     )

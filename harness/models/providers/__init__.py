@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from harness.core.errors import BadInput, Faults
+from harness.core.language import msg
 from harness.core.secrets import expanded, is_secret_name
 from harness.core.settings import classes_in
 from harness.core.text import digest, shown
@@ -68,7 +69,9 @@ class Endpoint:
         own = self.provider.own_address
         if isinstance(self.provider.wire, ChatCompletions) or urlsplit(own or "").netloc == self.host:
             return ""
-        return f" If it speaks only Chat Completions, write compatible/{self.connection.model_name}."
+        return msg(
+            " If it speaks only Chat Completions, write compatible/{model_name}.", self.connection.model_name
+        )
 
 
 class Provider:
@@ -116,7 +119,9 @@ class Provider:
     def check_keys(self, config: ModelConfig, has_base_url: bool, faults: Faults) -> None:
         """Faults of the plan itself, on any machine."""
         if not (self.own_address or has_base_url):
-            problem = f"a {self.name}/ model needs {config.role}.base_url, the server's address."
+            problem = msg(
+                "a {name}/ model needs {role}.base_url, the server's address.", self.name, config.role
+            )
             faults.error(config.where("model"), problem)
 
     def checks(self, config: ModelConfig) -> list[Callable[[ModelConfig], object]]:
@@ -146,11 +151,15 @@ class Provider:
         if not (key := os.environ.get(variable, "").strip()):
             raise Unset.at(
                 where,
-                f"the environment variable {variable} is not set. Set it to the {config.role}'s API key.",
+                "the environment variable {variable} is not set. Set it to the {role}'s API key.",
+                variable,
+                config.role,
             )
         if not _HEADER_VALUE.fullmatch(key):
             raise BadInput.at(
-                where, f"{variable} holds a line break or a character that no key has. Copy it again."
+                where,
+                "{variable} holds a line break or a character that no key has. Copy it again.",
+                variable,
             )
         return key
 
@@ -163,15 +172,21 @@ class Provider:
             url = os.environ.get(named, "").strip() or self.own_address or ""
         if unset := re.search(r"\$\{(\w+)\}", url):
             raise Unset.at(
-                where, f"the environment variable {unset[1]} is not set. Set it: {named} reads it."
+                where,
+                "the environment variable {variable} is not set. Set it: {named} reads it.",
+                unset[1],
+                named,
             )
         if not _is_address(url):
             raise BadInput.at(
-                where, f"{named} is not an address such as https://example.com:8000/v1. Correct it."
+                where, "{named} is not an address such as https://example.com:8000/v1. Correct it.", named
             )
         if "@" in urlsplit(url).netloc:
             raise BadInput.at(
-                where, f"{named} holds a login. Remove it, and name a key with {role}.api_key_env."
+                where,
+                "{named} holds a login. Remove it, and name a key with {role}.api_key_env.",
+                named,
+                role,
             )
         return url
 
@@ -213,10 +228,12 @@ def trust(config: ModelConfig) -> ssl.SSLContext | None:
     try:
         context.load_verify_locations(config.path(name))
     except OSError as error:
-        cause = "it holds no certificate" if isinstance(error, ssl.SSLError) else error.strerror
+        cause = msg("it holds no certificate") if isinstance(error, ssl.SSLError) else error.strerror
         raise BadInput.at(
             config.where("ca_file"),
-            f"{shown(config.path(name))} cannot be read: {cause}. Give a file of PEM certificates.",
+            "{name} cannot be read: {cause}. Give a file of PEM certificates.",
+            shown(config.path(name)),
+            cause,
         ) from None
     return context
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import AsyncExitStack
 
 from harness.core.errors import BadInput, Faults
+from harness.core.language import msg
 from harness.core.text import shown
 from harness.models.embedded.server import LocalServer, missing_extra, serve
 from harness.models.providers import Endpoint, Provider, Unset
@@ -26,7 +27,7 @@ class Local(Provider):
 
     def check_keys(self, config: ModelConfig, has_base_url: bool, faults: Faults) -> None:
         if config.settings.base_url:
-            problem = "a local/ model runs in this process. For a server, use compatible/."
+            problem = msg("a local/ model runs in this process. For a server, use compatible/.")
             faults.error(config.where("base_url"), problem)
 
     def checks(self, config: ModelConfig) -> list[Callable[[ModelConfig], object]]:
@@ -65,11 +66,12 @@ def model_id(config: ModelConfig) -> str:
         if path.exists():
             return str(path.resolve())
     except (OSError, RuntimeError) as error:
-        raise BadInput.at(where, f"the model's path cannot be read ({error}). Check it.") from None
+        raise BadInput.at(where, "the model's path cannot be read ({problem}). Check it.", error) from None
     if path.suffix.lower() == ".gguf" or not HUB_NAME.fullmatch(name):
         raise BadInput.at(
             where,
-            f"there is no file or folder {shown(path)}. "
-            "Give a .gguf file, a folder of safetensors, or a hub name such as SmolLM3-3B.",
+            "there is no file or folder {path}. Give a .gguf file, a folder of safetensors, "
+            "or a hub name such as SmolLM3-3B.",
+            shown(path),
         )
     return name if "/" in name else f"{DEFAULT_OWNER}/{name}"

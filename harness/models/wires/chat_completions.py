@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from harness.core.calls import CallError, Reply, Stop, ToolCall, Usage
+from harness.core.language import msg
 from harness.core.strict_json import as_text
 from harness.models.chat import ChatRequest, Message, ToolResult, UserMessage
 from harness.models.wires import DONE, SCHEMA_NAME, Form, Json, arguments, tokens_in, usage_in, user_turn
@@ -46,7 +47,9 @@ class ChatCompletions:
         choice = data["choices"][0]
         message, finish = choice["message"], choice.get("finish_reason")
         if finish in _BROKEN_OFF:
-            raise CallError("CALL_FAILED", f"the server broke off its reply ({finish}).", may_pass=True)
+            raise CallError(
+                "CALL_FAILED", msg("the server broke off its reply ({finish}).", finish), may_pass=True
+            )
         stop = "refusal" if message.get("refusal") else _STOPS.get(finish, "end")
         listed = message.get("tool_calls") or () if stop == "end" else ()
         calls = [call | {"id": call.get("id") or f"call_{place}"} for place, call in enumerate(listed)]

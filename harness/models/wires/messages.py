@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from harness.core.calls import CallError, Reply, Stop, ToolCall, Usage
+from harness.core.language import msg
 from harness.models.chat import ChatRequest, Message, ToolResult, UserMessage
 from harness.models.wires import Form, Json, arguments, usage_in, user_turn
 
@@ -38,10 +39,14 @@ class Messages:
     def reply(self, data: Json) -> Reply:
         reason = data.get("stop_reason")
         if reason in _TO_SEND_AGAIN:
-            raise CallError("CALL_FAILED", f"the model did not finish its reply ({reason}).", may_pass=True)
+            raise CallError(
+                "CALL_FAILED", msg("the model did not finish its reply ({reason}).", reason), may_pass=True
+            )
         if reason == "model_context_window_exceeded":
-            advice = "Shorten it, or use a model with a longer context."
-            raise CallError("CONTEXT_OVERFLOW", f"this row left no room for a whole reply. {advice}")
+            advice = msg("Shorten it, or use a model with a longer context.")
+            raise CallError(
+                "CONTEXT_OVERFLOW", msg("this row left no room for a whole reply. {advice}", advice)
+            )
         stop = _STOPS.get(reason, "end")
         content = [] if data["content"] is None and reason else data["content"]
         blocks = [block for block in content if stop == "end" or block["type"] != "tool_use"]

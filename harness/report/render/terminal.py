@@ -6,6 +6,7 @@ from rich import box, table, text
 from rich.console import Console, RenderableType
 from rich.padding import Padding
 
+from harness.core.language import translated
 from harness.report.blocks import TERMINAL, Banner, Block, Group, Items, Quote, Table, Text, Tone, shown_in
 from harness.report.text import printable
 from harness.report.words import Words
@@ -116,4 +117,4 @@ def _labelled(block: Table) -> table.Table:
 
 
 def _plain(said: str, style: str = "") -> text.Text:
-    return text.Text(printable(said), style)
+    return text.Text(printable(translated(said)), style)

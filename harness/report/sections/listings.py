@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from harness.core.language import joined, msg
 from harness.core.strict_json import as_text
 from harness.core.text import shown
 from harness.plan.plan import Plan
@@ -15,8 +16,17 @@ from harness.report.words import load_words
 from harness.store.runs import StoredRun
 
 _LONGEST_REASON = 300
-_FIGURES = ("Outcome", "Rows", "Format", "Fields", "Passed", "Latency", "Cost")
-_MADE_BY = ("Agent", "Evaluator", "Prompts", "Commit")
+_FIGURES = (
+    msg("Outcome"),
+    msg("Rows"),
+    msg("Format"),
+    msg("Fields"),
+    msg("Passed"),
+    msg("Latency"),
+    msg("Cost"),
+)
+_MADE_BY = (msg("Agent"), msg("Evaluator"), msg("Prompts"), msg("Commit"))
+_OUTCOMES = {"pass": msg("pass"), "fail": msg("fail"), "incomplete": msg("incomplete")}
 
 
 def runs(summaries: Sequence[Summary]) -> Iterator[Block]:
@@ -24,10 +34,10 @@ def runs(summaries: Sequence[Summary]) -> Iterator[Block]:
     named = [("/".join(Path(each.folder).parts[-2 if each.variant else -1 :]), each) for each in summaries]
     own = [metric.name for metric in summaries[-1].metrics if metric.level != "L1"]
     yield Text(shown(Path(summaries[-1].folder).parents[bool(summaries[-1].variant)]), "strong")
-    yield Table(["Run", *_FIGURES], [[name, *_figures(summary)] for name, summary in named])
-    yield Table(["Run", *_MADE_BY], [[name, *_made_by(summary)] for name, summary in named])
+    yield Table([msg("Run"), *_FIGURES], [[name, *_figures(summary)] for name, summary in named])
+    yield Table([msg("Run"), *_MADE_BY], [[name, *_made_by(summary)] for name, summary in named])
     if own:
-        yield Table(["Run", *own], [[name, *(_value(s, metric) for metric in own)] for name, s in named])
+        yield Table([msg("Run"), *own], [[name, *(_value(s, metric) for metric in own)] for name, s in named])
     yield from _legend(summaries)
 
 
@@ -36,17 +46,20 @@ def latest_runs(found: Sequence[tuple[StoredRun, Summary]]) -> Iterator[Block]:
     names = Counter(run.plan_name for run, _ in found)
     named = [(s.plan if names[s.plan] == 1 else run.plan_path or s.plan, s) for run, s in found]
     yield Table(
-        ["Plan", "Latest run", *_FIGURES],
+        [msg("Plan"), msg("Latest run"), *_FIGURES],
         [[name, f"{s.started:%Y-%m-%d}", *_figures(s)] for name, s in named],
     )
-    yield Table(["Plan", *_MADE_BY], [[name, *_made_by(summary)] for name, summary in named])
+    yield Table([msg("Plan"), *_MADE_BY], [[name, *_made_by(summary)] for name, summary in named])
     yield from _legend([summary for _, summary in found])
 
 
 def unfinished_runs(summaries: Sequence[Summary]) -> Iterator[Block]:
     for summary in (each for each in summaries if each.stopped):
-        lines = [f"{shown(Path(summary.folder))}: {summary.stopped}", summary.how_to_resume]
-        yield Text("\n  ".join(filter(None, lines)), "path")
+        lines = [
+            msg("{where}: {problem}", shown(Path(summary.folder)), summary.stopped),
+            summary.how_to_resume,
+        ]
+        yield Text(joined("\n  ", filter(None, lines)), "path")
 
 
 def _figures(summary: Summary) -> list[Cell | str | int]:
@@ -55,9 +68,8 @@ def _figures(summary: Summary) -> list[Cell | str | int]:
     texts = ["-" if share is None else percent(share) for share in shares]
     texts.append("-" if summary.median_latency is None else f"{number(summary.median_latency, 2)} s")
     texts.append("-" if summary.cost is None else dollars(summary.cost, load_words("en")))
-    outcome = Cell(
-        summary.outcome + ", stopped early" * bool(summary.stopped_early), tone=TONES[summary.outcome]
-    )
+    said = joined("", [_OUTCOMES[summary.outcome], msg(", stopped early") if summary.stopped_early else ""])
+    outcome = Cell(said, tone=TONES[summary.outcome])
     return [outcome, summary.rows.total, *(Cell(text, is_figure=True) for text in texts)]
 
 
@@ -69,7 +81,7 @@ def _made_by(summary: Summary) -> list[str]:
 
 def _legend(summaries: Sequence[Summary]) -> Iterator[Block]:
     if any(git.changed for summary in summaries if (git := summary.provenance.git)):
-        yield Text("+ marks a run with uncommitted changes.", "remark")
+        yield Text(msg("+ marks a run with uncommitted changes."), "remark")
 
 
 def _versions(summary: Summary) -> str:
@@ -95,7 +107,7 @@ def failed_rows(rows: Iterable[Row]) -> Iterator[Block]:
         header = columns(words, "id", "errors", "why")
         codes = Cell("\n".join(row.result.errors) or words(f"status.{status}"), tone=TONES[status])
         lines.append((row.name, codes, "\n".join(row.in_short(_LONGEST_REASON))))
-    yield Table(header, lines) if lines else Text("Every row passed.")
+    yield Table(header, lines) if lines else Text(msg("Every row passed."))
 
 
 def exchange(row: Row) -> Iterator[Block]:
@@ -166,4 +178,4 @@ def system_prompts(plan: Plan) -> Iterator[Block]:
     prompts = {"agent": plan.agent_prompt.text if plan.agent_prompt else "", "evaluator": plan.prompt.text}
     for role, text in prompts.items():
         if text and getattr(plan.settings, role).model and getattr(plan, f"calls_{role}"):
-            yield Group(f"System prompt: {role}", [Text(text.strip())], "ruled")
+            yield Group(msg("System prompt: {role}", role), [Text(text.strip())], "ruled")

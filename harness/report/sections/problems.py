@@ -264,7 +264,7 @@ class UnmeasuredRows(Section):
 
     def blocks(self, report: Report) -> Iterator[Block]:
         words, counts = self.words, report.summary.rows
-        rows = [(r.name, words(f"status.{r.result.status}"), words.sentences(r.why)) for r in self._rows]
+        rows = [(r.name, words(f"status.{r.result.status}"), words.sentences(r.reasons)) for r in self._rows]
         table = Table(columns(words, "id", "status", "why"), rows, shown_in=MARKDOWN)
         more = report.more("rows", counts.agent_error + counts.evaluator_error - len(rows))
         yield Group(

@@ -26,8 +26,8 @@ _FORMATTER = _Counting()
 class Words:
     """`words("status.passed")`, or with facts, `words("more", n=3)`. A fact is never a template."""
 
-    def __init__(self, phrases: dict[str, str]) -> None:
-        self.phrases = phrases
+    def __init__(self, phrases: dict[str, str], language: str) -> None:
+        self.phrases, self.language = phrases, language
 
     def __call__(self, key: str, /, **facts: Any) -> str:
         phrase = self.phrases[key]
@@ -56,7 +56,7 @@ def load_words(language: str, *folders: Path) -> Words:
     phrases: dict[str, str] = {}
     for folder in (Path(__file__).parent, *folders):
         phrases.update(_flat(yaml.load((folder / f"{language}.yaml").read_bytes(), _LOADER)))
-    return Words(phrases)
+    return Words(phrases, language)
 
 
 def _flat(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

@@ -39,7 +39,7 @@ plan_keys:
   repeats: Runs of each case.
   max_unmeasured: The share of rows, such as `5%`, that may be agent or evaluator errors before the run is incomplete.
   budget: USD. Once it is spent the run stops, and can be resumed.
-  language: Of the report. Without it, that of the Metrics heading.
+  language: Of the report, and of messages unless `HARNESS_LANG` is set. Without it, that of the Metrics heading.
   pass_score: Pass a row by its score, from 0 to 1, rather than by its error codes.
   reuse: Take a model's reply from an earlier run that made the same request.
   batch: Send calls through the providers' batch APIs, which are cheaper and slower.
