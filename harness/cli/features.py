@@ -8,7 +8,7 @@ import typer
 
 from harness import api
 from harness.cli.command import AsJson, PlanPath, RunPath, Sets, command, overrides
-from harness.core.language import msg, translated
+from harness.core.language import msg, spoken, translated
 
 if TYPE_CHECKING:
     from harness.features.draft.draft import Draft
@@ -169,7 +169,7 @@ def audit(
         from harness.report.progress import spinner
 
         plan = plan_of(run)
-        with spinner(audit_words(plan)("audit.working")):
+        with spinner(audit_words(spoken())("audit.working")):
             found = api.audit(run, sample=sample, overrides=overrides(sets))
         views.exit_code = found.exit_code
         views.blocks(found, audit_blocks(plan, found), plan)

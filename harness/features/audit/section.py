@@ -10,12 +10,12 @@ from harness.report.text import percent
 from harness.report.words import Words, load_words
 
 
-def audit_words(plan: Plan) -> Words:
-    return load_words(plan.language, Path(__file__).parent / "words")
+def audit_words(language: str) -> Words:
+    return load_words(language, Path(__file__).parent / "words")
 
 
 def audit_blocks(plan: Plan, found: Audit) -> Iterator[Block]:
-    words = audit_words(plan)
+    words = audit_words(plan.language)
     title, headline = words("audit.title", plan=plan.title), words.sentences(_findings(found, words))
     yield Banner(title, words(f"outcome.{found.outcome}"), TONES[found.outcome], headline)
     if found.rows:
