@@ -200,7 +200,7 @@ def test_no_file_is_overwritten(space, serve, name):
         (["--set", "concurency=2"], "--set concurency"),
         (["--set", "agent=x"], "--set agent"),
         (["--set", "agent.python=absent.py:f"], "absent.py"),
-        (["--set", "agent.recorded=answer"], "--set dataset"),
+        (["--set", "agent.recorded=answer"], "--dataset FILE"),
         (["--set", "evaluator.prompt=mine.md"], "writes its own"),
         (["--set", "dataset=absent.xlsx"], "absent.xlsx"),
         (["--set", "evaluator.api_key_env=UNSET_KEY"], "--model local"),
