@@ -61,6 +61,11 @@ def as_meant(written: Any, answer: Any) -> Any:
     return written if meant is None else meant
 
 
+def gist_of(text: str) -> str:
+    """What `spam`, `SPAM`, `ｓｐａｍ` and `spam.` share."""
+    return fold(text).rstrip(".。").rstrip()
+
+
 def dig_loosely(value: Any, keys: Iterable[str]) -> Any:
     """As `dig`, in any letter case or width. None where two keys fit."""
     for key in keys:

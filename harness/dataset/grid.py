@@ -11,6 +11,7 @@ from typing import Any, Literal
 from rich.cells import cell_len
 
 from harness.core.errors import Faults
+from harness.core.labels import typed_number
 from harness.core.language import msg
 from harness.core.strict_json import as_text, to_json
 from harness.core.text import fold, shorten
@@ -73,7 +74,7 @@ class Column:
         if value is None:
             return
         self.types[type(value)] += 1
-        if isinstance(value, str) and self._first_text is None:
+        if isinstance(value, str) and self._first_text is None and typed_number(value) is None:
             self._first_text = where, shorten(value, 40)
         self.width = max(self.width, cell_len(as_text(value)[:100]))
         if self.route.part == "ground_truth" and len(self._values) <= MOST_CLASSES:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from harness.core.errors import Faults
+from harness.core.text import fold
 from harness.core.values import Field
 from harness.plan.markdown import Place, Section, plain, squeezed, tables
 
@@ -40,6 +41,10 @@ class FieldNames:
         """`headers` are the sheet's own, by the key of the case that each is mapped to."""
         self._table = {_without_element(key): name for key, name in table.items()}
         self._headers = headers
+        self._loose = {
+            fold(key): header for key, header in headers.items() if key.startswith("ground_truth.")
+        }
+        """A measure finds `ground_truth.PRICE` for `price`."""
         self.sides = {key: self._sides(*key) for key in compared}
         """The names of each comparison's truth and of its field."""
         self._answers = {_without_element(f.name()): name for (f, _), (_, name) in self.sides.items()}
@@ -47,7 +52,13 @@ class FieldNames:
     def of_case(self, key: str) -> str | None:
         """`title`, `tags` or `metadata.note`. None where it has no other name."""
         keys = key, f"input.{key}", key.removeprefix("ground_truth.").removeprefix("metadata.")
-        return self._named(*keys) or self._headers.get(key)
+        return self._named(*keys) or self._headers.get(key) or self._loose.get(fold(key))
+
+    def of_input(self, key: str) -> str:
+        return self.of_case(key) or key
+
+    def of_label(self, key: str) -> str:
+        return self.of_case(f"ground_truth.{key}") or key
 
     def of_answer(self, path: str) -> str:
         return self._named(f"output.{path}", path, path.removeprefix("verdict.")) or path

@@ -3,13 +3,14 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
 from harness.agents.kinds import AgentSettings
 from harness.core.labels import meant_field
 from harness.core.language import msg
 from harness.core.settings import Amount, Count, KeyGroup, any_case, short_for
 from harness.core.values import label
+from harness.dataset.columns import loosely, reserved_path
 from harness.dataset.mapping import check_keys
 from harness.models.settings import Connection
 
@@ -55,6 +56,13 @@ def _meanings(value: Any) -> Any:
     return {key: {label(word): meant for word, meant in table.items()} for key, table in value.items()}
 
 
+def _key_of(header: str, columns: dict[str, str]) -> str | None:
+    """None for a name that is a key already."""
+    if any(header in (key, key.removeprefix("ground_truth.")) for key in columns.values()):
+        return None
+    return next((key for own, key in columns.items() if loosely(own) == loosely(header)), None)
+
+
 Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
 Share = Annotated[float, BeforeValidator(_share)]
 
@@ -63,14 +71,31 @@ class DatasetSettings(KeyGroup):
     path: str
     sheet: str | None = None
     encoding: str | None = None
+    columns: Annotated[dict[str, str], BeforeValidator(_columns)] = Field(default_factory=dict)
     input: Names = ()
     ground_truth: Names = ()
-    columns: Annotated[dict[str, str], BeforeValidator(_columns)] = Field(default_factory=dict)
     values: Annotated[dict[str, dict[str, Any]], BeforeValidator(_meanings)] = Field(default_factory=dict)
     sets: Names | None = None
     images: Names = ()
     image_hosts: Names = ()
     for_prompt: str | None = None
+
+    @field_validator("input", "ground_truth", "sets", "images")
+    @classmethod
+    def _headers_as_keys(cls, names: tuple[str, ...] | None, info: ValidationInfo) -> tuple[str, ...] | None:
+        columns = info.data.get("columns", {})
+        if info.field_name == "input":  # a header never undoes what its mapping keeps from the agent
+            columns = {header: key for header, key in columns.items() if not reserved_path(key)}
+        return names and tuple(_key_of(name, columns) or name for name in names)
+
+    @field_validator("values")
+    @classmethod
+    def _values_by_key(cls, tables: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        by_key: dict[str, Any] = {}
+        for name, table in tables.items():
+            key = _key_of(name, info.data.get("columns", {})) or ""
+            by_key.setdefault(key if reserved_path(key)[1:] else name, {}).update(table)
+        return by_key
 
 
 class L1Fields(KeyGroup):

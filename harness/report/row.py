@@ -1,15 +1,17 @@
 """One Result, as every output shows it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from harness.core.case import roots_of
+from harness.core.labels import dig_loosely, gist_of, meant_field
 from harness.core.language import msg, translated
 from harness.core.result import Finding, Pair, Result
 from harness.core.strict_json import as_text
 from harness.core.text import shorten
-from harness.core.values import Field, as_number, band, is_label_set, labels, same
+from harness.core.values import Field, as_number, band, is_label_set, label, labels, same
 from harness.plan.plan import Plan
 from harness.report.text import number, percent, quoted
 from harness.report.words import Words
@@ -63,13 +65,37 @@ class Row:
             if (field := finding.facts.get("field")) and (name := self.plan.names.in_finding(field)) != field:
                 facts = {
                     key: _Word(self.words(f"sheet.{quoted(fact)}")) if isinstance(fact, bool) else fact
-                    for key, fact in finding.facts.items()
+                    for key, fact in self._in_own_words(finding).items()
                 }
                 reasons[place] = in_words(replace(finding, facts=facts | {"field": name}), self.words)
             elif finding.kind in ("agent_failed", "evaluator_failed"):
                 message = translated(msg(finding.facts["message"]), self.words.language)
                 reasons[place] = in_words(replace(finding, facts={"message": message}), self.words)
         return reasons
+
+    def _in_own_words(self, finding: Finding) -> dict[str, Any]:
+        facts = dict(finding.facts)
+        truths = [truth for field, truth in self.plan.comparisons if field.name() == facts["field"]]
+        if finding.kind == "differs" and len(truths) == 1:
+            facts |= {side: self.as_labelled(truths[0], facts[side]) for side in ("actual", "expected")}
+        return facts
+
+    def as_labelled(self, truth: Field, value: Any) -> Any:
+        """The word that `dataset.values` turned into it: the case's own, or one that can mean no other class."""
+        table = next(
+            (each for key, each in self.plan.prompt.meanings.items() if meant_field(key) == truth), None
+        )
+        if not table or value is None:
+            return value
+        written = dig_loosely(roots_of(self.result.case)[truth.root], truth.keys)
+        if written is not None and label(table.get(label(written), written)) == label(value):
+            return written
+        words = [
+            w
+            for w, meant in table.items()
+            if label(meant) == label(value) and gist_of(w) != gist_of(label(value))
+        ]
+        return words[0] if len(words) == 1 or (words and isinstance(value, bool)) else value
 
     @property
     def score_explained(self) -> str:
@@ -254,11 +280,11 @@ def agrees(plan: Plan, key: tuple[Field, Field], pair: Pair) -> bool | None:
     return all(bands) if bands else None
 
 
-def keyed_lines(value: Any) -> str:
+def keyed_lines(value: Any, named: Callable[[str], str] = str) -> str:
     """An object as a line for each key, which reads better in a cell than JSON does."""
     if not isinstance(value, dict):
         return as_text(value)
-    return "\n".join(f"{key}: {as_text(inner)}" for key, inner in value.items())
+    return "\n".join(f"{named(key)}: {as_text(inner)}" for key, inner in value.items())
 
 
 _MOST_LABELS = 20

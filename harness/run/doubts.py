@@ -8,7 +8,7 @@ from typing import Any
 from harness.checks.syntax import Check
 from harness.core.case import Case, roots_of
 from harness.core.errors import Faults
-from harness.core.labels import meant_field, relabelled, yes_or_no
+from harness.core.labels import gist_of, meant_field, relabelled, yes_or_no
 from harness.core.language import joined, msg
 from harness.core.strict_json import to_json
 from harness.core.text import fold, typed_list
@@ -73,7 +73,7 @@ class LabelDoubts:
             for text, spelling in spellings.items():
                 is_read = truth in readings.booleans and yes_or_no(text) is not None
                 if spelling.is_whole or truth in readings.sets:
-                    alike.setdefault(_gist(text), {})[fold(text) if is_read else text] = spelling
+                    alike.setdefault(gist_of(text), {})[fold(text) if is_read else text] = spelling
             if clashes := [group for gist, group in alike.items() if gist and len(group) > 1]:
                 self._warn_of_spellings(truth, clashes)
         if self._plan.calls_agent:
@@ -164,10 +164,6 @@ def _note(spelling: _Spelling, where: str, is_whole: bool) -> None:
     spelling.is_whole |= is_whole
     if len(spelling.places) < _MOST_CELLS:
         spelling.places.append(where)
-
-
-def _gist(text: str) -> str:
-    return fold(text).rstrip(".。").rstrip()
 
 
 def _tested_labels(check: Check) -> Iterator[str]:

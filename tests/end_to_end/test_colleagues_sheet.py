@@ -3,7 +3,9 @@
 import base64
 import io
 import json
+from pathlib import Path
 
+import openpyxl
 import pytest
 import xlsxwriter
 import yaml
@@ -11,7 +13,7 @@ from PIL import Image
 
 from harness import api
 from tests.support.model_server import ModelServer
-from tests.support.workspace import model
+from tests.support.workspace import CLARITY, agent_and_judge, model
 
 COLUMNS = {
     "序号": "sample_id",
@@ -137,3 +139,58 @@ def test_suggested_labels_are_written_in_the_sheets_own_words(space, server, pla
     columns = {"标题": "title", "是否过滤": "ground_truth.should_filter"}
     out = api.suggest(plan(path=sheet, columns=columns), overrides={"assistant": model(server, "a")}).out
     assert (space.root / out).read_text(encoding="utf-8").splitlines()[2].startswith("加微信,是,")
+
+
+def reviewed(ran):
+    header, *rows = openpyxl.load_workbook(Path(ran.json["folder"], "results.xlsx")).active.values
+    return sorted((dict(zip(header, row, strict=True)) for row in rows), key=lambda row: row["序号"])
+
+
+def test_a_header_stands_for_its_key_and_a_reason_is_in_the_sheets_words(space, plan):
+    values = {"是否过滤": {"是": False, "否": True}}
+    ran = space.run(plan=plan(with_pictures=True, images=["封面"], values=values))
+    assert ran.err.count("arning") == 0
+    assert reviewed(ran)[0]["Why"] == '是否过滤 is "否", expected "是".'
+    assert "标题: 加微信领红包" in ran.file("report.md")
+
+
+def test_listing_a_header_as_input_never_sends_what_is_mapped_to_a_label(plan):
+    assert not api.check(plan(input=["是否过滤"])).ok
+
+
+def test_a_label_is_shown_once_under_its_header_and_as_its_cell_has_it(space):
+    answer = '{"kind": "spam", "price": 3}'
+    labels = enumerate(["spam", "SPAM", "广告", "引流", "ham"], 1)
+    space.sheet([["序号", "类别", "价格", "答"], *([n, kind, "1,200", answer] for n, kind in labels)])
+    dataset = {
+        "path": "cases.xlsx",
+        "columns": {"序号": "id", "类别": "ground_truth.kind", "价格": "ground_truth.PRICE"},
+        "values": {"ground_truth.kind": {"SPAM": "spam", "广告": "spam", "引流": "spam"}},
+    }
+    space.plan("accuracy(kind)", "mae(price)", dataset=dataset, agent={"recorded": "答"})
+    rows = reviewed(space.run())
+    assert [list(row.values())[3:] for row in rows] == [
+        *([kind, kind, 1200, 3] for kind in ("spam", "SPAM", "广告", "引流")),
+        ["ham", "spam", 1200, 3],
+    ]
+    assert all("价格" in title for title in list(rows[0])[5:])
+
+
+def test_the_label_sheet_and_a_comparison_use_the_sheets_headers(space, server, plan):
+    plan()
+    judged = ("--set", f"evaluator={json.dumps(model(server, 'judge', prompt=space.write('j.md', CLARITY)))}")
+    for out, answer in (("a", True), ("b", False)):
+        server.respond = agent_and_judge(
+            lambda _, answer=answer: json.dumps({"should_filter": answer}),
+            lambda _: '{"clarity": 5, "reason": "."}',
+        )
+        space.run(*judged, "--out", out, "--limit", 1)
+    assert "是否过滤: 是" in space.harness("compare", "a", "b").out
+    api.calibrate("a", sample=1)
+    _, row = openpyxl.load_workbook("a/labels.xlsx").active.values
+    assert "标题: 加微信领红包" in row[1] and row[2] == "是否过滤: 是"
+
+
+def test_a_number_typed_as_text_is_no_stray_label(space):
+    sheet = space.sheet([["id", "text", "ground_truth.n"], [1, "a", 1], [2, "b", 2], [3, "c", "１２．５"]])
+    assert api.pack(sheet, "packed.jsonl").warnings == ()

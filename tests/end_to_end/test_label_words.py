@@ -58,6 +58,9 @@ def test_values_that_never_meet_are_said_to_and_give_no_figure(space, answers):
     ran = run(space, answers, ["过滤", "保留", "过滤"], "accuracy(x) | >= 90%")
     assert ran.code != 0 and ran.value("accuracy(x)") is None
     assert all(word in ran.json["alerts"][0] for word in ("过滤", "dataset.values"))
+    first_line, *rest = ran.file("report.md").split("\n\n")[1:]
+    assert ran.json["pass_rate"] is None and "0%" not in first_line
+    assert "dataset.values" in next(part for part in rest if "What to do" in part)
 
 
 def test_an_agent_that_is_always_wrong_has_its_zero(space):

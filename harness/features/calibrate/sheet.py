@@ -87,13 +87,13 @@ class _Sheets:
         self._write_table(self._book.add_worksheet(words("labels.guide")), columns, {})
 
     def _columns(self, rows: Sequence[Result], *, has_pictures: bool) -> dict[str, list[Any]]:
-        words, dataset = self._words, self._plan.settings.dataset
+        words, dataset, names = self._words, self._plan.settings.dataset, self._plan.names
         pasted = dataset.images if dataset and has_pictures else ()
         inputs = ({key: value for key, value in row.case.input.items() if key not in pasted} for row in rows)
         is_dialogue = self._plan.leads_dialogue or any(row.case.turns for row in rows)
         shown: dict[str, list[Any]] = {
-            words("labels.input"): list(map(_lines, inputs)),
-            words("labels.truth"): [_lines(row.case.ground_truth) for row in rows],
+            words("labels.input"): [_lines(each, names.of_input) for each in inputs],
+            words("labels.truth"): [_lines(row.case.ground_truth, names.of_label) for row in rows],
             words("labels.dialogue" if is_dialogue else "labels.calls"): [
                 "\n".join(self._steps(row)) for row in rows
             ],
@@ -176,5 +176,5 @@ class _Sheets:
                 yield from ((str(level), text) for level, text in sorted(rubric.levels.items(), reverse=True))
 
 
-def _lines(value: Any) -> str:
-    return "" if value is None else keyed_lines(value)
+def _lines(value: Any, named: Callable[[str], str] = str) -> str:
+    return "" if value is None else keyed_lines(value, named)

@@ -369,7 +369,7 @@ def regressed_case(pair: RowPair, plan: Plan) -> RegressedCase:
         "input": b.gist or b.input,
         "expected": ""
         if case.ground_truth is None
-        else keyed_lines(case.ground_truth).replace("\n", words("pause")),
+        else keyed_lines(case.ground_truth, plan.names.of_label).replace("\n", words("pause")),
         "a": "\n".join(filter(None, [a.calls, a.answer])),
         "b": "\n".join(filter(None, [b.calls, b.answer])),
         "why": words.sentences(b.reasons) or words.labelled(words("column.score"), scores),

@@ -6,10 +6,9 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from harness.core.case import Case
-from harness.core.labels import in_words_of, meant_field, yes_or_no
-from harness.core.result import Status
-from harness.core.text import shorten
+from harness.core.labels import in_words_of, yes_or_no
+from harness.core.result import Result, Status
+from harness.core.text import fold, shorten
 from harness.core.values import Field, label
 from harness.dataset.columns import ID_KEYS
 from harness.plan.plan import Plan
@@ -56,10 +55,6 @@ class ReviewSheet:
         """Scores that already stand beside a truth of their own."""
         self._truths = {truth.keys[:1] for _, truth in plan.comparisons if truth.root == "ground_truth"}
         self._answered = {field.keys for field, _ in plan.comparisons if field.root == "output"}
-        self._labels = {
-            meant_field(key): {label(meant): word for word, meant in reversed(list(table.items()))}
-            for key, table in plan.prompt.meanings.items()
-        }
         self._pairing = Pairing(plan)
         self._required = [field.keys[0] for field in plan.required if field.keys]
 
@@ -102,11 +97,15 @@ class ReviewSheet:
             differs = any(agrees(self._plan, key, pair) is False for pair in pairs or ())
             given = compared.actual if pairs else self._unlabelled(row, key[0])
             given = words("absent") if differs and given is None else given
-            yield expected, self._as_labelled(key[1], compared.expected, compared.expected), None
+            yield expected, self._as_labelled(row, key[1], compared.expected, compared.expected), None
             if key not in self._repeated:
-                yield actual, self._as_labelled(key[1], given, compared.expected), "bad" if differs else None
+                yield (
+                    actual,
+                    self._as_labelled(row, key[1], given, compared.expected),
+                    "bad" if differs else None,
+                )
         further = {}
-        for place, name, value in (*self._of_case(result.case), *self._of_answer(row)):
+        for place, name, value in (*self._of_case(result), *self._of_answer(row)):
             if own := self._own.get((place, name)) or self._own_column(place, name):
                 yield own, value if type(value) is _Pictures else self._cell(value), None
             else:
@@ -114,11 +113,10 @@ class ReviewSheet:
         if further:
             yield Column((_NOTES, 1), words("sheet.more_columns")), self._cell(further), None
 
-    def _as_labelled(self, truth: Field, value: Any, written: Any) -> Plain:
+    def _as_labelled(self, row: Row, truth: Field, value: Any, written: Any) -> Plain:
         """In the sheet's own words for it, such as 过滤 or Y."""
-        if (own := self._labels.get(truth)) and value is not None:
-            value = own.get(label(value), value)
-        elif isinstance(value, bool) and not isinstance(written, bool) and yes_or_no(written) is not None:
+        value = row.as_labelled(truth, value)
+        if isinstance(value, bool) and not isinstance(written, bool) and yes_or_no(written) is not None:
             value = in_words_of(written, value)
         return self._cell(value)
 
@@ -126,7 +124,8 @@ class ReviewSheet:
         roots = given_in(row.result.answer, row.result.verdict)
         return self._pairing.value(field, roots) if roots[field.root] is not None else None
 
-    def _of_case(self, case: Case) -> Iterator[tuple[int, str, Any]]:
+    def _of_case(self, result: Result) -> Iterator[tuple[int, str, Any]]:
+        case = result.case
         hashes = {image.name: image.hash for image in case.images}
         for key, value in case.input.items():
             if key not in ID_KEYS or label(value) != case.id:
@@ -134,8 +133,14 @@ class ReviewSheet:
         if case.turns:
             yield _INPUT, "turns", "\n".join(self._text(turn, "\n") for turn in case.turns)
         truths = case.ground_truth if isinstance(case.ground_truth, dict) else {}
+        found = (
+            t.keys[0]
+            for (_, t), pairs in result.pairs.items()
+            if pairs and t.root == "ground_truth" and t.keys
+        )
+        respelt = {fold(key) for key in found if key not in truths}
         for key, value in truths.items():
-            if (key,) not in self._truths:
+            if (key,) not in self._truths and not (respelt and fold(key) in respelt):
                 yield _TRUTH, f"ground_truth.{key}", value
         if not (truths or self._truths or case.ground_truth is None):
             yield _TRUTH, "ground_truth", case.ground_truth

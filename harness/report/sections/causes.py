@@ -68,14 +68,16 @@ class Causes(Section):
 
     def blocks(self, report: Report) -> Iterator[Block]:
         counts = Counter(report.summary.errors) + Counter(report.summary.unmeasured)
-        causes = [self._of_code(code, n) for code, n in counts.most_common() if code in self._causes]
+        measured = (line.metric.field for line in report.section(Metrics).lines if line.apart)
+        apart = {("differs", field.name()) for field in measured if field}
+        causes = [self._of_code(code, n, apart) for code, n in counts.most_common() if code in self._causes]
         cards = [
             Group(f"{place}. {title}", blocks)
             for place, (title, blocks) in enumerate([*causes[:_SHOWN], *self._of_metrics(report)][:_SHOWN], 1)
         ]
         yield Group(self.words("heading.causes"), cards)
 
-    def _of_code(self, code: str, n: int) -> tuple[str, list[Block]]:
+    def _of_code(self, code: str, n: int, apart: set[Kind]) -> tuple[str, list[Block]]:
         words, cause = self.words, self._causes[code]
         ((kind, _),) = cause.kinds.most_common(1)
         row, place = cause.examples[kind]
@@ -87,7 +89,8 @@ class Causes(Section):
             input=shorten(row.gist, _LONGEST_INPUT),
             why=shorten(row.reasons[place], _LONGEST_REASON),
         )
-        advice = words(f"next.{kind[0]}", subject=self.plan.names.in_finding(kind[1]))
+        step = "apart" if kind in apart else kind[0]
+        advice = words(f"next.{step}", subject=self.plan.names.in_finding(kind[1]))
         link = Text(words("page.show_rows"), rows=("error", code), shown_in=PAGE)
         return words.labelled(title, meaning) if meaning else title, [self._lines(example, advice), link]
 

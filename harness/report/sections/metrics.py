@@ -83,7 +83,10 @@ class Metrics(Section):
         return metric_lines(self.plan, self._tally, self.words)
 
     def summary(self, facts: RunFacts) -> dict[str, Any]:
-        return {"metrics": [line.figures for line in self.lines]}
+        figures: dict[str, Any] = {"metrics": [line.figures for line in self.lines]}
+        if any(line.apart for line in self.lines):  # every labelled row fails, whatever the agent is worth
+            figures |= {"pass_rate": None, "pass_rate_interval": (None, None)}
+        return figures
 
     def alerts(self, facts: RunFacts) -> Iterator[str]:
         apart = {line.metric.truth: line.apart for line in self.lines if line.apart}

@@ -92,7 +92,9 @@ class Opening(Section):
             ship=shipping.answer(summary),
             eyebrow=f"{words('page.kind')} · {summary.started:%Y-%m-%d %H:%M %Z}",
             goal=self.plan.goal,
-            figure=None if rows.pass_rate is None else Cell(percent(rows.pass_rate), details=[of_measured]),
+            figure=None
+            if summary.pass_rate is None
+            else Cell(percent(summary.pass_rate), details=[of_measured]),
             shares=[
                 Cell(words(f"status.{status}"), n, TONES[status], rows=("status", status))
                 for status, n in rows.by_status.items()

@@ -226,8 +226,13 @@ class WorstRows(Section):
         )
         is_said = any(finding.kind == "evaluator_code" for finding in result.findings[:_MOST_REASONS])
         reason = words.labelled(words("column.reason"), cut(row.reason)) if row.reason and not is_said else ""
-        truth = None if result.case.ground_truth is None else keyed_lines(result.case.ground_truth)
-        quotes = {"input": row.input, "ground_truth": truth, "answer": row.answer}
+        case, names = result.case, self.plan.names
+        truth = None if case.ground_truth is None else keyed_lines(case.ground_truth, names.of_label)
+        quotes = {
+            "input": keyed_lines(case.input, names.of_input),
+            "ground_truth": truth,
+            "answer": row.answer,
+        }
         blocks = [
             *bullets([*row.reasons[:_MOST_REASONS], *map(cut, row.evidence[:_MOST_REASONS]), reason]),
             *bullets([row.score_explained]),

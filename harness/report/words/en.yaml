@@ -50,6 +50,7 @@ next:
   cut_off: Raise the agent's token cap, or ask for a shorter answer.
   missing: "Name {subject} in the agent's prompt as a field that every answer must have."
   differs: "Check the labels of {subject} in these rows. If they are right, put the rule behind them and an example in the agent's prompt."
+  apart: "The answers and the labels of {subject} are in different words. If they mean the same, map the labels in dataset.values. If not, name the classes in the agent's prompt."
   rule: "State the rule “{subject}” in the agent's prompt, with an answer that keeps it."
   judged: "Read the evaluator's reasons for “{subject}”. If you agree, add what they ask for to the agent's prompt."
   other: Read these rows' reasons, and add what they have in common to the agent's prompt.

@@ -49,6 +49,7 @@ next:
   cut_off: 调高被测 Agent 的 token 上限，或要求回答更短。
   missing: "在提示词中写明每条回答都必须包含“{subject}”。"
   differs: "先核对这些用例的“{subject}”是否标对；标注无误，就把判断标准和一个例子写进提示词。"
+  apart: "“{subject}”的回答与标注用词不同。若含义相同，请在 dataset.values 中写明对应关系；否则把可选的类别写进提示词。"
   rule: "把规则“{subject}”写进提示词，并附一个合规的回答。"
   judged: "先看评测 Agent 对“{subject}”的理由；若认同，就把其中的要求写进提示词。"
   other: 逐条查看这些用例的原因，把共同的问题写进提示词。

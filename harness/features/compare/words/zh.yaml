@@ -1,8 +1,8 @@
 compare:
   title: "{plan}：运行 B 对比运行 A"
   gate:
-    clear: 没有退步
-    clear_in_part: "{n:,} 条用例中已对比的 {compared:,} 条没有退步"
+    clear: 没有显著退步
+    clear_in_part: "{n:,} 条用例中已对比的 {compared:,} 条没有显著退步"
     regression: 出现退步
     incomplete: 无法判断
   winner:
