@@ -81,7 +81,7 @@ class Row:
         return facts
 
     def as_labelled(self, truth: Field, value: Any) -> Any:
-        """The word that `dataset.values` turned into it: the case's own, or one that can mean no other class."""
+        """The word that `dataset.values` turned into it: the case's own, or one with no other meaning."""
         table = next(
             (each for key, each in self.plan.prompt.meanings.items() if meant_field(key) == truth), None
         )
