@@ -6,12 +6,13 @@ import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from huggingface_hub import close_session, constants
 
 from harness.core.errors import BadInput
-from harness.models.embedded import Unusable
+from harness.models.embedded import Unusable, checkpoint
 from harness.models.embedded.server import serve
 from harness.models.embedded.source import download, prepare
 
@@ -39,15 +40,23 @@ def folder(small_folder, tmp_path):
 
 @pytest.fixture
 def hub(monkeypatch, tmp_path):
-    """A hub on loopback that refuses everything with its `status` and `code`."""
+    """A hub on loopback that refuses all but its `files` with its `status` and `code`."""
 
-    class Refuse(BaseHTTPRequestHandler):
+    class Hub(BaseHTTPRequestHandler):
         def do_HEAD(self):
-            self.send_response(self.server.status)
-            self.send_header("X-Error-Code", self.server.code)
+            content = self.server.files.get(name := self.path.rpartition("/")[2], b"")
+            self.send_response(200 if content else self.server.status)
+            found = {"ETag": name, "X-Repo-Commit": "a" * 40, "Content-Length": len(content)}
+            for header in (found if content else {"X-Error-Code": self.server.code}).items():
+                self.send_header(*header)
             self.end_headers()
+            return content
 
-    with HTTPServer(("127.0.0.1", 0), Refuse) as server:
+        def do_GET(self):
+            self.wfile.write(self.do_HEAD())
+
+    with HTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.files = {}
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         address = f"http://127.0.0.1:{server.server_port}/{{repo_id}}/resolve/{{revision}}/{{filename}}"
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", address)
@@ -124,6 +133,16 @@ def test_a_missing_path_is_not_looked_for_on_the_hub(path):
 def test_a_refusal_by_the_hub_is_explained(hub, status, code, cause):
     hub.status, hub.code = status, code
     assert cause in refusal("absent")
+
+
+@pytest.mark.parametrize("code", ["EntryNotFound", ""])
+def test_weights_in_parts_are_fetched_from_the_hub_or_a_mirror_that_gives_no_cause(hub, code, monkeypatch):
+    monkeypatch.setattr(checkpoint, "read_architecture", lambda _: SimpleNamespace(vocab_size=1))
+    monkeypatch.setattr(checkpoint, "read_vocabulary", lambda *_: None)
+    hub.status, hub.code = 404, code
+    hub.files = dict.fromkeys(("config.json", "tokenizer.json", "part-1.safetensors"), b"{}")
+    hub.files[checkpoint.INDEX] = b'{"weight_map": {"a": "part-1.safetensors"}}'
+    assert {path.name for path in download("some/model").iterdir()} == set(hub.files)
 
 
 def test_without_the_hub_a_model_that_is_not_cached_is_explained(hub, monkeypatch):

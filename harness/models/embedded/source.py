@@ -211,25 +211,35 @@ def _download(name: str) -> Path:
     if not (folder / INDEX).is_file():
         try:
             fetch(WEIGHTS)
-        except errors.RemoteEntryNotFoundError:
+        except errors.EntryNotFoundError as error:
+            if _status(error) != 404:
+                raise
             fetch(INDEX)
     for file in weight_files(folder):
         fetch(file)
     return folder
 
 
+def _answer(error: Exception) -> BaseException | None:
+    """The client reports some refusals, such as a mirror's plain 404, as a missing local file."""
+    from huggingface_hub import errors
+
+    return error.__cause__ if isinstance(error, errors.LocalEntryNotFoundError) else error
+
+
+def _status(error: Exception) -> int | None:
+    return getattr(getattr(_answer(error), "response", None), "status_code", None)
+
+
 def _explain(name: str, error: Exception) -> str:
     from huggingface_hub import constants, errors
 
-    # The client reports some refusals as a missing local file, with the real answer as the cause.
-    answer = error.__cause__ if isinstance(error, errors.LocalEntryNotFoundError) else error
+    answer = _answer(error)
     if isinstance(answer, errors.GatedRepoError):
         return msg(
             "{name} is gated. Accept its terms at https://huggingface.co/{name} and set HF_TOKEN.", name
         )
-    if isinstance(answer, errors.HFValidationError) or (
-        isinstance(answer, errors.HfHubHTTPError) and answer.response.status_code in (401, 403, 404)
-    ):
+    if isinstance(answer, errors.HFValidationError) or _status(error) in (401, 403, 404):
         return msg(
             "there is no such file or folder, and the hub has no model {name} that you may read. "
             "Check the spelling; for a private model, set HF_TOKEN.",
