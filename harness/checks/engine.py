@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Set
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
@@ -77,11 +78,13 @@ class _CaseLacks(Exception):
 
 
 _NO_SCORES = Scores()
+KNOWN_TO_END = ContextVar("KNOWN_TO_END", default=False)
+"""Whether these Checks have finished on these rows before, and so need no process of their own."""
 
 
 def compute(check: Check, names: Mapping[str, Any], scores: Scores = _NO_SCORES) -> Computed | Broke | None:
     """None where the Check does not apply to the case."""
-    if not check.runs_data:
+    if not check.runs_data or KNOWN_TO_END.get():
         return compute_here(check, names, scores)
     from harness.checks.apart import compute_apart
 

@@ -179,6 +179,24 @@ def history(
 
 
 @app.command()
+def view(
+    port: Annotated[
+        int | None, typer.Option(metavar="N", min=0, max=65535, help="0 takes a free one. Default: 7878.")
+    ] = None,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 opens it to colleagues.")
+    ] = "127.0.0.1",
+    no_open: Annotated[bool, typer.Option("--no-open", help="Do not open the browser.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Read, compare and label the workspace's runs in a browser."""
+    with command(as_json):
+        from harness.features.view.server import serve
+
+        serve(host, port, opens_browser=not no_open, as_json=as_json)
+
+
+@app.command()
 def export(plan: PlanPath, sets: Sets = None, as_json: AsJson = False) -> None:
     """Print the evaluator prompt as one text, for another platform."""
     with command(as_json) as views:

@@ -110,17 +110,22 @@ class StoredRun:
         return self.plan_path == path_in_workspace(plan) if self.plan_path else plan.stem == self.plan_name
 
 
+def run_folders() -> list[Path]:
+    variants = (
+        path for each in REPORTS.glob(f"*/*/{EXPERIMENT}") for path in each.parent.glob(f"*/{FILE_NAME}")
+    )
+    files = (*REPORTS.glob(f"*/{FILE_NAME}"), *REPORTS.glob(f"*/*/{FILE_NAME}"), *variants)
+    return [path.parent for path in files]
+
+
 def runs_of(
     plan: Path | str | None, *, with_debug: bool = True, faults: Faults | None = None
 ) -> list[StoredRun]:
     """Oldest first: of a plan's file, of every plan with that name, or of all. None that is damaged."""
     runs = []
-    variants = (
-        path for each in REPORTS.glob(f"*/*/{EXPERIMENT}") for path in each.parent.glob(f"*/{FILE_NAME}")
-    )
-    for path in (*REPORTS.glob(f"*/{FILE_NAME}"), *REPORTS.glob(f"*/*/{FILE_NAME}"), *variants):
+    for folder in run_folders():
         try:
-            with Store.open(path.parent) as store:
+            with Store.open(folder) as store:
                 runs.append(StoredRun.of(store))
         except HarnessError as error:
             if faults:
@@ -128,10 +133,10 @@ def runs_of(
     chosen = (
         run for run in runs if (plan is None or run.is_of(plan)) and (with_debug or not run.facts.is_debug)
     )
-    return sorted(chosen, key=_age)
+    return sorted(chosen, key=age)
 
 
-def _age(run: StoredRun) -> tuple[datetime, int]:
+def age(run: StoredRun) -> tuple[datetime, int]:
     """Of an experiment's variants, the leader counts as the latest."""
     if run.facts.variant:
         with suppress(BadInput, ValueError):  # it may have been moved out of its experiment

@@ -489,6 +489,15 @@ what is not OTLP JSON was skipped ({broken:,} in all), so some traces may lack s
 there is no prompt to export. Add evaluator.prompt.: 没有可导出的提示词。请添加 evaluator.prompt。
 'it cannot be written: {cause}.': 无法写入：{cause}。
 
+# features/view
+'{folder} is a link that leads out of the workspace.': '{folder} 是指向工作区之外的链接。'
+'For colleagues: {address}': 给同事的地址：{address}
+Whoever has the address can read and label every run. It is not encrypted.: 任何拿到地址的人都能查看和标注所有运行。传输未加密。
+Serving this workspace. Ctrl-C stops it.: 正在提供这个工作区的页面。按 Ctrl-C 停止。
+name an address of this computer, or 0.0.0.0 for all of them.: 请指定本机的一个地址，或用 0.0.0.0 表示全部地址。
+this port cannot be had. Name another, or 0 for a free one.: 这个端口无法使用。请另选一个，或用 0 自动选择空闲端口。
+this needs a process of its own, as a dataset's own Checks do until a run has finished them all, and `harness view` starts none. Use `harness report` or `harness compare`.: 这需要单独的进程（评测集自带的 Check 在一次运行把它们全部算完之前就是如此），而 `harness view` 不启动任何进程。请使用 `harness report` 或 `harness compare`。
+
 # metrics
 give either positive=CLASS or average="macro".: positive=CLASS 和 average="macro" 只能二选一。
 write higher=false where a higher score means false, or leave it out.: 分数越高越表示否时请写 higher=false，否则请省略。
@@ -910,6 +919,10 @@ For a leaderboard.: 用于排行榜。
 The leaderboard's metric.: 排行榜依据的指标。
 Have the evaluator pick the better answers.: 让评测 Agent 选出更好的回答。
 List a run's failed rows, or print one row's whole exchange.: 列出未通过的用例，或显示一条用例的完整交互。
+Read, compare and label the workspace's runs in a browser.: 在浏览器中查看、对比和标注工作区里的运行。
+'0 takes a free one. Default: 7878.': 0 表示自动选择空闲端口。默认：7878。
+Where to listen. 0.0.0.0 opens it to colleagues.: 监听的地址。0.0.0.0 表示向同事开放。
+Do not open the browser.: 不打开浏览器。
 List a plan's runs over time, or every plan's latest run.: 列出方案的历次运行，或每个方案最近一次运行。
 Print the evaluator prompt as one text, for another platform.: 把评测提示词输出为一段文本，供其他平台使用。
 Have a model draft a plan, an evaluator prompt and cases.: 让模型起草方案、评测提示词和用例。

@@ -1,0 +1,1 @@
+"""`harness view`: the workspace's plans and runs, served to a browser."""

@@ -1,0 +1,136 @@
+"""The workspace's runs, each under a key. No request ever names a path."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from harness.checks.engine import Stopped
+from harness.core.errors import HarnessError
+from harness.core.language import msg
+from harness.core.text import digest, shown
+from harness.plan.plan import Plan
+from harness.report.summary import Summary, stored_summary
+from harness.store.database import FILE_NAME, is_being_written
+from harness.store.experiments import FILE_NAME as EXPERIMENT
+from harness.store.results import stored_plan
+from harness.store.runs import REPORTS, UNENDED, StoredRun, age, run_folders
+from harness.store.store import Store
+
+_FILES = (FILE_NAME, f"{FILE_NAME}-wal", "summary.json")
+
+
+def key_of(name: object) -> str:
+    return digest(ascii(str(name)))
+
+
+@dataclass(frozen=True)
+class Run:
+    """As it was while its files had that `state`."""
+
+    stored: StoredRun
+    state: tuple[tuple[int, int], ...]
+
+    @property
+    def folder(self) -> Path:
+        return self.stored.folder
+
+    @cached_property
+    def key(self) -> str:
+        return key_of(self.folder)
+
+    @property
+    def url(self) -> str:
+        return f"/runs/{self.key}"
+
+    @cached_property
+    def plan_key(self) -> str:
+        return key_of(self.stored.plan)
+
+    @property
+    def plan_url(self) -> str:
+        return f"/plans/{self.plan_key}"
+
+    @property
+    def name(self) -> str:
+        return self.stored.facts.variant or self.folder.name
+
+    @cached_property
+    def plan(self) -> Plan:
+        with Store.open(self.folder) as store:
+            return stored_plan(store)
+
+    @cached_property
+    def summary(self) -> Summary | None:
+        """None while it runs, and after a kill."""
+        return stored_summary(self.stored)
+
+    @property
+    def is_running(self) -> bool:
+        return self.stored.facts.stopped == UNENDED and is_being_written(self.folder)
+
+    @property
+    def finished_its_checks(self) -> bool:
+        """If so, computing them again cannot take long, even those that its dataset wrote."""
+        return self.summary is not None and Stopped.code not in self.summary.unmeasured
+
+    @contextmanager
+    def opened(self) -> Iterator[Store]:
+        """For reading."""
+        with Store.open(self.folder) as store:
+            store.connection.execute("PRAGMA query_only = ON")
+            yield store
+
+
+@dataclass
+class Catalogue:
+    left_out: list[str] = field(default_factory=list)
+    """Why, for each folder that the last scan could not take."""
+    _known: dict[str, Run] = field(default_factory=dict)
+
+    def runs(self) -> list[Run]:
+        """Oldest first."""
+        found, left_out = [], []
+        for folder in run_folders():
+            try:
+                found.append(self._at(folder))
+            except HarnessError as error:
+                left_out.append(str(error))
+        self._known, self.left_out = {run.key: run for run in found}, left_out
+        return sorted(found, key=lambda run: age(run.stored))
+
+    def run(self, key: str) -> Run | None:
+        if known := self._known.get(key):
+            with suppress(HarnessError):
+                self._known[key] = run = self._at(known.folder)
+                return run
+        return next((run for run in self.runs() if run.key == key), None)
+
+    def of_plan(self, key: str) -> Sequence[Run]:
+        return [run for run in self.runs() if run.plan_key == key]
+
+    def _at(self, folder: Path) -> Run:
+        if not all(map(is_inside, (*(folder / name for name in _FILES), folder.parent / EXPERIMENT))):
+            raise HarnessError(msg("{folder} is a link that leads out of the workspace.", shown(folder)))
+        state = tuple(_stamp(folder / name) for name in _FILES)
+        if (known := self._known.get(key_of(folder))) and known.state == state:
+            return known
+        with Store.open(folder) as store:
+            return Run(StoredRun.of(store), state)
+
+
+def is_inside(path: Path) -> bool:
+    links = (each for each in (path, *path.parents) if each.is_symlink())
+    return all(
+        Path(os.path.realpath(link)).is_relative_to(os.path.realpath(REPORTS.parent)) for link in links
+    )
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    try:
+        found = path.stat()
+    except OSError:
+        return 0, 0
+    return found.st_size, found.st_size and found.st_mtime_ns  # a reader may leave an empty log
