@@ -168,8 +168,12 @@ class PairedTally:
         self._contrasts = None
         for column in self._columns:
             column.add(a, b)
+        self._outcomes.append(self.outcome(a, b))
+
+    def outcome(self, a: Sequence[Result], b: Sequence[Result]) -> int | None:
+        """1, 0 or -1 for B's win, a tie or B's loss. None where the case does not count."""
         gained = gain(a, b)
-        self._outcomes.append(None if gained is None else (gained > _SAME_SCORE) - (gained < -_SAME_SCORE))
+        return None if gained is None else (gained > _SAME_SCORE) - (gained < -_SAME_SCORE)
 
     def changes(self) -> list[Change]:
         return [contrast.change() for contrast in self._contrasted()[:-1]]

@@ -96,8 +96,14 @@ class StoppedPairs(PairedTally):
         self._last_draw = last_draw
 
     def add(self, a: Sequence[Result], b: Sequence[Result]) -> None:
-        if a and draw(a[0].case.id) <= self._last_draw:
+        if self._is_drawn(a):
             super().add(a, b)
+
+    def outcome(self, a: Sequence[Result], b: Sequence[Result]) -> int | None:
+        return super().outcome(a, b) if self._is_drawn(a) else None
+
+    def _is_drawn(self, repeats: Sequence[Result]) -> bool:
+        return bool(repeats) and draw(repeats[0].case.id) <= self._last_draw
 
     def changes(self) -> list[Change]:
         return list(map(_change_after_stop, super().changes()))
