@@ -37,9 +37,17 @@ def read_text(path: Path, named_at: str = "") -> str:
 class Files:
     """Reads each file once, by its name in the plan."""
 
-    def __init__(self, folder: Path, stored: dict[str, str] | None = None) -> None:
+    def __init__(
+        self, folder: Path, stored: dict[str, str] | None = None, *, is_closed: bool = False
+    ) -> None:
         self.folder = folder
         self.texts = dict(stored or {})
+        self._is_closed = is_closed
+
+    def need_disk(self, name: str, named_at: str) -> None:
+        """A run that someone else made could otherwise have any file of ours shown as its prompt."""
+        if self._is_closed:
+            raise BadInput.at(named_at, "the run does not hold {name}. Restore it from a copy.", name)
 
     def path(self, name: str) -> Path:
         return self.folder / Path(normal_name(name)).expanduser()
@@ -50,6 +58,7 @@ class Files:
     def read(self, name: str, named_at: str) -> str:
         name = normal_name(name)
         if name not in self.texts:
+            self.need_disk(name, named_at)
             self.texts[name] = read_text(self.path(name), named_at)
         return self.texts[name]
 

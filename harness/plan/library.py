@@ -109,6 +109,7 @@ class Library:
             raise self._fault(msg("use.{name}.language must be en or zh.", name), name, "language")
         key = label = f"use:{name}"
         if key not in self._files.texts:
+            self._files.need_disk(key, "use")
             files = (f"{name}.{language}.md", f"{name}.md") if name.replace("-", "_").isidentifier() else ()
             paths = (folder / file for folder in self._folders for file in files)
             if not (path := next(filter(Path.is_file, paths), None)):

@@ -200,12 +200,12 @@ _ERRORS = TableFormat(
 )
 
 
-def load_plan(source: PlanSource, faults: Faults) -> Plan:
+def load_plan(source: PlanSource, faults: Faults, *, is_stored: bool = False) -> Plan:
     """With faults, the Plan is good only for finding further faults. Of a matrix, it is the first variant."""
     source = _variants(source)[0]
     front = source.front_matter()
     settings = front.validated(Settings, faults)
-    files = Files(source.path.parent, source.files)
+    files = Files(source.path.parent, source.files, is_closed=is_stored)
     sections = read_sections(source.body)
     speak(language := settings.language or _language(sections))
     title = next((s.title for s in sections[1:2] if s.level == 1), source.path.stem)
@@ -291,6 +291,7 @@ def _code(source: PlanSource, front: FrontMatter, settings: Settings, files: Fil
         return source.code
     from harness.plan.code import read_code
 
+    files.need_disk(settings.functions.path, front.where("functions"))
     return read_code(settings.functions.path, files.path(settings.functions.path), front.where("functions"))
 
 

@@ -21,7 +21,8 @@ from harness.store.store import AgentRecord, Store, StoredCase
 
 def stored_plan(store: Store) -> Plan:
     faults = Faults()
-    plan = load_plan(without_secrets(store.plan_source), faults)  # the first release hid fewer
+    source = without_secrets(store.plan_source)  # the first release hid fewer
+    plan = load_plan(source, faults, is_stored=True)
     faults.raise_errors()
     return plan
 

@@ -732,6 +732,7 @@ it reads nothing of the row.: 它没有读取用例的任何内容。
 there is one above. Join them with `and`.: 上面已经有一个了。请用 `and` 把它们连起来。
 To leave rows out, write a Check, such as `ground_truth.answer`.: 要排除部分用例，请写成表达式，如 `ground_truth.answer`。
 'this When is only prose: {problem} {advice}': 这个 When 只作为普通文字：{problem}{advice}
+the run does not hold {name}. Restore it from a copy.: 这次运行没有保存 {name}。请从备份恢复。
 
 # report
 'error: {problem}': 错误：{problem}
