@@ -115,6 +115,9 @@ def calibrate(
     labels: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Read a sheet with id and human.NAME columns.")
     ] = None,
+    reviewer: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Whose labels they are, or whom the sample is for.")
+    ] = None,
     sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The labels' sheet.")] = None,
     encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Of a CSV. Default: utf-8.")] = None,
     tune: Annotated[
@@ -138,6 +141,7 @@ def calibrate(
             sample=sample,
             out=out,
             labels=labels,
+            reviewer=reviewer,
             sheet=sheet,
             encoding=encoding,
             tune=tune,
@@ -153,7 +157,7 @@ def calibrate(
             return
         print_warnings(found.warnings)
         plan = plan_of(run)
-        views.blocks(found, calibration_blocks(plan, found), plan)
+        views.blocks(found, calibration_blocks(plan, found, reviewer), plan)
 
 
 def audit(

@@ -90,6 +90,20 @@ class Corrected(BaseModel, frozen=True):
     high: float
 
 
+class People(BaseModel, frozen=True):
+    """How well reviewers agree with each other, by their own labels: settling changes none of it."""
+
+    n: int
+    """The rows of the sample that two or more have labelled."""
+    agreement: float
+    """The chance that two of a row's reviewers gave the same label."""
+    alpha: float | None
+    """Krippendorff's, with the interval metric. None where all labels are equal."""
+    alpha_low: float | None
+    alpha_high: float | None
+    unsettled: int
+
+
 class CheckSummary(BaseModel, frozen=True):
     """What is known of the evaluator on one judged rule or rubric."""
 
@@ -101,6 +115,7 @@ class CheckSummary(BaseModel, frozen=True):
     corrected: Corrected | None = None
     corrected_rate: Corrected | None = Field(None, exclude_if=lambda rate: rate is None)
     """Of a rubric or checklist with a Pass: the share of rows that people would pass."""
+    people: People | None = Field(None, exclude_if=lambda people: people is None)
     tried: int = 0
     """The audit's damaged answers."""
     caught: int = 0

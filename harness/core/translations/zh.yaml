@@ -324,6 +324,9 @@ names the workbook of a sample, as in --sample 50 --out labels.xlsx.: 用于指�
 '{n:,} earlier labels': '{n} 条原有标注'
 'this changed {counted}: {listed}. Only the new ones count.': 改动了 {counted}：{listed}。以新的为准。
 no row has a verdict and lacks a label, so there is none to draw.: 没有已评测而尚未标注的用例，无可抽取。
+give a name of 1 to {most} characters.: 请给出 1 到 {most} 个字符的名字。
+this says whose labels a file holds. Give --labels or --sample too.: 用于说明标注是谁做的，请同时给出 --labels 或 --sample。
+The labels are kept, and harness report puts them in the reports.: 标注已保存，执行 harness report 即可写入报告。
 it exists, and may hold labels: 它已存在，里面可能有标注
 'this file is not written: {problem}. Name another with --out.': 没有写入这个文件：{problem}。请用 --out 另指定一个。
 '{file} cannot be written: {problem}. No label was kept.': 无法写入 {file}：{problem}。标注均未保存。
@@ -940,6 +943,7 @@ Measure the evaluator against people's labels. Only --tune calls a model.: 用�
 Write N random rows for a person to label.: 随机抽取 N 条，供人工标注。
 'Their workbook (default: labels.xlsx in the run), or the tuned prompt.': 抽样的工作簿（默认：运行文件夹中的 labels.xlsx），或调优后的提示词。
 Read a sheet with id and human.NAME columns.: 读入带有 id 列和 human.NAME 列的表格。
+Whose labels they are, or whom the sample is for.: 标注人的名字：这些标注是谁做的，或样本为谁抽取。
 The labels' sheet.: 标注所在的工作表。
 'Of a CSV. Default: utf-8.': CSV 的编码。默认：utf-8。
 Rewrite the evaluator's prompt, and keep only a proven gain.: 改写评测提示词，确有提升才保留。

@@ -1,9 +1,8 @@
 """Holds the evaluator's verdicts against people's labels."""
 
-import heapq
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import combinations, groupby
 from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
@@ -11,12 +10,13 @@ from pydantic import BaseModel, Field
 
 from harness.core.errors import Fault
 from harness.core.result import Result
-from harness.core.text import digest
+from harness.core.text import shown
 from harness.core.values import dig
-from harness.features.calibrate.labels import LEAST_SHARE, Labels, answer_hash, stored_labels
+from harness.features.calibrate.reviews import LEAST_SHARE, Consensus, Labels
 from harness.metrics.agreement import (
     confusion,
     corrected_mean,
+    krippendorff_alpha,
     mean_bias,
     spearman,
     weighted_kappa,
@@ -25,8 +25,9 @@ from harness.metrics.intervals import Estimate, bounded_mean, rate
 from harness.plan.judges import Judge
 from harness.plan.plan import Plan
 from harness.plan.prompts import EvaluatorPrompt
+from harness.report.summary import People
 from harness.store.results import Results, stored_plan
-from harness.store.store import Store
+from harness.store.store import Store, StoredCase
 from harness.verdicts.judgement import by_member, levels_of
 
 _MOST_DISAGREEMENTS = 10
@@ -42,8 +43,11 @@ class Interval(BaseModel, frozen=True):
 class Confusion(BaseModel, frozen=True):
     levels: tuple[int | float, ...]
     """A checklist's are quarters. A value between two levels counts under the nearer."""
-    counts: tuple[tuple[int, ...], ...]
-    """A row for each of the people's levels, and a column for each of the evaluator's."""
+    counts: tuple[tuple[int | float, ...], ...]
+    """A row for each of the people's levels, and a column for each of the evaluator's.
+
+    An unsettled row is shared among its reviewers' levels.
+    """
 
 
 class Disagreement(BaseModel, frozen=True):
@@ -54,11 +58,18 @@ class Disagreement(BaseModel, frozen=True):
     reason: str
 
 
+class Doubtful(BaseModel, frozen=True):
+    """The rows that were labelled in the second queue alone. No other figure counts them."""
+
+    n: int
+    agreement: float
+
+
 class Agreement(BaseModel, frozen=True):
     """Of one rule, rubric or checklist. A rule that is kept counts as 1, and one that is broken as 0."""
 
     n: int
-    """The rows that have both a label and a verdict."""
+    """The rows of the sample that have both a label and a verdict."""
     agreement: float
     agreement_low: float | None
     agreement_high: float | None
@@ -80,6 +91,7 @@ class Agreement(BaseModel, frozen=True):
     disagreements: tuple[Disagreement, ...]
     members: tuple["Member", ...] = Field((), exclude_if=lambda members: not members)
     """A panel's, the closest to people first."""
+    people: People | None = Field(None, exclude_if=lambda people: people is None)
 
 
 class Member(BaseModel, frozen=True):
@@ -97,6 +109,8 @@ class Calibration(BaseModel, frozen=True):
     format: Literal[1] = 1
     folder: str
     checks: dict[str, Agreement]
+    reviewers: tuple[str, ...] = ()
+    doubtful: dict[str, Doubtful] = Field({}, exclude_if=lambda doubtful: not doubtful)
     sheet: str | None = None
     """The workbook that was written to be labelled."""
     sampled: tuple[str, ...] = ()
@@ -107,20 +121,28 @@ class Calibration(BaseModel, frozen=True):
 
 
 class Labelled(NamedTuple):
-    """A verdict beside a person's label."""
+    """A verdict beside people's labels."""
 
     result: Result
     name: str
     is_share: bool
-    human: float
+    people: Consensus
     stated: float
     value: float
     """Weighted by probability, where the run's metrics are."""
 
     @property
-    def agrees(self) -> bool:
+    def human(self) -> float:
+        return self.people.level
+
+    def is_same(self, one: float, other: float) -> bool:
         """A panel's mean goes to the nearer level."""
-        return abs(self.human - self.stated) < (LEAST_SHARE if self.is_share else 0.5)
+        return abs(one - other) < (LEAST_SHARE if self.is_share else 0.5)
+
+    @property
+    def agrees(self) -> float:
+        """1 or 0, but for an unsettled row: the share of its reviewers whose label is the evaluator's."""
+        return fmean(self.is_same(vote, self.stated) for vote in self.people.votes)
 
     @property
     def disagreement(self) -> Disagreement:
@@ -137,41 +159,67 @@ class Labelled(NamedTuple):
 
 def beside_labels(result: Result, labels: Labels, prompt: EvaluatorPrompt) -> Iterator[Labelled]:
     """Each part of the row's verdict that has a label for this very answer."""
+    said = labels.of(result)
     for name, level in levels_of(result.verdict, prompt.scales).items():
-        label, (low, high) = labels.get((result.case.id, result.repeat, name)), prompt.scales[name]
-        if label and label.answer_hash == answer_hash(result) and low <= label.level <= high:
+        people, (low, high) = said.get(name), prompt.scales[name]
+        if people and all(low <= each <= high for each in (*people.given.values(), *people.votes)):
             is_share = any(each.name == name for each in prompt.checklists)
-            yield Labelled(result, name, is_share, label.level, level, _value(result, name, level))
+            yield Labelled(result, name, is_share, people, level, _value(result, name, level))
+
+
+def labelled_rows(store: Store, results: Results, labels: Labels, prompt: EvaluatorPrompt) -> list[Labelled]:
+    """From either queue, in the run's order. It reads no other cases."""
+    cases: list[StoredCase] = sorted(filter(None, map(store.case, labels.ids)), key=lambda c: c.position)
+    return [row for case in cases for r in results.of(case) for row in beside_labels(r, labels, prompt)]
 
 
 def _value(result: Result, name: str, stated: float) -> float:
     return result.verdict.expected.get(name, stated) if result.verdict else stated
 
 
-def calibrated(store: Store, plan: Plan) -> dict[str, Agreement]:
-    """For each check that has a label on a judged answer."""
-    if not (labels := stored_labels(store)):
-        return {}
-    own, scales = stored_plan(store), plan.prompt.scales
-    values = {name: Counter[float]() for name in scales}
-    labelled = {name: list[Labelled]() for name in scales}
-    passes = {name: Counter[tuple[bool, bool]]() for name in scales}
-    for result in Results(store, own, None if plan.source == own.source else plan):
-        levels = levels_of(result.verdict, scales)
-        for name in scales:
+class RunVerdicts:
+    """Of the whole run, by check. With the labelled rows, it is all that the figures need."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._scales = plan.prompt.scales
+        self.values = {name: Counter[float]() for name in self._scales}
+        self.passes = {name: Counter[tuple[bool, bool]]() for name in self._scales}
+
+    def add(self, result: Result) -> None:
+        levels = levels_of(result.verdict, self._scales)
+        for name in self._scales:
             if (grade := result.grades.get(name)) and grade.passed is not None:
-                passes[name][name in levels, grade.passed] += 1
+                self.passes[name][name in levels, grade.passed] += 1
         for name, level in levels.items():
-            values[name][_value(result, name, level)] += 1
-        for row in beside_labels(result, labels, plan.prompt):
-            labelled[row.name].append(row)
-    return {
-        name: _agreement(name, rows, values[name], plan, own).model_copy(
-            update=_rates(name, rows, passes[name], plan, own.settings.repeats)
-        )
-        for name, rows in labelled.items()
-        if rows
-    }
+            self.values[name][_value(result, name, level)] += 1
+
+
+def calibrated(store: Store, plan: Plan) -> Calibration:
+    """It reads the run's rows only if some are labelled."""
+    if not (labels := Labels(store)):
+        return Calibration(folder=shown(store.folder), checks={})
+    own, verdicts = stored_plan(store), RunVerdicts(plan)
+    results = Results(store, own, None if plan.source == own.source else plan)
+    rows = []
+    for result in results:
+        verdicts.add(result)
+        rows += beside_labels(result, labels, plan.prompt)
+    return calibration_of(store, rows, verdicts, plan, own)
+
+
+def calibration_of(
+    store: Store, rows: list[Labelled], verdicts: RunVerdicts, plan: Plan, own: Plan
+) -> Calibration:
+    """`own` is the run's plan, which is scored under `plan`."""
+    checks, doubtful = {}, {}
+    for name in plan.prompt.scales:
+        if drawn := [row for row in rows if row.name == name and row.people.drawn]:
+            rates = _rates(name, drawn, verdicts.passes[name], plan, own.settings.repeats)
+            checks[name] = _agreement(name, drawn, verdicts.values[name], plan, own).model_copy(update=rates)
+        if others := [row.agrees for row in rows if row.name == name and not row.people.drawn]:
+            doubtful[name] = Doubtful(n=len(others), agreement=fmean(others))
+    reviewers = Labels(store).reviewers
+    return Calibration(folder=shown(store.folder), checks=checks, reviewers=reviewers, doubtful=doubtful)
 
 
 def _rates(
@@ -185,7 +233,10 @@ def _rates(
         return {}
     least = bar - 1e-9
     means = [
-        (fmean(row.human >= least for row in case), fmean(row.stated >= least for row in case))
+        (
+            fmean(fmean(vote >= least for vote in row.people.votes) for row in case),
+            fmean(row.stated >= least for row in case),
+        )
         for case in _by_case(rows)
     ]
     # Code fails a row that lacks the field with a checklist's items, whatever people would say.
@@ -203,32 +254,62 @@ def _agreement(name: str, rows: list[Labelled], values: Counter[float], plan: Pl
     scale = plan.prompt.scales[name]
     levels = _QUARTERS if rows[0].is_share else tuple(range(scale[0], scale[1] + 1))
 
-    def cell(row: Labelled) -> tuple[float, float]:
+    def cell(row: Labelled, vote: float) -> tuple[float, float]:
         """Halfway between two levels is no agreement with either."""
-        human = min(levels, key=lambda level: abs(level - row.human))
+        human = min(levels, key=lambda level: abs(level - vote))
         nearest = min(levels, key=lambda level: (abs(level - row.stated), level == human))
-        return human, human if row.agrees else nearest
+        return human, human if row.is_same(vote, row.stated) else nearest
 
     by_case = _by_case(rows)
     means = [(fmean(r.human for r in case), fmean(r.value for r in case)) for case in by_case]
     exact = rate([tuple(row.agrees for row in case) for case in by_case])
     pairs = [(row.human, row.value) for row in rows]
-    differing = [row for row in rows if not row.agrees]
+    differing = [row for row in rows if row.agrees < 1]
     differing.sort(key=lambda row: -abs(row.human - row.stated))
+    cells = [cell(row, vote) for row in rows for vote in row.people.votes]
     return Agreement(
         n=len(pairs),
         agreement=exact.value or 0.0,
         agreement_low=exact.low,
         agreement_high=exact.high,
-        kappa=weighted_kappa(pairs),
+        kappa=kappa_of(rows),
         spearman=spearman(pairs),
         bias=mean_bias(pairs),
         evaluator_mean=fmean(values, values.values()),
         labels_alone=_interval(bounded_mean([(human,) for human, _ in means], scale)),
         corrected=_interval(corrected_mean(means, values, scale, own.settings.repeats)),
-        confusion=Confusion(levels=levels, counts=confusion(list(map(cell, rows)), levels)),
+        confusion=Confusion(levels=levels, counts=confusion(cells, levels, _shares(rows))),
         disagreements=tuple(row.disagreement for row in differing[:_MOST_DISAGREEMENTS]),
         members=_ranked(name, rows, own.judges) if own.settings.evaluator.panel else (),
+        people=_people([row for row in rows if len(row.people.drawn) > 1]),
+    )
+
+
+def kappa_of(rows: Sequence[Labelled]) -> float | None:
+    return weighted_kappa([(vote, row.value) for row in rows for vote in row.people.votes], _shares(rows))
+
+
+def _shares(rows: Sequence[Labelled]) -> list[float]:
+    """What each vote has of its row. A count stays a whole number where no row is shared."""
+    sizes = [len(row.people.votes) for row in rows]
+    return [1 / size if size > 1 else 1 for size in sizes for _ in range(size)]
+
+
+def _people(rows: list[Labelled]) -> People | None:
+    if not rows:
+        return None
+    # Rounded, as 67% and 2/3 are one label.
+    cases = [[[round(level, 2) for level in row.people.drawn] for row in case] for case in _by_case(rows)]
+    alpha = krippendorff_alpha(cases, step=_QUARTERS[1] if rows[0].is_share else 1)
+    return People(
+        n=len(rows),
+        agreement=fmean(
+            fmean(row.is_same(*two) for two in combinations(row.people.drawn, 2)) for row in rows
+        ),
+        alpha=alpha.value,
+        alpha_low=alpha.low,
+        alpha_high=alpha.high,
+        unsettled=sum(len(row.people.votes) > 1 for row in rows),
     )
 
 
@@ -246,7 +327,7 @@ def _ranked(name: str, rows: list[Labelled], judges: Sequence[Judge]) -> tuple[M
             name=member,
             n=len(pairs := [(row.human, row.value) for row in own]),
             agreement=fmean(row.agrees for row in own),
-            kappa=weighted_kappa(pairs),
+            kappa=kappa_of(own),
             spearman=spearman(pairs),
             bias=mean_bias(pairs),
         )
@@ -259,23 +340,3 @@ def _ranked(name: str, rows: list[Labelled], judges: Sequence[Judge]) -> tuple[M
 
 def _interval(estimate: Estimate) -> Interval | None:
     return None if None in estimate else Interval(**estimate._asdict())
-
-
-def drawn_rows(store: Store, plan: Plan, size: int) -> list[Result]:
-    """In an order that only the ids decide, so the top of a half-done sheet is a random sample too."""
-    return heapq.nsmallest(size, _unlabelled(store, plan), key=_lot)
-
-
-def _unlabelled(store: Store, plan: Plan) -> Iterator[Result]:
-    """One judged repeat of each case that lacks a label."""
-    results, scales, labels = Results(store, plan), plan.prompt.scales, stored_labels(store)
-    for stored in store.cases():
-        judged = [result for result in results.of(stored) if levels_of(result.verdict, scales)]
-        asked = {name for result in judged for name in levels_of(result.verdict, scales)}
-        is_done = all(any((r.case.id, r.repeat, name) in labels for r in judged) for name in asked)
-        if judged and not is_done:
-            yield judged[0]
-
-
-def _lot(result: Result) -> str:
-    return digest(f"label {result.case.id}")

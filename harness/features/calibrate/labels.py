@@ -1,82 +1,31 @@
-"""People's labels: read from a file in any of a dataset's formats, checked, and kept with the run."""
+"""People's labels, read from a file in any of a dataset's formats, and checked."""
 
 import re
-import sqlite3
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from harness.core.errors import BadInput, Faults, RunStopped, suggestion
+from harness.core.errors import BadInput, Faults, suggestion
 from harness.core.language import joined, msg
 from harness.core.result import Result
 from harness.core.strict_json import as_text
-from harness.core.text import digest, fold, shorten, well_formed
+from harness.core.text import fold, shorten
 from harness.core.values import as_number
 from harness.dataset.columns import ID_KEYS, known_name, tidy
 from harness.dataset.files import SourceFile, kind_of, text_lines
 from harness.dataset.rows import question_object
 from harness.dataset.sheet import Unreadable, cell_text
 from harness.dataset.table import read_table
+from harness.features.calibrate.reviews import LEAST_SHARE, Label, answer_hash
 from harness.plan.plan import Plan
-from harness.store.database import FILE_NAME
 from harness.store.results import Results
 from harness.store.store import Store
 from harness.verdicts.judgement import levels_of
 
-LEAST_SHARE = 0.0099
-"""Shares that differ by less are the same, as they may be typed to the nearest percent."""
 
-_TABLE = """
-CREATE TABLE IF NOT EXISTS labels (
-    id TEXT NOT NULL, repeat INTEGER NOT NULL, name TEXT NOT NULL,
-    level INTEGER NOT NULL, answer_hash TEXT NOT NULL,
-    PRIMARY KEY (id, repeat, name)
-)
-"""
-
-
-class Label(NamedTuple):
-    id: str
-    repeat: int
-    name: str
-    """Of the rule, rubric or checklist."""
-    level: float
-    """A whole number, but for a checklist's share."""
-    answer_hash: str
-    """Of the answer that was judged. The label counts only while the row has that answer."""
-
-
-def answer_hash(result: Result) -> str:
-    # The letter keeps a spreadsheet from reading it as a number.
-    return "h" + digest(well_formed(result.answer.text if result.answer else ""))
-
-
-Labels = dict[tuple[str, int, str], Label]
-"""By id, repeat and name."""
-
-
-def stored_labels(store: Store) -> Labels:
-    if not store.connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'labels'").fetchone():
-        return {}
-    rows = store.connection.execute("SELECT id, repeat, name, level, answer_hash FROM labels")
-    return {row[:3]: Label(*row) for row in rows}
-
-
-def keep_labels(store: Store, labels: Iterable[Label]) -> None:
-    """All or none. A label replaces an earlier one for the same row and name."""
-    try:
-        with store.connection as database:
-            database.execute("BEGIN")
-            database.execute(_TABLE)
-            database.executemany("INSERT OR REPLACE INTO labels VALUES (?, ?, ?, ?, ?)", labels)
-    except sqlite3.OperationalError as error:
-        raise RunStopped(
-            msg("{file} cannot be written: {problem}. No label was kept.", FILE_NAME, error)
-        ) from None
-
-
-def changes(earlier: Labels, labels: Iterable[Label]) -> list[str]:
+def changes(earlier: Iterable[Label], labels: Iterable[Label]) -> list[str]:
     """Of each label that would replace another for the same answer. 67% is no change from 2/3."""
+    by_row = {label[:3]: label for label in earlier}
     return [
         msg(
             '{name} of case "{id}" from {old:g} to {new:g}',
@@ -86,7 +35,7 @@ def changes(earlier: Labels, labels: Iterable[Label]) -> list[str]:
             round(new.level, 2),
         )
         for new in labels
-        if (old := earlier.get(new[:3]))
+        if (old := by_row.get(new[:3]))
         and old.answer_hash == new.answer_hash
         and abs(old.level - new.level) >= LEAST_SHARE
     ]

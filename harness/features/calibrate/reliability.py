@@ -12,7 +12,7 @@ from harness.features.calibrate.calibration import Agreement, Interval, calibrat
 from harness.metrics.metric import Metric
 from harness.plan.plan import Plan
 from harness.report.section import Section
-from harness.report.summary import CheckSummary, EvaluatorSummary
+from harness.report.summary import CheckSummary, EvaluatorSummary, People
 from harness.report.text import interval_text, number, percent
 from harness.report.words import Words
 from harness.store.store import RunFacts, Store
@@ -90,7 +90,7 @@ class EvaluatorRecord(BaseModel, frozen=True):
 
 def evaluator_record(store: Store, plan: Plan) -> EvaluatorRecord:
     """Calls nothing. It reads the run's rows only if some are labelled."""
-    agreements = calibrated(store, plan)
+    agreements = calibrated(store, plan).checks
     audit = stored_audit(store)
     rubrics = {rubric.name for rubric in plan.prompt.rubrics}
     checklists = {checklist.name for checklist in plan.prompt.checklists}
@@ -169,6 +169,8 @@ class Reliability(Section):
             interval=interval_text(labels.agreement_low, labels.agreement_high, percent, words),
             kappa=words("no_data") if labels.kappa is None else number(labels.kappa, 2),
         )
+        if labels.people:
+            yield people_text(labels.people, words)
         if found := check.correction(of_rate=bool(metric and metric.measure == "rate")):
             yield words(f"reliability.corrected_{'rate' if found.is_rate else 'mean'}", **found.facts(words))
             if metric and metric.target and metric.target.is_met_by(found.judged) and check.miss(metric):
@@ -180,8 +182,19 @@ class Reliability(Section):
                 yield self.words(f"reliability.{trick}", **sway.model_dump())
 
 
+def people_text(people: People, words: Words) -> str:
+    two = partial(number, digits=2)
+    alpha = words("no_data") if people.alpha is None else two(people.alpha)
+    if people.alpha_low is not None:
+        alpha += words("comma") + interval_text(people.alpha_low, people.alpha_high, two, words)
+    said = words("reliability.people", n=people.n, share=percent(people.agreement), alpha=alpha)
+    return words.sentences(
+        [said, words("reliability.unsettled", n=people.unsettled) * bool(people.unsettled)]
+    )
+
+
 def _figures(check: CheckRecord) -> CheckSummary:
-    labelled = {"n", "agreement", "kappa", "bias", "corrected", "corrected_rate"}
+    labelled = {"n", "agreement", "kappa", "bias", "corrected", "corrected_rate", "people"}
     return CheckSummary(
         **(check.labels.model_dump(include=labelled) if check.labels else {}),
         **(check.audit.model_dump(include={"tried", "caught"}) if check.audit else {}),

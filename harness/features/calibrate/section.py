@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterator
 
 from harness.core.text import shorten
 from harness.features.calibrate.calibration import Agreement, Calibration
+from harness.features.calibrate.reviews import UNNAMED
 from harness.features.calibrate.sheet import level_names, measuring_words
 from harness.plan.plan import Plan
 from harness.report.blocks import Block, Cell, Group, Table, Text
+from harness.report.summary import People
 from harness.report.text import as_argument, number, percent
 from harness.report.words import Words
 
@@ -14,19 +16,25 @@ _MOST_LEVELS = 11
 _MOST_DISAGREEMENTS = 5
 
 
-def calibration_blocks(plan: Plan, found: Calibration) -> Iterator[Block]:
+def calibration_blocks(plan: Plan, found: Calibration, reviewer: str | None = None) -> Iterator[Block]:
     words = measuring_words(plan)
     if found.sheet:
         command = f"harness calibrate {as_argument(found.folder)} --labels {as_argument(found.sheet)}"
+        command += f" --reviewer {as_argument(reviewer)}" if reviewer else ""
         yield Text(
             f"{words('labels.written', n=len(found.sampled), file=found.sheet)}\n\n  {command}", "path"
         )
         return
+    if found.reviewers not in ((), (UNNAMED,)):
+        yield Text(words.labelled(words("calibrate.reviewers"), words.listed(found.reviewers)))
     for name in plan.prompt.judged_names:
-        check = found.checks.get(name)
-        yield Group(
-            name, list(_tables(plan, name, check)) if check else [Text(words("calibrate.unlabelled"))]
-        )
+        check, doubtful = found.checks.get(name), found.doubtful.get(name)
+        blocks: list[Block] = list(_tables(plan, name, check)) if check else []
+        if check and check.people and check.people.unsettled:
+            blocks.insert(1, Text(words("reliability.unsettled", n=check.people.unsettled), "remark"))
+        if doubtful:
+            blocks.append(Text(words("calibrate.doubtful", n=doubtful.n, share=percent(doubtful.agreement))))
+        yield Group(name, blocks or [Text(words("calibrate.unlabelled"))])
     yield Text(words("calibrate.random"), "remark")
 
 
@@ -46,7 +54,9 @@ def _tables(plan: Plan, name: str, check: Agreement) -> Iterator[Table]:
     yield _figures(check, words, is_rule=not is_level)
     if len(names := list(map(named, check.confusion.levels))) <= _MOST_LEVELS:
         rows = zip(names, check.confusion.counts, strict=True)
-        yield Table([words("calibrate.axes"), *names], [[level, *counts] for level, counts in rows])
+        yield Table(
+            [words("calibrate.axes"), *names], [[level, *map(_count, counts)] for level, counts in rows]
+        )
     ranked: list[list[Cell | str]] = [
         [
             m.name,
@@ -94,10 +104,24 @@ def _figures(check: Agreement, words: Words, *, is_rule: bool) -> Table:
     rows += [estimated("labels_alone", mean), estimated("corrected", mean)]
     if check.evaluator_rate is not None:
         rows += [("evaluator_rate", percent(check.evaluator_rate), ""), estimated("corrected_rate", percent)]
+    rows += _among_people(check.people, words)
     return Table(
         ["", words("column.value"), words("column.interval")],
         [[words(f"calibrate.{key}"), Cell(value, is_figure=True), interval] for key, value, interval in rows],
     )
+
+
+def _among_people(people: People | None, words: Words) -> Iterator[tuple[str, str, str]]:
+    if people:
+        low, high = (_plain(each, words) for each in (people.alpha_low, people.alpha_high))
+        interval = "" if people.alpha_low is None else words("range", low=low, high=high)
+        yield "people_n", f"{people.n:,}", ""
+        yield "people_agreement", percent(people.agreement), ""
+        yield "alpha", _plain(people.alpha, words), interval
+
+
+def _count(rows: float) -> Cell | int:
+    return int(rows) if rows % 1 == 0 else Cell(f"{round(rows, 2):g}", is_figure=True)
 
 
 def _plain(value: float | None, words: Words) -> str:

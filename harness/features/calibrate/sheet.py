@@ -7,7 +7,8 @@ from typing import Any
 
 from harness.core.result import Result
 from harness.core.strict_json import as_text, unescaped
-from harness.features.calibrate.labels import ANSWER_HASH, HUMAN, NOT_ASKED, REPEAT, answer_hash
+from harness.features.calibrate.labels import ANSWER_HASH, HUMAN, NOT_ASKED, REPEAT
+from harness.features.calibrate.reviews import answer_hash
 from harness.plan.plan import Plan
 from harness.report.render.cells import HEADER, LINE_HEIGHT, RULED, Pen, lines_of, plain, toned, width_of
 from harness.report.render.pictures import PICTURE_HEIGHT, Album, paste, pictures_width

@@ -19,13 +19,12 @@ from harness.core.errors import BadInput, Fault, Faults
 from harness.core.language import msg
 from harness.core.text import normal_name, shorten, shown
 from harness.core.values import split_path
-from harness.features.calibrate.calibration import Labelled, beside_labels
-from harness.features.calibrate.labels import stored_labels
+from harness.features.calibrate.calibration import Labelled, kappa_of, labelled_rows
+from harness.features.calibrate.reviews import Label, Labels, answer_hash
 from harness.features.explain.failures import described
 from harness.features.improve.search import Lead, SearchResult, Test, search
 from harness.features.improve.trials import HELD_OUT_NEW, ORIGINAL, Split, search_folder, substance_of
 from harness.features.improve.writer import raised_version, worded
-from harness.metrics.agreement import weighted_kappa
 from harness.metrics.paired import FEWEST_CASES, LEVEL, Discordance
 from harness.plan.checklists import Checklist
 from harness.plan.front_matter import beside, read_text, split_front_matter
@@ -138,7 +137,7 @@ class _EvaluatorSubject:
 
     def __init__(self, run: Store, plan: Plan, writer: Plan) -> None:
         """Raises BadInput."""
-        self._run, self._labels, self.plan, self.writer = run, stored_labels(run), plan, writer
+        self._run, self._labels, self.plan, self.writer = run, Labels(run), plan, writer
         self._cases = self._labelled(run)
         if (count := len(self._cases)) < 2 * FEWEST_CASES:
             problem = msg(
@@ -156,7 +155,11 @@ class _EvaluatorSubject:
         names = (found[2] for found in _INCLUDED.finditer("\n".join(plan.source.files.values())))
         included = {name: text for name in names if (text := plan.source.files.get(beside(self.file, name)))}
         self.instructions = worded("tuner.md", plan=plan, included=included)
-        labels = sorted(label for label in self._labels.values() if label.id in self._cases)
+        labels = sorted(
+            Label(case_id, row.result.repeat, row.name, row.human, answer_hash(row.result))
+            for case_id, rows in self._cases.items()
+            for row in rows
+        )
         assistant = substance_of(writer.connection("assistant"), "assistant")
         self.folder = search_folder(self.command, plan, run.facts.dataset_hash, labels, assistant)
         self.calls_a_case = fmean(map(self._calls, self._cases.values()))
@@ -171,17 +174,12 @@ class _EvaluatorSubject:
         return (len(questions.asked) * len(plan.judges) + has_tool_turn) * repeats
 
     def _labelled(self, run: Store) -> dict[str, list[Labelled]]:
-        """By case."""
-        plan, ids = stored_plan(run), {label.id for label in self._labels.values()}
-        results = Results(run, plan)
-        cases = {
-            stored.case.id: [
-                row for r in results.of(stored) for row in beside_labels(r, self._labels, plan.prompt)
-            ]
-            for stored in run.cases()
-            if stored.case.id in ids
-        }
-        return {case_id: rows for case_id, rows in cases.items() if rows}
+        """By case. Where people have not settled their own disagreement, there is nothing to learn."""
+        plan, cases = stored_plan(run), dict[str, list[Labelled]]()
+        for row in labelled_rows(run, Results(run, plan), self._labels, plan.prompt):
+            if len(row.people.votes) == 1:
+                cases.setdefault(row.result.case.id, []).append(row)
+        return cases
 
     def admitted(self, text: str) -> tuple[str, Sequence[str]]:
         faults = Faults()
@@ -377,7 +375,7 @@ class _EvaluatorSubject:
         return Closeness(
             distance=fmean(map(self._distance, rows)),
             agreement=fmean(row.agrees for row in rows),
-            kappa=weighted_kappa([(row.human, row.value) for row in rows]),
+            kappa=kappa_of(rows),
         )
 
 

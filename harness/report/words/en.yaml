@@ -353,6 +353,8 @@ reliability:
   unmeasured: "This evaluator has not been measured: see harness calibrate and harness audit."
   unlabelled: "This evaluator has not been measured: see harness calibrate."
   agreement: "The evaluator agrees with people on {share} of {n:,} labelled {n:row|rows} ({interval}; kappa {kappa})."
+  people: "People agree with each other on {share} of {n:,} {n:row|rows} (Krippendorff's alpha {alpha})."
+  unsettled: "{n:,} {n:disagreement is|disagreements are} unsettled, and {n:counts|count} as the mean of the labels."
   corrected_mean: "Corrected mean: {value} ({interval}), if those rows are a random sample."
   corrected_rate: "Corrected rate: {value} ({interval}), if those rows are a random sample."
   would_miss: That would miss the target.

@@ -352,6 +352,8 @@ reliability:
   unmeasured: 评测 Agent 本身尚未经过检验，见 harness calibrate 和 harness audit。
   unlabelled: 评测 Agent 本身尚未经过检验，见 harness calibrate。
   agreement: "在 {n:,} 条人工标注中，评测 Agent 与人工的一致率为 {share}（{interval}；kappa {kappa}）。"
+  people: "在多人标注的 {n:,} 行中，标注人之间的一致率为 {share}（Krippendorff's alpha {alpha}）。"
+  unsettled: "有 {n:,} 处分歧尚未裁定，按各人标注的平均值计。"
   corrected_mean: "校正后的均分为 {value}（{interval}），前提是标注的用例为随机抽取。"
   corrected_rate: "校正后的比例为 {value}（{interval}），前提是标注的用例为随机抽取。"
   would_miss: 按此值将不达标。

@@ -35,6 +35,11 @@ calibrate:
   corrected: People's mean, corrected
   evaluator_rate: The evaluator's pass rate, all rows
   corrected_rate: People's pass rate, corrected
+  reviewers: Reviewers
+  people_n: Rows labelled by two or more
+  people_agreement: "Between people: exact agreement"
+  alpha: "Between people: Krippendorff's alpha"
+  doubtful: "In the second queue, the evaluator agrees with people on {share} of {n:,} {n:row|rows}. No other figure counts {n:it|them}."
   few: needs 3 labelled cases
   axes: People ↓ evaluator →
   worst: Furthest apart

@@ -33,6 +33,11 @@ calibrate:
   corrected: 人工均值（校正后）
   evaluator_rate: 评测方通过率（全部行）
   corrected_rate: 人工通过率（校正后）
+  reviewers: 标注人
+  people_n: 两人及以上标注的行数
+  people_agreement: 标注人之间：完全一致率
+  alpha: 标注人之间：Krippendorff's alpha
+  doubtful: "第二队列的 {n:,} 行中，评测方与人工的一致率为 {share}。这些行不计入其他任何数字。"
   few: 至少需要标注 3 条用例
   axes: 人工 ↓ 评测方 →
   worst: 分歧最大的用例
