@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from harness.core.result import Status
+from harness.report.filters import Link
 from harness.report.summary import Outcome
 from harness.report.text import percent
 from harness.report.words import Words
@@ -20,8 +21,6 @@ EVERYWHERE = FILES | TERMINAL
 Tone = Literal["good", "bad", "warn", "plain", "quiet", "fixed", "regressed"]
 Style = Literal["plain", "remark", "warning", "strong", "path", "markdown"]
 """A path is never wrapped. `markdown` is not escaped, so it is for the plan's own text alone."""
-Filter = tuple[str, str]
-"""The rows that a figure leads to on the page, such as `("tag", "edge")`."""
 
 TONES: dict[Outcome | Status | bool | None, Tone] = {
     True: "good",
@@ -79,7 +78,7 @@ class Cell:
     _: KW_ONLY
     details: Sequence[str] = ()
     chart: Bar | Gauge | Trend | None = None
-    rows: Filter | None = None
+    rows: Link | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,7 +103,7 @@ class Text(Block):
     style: Style = "plain"
     tone: Tone | None = None
     is_bullet: bool = False
-    rows: Filter | None = None
+    rows: Link | None = None
 
 
 @dataclass(frozen=True)
@@ -141,7 +140,8 @@ class Item(NamedTuple):
     text: str
     ids: Sequence[str] = ()
     """The cases that it rests on."""
-    rows: Filter | None = None
+    link: Cell | None = None
+    """On the page, it stands in place of the ids."""
     quotes: Sequence[Quote] = ()
 
 

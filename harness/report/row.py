@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from dataclasses import field as dataclass_field
 from functools import cached_property
 from typing import Any
 
@@ -36,6 +37,10 @@ class Row:
     result: Result
     plan: Plan
     words: Words
+    place: int = 0
+    """Among the rows of its report."""
+    extras: dict[str, Any] = dataclass_field(default_factory=dict, compare=False)
+    """What sections add to its record on the page."""
 
     @property
     def id(self) -> str:

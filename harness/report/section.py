@@ -11,6 +11,7 @@ from harness.metrics.metric import Metric
 from harness.metrics.tally import Tally
 from harness.plan.plan import Plan
 from harness.report.blocks import FILES, Block, Output, shown_in
+from harness.report.filters import Filter
 from harness.report.row import Row
 from harness.report.summary import Summary, has_too_many_unmeasured, rows_due
 from harness.report.text import percent
@@ -71,6 +72,10 @@ class Section:
 
     def remarks(self, metric: Metric | None) -> Iterable[str]:
         """What stands beside that metric, or for None, below them all."""
+        return ()
+
+    def filters(self) -> Iterable[Filter]:
+        """Those that its figures link to on the page, by `row.place`."""
         return ()
 
     def blocks(self, report: "Report") -> Iterable[Block]:

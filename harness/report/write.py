@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 from harness.core.result import Result
@@ -57,12 +58,12 @@ class Reports:
         image: Callable[[str], bytes] | None = None,
     ) -> None:
         self._folder, self._plan, self._sections = folder, plan, sections
-        self._words = load_words(plan.language)
+        self._words, self._places = load_words(plan.language), count()
         self._workbook = WorkbookWriter(folder, plan, image)
         self._writers = (_JsonlWriter(folder), JunitWriter(folder, plan), PageWriter(folder, image))
 
     def add(self, result: Result) -> None:
-        row = Row(result, self._plan, self._words)
+        row = Row(result, self._plan, self._words, next(self._places))
         for section in self._sections:
             section.add(row)
         self._workbook.add(row)

@@ -100,7 +100,7 @@ def test_a_cited_row_opens_on_the_page_and_the_models_words_stay_text(explaining
         text in page.locator("section:has(.model-written)").inner_text()
         for text in (MARKUP, edit["text"], "由模型撰写")
     )
-    page.locator("[data-case]").click()
+    page.locator(".cited a").click()
     assert page.locator("#detail-title").inner_text().strip() == "用例 2"
 
 

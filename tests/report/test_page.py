@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from harness.core.result import Said
-from harness.report.render import page as page_module
+from harness.report.render import embedded
 from tests.report import pages
 from tests.report.pages import MARKUP, is_too_wide, listed
 from tests.report.runs import CLARITY, DOWN, moderation, plan_of, row, written
@@ -188,7 +188,7 @@ def test_a_thousand_rows_are_all_searched_and_only_a_page_is_drawn(visit, tmp_pa
 
 
 def test_a_full_page_keeps_the_failed_rows_and_says_what_it_lacks(visit, tmp_path, monkeypatch):
-    monkeypatch.setattr(page_module, "MOST_CHARACTERS", 10_000)
+    monkeypatch.setattr(embedded, "MOST_CHARACTERS", 10_000)
     written(tmp_path, *decisions(tmp_path, 100, lambda i: i >= 95))
     page = visit(tmp_path / "report.html")
     assert listed(page)[:6] == ["95", "96", "97", "98", "99", "0"]

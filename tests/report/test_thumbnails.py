@@ -6,7 +6,7 @@ import re
 from PIL import Image
 
 from harness.core.case import Image as CaseImage
-from harness.report.render import page as page_module
+from harness.report.render import embedded
 from tests.report import pages
 from tests.report.runs import plan_of, row, text_of, written
 
@@ -61,7 +61,7 @@ def test_a_photo_stands_upright_and_a_damaged_file_is_shown_by_name(visit, tmp_p
 
 
 def test_where_not_all_fit_the_failed_rows_keep_their_thumbnails(tmp_path, monkeypatch):
-    monkeypatch.setattr(page_module, "MOST_IMAGE_CHARACTERS", 10_000)
+    monkeypatch.setattr(embedded, "MOST_IMAGE_CHARACTERS", 10_000)
     noise = encoded(Image.frombytes("RGB", (50, 50), random.Random(1).randbytes(7_500)))
     page_of(tmp_path, {f"n{i}": noise for i in range(30)}, lambda name: name == "n29")
     kept = dict(

@@ -27,8 +27,9 @@ from harness.report.blocks import (
     columns,
 )
 from harness.report.files import write_text
+from harness.report.render.embedded import Records
 from harness.report.render.markdown import comment
-from harness.report.render.page import Records, write_page
+from harness.report.render.page import write_page
 from harness.report.row import Row, keyed_lines
 from harness.report.sections.overview import named_agents
 from harness.report.text import number, p_value, percent, printable

@@ -29,8 +29,9 @@ from harness.report.blocks import (
     columns,
 )
 from harness.report.files import write_text
+from harness.report.render.embedded import Records
 from harness.report.render.markdown import comment
-from harness.report.render.page import Records, write_page
+from harness.report.render.page import write_page
 from harness.report.row import Row
 from harness.report.sections.breakdowns import round_edges
 from harness.report.summary import MetricSummary
@@ -57,7 +58,7 @@ class LeaderboardSection:
 
     def write(self, cases: Iterable[Sequence[Sequence[Result]]]) -> None:
         """Each case has its variants' repeats, in the leaderboard's order."""
-        folder, words, records = self._folder, self._words, Records(self._folder)
+        folder, words, records = self._folder, self._words, Records(self._folder, main=0)
         write_text(folder / "leaderboard.json", [self._board.model_dump_json(indent=2), "\n"])
         write_text(folder / "leaderboard.md", [comment(self._banner(), self._body(), words)])
         for case in cases:

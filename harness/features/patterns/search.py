@@ -248,6 +248,8 @@ class Pattern(BaseModel, frozen=True):
     """Less plain conditions that cover the same rows."""
     ids: tuple[str, ...]
     """The cases that have both the error and the condition."""
+    places: tuple[int, ...] = ()
+    """Those rows, by the order in which the search was given them."""
     hits: int
     """Rows that have both."""
     failures: int
@@ -277,10 +279,13 @@ class PatternSearch:
         self._features = Features()
         self._cases: dict[str, int] = {}
         self._row_cases = row_numbers()
+        self._places, self._given = row_numbers(), 0
 
     def add(self, result: Result) -> None:
+        self._given += 1
         if result.status == "pending":
             return
+        self._places.append(self._given - 1)
         row = len(self._row_cases)
         self._row_cases.append(self._cases.setdefault(result.case.id, len(self._cases)))
         self._features.add(row, result)
@@ -299,4 +304,5 @@ class PatternSearch:
         from harness.features.patterns.significance import strongest_patterns  # numpy is slow to import
 
         errors.sort(key=lambda error: -len(error[0].failures[error[1]]))
-        return strongest_patterns(errors[:_MOST_ERRORS], self._features, self._row_cases, list(self._cases))
+        found = strongest_patterns(errors[:_MOST_ERRORS], self._features, self._row_cases, list(self._cases))
+        return [p.model_copy(update={"places": tuple(self._places[row] for row in p.places)}) for p in found]

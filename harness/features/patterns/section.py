@@ -1,6 +1,7 @@
 """The failure patterns, in a report."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from harness.features.patterns.search import Pattern, PatternSearch
@@ -11,12 +12,14 @@ from harness.report.blocks import (
     PAGE,
     TERMINAL,
     Block,
+    Cell,
     Group,
     Item,
     Items,
     Text,
     bullets,
 )
+from harness.report.filters import Filter
 from harness.report.row import Row
 from harness.report.section import Report, Section
 from harness.report.summary import PatternSummary
@@ -37,16 +40,25 @@ class Patterns(Section):
     def add(self, row: Row) -> None:
         self._search.add(row.result)
 
+    @cached_property
+    def _found(self) -> dict[str, Pattern]:
+        return {str(n): pattern for n, pattern in enumerate(self._search.patterns(), 1)}
+
     def summary(self, facts: RunFacts) -> dict[str, Any]:
-        return {
-            "patterns": [
-                PatternSummary(text=_in_words(p, self.words), ids=p.ids) for p in self._search.patterns()
-            ]
-        }
+        found = self._found.values()
+        return {"patterns": [PatternSummary(text=_in_words(p, self.words), ids=p.ids) for p in found]}
+
+    def filters(self) -> Iterator[Filter]:
+        places = {n: pattern.places for n, pattern in self._found.items()}
+        labels = {n: self.words("page.pattern_number", n=n) for n in places}
+        yield Filter("pattern", self.words("page.pattern"), places, labels=labels, menu="main")
 
     def blocks(self, report: Report) -> Iterator[Block]:
         words, summary = self.words, report.summary
-        items = [Item(p.text, p.ids, ("pattern", str(place))) for place, p in enumerate(summary.patterns, 1)]
+        items = [
+            Item(_in_words(p, words), p.ids, Cell(words("page.show_rows", n=p.hits), rows={"pattern": n}))
+            for n, p in self._found.items()
+        ]
         blocks = [
             Items(items, shown_in=FILES),
             *bullets((c.text for c in items[:_MOST_IN_BRIEF]), shown_in=TERMINAL),

@@ -390,6 +390,7 @@ class ErrorTest:
             condition=condition.text,
             others=tuple(other.text for other in candidate.others),
             ids=tuple(ids[case] for case in dict.fromkeys(self._row_cases[hits].tolist())),
+            places=tuple(self._rows[hits].tolist()),
             hits=int(hits.sum()),
             failures=int((self._failed & scope).sum()),
             rows_with=int(held.sum()),

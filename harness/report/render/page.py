@@ -1,200 +1,95 @@
-"""Blocks, rows and thumbnails as a page: one file that needs no network."""
+"""Blocks and rows as a page: one file that needs no network, or one whose rows a server gives."""
 
 import base64
 import hashlib
-import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
-from itertools import chain
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from harness.core.calls import SOLE_JUDGE
-from harness.core.case import Case
-from harness.core.result import Result, Said
-from harness.core.strict_json import as_text
 from harness.report.blocks import PAGE, Block, Group, Table, shown_in
-from harness.report.files import TextSpool, write_text
-from harness.report.render.pictures import thumbnail
-from harness.report.row import Row, agrees, shown_name
+from harness.report.files import write_text
+from harness.report.filters import Filter, Link
+from harness.report.render.embedded import Records, Thumbnails, script_json
+from harness.report.render.records import UNSEARCHED, Listing
+from harness.report.row import Row
 from harness.report.section import Report
-from harness.report.text import clipped, number, printable
+from harness.report.text import printable
 from harness.report.words import MOST_IDS, Words
 
-MOST_CHARACTERS = 40_000_000
-"""Of rows, and again of transcripts. It keeps a huge run's page small enough to open."""
-_LONGEST_TEXT = 20_000
-_MOST_LINES = 200
-_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False)
-
-
-def script_json(value: Any) -> str:
-    """Without a `<`, no text can end the element that holds it."""
-    return _ENCODER.encode(value).replace("<", "\\u003c")
-
-
-class _Capped:
-    """As many records as fit, in their order. Where not all do, the urgent have the room first."""
-
-    def __init__(self, folder: Path) -> None:
-        self._spool, self._is_urgent = TextSpool(folder), bytearray()
-        self._sizes = {True: 0, False: 0}
-
-    def has_room(self, is_urgent: bool) -> bool:
-        return (self._sizes[True] if is_urgent else sum(self._sizes.values())) < MOST_CHARACTERS
-
-    def add(self, record: Any, is_urgent: bool) -> None:
-        line = f"{',' if self._is_urgent else ''}{script_json(record)}\n"
-        self._sizes[is_urgent] += len(line)
-        self._spool.append(line)
-        self._is_urgent.append(is_urgent)
-
-    def __iter__(self) -> Iterator[str]:
-        """The inside of a JSON list, in pieces."""
-        room = MOST_CHARACTERS - self._sizes[True]
-        if room >= self._sizes[False]:
-            yield from self._spool.pieces()
-            return
-        comma = ""
-        for is_urgent, line in zip(self._is_urgent, self._spool.lines(), strict=True):
-            if is_urgent or room > 0:
-                room -= 0 if is_urgent else len(line)
-                yield comma + line.removeprefix(",")
-                comma = ","
-
-
-class Records:
-    def __init__(self, folder: Path) -> None:
-        self.rows, self.transcripts = _Capped(folder), _Capped(folder)
-        self.total = 0
-
-    def add(self, sides: Sequence[Row], *, is_urgent: bool, **given: Any) -> None:
-        """`sides` holds one run's row, or one for each run. What is `given` joins the record."""
-        place, self.total = self.total, self.total + 1
-        if not self.rows.has_room(is_urgent):
-            return
-        has_transcript = any(row.result.transcript for row in sides)
-        record = {"place": place, "hasTranscript": has_transcript}
-        self.rows.add(record | _case(sides[-1]) | {"sides": list(map(_side, sides))} | given, is_urgent)
-        if has_transcript and self.transcripts.has_room(is_urgent):
-            exchanges = [[_said(said, row.words) for said in row.result.transcript] for row in sides]
-            self.transcripts.add([place, exchanges], is_urgent)
-
-
-def _case(row: Row) -> dict[str, Any]:
-    case, words = row.result.case, row.words
-    shown_apart = (*case.recorded, "evidence")
-    optional = {
-        "evidence": _lines(case.evidence, words),
-        "images": [[printable(image.name), image.hash] for image in case.images],
-    }
-    return {
-        "id": printable(case.id),
-        "name": printable(row.name),
-        "tags": list(map(printable, case.tags)),
-        "input": _lines(case.input, words),
-        "truth": _lines(case.ground_truth, words),
-        "metadata": _lines({k: v for k, v in case.metadata.items() if k not in shown_apart}, words),
-        **{key: value for key, value in optional.items() if value},
-    }
-
-
-def _side(row: Row) -> dict[str, Any]:
-    result, words = row.result, row.words
-    why = zip(result.findings[:_MOST_LINES], row.reasons, strict=False)
-    side = {
-        "status": result.status,
-        "score": result.score,
-        "scoring": printable(row.score_explained) if result.status == "failed" else None,
-        "errors": list(map(printable, result.errors)),
-        "why": [[printable(finding.code), printable(text)] for finding, text in why],
-        "answer": None if row.answer is None else _text(row.answer, words),
-        "fields": list(_fields(row)),
-        "checks": list(_checks(row)),
-        "verdict": _lines(_verdict(result), words),
-        "unreadable": [_text(reply, words) for reply in result.unreadable],
-        "latency": None if row.latency is None else words("seconds", seconds=number(row.latency)),
-    }
-    return {key: value for key, value in side.items() if value not in (None, [])}
-
-
-def _fields(row: Row) -> Iterator[list[Any]]:
-    """Name, expected, actual, and whether the two agree."""
-    for key, pairs in row.result.pairs.items():
-        for pair in pairs[:_MOST_LINES]:
-            is_whole = pair.element is None
-            name = (
-                shown_name(row.plan, *key)
-                if is_whole
-                else row.plan.names.in_finding(key[0].name(pair.element))
-            )
-            values = (None if v is None else _text(v, row.words) for v in (pair.expected, pair.actual))
-            yield [printable(name), *values, agrees(row.plan, key, pair)]
-
-
-def _checks(row: Row) -> Iterator[list[Any]]:
-    """Name, value, whether it passed, and the words that it found."""
-    for name, grade in row.result.grades.items():
-        hits = printable(row.words.listed(grade.shown_hits, _MOST_LINES))
-        yield [printable(name), row.grade_text(name), grade.passed, hits]
-
-
-def _said(said: Said, words: Words) -> list[str]:
-    title = words(f"said.{said.role}", party=words(f"role.{said.party}"))
-    return [said.role, title, _text(said.text, words)]
-
-
-def _lines(value: Any, words: Words) -> list[list[str]]:
-    if not isinstance(value, dict):
-        return [] if value is None else [["", _text(value, words)]]
-    return [[printable(key), _text(inner, words)] for key, inner in value.items()]
-
-
-def _text(value: Any, words: Words) -> str:
-    return printable(clipped(as_text(value), _LONGEST_TEXT, words))
-
-
-MOST_IMAGE_CHARACTERS = 12_000_000
-_MOST_IMAGES = 2_000
-
-
-class Thumbnails:
-    """Where not all fit, those of the urgent rows have the room first. The rest are shown by name."""
-
-    def __init__(self, image: Callable[[str], bytes] | None) -> None:
-        self._image = image
-        self._hashes: dict[bool, dict[str, None]] = {True: {}, False: {}}
-
-    def add(self, case: Case, *, is_urgent: bool) -> None:
-        if case.images and len(hashes := self._hashes[is_urgent]) < _MOST_IMAGES:
-            hashes.update(dict.fromkeys(image.hash for image in case.images))
-
-    def __iter__(self) -> Iterator[str]:
-        """The inside of a JSON list, in pieces."""
-        room, comma = MOST_IMAGE_CHARACTERS, ""
-        for image_hash in list(self._hashes[True] | self._hashes[False])[:_MOST_IMAGES]:
-            if small := self._image and thumbnail(self._image(image_hash), "WEBP"):
-                address = f"data:image/webp;base64,{base64.b64encode(small).decode()}"
-                if (room := room - len(address)) < 0:
-                    return
-                yield f"{comma}{script_json([image_hash, address])}\n"
-                comma = ","
-
-
-def _verdict(result: Result) -> dict[str, Any] | None:
-    """With several judges, each one's own stands below what they come to."""
-    own = {judge: verdict.fields for judge, verdict in result.verdicts.items() if judge != SOLE_JUDGE}
-    return (result.verdict.fields if result.verdict else {}) | own or None
-
-
 _HERE = Path(__file__).parent
-_STYLES = ("base.css", "figures.css", "rows.css")
-_SCRIPTS = ("dom.js", "diff.js", "detail.js", "rows.js")
-_SCRIPT_WORDS = ("page.", "column.", "status.", "heading.", "absent", "row_title", "share")
+STYLES = ("base.css", "figures.css", "rows.css")
+_SCRIPTS = ("theme.js", "diff.js", "detail.js", "cells.js", "address.js", "menus.js", "rows.js")
+_SCRIPT_WORDS = ("page.", "column.", "status.", "heading.", "absent", "row_title", "share", "labelled")
+
+
+@dataclass(frozen=True)
+class Page:
+    """Each group is a section of the page. The rows stand between `blocks` and `closing`."""
+
+    title: str
+    blocks: Iterable[Block]
+    words: Words
+    filters: Sequence[Filter]
+    facts: Mapping[str, Any]
+    """For the script: those of the Listing, and any more."""
+    closing: Iterable[Block] = ()
+
+    def opening(self, script: str, policy: str = "img-src data:") -> str:
+        """The document, but for its `ending`. `policy` is what it may load."""
+        words, blocks = self.words, shown_in(PAGE, self.blocks)
+        facts = {
+            "words": {key: text for key, text in words.phrases.items() if key.startswith(_SCRIPT_WORDS)},
+            "filters": [each.described() for each in self.filters],
+            "unsearched": UNSEARCHED,
+            "sides": [],
+            "total": self.facts["listed"],
+            **self.facts,
+        }
+        return page_template().render(
+            title=self.title,
+            words=words,
+            opening=[block for block in blocks if not isinstance(block, Group)],
+            groups=_sections(blocks),
+            closing=_sections(shown_in(PAGE, self.closing)),
+            facts=Markup(script_json(facts)),
+            style=static(*STYLES),
+            policy=Markup(policy),
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+            most_ids=MOST_IDS,
+        )
+
+
+def script_with(source: str) -> str:
+    """`source` is the script that says where rows come from, as embedded.js does."""
+    return "\n".join([static("dom.js"), source, static(*_SCRIPTS)])
+
+
+def ending(script: str) -> str:
+    return f'<script type="module">{script}</script>\n</body>\n</html>\n'
+
+
+def page_of(report: Report, listing: Listing) -> Page:
+    words, parts = report.words, report.parts(PAGE)
+    closing = [*parts.pop("execution"), *parts.pop("provenance")]
+    # The banner has the targets, so the table of all metrics can follow the causes.
+    parts["goal"] += parts.pop("metrics")
+    parts["problems"] = [Group(words("heading.problems"), parts["problems"])]
+    parts["breakdowns"] = [Group(words("page.breakdowns"), parts["breakdowns"])]
+    return Page(
+        f"{report.plan.title} · {words('page.kind')}",
+        [block for blocks in parts.values() for block in blocks],
+        words,
+        [*listing.filters(words), *(each for section in report.sections for each in section.filters())],
+        listing.facts | {"total": report.summary.rows.total},
+        closing,
+    )
 
 
 class PageWriter:
@@ -208,22 +103,8 @@ class PageWriter:
         self._thumbnails.add(row.result.case, is_urgent=is_urgent)
 
     def finish(self, report: Report) -> None:
-        words, parts = report.words, report.parts(PAGE)
-        closing = [*parts.pop("execution"), *parts.pop("provenance")]
-        # The banner has the targets, so the table of all metrics can follow the causes.
-        parts["goal"] += parts.pop("metrics")
-        parts["problems"] = [Group(words("heading.problems"), parts["problems"])]
-        parts["breakdowns"] = [Group(words("page.breakdowns"), parts["breakdowns"])]
-        write_page(
-            self._path,
-            f"{report.plan.title} · {words('page.kind')}",
-            [block for blocks in parts.values() for block in blocks],
-            self._records,
-            words,
-            closing=closing,
-            patterns=[list(map(printable, pattern.ids)) for pattern in report.summary.patterns],
-            thumbnails=self._thumbnails,
-        )
+        page = page_of(report, self._records.listing)
+        write_text(self._path, _whole(page, self._records, self._thumbnails))
 
 
 def write_page(
@@ -233,44 +114,31 @@ def write_page(
     records: Records,
     words: Words,
     *,
-    closing: Iterable[Block] = (),
-    patterns: Sequence[Sequence[str]] = (),
+    filters: Iterable[Filter] = (),
     thumbnails: Iterable[str] = (),
     sides: Sequence[str] = (),
 ) -> None:
-    """Each group is a section of the page. The rows stand between `blocks` and `closing`.
+    """Of several runs. `sides` names a leaderboard's."""
+    facts = {**records.listing.facts, "total": records.total, "sides": list(map(printable, sides))}
+    page = Page(title, blocks, words, [*records.listing.filters(words), *filters], facts)
+    write_text(path, _whole(page, records, thumbnails))
 
-    `sides` names a leaderboard's runs.
-    """
-    script, blocks = _static(_SCRIPTS), shown_in(PAGE, blocks)
-    script_words = {key: text for key, text in words.phrases.items() if key.startswith(_SCRIPT_WORDS)}
-    facts = {
-        "words": script_words,
-        "patterns": patterns,
-        "total": records.total,
-        "sides": list(map(printable, sides)),
+
+def _whole(page: Page, records: Records, thumbnails: Iterable[str]) -> Iterator[str]:
+    """The data is written past the template, which is slow for as many pieces as a run has rows."""
+    script = script_with(static("embedded.js"))
+    yield page.opening(script)
+    lists = {
+        "row-data": records.rows,
+        "index-data": records.index(page.filters),
+        "transcript-data": records.transcripts,
+        "image-data": thumbnails,
     }
-    page = page_template().render(
-        title=title,
-        words=words,
-        opening=[block for block in blocks if not isinstance(block, Group)],
-        groups=_sections(blocks),
-        closing=_sections(shown_in(PAGE, closing)),
-        facts=Markup(script_json(facts)),
-        style=_static(_STYLES),
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        most_ids=MOST_IDS,
-    )
-    data = {"row-data": records.rows, "transcript-data": records.transcripts, "image-data": thumbnails}
-    lists = chain.from_iterable(_json_list(name, items) for name, items in data.items())
-    write_text(path, chain([page], lists, [f'<script type="module">{script}</script>\n</body>\n</html>\n']))
-
-
-def _json_list(name: str, pieces: Iterable[str]) -> Iterator[str]:
-    """Written past the template, which is slow for as many pieces as a run has rows."""
-    yield f'<script type="application/json" id="{name}">['
-    yield from pieces
-    yield "]</script>\n"
+    for name, pieces in lists.items():
+        yield f'<script type="application/json" id="{name}">['
+        yield from pieces
+        yield "]</script>\n"
+    yield ending(script)
 
 
 def _sections(blocks: Iterable[Block]) -> list[Group]:
@@ -294,7 +162,7 @@ def _cards(blocks: Iterable[Block]) -> list[Group]:
     return sorted(cards, key=lambda card: card.style in ("wide", "plotted"))
 
 
-def _static(names: tuple[str, ...]) -> Markup:
+def static(*names: str) -> Markup:
     return Markup("\n".join((_HERE / "static" / name).read_text(encoding="utf-8") for name in names))
 
 
@@ -311,7 +179,7 @@ def page_template() -> Template:
     environment.filters.update(
         cards=_cards,
         kind=lambda block: type(block).__name__,
-        printable=printable,
+        address=_address,
         prose=_prose,
         count="{:,}".format,
     )
@@ -323,3 +191,7 @@ def _prose(markdown: str) -> Markup:
     """Nothing in it can be fetched or followed."""
     reader = MarkdownIt("js-default").disable(["image", "link", "autolink", "reference"])
     return Markup(reader.render(printable(markdown)))
+
+
+def _address(link: Link) -> str:
+    return "#" + urlencode({printable(name): printable(value) for name, value in link.items()})

@@ -48,7 +48,7 @@ _SCORE_EDGES = (0.2, 0.4, 0.6, 0.8, 1)
 
 class _Tag:
     def __init__(self, name: str, plan: Plan, words: Words, tally: Tally) -> None:
-        self.cell = Cell(name, rows=("tag", name))
+        self.cell = Cell(name, rows={"tag": name})
         self._plan, self._words, self._tally = plan, words, tally
         self.errors: Counter[str] = Counter()
         self.total = self.measured = self.failed = 0

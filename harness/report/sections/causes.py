@@ -91,7 +91,7 @@ class Causes(Section):
         )
         step = "apart" if kind in apart else kind[0]
         advice = words(f"next.{step}", subject=self.plan.names.in_finding(kind[1]))
-        link = Text(words("page.show_rows"), rows=("error", code), shown_in=PAGE)
+        link = Text(words("page.show_rows", n=n), rows={"error": code}, shown_in=PAGE)
         return words.labelled(title, meaning) if meaning else title, [self._lines(example, advice), link]
 
     def _of_metrics(self, report: Report) -> Iterator[tuple[str, list[Block]]]:

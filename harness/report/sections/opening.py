@@ -96,7 +96,7 @@ class Opening(Section):
             if summary.pass_rate is None
             else Cell(percent(summary.pass_rate), details=[of_measured]),
             shares=[
-                Cell(words(f"status.{status}"), n, TONES[status], rows=("status", status))
+                Cell(words(f"status.{status}"), n, TONES[status], rows={"status": status})
                 for status, n in rows.by_status.items()
             ],
             trend=Cell(words("page.trend_of", n=len(passes.points)), chart=passes) if passes else None,

@@ -91,7 +91,7 @@ class ErrorCodes(Section):
             name = " + ".join(codes)
             meaning = words.sentences(map(self._meaning, codes))
             rows.append((name, n, meaning))
-            link = ("error", name) if totals[name] == n else None
+            link = {"error": name} if totals[name] == n else None
             tone: Tone = "warn" if together & self._unmeasured.keys() else "bad"
             bars.append(
                 (Cell(name, details=[meaning], rows=link), Cell(chart=Bar(n / summary.rows.total, tone)), n)

@@ -464,8 +464,20 @@ page:
   legend_value: value
   legend_zone: meets the target
   missing: "{n:,} missing"
-  show_cases: "Show {n:the case|the cases} ({n:,})"
-  show_rows: Show these rows
+  show_rows: "Show the {n:,} {n:row|rows}"
+  turn: "Turn {n}"
+  more_filters: More filters
+  find: "Find: {name}"
+  more_choices: "{n} more: type below to find one"
+  remove: Remove this filter
+  in_cases: "{n} {n:case|cases}"
+  counted_items: "{n} {n:item|items}"
+  counted_n: "counted as {n}"
+  page: Page
+  of_pages: "of {n}"
+  picture: Picture
+  enlarge: Enlarge
+  unreachable: The rows could not be fetched. Check that harness view is still running.
   no_patterns: Nothing in the rows goes with an error more often than chance explains.
   needs_script: The rows need JavaScript.
   search: Search

@@ -463,8 +463,20 @@ page:
   legend_value: 数值
   legend_zone: 达标范围
   missing: "缺失 {n:,}"
-  show_cases: "查看这 {n:,} 个用例"
-  show_rows: 查看这些用例
+  show_rows: "查看这 {n:,} 条"
+  turn: "第 {n} 轮"
+  more_filters: 更多筛选
+  find: "查找{name}"
+  more_choices: "还有 {n} 个，可在下方输入查找"
+  remove: 取消这项筛选
+  in_cases: "{n} 个用例"
+  counted_items: "{n} 个列表项"
+  counted_n: "计为 {n}"
+  page: 页码
+  of_pages: "/ {n}"
+  picture: 图片
+  enlarge: 放大
+  unreachable: 无法获取用例，请检查 harness view 是否仍在运行。
   no_patterns: 没有发现与错误的关联超出随机水平的特征。
   needs_script: 查看用例明细需要启用 JavaScript。
   search: 搜索

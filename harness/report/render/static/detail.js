@@ -1,7 +1,5 @@
 // Everything about one row, for one run or for several side by side.
 
-let transcripts;
-
 function detailOf(row) {
   const isPair = row.sides.length > 1;
   const perSide = (content) =>
@@ -72,8 +70,10 @@ function answers(row, perSide) {
 
 function transcript(row, perSide) {
   if (!row.hasTranscript) return el("p.remark", say("page.no_transcript"));
-  transcripts ??= new Map(readData("transcript-data"));
-  const exchanges = transcripts.get(row.place);
-  if (!exchanges) return el("p.remark", say("page.transcript_left_out", { id: row.id }));
-  return perSide((_, i) => exchanges[i].map(([role, title, text]) => el(`div.said.${role}`, el("small", title), el("pre", text))));
+  const holder = el("div");
+  const message = ([role, title, text]) => el(`div.said.${role}`, el("small", title), el("pre", text));
+  const draw = (exchanges) =>
+    holder.append(exchanges ? perSide((_, i) => exchanges[i].map(message)) : el("p.remark", say("page.transcript_left_out", { id: row.id })));
+  source.transcript(row).then(draw, () => holder.append(el("p.note", say("page.unreachable"))));
+  return holder;
 }

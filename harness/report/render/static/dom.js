@@ -18,8 +18,11 @@ function el(selector, ...children) {
   return element;
 }
 
+/** As `Words` does it: `{n:row|rows}` is the first word where n is 1. */
 function say(key, given = {}) {
-  return facts.words[key].replace(/\{(\w+)[^}]*\}/g, (_, name) => given[name].toLocaleString("en"));
+  return facts.words[key].replace(/\{(\w+):?([^}]*)\}/g, (_, name, forms) =>
+    forms.includes("|") ? forms.split("|")[given[name] === 1 ? 0 : 1] : given[name].toLocaleString("en"),
+  );
 }
 
 function button(selector, text, action) {
@@ -35,20 +38,22 @@ const runName = (index) => facts.sides[index] ?? say(index ? "page.run_b" : "pag
 const scoreText = (side) => side.score != null && el("small", `${say("column.score")} ${+side.score.toFixed(2)}`);
 const repeatsText = (row, i) => (row.repeats?.[i] ? el("small", row.repeats[i]) : null);
 
-let thumbnails;
-
 /** Null where the page had no room for the image, or it could not be read. */
 function thumbnail([name, hash]) {
-  thumbnails ??= new Map(readData("image-data"));
-  return thumbnails.has(hash) ? Object.assign(el("img"), { src: thumbnails.get(hash), alt: name }) : null;
+  const src = source.picture(hash);
+  if (!src) return null;
+  const enlarge = () => {
+    const large = Object.assign(el("img"), { src: source.picture(hash, { isLarge: true }), alt: name });
+    byId("enlarged").firstChild.replaceChildren(large, el("figcaption", name));
+    byId("enlarged").showModal();
+  };
+  return Object.assign(button(".picture", Object.assign(el("img"), { src, alt: name }), enlarge), { title: say("page.enlarge") });
 }
+byId("enlarged").onclick = () => byId("enlarged").close();
 
 function actualValue([, , actual, agrees]) {
   return el(agrees === false ? "span.wrong" : "span", actual ?? say("absent"));
 }
 
-byId("theme").onclick = () => {
-  const root = document.documentElement;
-  const isDark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  root.dataset.theme = isDark ? "light" : "dark";
-};
+/** Case and width make no difference to a search. */
+const folded = (text) => text.normalize("NFKC").toLowerCase();
