@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 import threading
+from hashlib import sha1
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from types import SimpleNamespace
@@ -44,9 +45,10 @@ def hub(monkeypatch, tmp_path):
 
     class Hub(BaseHTTPRequestHandler):
         def do_HEAD(self):
-            content = self.server.files.get(name := self.path.rpartition("/")[2], b"")
+            content = self.server.files.get(self.path.rpartition("/")[2], b"")
             self.send_response(200 if content else self.server.status)
-            found = {"ETag": name, "X-Repo-Commit": "a" * 40, "Content-Length": len(content)}
+            tag = sha1(content).hexdigest()
+            found = {"ETag": tag, "X-Repo-Commit": "a" * 40, "Content-Length": len(content)}
             for header in (found if content else {"X-Error-Code": self.server.code}).items():
                 self.send_header(*header)
             self.end_headers()
