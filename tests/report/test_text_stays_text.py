@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import openpyxl
 import pytest
 from markdown_it import MarkdownIt
+from python_calamine import CalamineWorkbook
 from rich.console import Console
 
 from harness.report.blocks import TERMINAL, bullets
@@ -65,6 +66,19 @@ def test_control_characters_are_made_visible_but_kept_in_the_data(tmp_path):
         assert "a␛[2J" in shown
         assert not set(shown) & set("\x1b\x00\x9b\uffff\u202e")
     assert json.loads(text_of(tmp_path, "results.jsonl").splitlines()[0])["text"] == UNPRINTABLE
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [("_x0041_x0042_ _x0041_ _x005F_x000D_",) * 2, ("_x0041\x00\r\n\x1b\r\uffff", "_x0041␀\n␛␍\ufffd")],
+)
+def test_no_sheet_reads_text_as_an_escape(tmp_path, text, shown):
+    """openpyxl decodes no escape in an inline string. Excel and calamine do."""
+    everywhere(tmp_path, text)
+    book = CalamineWorkbook.from_path(tmp_path / "results.xlsx")
+    sheets = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+    assert all(any(shown in line for line in lines[1:]) for lines in sheets.values())
+    assert shown.split()[0] in " ".join(sheets["Results"][0]).split()
 
 
 def test_a_lone_surrogate_spoils_no_file(tmp_path):

@@ -39,7 +39,7 @@ _KINDS: dict[str, Style] = {
     "long number": {"num_format": "0"},
     "like a formula": {"quote_prefix": True},  # it stays text even after someone edits the cell
 }
-_LIKE_AN_ESCAPE = re.compile("_x[0-9a-fA-F]{4}_")
+_LIKE_AN_ESCAPE = re.compile("_(?=x[0-9a-fA-F]{4}_)")
 _CELL_LIMIT = 32_767
 _EXACT_BELOW = 10**15
 _PLAIN_BELOW = 10**11
@@ -90,6 +90,11 @@ def _kind(value: Plain) -> str:
     return "long number" if value and abs(value) >= _PLAIN_BELOW and value == int(value) else "plain"
 
 
+def _escaped(text: str) -> str:
+    """A workbook reads `_x0041_` as A. xlsxwriter's own escaping misses the second of `_x0041_x0042_`."""
+    return _LIKE_AN_ESCAPE.sub("_x005F_", text) if "_x" in text else text
+
+
 @cache
 def _letters(column: int) -> str:
     from xlsxwriter.utility import xl_col_to_name
@@ -129,7 +134,7 @@ class Pen:
             if value is None or value == "":
                 parts.append(f"{start}/>")
             elif isinstance(value, str):
-                text = escape(_LIKE_AN_ESCAPE.sub(r"_x005F\g<0>", value) if "_x" in value else value, False)
+                text = escape(_escaped(value), False)
                 parts.append(f'{start} t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>')
             elif isinstance(value, bool):
                 parts.append(f'{start} t="b"><v>{value:d}</v></c>')
@@ -177,6 +182,9 @@ class Draft:
 
             def _opt_close(self) -> None:
                 """A file without a name could not be opened again."""
+
+            def _escape_control_characters(self, value: object) -> str:
+                return _escaped(printable(str(value)))
 
             def append_row(self, row: int, cells: str) -> None:
                 if self.table:  # the header
