@@ -65,9 +65,11 @@ class Row:
     @cached_property
     def reasons(self) -> list[str]:
         """As `why`, with the fields under the names that people know, and a failed call in their language."""
-        reasons = list(self.why)
+        reasons, dataset = list(self.why), self.plan.settings.dataset
+        is_mapped = dataset and (dataset.columns or dataset.values)
         for place, finding in enumerate(self.result.findings):
-            if (field := finding.facts.get("field")) and (name := self.plan.names.in_finding(field)) != field:
+            field = finding.facts.get("field")
+            if field and ((name := self.plan.names.in_finding(field)) != field or is_mapped):
                 facts = {
                     key: _Word(self.words(f"sheet.{quoted(fact)}")) if isinstance(fact, bool) else fact
                     for key, fact in self._in_own_words(finding).items()

@@ -76,6 +76,14 @@ def test_an_answer_is_shown_in_the_words_of_its_labels(space):
     space.plan("accuracy(a)", "accuracy(b)", dataset=dataset, agent={"recorded": "answer"})
     (record,) = records(sheet_of(Path(space.run().json["folder"]), "Review"))
     assert list(record.values())[3:] == ["keep", "drop", "Y", "N"]
+    assert 'a is "drop", expected "keep".' in record["Why"]
+
+
+def test_a_reason_has_the_labels_words_where_the_field_is_named_as_its_header(space):
+    space.sheet([["题", "过滤", "回答"], ["甲", "是", '{"过滤": false}']])
+    dataset = {"path": "cases.xlsx", "columns": {"题": "题", "过滤": "ground_truth.过滤"}}
+    space.plan("accuracy(过滤)", dataset=dataset, agent={"recorded": "回答"}, language="zh")
+    assert "过滤 为 否，应为 是。" in space.run().file("report.md")
 
 
 def with_fields(plan, text, edition=2):
