@@ -9,7 +9,7 @@ from harness.features.compare.comparison import Comparison
 from harness.features.compare.section import ComparisonSection
 from harness.features.experiments.leaderboard import Leaderboard
 from harness.features.experiments.section import LeaderboardSection
-from harness.report.blocks import TERMINAL
+from harness.report.blocks import TERMINAL, Banner, Block
 from harness.report.render.terminal import Terminal
 from harness.report.section import Report
 
@@ -17,22 +17,29 @@ _WIDTH = 110
 _HTML = '<pre style="white-space:pre;overflow-x:auto;line-height:normal">{code}</pre>'
 
 
-def failure_text(report: Report, compared: Comparison | None) -> str:
+def failure_text(report: Report, compared: Comparison | None, board: Leaderboard | None) -> str:
     """Its first line is all that pytest's short summary has."""
-    lines = map(str.rstrip, _drawn(report, compared).export_text().splitlines())
-    outcome = report.summary.outcome
-    opening = report.headline if outcome != "pass" else f"It does not pass against {compared and compared.a}."
-    return "\n".join([opening, *lines])
+    against, opening = _against(report, compared), report.headline
+    if report.summary.outcome == "pass" and isinstance(gate := against[0], Banner):
+        opening = report.words.labelled(gate.outcome, gate.headline)
+    drawn = _drawn(report, [*_ranked(report, board), *report.blocks(TERMINAL), *against])
+    return "\n".join([opening, *map(str.rstrip, drawn.export_text().splitlines())])
 
 
 def notebook_html(report: Report, compared: Comparison | None, board: Leaderboard | None) -> str:
-    return _drawn(report, compared, board).export_html(inline_styles=True, code_format=_HTML)
+    blocks = [*(_ranked(report, board) or report.blocks(TERMINAL)), *_against(report, compared)]
+    return _drawn(report, blocks).export_html(inline_styles=True, code_format=_HTML)
 
 
-def _drawn(report: Report, compared: Comparison | None, board: Leaderboard | None = None) -> Console:
+def _ranked(report: Report, board: Leaderboard | None) -> list[Block]:
+    return list(LeaderboardSection(report.plan, board).blocks()) if board else []
+
+
+def _against(report: Report, compared: Comparison | None) -> list[Block]:
+    return ComparisonSection(report.plan, compared, Path(compared.b)).blocks() if compared else []
+
+
+def _drawn(report: Report, blocks: list[Block]) -> Console:
     console = Console(file=io.StringIO(), width=_WIDTH, record=True, force_jupyter=False)
-    terminal = Terminal(console, report.words)
-    terminal.draw(LeaderboardSection(report.plan, board).blocks() if board else report.blocks(TERMINAL))
-    if compared:
-        terminal.draw(ComparisonSection(report.plan, compared, Path(compared.b)).blocks())
+    Terminal(console, report.words).draw(blocks)
     return console

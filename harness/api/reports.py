@@ -66,7 +66,7 @@ class Run:
         if self.exit_code:
             from harness.api.display import failure_text
 
-            raise AssertionError(failure_text(self._report, self.comparison))
+            raise AssertionError(failure_text(self._report, self.comparison, self.leaderboard))
 
     def _repr_html_(self) -> str:
         from harness.api.display import notebook_html

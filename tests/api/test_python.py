@@ -75,6 +75,16 @@ def test_a_miss_names_the_target_and_the_worst_rows_and_a_notebook_keeps_text_as
     assert "Right" in (html := run._repr_html_()) and "&lt;script&gt;" in html and "<script>" not in html
 
 
+def test_a_regression_that_meets_its_targets_opens_the_failure_in_the_plans_language(space):
+    plan = space.plan("accuracy(even)", language="zh")
+    cases = [{"id": n, "n": n, "ground_truth": is_even({"n": n})} for n in range(8)]
+    old = api.run(plan, agent=is_even, cases=cases)
+    with pytest.raises(AssertionError, match=r"^出现退步：A 更好"):
+        api.run(
+            plan, agent=lambda case: {"even": case["n"] % 2 == 1}, cases=cases, baseline=old
+        ).assert_passed()
+
+
 def test_an_exception_is_the_agents_error_and_resume_takes_the_function_again(space, plan):
     release, asked = threading.Event(), []
 
