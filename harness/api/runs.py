@@ -80,6 +80,8 @@ def run(
         from harness.api.experiments import leader_of
         from harness.features.experiments.experiment import run_experiment
 
+        if answers_from:
+            scope = replace(scope, answers_from=_run_or_experiment(Path(answers_from)))
         ranked = run_experiment(plans, folder, scope, faults, stop_early=stop_early, progress=progress)
         return leader_of(ranked, faults, against)
     with new_run(plans[0], folder, scope, faults) as store:

@@ -88,6 +88,15 @@ def check_experiment(plan: Plan, faults: Faults) -> None:
                 "Run each variant with --set, then: harness compare A B C",
                 key,
             )
+    agent = plan.settings.agent
+    unused = ("agent.prompt", "agent") if "callable" in agent.kinds else ("agent.prompt",)
+    for key in unused if "model" not in agent.kinds else ():
+        if key in plan.source.varied:
+            faults.warn(
+                plan.front.where(*split_path(key)),
+                "the matrix varies {key}, which this agent is never given, so a gap is not due to it.",
+                key,
+            )
     try:
         ranking_metric(plan)
     except BadInput as bad:

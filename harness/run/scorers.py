@@ -26,6 +26,7 @@ from harness.run.runner import in_thread
 from harness.run.session import Session
 from harness.scoring.scorer import Scorer
 from harness.store.database import journalling
+from harness.store.experiments import experiment_of
 from harness.store.results import result_of
 from harness.store.store import Store
 from harness.store.usage import spent
@@ -73,7 +74,7 @@ def with_runnable_functions(stored: Plan, store: Store, named: Path, faults: Fau
             "them, name the plan: `harness resume {plan}` for its latest run, "
             "or `harness report {folder} --plan {plan}`.",
             plan,
-            shown(store.folder),
+            shown(experiment_of(store) or store.folder),
         )
     return stored
 

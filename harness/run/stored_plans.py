@@ -17,6 +17,7 @@ from harness.plan.plan import ROLES, Plan
 from harness.plan.source import KEY, PlanSource, keys_of, members_in, name_in, put
 from harness.run.ingest import DatasetDigest
 from harness.run.preflight import DatasetCheck, checked_cases
+from harness.store.experiments import experiment_of
 from harness.store.redaction import redacted_keys, without_secrets
 from harness.store.results import shapes_of
 from harness.store.store import Store
@@ -150,7 +151,7 @@ def rescoring_plans(store: Store, own: Plan, given: Plan, faults: Faults) -> tup
         given = given if trial.errors else as_then
     command = f"harness run {shown(given.source.path)}"
     if own.calls_agent:
-        command += f" --answers-from {shown(store.folder)}"
+        command += f" --answers-from {shown((given.source.varied and experiment_of(store)) or store.folder)}"
     is_asked_alike = own.prompt.judged_hash == given.prompt.judged_hash and (
         own.prompt.checklists or not given.prompt.checklists
     )

@@ -41,11 +41,16 @@ def holds_experiment(folder: Path) -> bool:
     return (folder / FILE_NAME).exists() and any(folder.glob(f"[0-9]*/{database.FILE_NAME}"))
 
 
+def experiment_of(store: Store) -> Path | None:
+    """Unless the run is no variant, or was moved out."""
+    folder = store.folder.resolve().parent
+    return folder if store.facts.variant and holds_experiment(folder) else None
+
+
 def spent_by_other_variants(store: Store) -> float:
     """USD, of the budget that they share."""
     own, total = store.folder.resolve(), 0.0
-    is_variant = store.facts.variant and holds_experiment(own.parent)
-    for name in set(Experiment.read(own.parent).variants) - {own.name} if is_variant else ():
+    for name in set(Experiment.read(own.parent).variants) - {own.name} if experiment_of(store) else ():
         with Store.open(own.parent / name) as other:
             total += spent(other)
     return total

@@ -60,6 +60,24 @@ def test_each_variant_has_the_numbers_of_its_own_run(space, server):
     assert (again.code, "harness resume" in again.err) == (2, True)
 
 
+def test_each_variant_is_judged_again_on_its_own_answers(space, server):
+    plan = planned(space, server, 3, "accuracy(a)", small=0, large=100, matrix=GRID)
+    first, again = space.run(plan=plan), space.run("--answers-from", plan, plan=plan)
+    assert len(server.requests) == 12
+    assert [(v["name"], v["metrics"]) for v in again.json["variants"]] == [
+        (v["name"], v["metrics"]) for v in first.json["variants"]
+    ]
+    assert again.json["notes"] == []
+
+
+def test_a_function_is_not_given_the_prompts_and_a_miss_names_the_leader(space, server):
+    plan = planned(space, server, 2, "accuracy(a) | >= 80%", matrix=GRID)
+    run = api.run(plan, agent=lambda case: {"a": 0})
+    assert ["varies agent.prompt" in warning.message for warning in run.warnings] == [True]
+    with pytest.raises(AssertionError, match=r"(?s)v1\.md leads.*Worst rows"):
+        run.assert_passed()
+
+
 def test_after_a_kill_only_the_calls_in_flight_are_repeated(space, server):
     plan, stuck = planned(space, server, 6, matrix=GRID, concurrency=3), threading.Semaphore(0)
 

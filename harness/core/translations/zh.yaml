@@ -681,6 +681,7 @@ this makes {count} variants, and {most_variants} is the most. List fewer.: 这�
 there is no metric "{name}" to rank by.{advice}: 没有指标“{name}”可用于排名。{advice}
 nothing says whether more of "{name}" is better. Give it a target, such as <= 50.: 无法判断“{name}”是越高越好还是越低越好。请给它设定目标，如 <= 50。
 'a matrix cannot use `{key}`, as its variants go through the cases in step in one process. Run each variant with --set, then: harness compare A B C': matrix 不能使用 `{key}`，因为各变体要在一个进程中同步地跑用例。请用 --set 分别运行各变体，然后：harness compare A B C
+the matrix varies {key}, which this agent is never given, so a gap is not due to it.: matrix 改变了 {key}，但它不会交给这个被测 Agent，所以差距与它无关。
 a metric "{name}" is already at {where}. Rename one.: '{where} 已有指标“{name}”。请给其中一个改名。'
 a rate lies between 0 and 100%. Did you mean {text}%?: 比例应在 0 到 100% 之间。是不是想写 {text}%？
 '"{subject}" is both the row''s own and a field of the verdict. Write verdict.{subject}, or rename that field.': “{subject}”既是用例自身的数值，又是评测结论的字段。请写成 verdict.{subject}，或给该字段改名。

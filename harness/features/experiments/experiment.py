@@ -31,9 +31,9 @@ from harness.run.ingest import Scope, new_run
 from harness.run.runner import Job, Order, execute_together
 from harness.store import runs
 from harness.store.database import sole_writer
-from harness.store.experiments import FILE_NAME, Experiment
+from harness.store.experiments import FILE_NAME, Experiment, holds_experiment
 from harness.store.redaction import without_secrets
-from harness.store.results import shapes_of, stored_plan
+from harness.store.results import agent_record, shapes_of, stored_plan
 from harness.store.runs import StoredRun
 from harness.store.store import Store
 
@@ -60,7 +60,8 @@ def run_experiment(
             jobs = []
             for number, (plan, name) in enumerate(zip(plans, _names(plans), strict=True), 1):
                 slug = re.sub(r"[^\w.]+", "-", f"{number} {name}")[:_LONGEST_FOLDER].rstrip("-.")
-                store = stack.enter_context(new_run(plan, folder / slug, scope, faults))
+                own = replace(scope, answers_from=scope.answers_from and _most_like(plan, scope.answers_from))
+                store = stack.enter_context(new_run(plan, folder / slug, own, faults))
                 store.keep_facts(store.facts.model_copy(update={"variant": name}))
                 jobs.append(Job(plan, store, may_call_agent=not scope.answers_from))
             experiment = Experiment(
@@ -72,6 +73,21 @@ def run_experiment(
     except BadInput:  # it is only ever raised before the first call
         runs.discard(folder, [FILE_NAME])
         raise
+
+
+def _most_like(plan: Plan, earlier: Path) -> Path:
+    """Of an experiment, the variant with the same agent, else the nearest. Of equals, the best."""
+    if not holds_experiment(earlier):
+        return earlier
+    agent, settings = agent_record(plan), without_secrets(plan.source).overrides
+
+    def distance(folder: Path) -> tuple[int, int]:
+        with Store.open(folder) as store:
+            then = stored_plan(store)
+        others = [key for key in then.source.varied if then.source.overrides[key] != settings.get(key)]
+        return len(agent.differs_from(agent_record(then))), len(others)
+
+    return min((earlier / name for name in Experiment.read(earlier).variants), key=distance)
 
 
 def resume_experiment(folder: Path, job_of: Callable[[Store], Job], faults: Faults, progress: bool) -> Ranked:
