@@ -134,7 +134,7 @@ class Plan(BaseModel, frozen=True):
     @cached_property
     def calls_embedder(self) -> bool:
         """A case's own Checks may, if the plan names one."""
-        called = {name for _, check in self.prompt.checks for name in check.calls}
+        called = self.prompt.functions_called
         return "similarity" in called or ("holds" in called and self.settings.embedder is not None)
 
     @property

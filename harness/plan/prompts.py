@@ -193,6 +193,14 @@ class EvaluatorPrompt(BaseModel, frozen=True):
         return {path[0] for _, check in self.checks for path in check.paths} - self.lists.keys()
 
     @cached_property
+    def functions_called(self) -> set[str]:
+        return {name for _, check in self.checks for name in check.calls}
+
+    def may_read(self, name: str) -> bool:
+        """A case's own Checks may read anything."""
+        return name in self.names_read or "holds" in self.functions_called
+
+    @cached_property
     def whens(self) -> dict[str, Check]:
         return {part.name: part.when for part in self.parts if part.when}
 

@@ -32,7 +32,7 @@ def row_names(
     """What a Check may read."""
     names = relabelled(roots_of(case), prompt.meanings)
     names |= {"verdict": verdict and verdict.fields}
-    if prompt.agent_prompt and AGENT_PROMPT in prompt.names_read:
+    if prompt.agent_prompt and prompt.may_read(AGENT_PROMPT):
         names[AGENT_PROMPT] = prompt.agent_prompt.text
         with suppress(ValueError):  # it may read what only a turn of a dialogue says
             names[AGENT_PROMPT] = prompt.agent_prompt.filled(case.input)
@@ -41,7 +41,7 @@ def row_names(
         names |= {"output": answer.output, "text": answer.scored_text, "latency": answer.latency}
         names |= {"cost": answer.cost, "calls": calls, "tools": [call["name"] for call in calls]}
         names["steps"] = answer.steps
-        names["turns"] = _turns(case, answer) if "turns" in prompt.names_read else []
+        names["turns"] = _turns(case, answer) if prompt.may_read("turns") else []
     return names | prompt.lists
 
 

@@ -72,6 +72,14 @@ def test_checks_read_each_turn(space, server):
     )
 
 
+def test_a_cases_own_checks_see_the_turns_and_the_agents_prompt(space, server):
+    checks = ["len(turns) == 2", 'all(t.text != "reply 1" for t in turns)', 'agent_prompt == "Hi."']
+    space.cases([{"turns": ["a", "b"], "ground_truth": {"checks": check}} for check in checks])
+    agent = model(server, "agent", prompt=space.write("agent.md", "Hi."))
+    ran = space.run(plan=space.plan(agent=agent, prompt=rule("holds(ground_truth.checks)"), output=TEXT))
+    assert [row["checks"]["holds"] for row in ran.results] == [True, False, True]
+
+
 def test_a_word_list_called_turns_is_still_that_list(space):
     space.write("turns.txt", "left\n")
     prompt = "---\nlists: {turns: turns.txt}\n---\n" + rule("found(turns, text)")
