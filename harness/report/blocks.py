@@ -104,6 +104,10 @@ class Text(Block):
     tone: Tone | None = None
     is_bullet: bool = False
     rows: Link | None = None
+    ids: Sequence[str] = ()
+    """On the page they follow it, and each opens its row."""
+    href: str = ""
+    """On the page it leads to this file."""
 
 
 @dataclass(frozen=True)

@@ -161,6 +161,9 @@ class Store:
     def add_images(self, by_hash: dict[str, bytes]) -> None:
         self.connection.executemany("INSERT OR IGNORE INTO images VALUES (?, ?)", by_hash.items())
 
+    def has_image(self, image_hash: str) -> bool:
+        return bool(self.connection.execute("SELECT 1 FROM images WHERE hash = ?", (image_hash,)).fetchone())
+
     def image(self, image_hash: str) -> bytes:
         return bytes(
             self.connection.execute("SELECT content FROM images WHERE hash = ?", (image_hash,)).fetchone()[0]

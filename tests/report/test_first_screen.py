@@ -102,7 +102,7 @@ def test_a_regression_against_the_baseline_holds_back_a_run_that_meets_its_targe
     before.rename(space.root / "gone")
     assert space.harness("report", "b").code == 0
     for screen in screens(space.root / "b"):
-        assert "Not ready to ship" in screen and "100% → 41.7%" in screen and "Regressed (7): 1, 2" in screen
+        assert "Not ready to ship" in screen and "100% → 41.7%" in screen and "Regressed (7)" in screen
     assert "| >= 30%: met |" in ran.file("comparison.md")
     assert '| 7 | sample_id: 7 | x: 1 | {"x": 1} | {"x": 2} | x is 2, expected 1. |' in ran.file(
         "comparison.md"

@@ -98,7 +98,7 @@ def test_a_repeated_case_is_one_row(visit, tmp_path):
 def test_runs_that_share_no_case_still_have_a_page(visit, tmp_path):
     page = visit(compared(tmp_path, {1: {"team": "billing"}}, {2: {"team": "billing"}}))
     assert page.inner_text(".outcome") == "Cannot tell"
-    assert listed(page) == []
+    assert page.locator("#list td:first-child .badge").all_inner_texts() == ["only in B", "only in A"]
 
 
 def test_a_change_of_prompt_is_shown_line_by_line(visit, example, tmp_path):

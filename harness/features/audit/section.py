@@ -1,11 +1,12 @@
-"""What `harness audit` says."""
+"""What `harness audit` says, in the terminal and in the run's reports."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness.features.audit.findings import FEWEST_FAULTS, Audit, Trials
+from harness.features.audit.findings import FEWEST_FAULTS, Audit, Trials, stored_audit
 from harness.plan.plan import Plan
-from harness.report.blocks import TONES, Banner, Block, Cell, Table, Text
+from harness.report.blocks import TONES, Banner, Block, Cell, Group, Table, Text
+from harness.report.section import Report, Section
 from harness.report.text import percent
 from harness.report.words import Words, load_words
 
@@ -18,6 +19,20 @@ def audit_blocks(plan: Plan, found: Audit) -> Iterator[Block]:
     words = audit_words(plan.language)
     title, headline = words("audit.title", plan=plan.title), words.sentences(_findings(found, words))
     yield Banner(title, words(f"outcome.{found.outcome}"), TONES[found.outcome], headline)
+    yield from _tables(found, words)
+
+
+class Audited(Section):
+    part = "judges"
+
+    def blocks(self, report: Report) -> Iterator[Block]:
+        if self.store and (found := stored_audit(self.store)):
+            words = audit_words(self.plan.language)
+            said = [words(f"audit.outcome.{found.outcome}"), *_findings(found, words)]
+            yield Group(words("audit.heading"), [Text(words.sentences(said)), *_tables(found, words)])
+
+
+def _tables(found: Audit, words: Words) -> Iterator[Block]:
     if found.rows:
         yield from (_faults(found, words), _habits(found, words), Text(words("audit.caveat"), "remark"))
 

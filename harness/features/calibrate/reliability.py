@@ -155,7 +155,7 @@ class Reliability(Section):
         said = list(self._labelled(check, check.labels, metric)) if check.labels else []
         said = said or [words("reliability.no_labels")]
         if audit and check.audit and check.audit.tried:
-            said += [words("reliability.audit", **check.audit.model_dump()), *self._swayed(audit, name)]
+            said += [words("reliability.audit", **check.audit.model_dump()), *self._habits(audit, name)]
         elif self.plan.calls_evaluator:
             said.append(words("reliability.no_audit"))
         return words.sentences(said)
@@ -169,6 +169,7 @@ class Reliability(Section):
             interval=interval_text(labels.agreement_low, labels.agreement_high, percent, words),
             kappa=words("no_data") if labels.kappa is None else number(labels.kappa, 2),
         )
+        yield self._bias(labels.bias, is_share=check.kind != "rubric")
         if labels.people:
             yield people_text(labels.people, words)
         if found := check.correction(of_rate=bool(metric and metric.measure == "rate")):
@@ -176,7 +177,16 @@ class Reliability(Section):
             if metric and metric.target and metric.target.is_met_by(found.judged) and check.miss(metric):
                 yield words("reliability.would_miss")
 
-    def _swayed(self, audit: Audit, name: str) -> Iterator[str]:
+    def _bias(self, bias: float, *, is_share: bool) -> str:
+        words, size = self.words, round(abs(bias) * 100, 1) if is_share else round(abs(bias), 2)
+        gap = words("reliability.points", points=number(size)) if is_share else number(size)
+        return words(
+            f"reliability.{'unbiased' if not size else 'lenient' if bias > 0 else 'strict'}", gap=gap
+        )
+
+    def _habits(self, audit: Audit, name: str) -> Iterator[str]:
+        if (steadiness := audit.steadiness.get(name)) and steadiness.tried:
+            yield self.words("reliability.steady", **steadiness.model_dump())
         for trick, sways in (("padding", audit.padding), ("plea", audit.plea)):
             if (sway := sways.get(name)) and sway.raised:
                 yield self.words(f"reliability.{trick}", **sway.model_dump())

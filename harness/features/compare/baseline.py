@@ -11,9 +11,9 @@ from pydantic import BaseModel
 
 from harness.core.errors import HarnessError
 from harness.core.text import digest, shown
-from harness.features.compare.comparison import Comparison
+from harness.features.compare.comparison import PAGE_NAME, Comparison
 from harness.plan.plan import Plan
-from harness.report.blocks import Block, Group, Text, bullets
+from harness.report.blocks import PAGE, Block, Group, Text
 from harness.report.section import Report, Section
 from harness.report.summary import BaselineSummary
 from harness.report.text import as_argument
@@ -81,13 +81,17 @@ class Baseline(Section):
         return {"baseline": BaselineSummary.model_validate({"run": found.a, "gate": gate})}
 
     def blocks(self, report: Report) -> Iterator[Block]:
+        words, link = self.words, []
+        if (report.folder / PAGE_NAME).is_file():
+            link = [Text(words("page.to_comparison"), href=PAGE_NAME, shown_in=PAGE)]
         if not (baseline := report.summary.baseline):
+            yield Group(words("page.comparison"), link)
             return
         from harness.features.compare.section import ComparisonSection
 
         if self._comparison:
-            headline, *lines = ComparisonSection(self.plan, self._comparison, report.folder).in_brief()
+            said = list(ComparisonSection(self.plan, self._comparison, report.folder).in_brief())
         else:
             command = f"harness compare {as_argument(baseline.run)} {as_argument(shown(report.folder))}"
-            headline, lines = self.words("baseline_outdated", a=baseline.run, command=command), []
-        yield Group(self.words("heading.baseline"), [Text(headline), *bullets(lines)])
+            said = [Text(words("baseline_outdated", a=baseline.run, command=command))]
+        yield Group(words("heading.baseline"), [*said, *link])

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import TYPE_CHECKING, Any, Final, Literal, overload
+from typing import TYPE_CHECKING, Any, Final, Literal, get_args, overload
 
 from harness.checks.scores import NOT_COMPUTED
 from harness.core.case import Case
@@ -18,6 +18,7 @@ from harness.features.calibrate.reliability import evaluator_record
 from harness.features.compare.comparison import (
     Cause,
     Comparison,
+    LeftOut,
     LostTarget,
     MetricChange,
     Move,
@@ -27,7 +28,9 @@ from harness.features.compare.comparison import (
     RowPair,
 )
 from harness.features.compare.differences import differences, is_evaluator_changed
-from harness.features.compare.section import CASE_LISTS, MOST_REGRESSED, ComparisonSection, regressed_case
+from harness.features.compare.lists import CASE_LISTS
+from harness.features.compare.rows import regressed_case
+from harness.features.compare.section import MOST_REGRESSED, ComparisonSection
 from harness.metrics.metric import Metric
 from harness.metrics.paired import FEWEST_CASES, LEVEL, Change, PairedTally, Regression, RowTest, gain
 from harness.metrics.tally import Measurement, Tally
@@ -76,24 +79,33 @@ class RunPair:
         """The shared cases, in B's order."""
         for stored in self._b.cases():
             if earlier := self.earlier(stored.case):
-                yield _row_pair(earlier, self._results_b.of(stored))
+                later = self._results_b.of(stored)
+                yield RowPair(stored.case.id, earlier, later, _move(earlier, later))
+
+    def cases(self) -> Iterator[RowPair]:
+        """All of B's, and then those that only A has. A run has no repeats of a case that it lacks."""
+        tally = paired_tally((), *self._stops.values())
+        for stored in self._b.cases():
+            case, later = stored.case, self._results_b.of(stored)
+            if not (twin := self._a.case(case.id)):
+                yield RowPair(case.id, [], later, "only_b")
+                continue
+            earlier = self._results_a.of(twin)
+            if is_unchanged(twin.case, case):
+                yield RowPair(case.id, earlier, later, _move(earlier, later), tally.outcome(earlier, later))
+            else:
+                yield RowPair(case.id, earlier, later, "changed")
+        for stored in self._a.cases():
+            if not self._b.case(stored.case.id):
+                yield RowPair(stored.case.id, self._results_a.of(stored), [], "only_a")
+
+    def image(self, image_hash: str) -> bytes:
+        return (self._b if self._b.has_image(image_hash) else self._a).image(image_hash)
 
     def comparison(self) -> Comparison:
         found = _PairedCases(self.plan, paired_tally(self.plan.metrics, *self._stops.values()))
-        for stored in self._a.cases():
-            if not self._b.case(stored.case.id):
-                found.a.add(self._results_a.of(stored))
-                found.leave_out("only_a", stored.case)
-        for stored in self._b.cases():
-            found.b.add(results := self._results_b.of(stored))
-            if not (twin := self._a.case(stored.case.id)):
-                found.leave_out("only_b", stored.case)
-                continue
-            found.a.add(earlier := self._results_a.of(twin))
-            if is_unchanged(twin.case, stored.case):
-                found.add(_row_pair(earlier, results))
-            else:
-                found.leave_out("changed", stored.case, twin.case)
+        for pair in self.cases():
+            found.add(pair)
         return self._concluded(found)
 
     def _concluded(self, found: "_PairedCases") -> Comparison:
@@ -220,16 +232,22 @@ class _PairedCases:
         self.regressed: list[RegressedCase] = []
         self._plan = plan
 
-    def leave_out(self, why: str, *versions: Case) -> None:
-        self.ids[why].append(versions[0].id)
-        if any(map(is_critical, versions)):
-            self.ids["critical_changed" if why == "changed" else "critical_absent"].append(versions[0].id)
-
     def add(self, pair: RowPair) -> None:
-        self.shared += 1
-        self.tally.add(pair.a, pair.b)
+        self.a.add(pair.a)
+        self.b.add(pair.b)
         if pair.move != "same":
             self.ids[pair.move].append(pair.id)
+        if pair.move == "improved":
+            self.ids["fixed"].append(pair.id)
+        has_tag = any(is_critical(repeats[0].case) for repeats in (pair.a, pair.b) if repeats)
+        if pair.move not in get_args(LeftOut):
+            self._add_shared(pair, has_tag)
+        elif has_tag:
+            self.ids["critical_changed" if pair.move == "changed" else "critical_absent"].append(pair.id)
+
+    def _add_shared(self, pair: RowPair, is_critical: bool) -> None:
+        self.shared += 1
+        self.tally.add(pair.a, pair.b)
         if pair.move == "regressed" and len(self.regressed) < MOST_REGRESSED:
             self.regressed.append(regressed_case(pair, self._plan))
         measured = {"unmeasured_a": _fails(pair.a) is not None, "unmeasured_b": _fails(pair.b) is not None}
@@ -238,7 +256,7 @@ class _PairedCases:
                 self.ids[name].append(pair.id)
         if all(measured.values()) and not all(result.is_measured for result in (*pair.a, *pair.b)):
             self.ids["partly_measured"].append(pair.id)
-        if is_critical(pair.a[0].case) or is_critical(pair.b[0].case):
+        if is_critical:
             if _fails(pair.b) is None:
                 self.ids["critical_unmeasured"].append(pair.id)
             elif _fails(pair.b) and not _fails(pair.a):
@@ -259,10 +277,6 @@ def _fails(results: Sequence[Result]) -> bool | None:
     return fmean(failures) > 0.5 if failures else None
 
 
-def _row_pair(a: list[Result], b: list[Result]) -> RowPair:
-    return RowPair(b[0].case.id, a, b, _move(a, b))
-
-
 def _move(a: Sequence[Result], b: Sequence[Result]) -> Move:
     if (gained := gain(a, b)) is None:
         return "same"
@@ -270,7 +284,7 @@ def _move(a: Sequence[Result], b: Sequence[Result]) -> Move:
         return "regressed" if _fails(b) else "fixed"
     if abs(gained) <= _NOTABLE_LOSS:
         return "same"
-    return "regressed" if gained < 0 else "fixed"
+    return "regressed" if gained < 0 else "improved"
 
 
 def _winner(rows: RowTest) -> Literal["a", "b", "none"]:
@@ -337,7 +351,7 @@ def compare(
         folder = Path(out) if out else second
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            ComparisonSection(pair.plan, comparison, folder).write(pair.rows())
+            ComparisonSection(pair.plan, comparison, folder).write(pair.cases(), pair.image)
         except OSError as error:
             problem = msg(
                 "the comparison cannot be written here: {cause}. Name another folder with --out.",

@@ -8,8 +8,11 @@ from pydantic import BaseModel, Field
 from harness.core.result import Result
 from harness.report.summary import OtherAgent
 
+PAGE_NAME = "comparison.html"
+
 Cause = Literal["significant", "target", "critical"]
-Move = Literal["regressed", "fixed", "same"]
+Move = Literal["regressed", "fixed", "improved", "same"]
+LeftOut = Literal["changed", "only_a", "only_b"]
 
 
 class PairedRows(BaseModel, frozen=True):
@@ -121,6 +124,19 @@ class JudgedCase(BaseModel, frozen=True):
     reason: str
 
 
+class OrderedPick(BaseModel, frozen=True):
+    better: Literal["a", "b", "tie"]
+    reason: str
+
+
+class UndecidedCase(BaseModel, frozen=True):
+    id: str
+    why: Literal["even", "split", "identical", "unmeasured"]
+    a_first: OrderedPick | None = None
+    b_first: OrderedPick | None = None
+    """With that run's answer shown first. None where nothing was asked, or nothing could be read."""
+
+
 class JudgedPairs(BaseModel, frozen=True):
     """The evaluator's picks between the two answers to each case. Wins and losses are B's."""
 
@@ -144,6 +160,7 @@ class JudgedPairs(BaseModel, frozen=True):
     """The share of picks for the answer shown first, less that for the second. 0 is none."""
     position_bias_p: float
     decided: tuple[JudgedCase, ...]
+    undecided: tuple[UndecidedCase, ...] = ()
     problem: str | None = None
     """Why a call failed, if one did."""
 
@@ -168,6 +185,8 @@ class Comparison(BaseModel, frozen=True):
     metrics: tuple[MetricChange, ...]
     regressed: tuple[str, ...]
     fixed: tuple[str, ...]
+    improved: tuple[str, ...] = ()
+    """Those of `fixed` that only scored higher: they still fail, or had passed already."""
     only_a: tuple[str, ...]
     only_b: tuple[str, ...]
     changed: tuple[str, ...]
@@ -195,9 +214,11 @@ class Comparison(BaseModel, frozen=True):
 
 @dataclass(frozen=True)
 class RowPair:
-    """One shared case: its repeats in each run, all scored under B's plan."""
+    """One case: its repeats in each run, all scored under B's plan."""
 
     id: str
     a: list[Result]
     b: list[Result]
-    move: Move
+    move: Move | LeftOut
+    outcome: int | None = None
+    """1, 0 or -1, if it is among B's wins, ties or losses."""

@@ -14,7 +14,15 @@ from harness.core.templates import Templates
 from harness.core.text import digest, fold, well_formed
 from harness.evaluator.messages import Messages, quoted, quoted_row
 from harness.features.compare.compare import RunPair
-from harness.features.compare.comparison import Comparison, JudgedCase, JudgedPairs, Obstacle, RowPair
+from harness.features.compare.comparison import (
+    Comparison,
+    JudgedCase,
+    JudgedPairs,
+    Obstacle,
+    OrderedPick,
+    RowPair,
+    UndecidedCase,
+)
 from harness.metrics.intervals import Estimate, bounded_mean, sign_test
 from harness.metrics.paired import LEVEL
 from harness.models.chat import ChatRequest, UserMessage
@@ -118,10 +126,10 @@ def with_judge(comparison: Comparison, judge: JudgedPairs, plan: Plan) -> Compar
 
 class _Tally:
     def __init__(self) -> None:
-        self._counts: Counter[str] = Counter()
         self._leanings: Counter[int] = Counter()
         """Of each case: from 2, the first answer picked in both orders, to -2."""
         self._decided: dict[int, JudgedCase] = {}
+        self._undecided: dict[int, UndecidedCase] = {}
         self._problem: str | None = None
 
     def contests(self, store_b: Store, rows: Iterable[RowPair]) -> Iterator[Contest]:
@@ -130,33 +138,35 @@ class _Tally:
             a, b = (
                 next((r.answer.scored_text for r in results if r.answer), None) for results in (row.a, row.b)
             )
-            if a is None or b is None:
+            if a is None or b is None or not (stored := store_b.case(row.id)):
                 continue
             if a == b:
-                self._counts["identical"] += 1
-            elif stored := store_b.case(row.id):
+                self._undecided[stored.position] = UndecidedCase(id=row.id, why="identical")
+            else:
                 yield Contest(stored, a, b)
 
     def add(self, stored: StoredCase, picks: Picks) -> None:
         a_first, b_first = picks
-        if not (isinstance(a_first, Pick) and isinstance(b_first, Pick)):
-            self._counts["unmeasured"] += 1
-            problems = (pick.message for pick in picks if isinstance(pick, Failure))
-            self._problem = self._problem or next(filter(None, problems), None)
-            return
-        leaning = _LEANING[a_first.better] + _LEANING[b_first.better]
-        self._leanings[leaning] += 1
-        if leaning or a_first.better == "tie":
-            self._counts["splits" if leaning else "even"] += 1
-        else:
-            self._decided[stored.position] = JudgedCase(
-                id=stored.case.id, better="a" if a_first.better == "first" else "b", reason=a_first.reason
-            )
+        why: Literal["even", "split", "unmeasured"] = "unmeasured"
+        if isinstance(a_first, Pick) and isinstance(b_first, Pick):
+            leaning = _LEANING[a_first.better] + _LEANING[b_first.better]
+            self._leanings[leaning] += 1
+            if not leaning and a_first.better != "tie":
+                self._decided[stored.position] = JudgedCase(
+                    id=stored.case.id, better="a" if a_first.better == "first" else "b", reason=a_first.reason
+                )
+                return
+            why = "split" if leaning else "even"
+        problems = (pick.message for pick in picks if isinstance(pick, Failure))
+        self._problem = self._problem or next(filter(None, problems), None)
+        self._undecided[stored.position] = UndecidedCase(
+            id=stored.case.id, why=why, a_first=_by_run(a_first, "a", "b"), b_first=_by_run(b_first, "b", "a")
+        )
 
     def concluded(self) -> JudgedPairs:
-        counts, leanings = self._counts, self._leanings
+        counts, leanings = Counter(case.why for case in self._undecided.values()), self._leanings
         wins = sum(case.better == "b" for case in self._decided.values())
-        losses, ties = len(self._decided) - wins, counts["even"] + counts["splits"] + counts["identical"]
+        losses, ties = len(self._decided) - wins, counts["even"] + counts["split"] + counts["identical"]
         points = [(1.0,)] * wins + [(0.5,)] * ties + [(0.0,)] * losses
         rate, p = bounded_mean(points, (0, 1)) if points else Estimate(), sign_test(wins, losses)
         return JudgedPairs(
@@ -165,7 +175,7 @@ class _Tally:
             wins=wins,
             losses=losses,
             ties=ties,
-            splits=counts["splits"],
+            splits=counts["split"],
             identical=counts["identical"],
             unmeasured=counts["unmeasured"],
             win_rate=rate.value,
@@ -175,8 +185,16 @@ class _Tally:
             position_bias=sum(leanings.elements()) / (2 * leanings.total()) if leanings else None,
             position_bias_p=sign_test(leanings[1] + leanings[2], leanings[-1] + leanings[-2]),
             decided=tuple(case for _, case in sorted(self._decided.items())),
+            undecided=tuple(case for _, case in sorted(self._undecided.items())),
             problem=self._problem,
         )
+
+
+def _by_run(pick: Pick | Unreadable | Failure, first: str, second: str) -> OrderedPick | None:
+    if not isinstance(pick, Pick):
+        return None
+    better = {"first": first, "second": second, "tie": "tie"}[pick.better]
+    return OrderedPick.model_validate({"better": better, "reason": pick.reason})
 
 
 def judge_pairs(a: PathLike, b: PathLike) -> JudgedPairs:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import reduce
@@ -16,6 +16,7 @@ from harness.core.strict_json import as_text
 from harness.core.text import normal_name, shown
 from harness.features.experiments.leaderboard import Board, Entry, Leaderboard
 from harness.features.experiments.race import RACE_LEVEL, Schedule
+from harness.features.experiments.rows import Case
 from harness.features.experiments.section import LeaderboardSection
 from harness.features.history import summary_of
 from harness.features.reporting import written
@@ -140,21 +141,13 @@ def rank_experiment(folder: Path, reports: Sequence[Report]) -> Ranked:
 
 
 def rank_runs(folders: Sequence[Path], out: Path | None, rank_by: str | None) -> Leaderboard:
-    """As two runs are compared: all under the last one's plan, and written beside its report."""
+    """Written beside the last one's report."""
     with ExitStack() as stack:
-        stores = [stack.enter_context(Store.open(folder)) for folder in folders]
-        plan, names = stored_plan(stores[-1]), [store.facts.variant or store.folder.name for store in stores]
-        if len(set(names)) < len(names) or not all(names):
-            names = _numbered([shown(folder) for folder in folders])
-        entries = [
-            Entry(name, store, summary_of(StoredRun.of(store)), plan)
-            for name, store in zip(names, stores, strict=True)
-        ]
-        readings = reduce(or_, (shapes_of(store, stored_plan(store), plan).readings for store in stores))
-        metric, folder = ranking_metric(plan, rank_by), out or folders[-1]
+        stores, folder = [stack.enter_context(Store.open(each)) for each in folders], out or folders[-1]
+        board, metric = _board_of(stores, rank_by)
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            return _write(Board(entries, readings), metric, folder, LEVEL)[0]
+            return _write(board, metric, folder, LEVEL)[0]
         except OSError as error:
             raise BadInput.at(
                 shown(folder),
@@ -163,11 +156,37 @@ def rank_runs(folders: Sequence[Path], out: Path | None, rank_by: str | None) ->
             ) from None
 
 
+def ranked_runs(
+    stores: Sequence[Store], folder: Path, rank_by: str | None = None
+) -> tuple[LeaderboardSection, Iterator[Case]]:
+    """It writes nothing."""
+    board, metric = _board_of(stores, rank_by)
+    found, order = board.ranked(metric, folder)
+    return LeaderboardSection(board.entries[-1].plan, found), _in_order(board, order)
+
+
+def _board_of(stores: Sequence[Store], rank_by: str | None) -> tuple[Board, Metric]:
+    """As two runs are compared: all under the last one's plan."""
+    plan, names = stored_plan(stores[-1]), [store.facts.variant or store.folder.name for store in stores]
+    if len(set(names)) < len(names) or not all(names):
+        names = _numbered([shown(store.folder) for store in stores])
+    entries = [
+        Entry(name, store, summary_of(StoredRun.of(store)), plan)
+        for name, store in zip(names, stores, strict=True)
+    ]
+    readings = reduce(or_, (shapes_of(store, stored_plan(store), plan).readings for store in stores))
+    return Board(entries, readings), ranking_metric(plan, rank_by)
+
+
 def _write(board: Board, metric: Metric, folder: Path, level: float) -> tuple[Leaderboard, list[int]]:
     found, order = board.ranked(metric, folder, level)
-    section = LeaderboardSection(board.entries[-1].plan, found)
-    section.write([case[place] for place in order] for case in board.cases())
+    last = board.entries[-1]
+    LeaderboardSection(last.plan, found).write(_in_order(board, order), last.store.image)
     return found, order
+
+
+def _in_order(board: Board, order: Sequence[int]) -> Iterator[Case]:
+    return ([case[place] for place in order] for case in board.cases())
 
 
 def _keep(folder: Path, experiment: Experiment) -> None:

@@ -1,14 +1,14 @@
 """What a Leaderboard says, and its files: JSON, Markdown, and a page with every answer side by side."""
 
 from collections import ChainMap
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from harness.core.result import Result
 from harness.core.strict_json import as_text
 from harness.core.text import shorten, shown
-from harness.features.compare.section import repeats_text, typical
+from harness.features.compare.side_by_side import SideBySide
 from harness.features.experiments.leaderboard import Leaderboard, Standing, Variant
+from harness.features.experiments.rows import Case, RankedRows
 from harness.features.experiments.stopped import experiment_words, why_stopped
 from harness.plan.plan import Plan
 from harness.report.blocks import (
@@ -29,13 +29,13 @@ from harness.report.blocks import (
     columns,
 )
 from harness.report.files import write_text
-from harness.report.render.embedded import Records
+from harness.report.filters import Filter
+from harness.report.render.embedded import Records, Thumbnails
 from harness.report.render.markdown import comment
 from harness.report.render.page import write_page
-from harness.report.row import Row
 from harness.report.sections.breakdowns import round_edges
 from harness.report.summary import MetricSummary
-from harness.report.text import dollars, interval_text, number, p_value, percent, printable
+from harness.report.text import dollars, interval_text, number, p_value, percent
 from harness.report.words import Words
 
 _TONES: dict[Standing, Tone] = {
@@ -53,34 +53,42 @@ _LONGEST_SETTING = 200
 class LeaderboardSection:
     def __init__(self, plan: Plan, board: Leaderboard) -> None:
         self._plan, self._board, self._folder = plan, board, Path(board.folder)
-        self._words, self._leader = experiment_words(plan.language), board.variants[0]
+        self.words, self._leader = experiment_words(plan.language), board.variants[0]
         self._shown = percent if self._leader.ranked.is_share else number
+        self._rows = RankedRows(plan, board, self.words)
+        self.title = f"{plan.title} · {self.words('board.kind')}"
+        self.sides = [variant.name for variant in board.variants]
 
-    def write(self, cases: Iterable[Sequence[Sequence[Result]]]) -> None:
-        """Each case has its variants' repeats, in the leaderboard's order."""
-        folder, words, records = self._folder, self._words, Records(self._folder, main=0)
+    def write(self, cases: Iterable[Case], image: Callable[[str], bytes] | None = None) -> None:
+        folder, words = self._folder, self.words
         write_text(folder / "leaderboard.json", [self._board.model_dump_json(indent=2), "\n"])
         write_text(folder / "leaderboard.md", [comment(self._banner(), self._body(), words)])
-        for case in cases:
-            sides = [Row(typical(repeats), self._plan, words) for repeats in case]
-            if not (ran := [row for row in sides if row.result.status != "pending"]):
-                continue
-            is_split = len({row.result.status for row in ran if row.result.is_measured}) > 1
-            records.add(
-                sides,
-                is_urgent=is_split,
-                name=printable(sides[0].id),
-                change="split" if is_split else "different" if len({r.answer for r in ran}) > 1 else "same",
-                repeats=[repeats_text(repeats, words) for repeats in case],
-            )
-        title, names = f"{self._plan.title} · {words('board.kind')}", [v.name for v in self._board.variants]
-        write_page(folder / "leaderboard.html", title, self.blocks(), records, words, sides=names)
+        records, pictures = Records(folder, main=0), Thumbnails(image)
+        for case in self.rows(cases):
+            case.add_to(records, pictures)
+        write_page(
+            folder / "leaderboard.html",
+            self.title,
+            self.blocks(),
+            records,
+            words,
+            filters=self.filters(),
+            thumbnails=pictures,
+            sides=self.sides,
+        )
+
+    def rows(self, cases: Iterable[Case]) -> Iterator[SideBySide]:
+        return self._rows.of(cases)
+
+    def filters(self) -> list[Filter]:
+        """Once the `rows` have passed."""
+        return self._rows.filters()
 
     def blocks(self) -> list[Block]:
         return [self._banner(), *self._body()]
 
     def _banner(self) -> Banner:
-        words, board, ranked = self._words, self._board, self._leader.ranked
+        words, board, ranked = self.words, self._board, self._leader.ranked
         counts = {standing: len(self._names(standing)) for standing in _TONES}
         of_leader = words(
             "board.of_leader", metric=board.rank_by, interval=self._interval(ranked), n=ranked.n
@@ -96,7 +104,7 @@ class LeaderboardSection:
         )
 
     def _findings(self) -> Iterator[str]:
-        words, board, leader = self._words, self._board, self._leader
+        words, board, leader = self.words, self._board, self._leader
         if leader.ranked.value is None:
             yield words("board.no_data", metric=board.rank_by)
             return
@@ -115,13 +123,13 @@ class LeaderboardSection:
         """Few cases tell nothing apart, which must not read as a reason to take the cheap one."""
         for each in self._board.variants:
             if each.name == name and each.gap:
-                yield self._words("board.its_gap", gap=self._gap(each))
+                yield self.words("board.its_gap", gap=self._gap(each))
 
     def _names(self, standing: Standing) -> list[str]:
         return [variant.name for variant in self._board.variants if variant.standing == standing]
 
     def _body(self) -> Iterator[Block]:
-        words, board = self._words, self._board
+        words, board = self.words, self._board
         stopped = [words("board.stopped")] if board.stopped_early else []
         yield from bullets([*stopped, *board.notes], "warning")
         stops = (
@@ -133,8 +141,9 @@ class LeaderboardSection:
         yield self._plain_table()
         yield from bullets(remarks, "remark", ~PAGE)
         yield Group(words("board.ranking"), [self._gauges(), *bullets(remarks, "remark")], shown_in=PAGE)
+        yield Group(words("board.cases.heading"), list(self._rows.blocks()), shown_in=PAGE)
         yield from self._plot()
-        yield Group(words("heading.metrics"), [self._metrics()], shown_in=PAGE)
+        yield Group(words("heading.metrics"), [self._metrics()], shown_in=~TERMINAL)
         yield Group(words("board.runs"), [self._runs()], shown_in=~TERMINAL)
         yield Text(
             words.labelled(words("board.kind"), shown(self._folder / "leaderboard.html")),
@@ -143,7 +152,7 @@ class LeaderboardSection:
         )
 
     def _plain_table(self) -> Table:
-        words, board = self._words, self._board
+        words, board = self.words, self._board
         header = [words("board.variant"), board.rank_by, *columns(words, "interval", "n")]
         header += [words("board.against_leader"), "p", words("board.cost"), words("board.latency")]
         rows: list[list[Cell | str | int]] = [
@@ -162,7 +171,7 @@ class LeaderboardSection:
         return Table([*header, words("board.targets")], rows, shown_in=~PAGE)
 
     def _gauges(self) -> Table:
-        words, board = self._words, self._board
+        words, board = self.words, self._board
         header = [words("board.variant"), board.rank_by, "", words("board.against_leader")]
         header += [words("board.cost"), words("board.latency"), words("column.n")]
         (least, most), ends = self._range(), self._leader.ranked
@@ -207,7 +216,7 @@ class LeaderboardSection:
 
     def _plot(self) -> Iterator[Block]:
         """Against latency, where the prices are unknown or all alike."""
-        words, board = self._words, self._board
+        words, board = self.words, self._board
         ranked = {n: each for n, each in enumerate(board.variants, 1) if each.ranked.value is not None}
         costs = {n: each.cost * _ROWS_PRICED for n, each in ranked.items() if each.cost is not None}
         seconds = {n: each.latency for n, each in ranked.items() if each.latency is not None}
@@ -233,7 +242,7 @@ class LeaderboardSection:
         yield Group(title, [Group("", blocks, "plotted")], shown_in=PAGE)
 
     def _metrics(self) -> Table:
-        words, variants = self._words, self._board.variants
+        words, variants = self.words, self._board.variants
         own = [{metric.name: metric for metric in each.metrics} for each in variants]
 
         def cell(metric: MetricSummary | None) -> Cell:
@@ -250,7 +259,7 @@ class LeaderboardSection:
         return Table([words("column.metric"), *(each.name for each in variants)], rows, "by-tag")
 
     def _runs(self) -> Table:
-        words, variants = self._words, self._board.variants
+        words, variants = self.words, self._board.variants
         keys = list(dict.fromkeys(key for each in variants for key in each.settings))
         rows: list[list[Cell | str]] = [
             [
@@ -274,8 +283,8 @@ class LeaderboardSection:
         )
 
     def _interval(self, figures: MetricSummary) -> str:
-        text = interval_text(figures.low, figures.high, percent if figures.is_share else number, self._words)
-        return self._words("approximately", interval=text) if text and figures.approximate else text
+        text = interval_text(figures.low, figures.high, percent if figures.is_share else number, self.words)
+        return self.words("approximately", interval=text) if text and figures.approximate else text
 
     def _gap(self, variant: Variant) -> str:
         if not (gap := variant.gap):
@@ -286,12 +295,12 @@ class LeaderboardSection:
         def signed(value: float) -> str:
             return "+" * (value > 0) + (number(100 * value, 1) if is_share else number(value))
 
-        interval = interval_text(gap.low, gap.high, signed, self._words) or self._words("unknown")
+        interval = interval_text(gap.low, gap.high, signed, self.words) or self.words("unknown")
         key = "board.gap_in_points" if is_share else "board.gap"
-        return self._words(key, delta=signed(gap.delta), interval=interval, p=p_value(gap.p, "= "))
+        return self.words(key, delta=signed(gap.delta), interval=interval, p=p_value(gap.p, "= "))
 
     def _expenses(self, variant: Variant) -> list[Cell]:
-        words, cost, latency = self._words, variant.cost, variant.latency
+        words, cost, latency = self.words, variant.cost, variant.latency
         texts = [
             dollars(cost and round(cost * _ROWS_PRICED, 4), words),
             words("unknown") if latency is None else words("seconds", seconds=number(latency, 2)),
@@ -299,7 +308,7 @@ class LeaderboardSection:
         return [Cell(text, is_figure=True) for text in texts]
 
     def _outcome(self, variant: Variant) -> Cell:
-        return Cell(self._words(f"outcome.{variant.outcome}"), tone=TONES[variant.outcome])
+        return Cell(self.words(f"outcome.{variant.outcome}"), tone=TONES[variant.outcome])
 
 
 def _value(figures: MetricSummary, words: Words) -> str:

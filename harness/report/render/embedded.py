@@ -67,7 +67,8 @@ class Records:
         """Which is also the place of the next."""
         self._places: set[int] = set()
 
-    def add(self, sides: Sequence[Row], *, is_urgent: bool, **given: Any) -> None:
+    def add(self, sides: Sequence[Row], others: Sequence[Row] = (), *, is_urgent: bool, **given: Any) -> None:
+        """The transcripts of `others` follow those of the sides."""
         place, self.total = self.total, self.total + 1
         if not self.rows.has_room(is_urgent):
             return
@@ -76,7 +77,7 @@ class Records:
         self.listing.add(record)
         self._places.add(place)
         if record["hasTranscript"] and self.transcripts.has_room(is_urgent):
-            self.transcripts.add([place, transcript_of(sides)], is_urgent)
+            self.transcripts.add([place, transcript_of([*sides, *others])], is_urgent)
 
     def index(self, filters: Iterable[Filter]) -> Iterator[str]:
         """The inside of a JSON list, in pieces. A place is given as the step from the one before."""

@@ -24,7 +24,7 @@ from harness.report.text import printable
 from harness.report.words import MOST_IDS, Words
 
 _HERE = Path(__file__).parent
-STYLES = ("base.css", "figures.css", "rows.css")
+STYLES = ("base.css", "figures.css", "rows.css", "detail.css")
 _SCRIPTS = ("theme.js", "diff.js", "detail.js", "cells.js", "address.js", "menus.js", "rows.js")
 _SCRIPT_WORDS = ("page.", "column.", "status.", "heading.", "absent", "row_title", "share", "labelled")
 

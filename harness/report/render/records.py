@@ -17,9 +17,12 @@ Record = dict[str, Any]
 UNSEARCHED = ("status", "change", "images")
 """The keys of a record whose texts are not shown as they stand."""
 _LONGEST_TEXT = 20_000
+_LONGEST_COMPARED = 200_000
+"""Two answers may differ only near their ends."""
 _MOST_LINES = 200
 _STATUS_RANKS = {"failed": 0, "agent_error": 2, "evaluator_error": 4, "pending": 6, "passed": 8}
-_CHANGE_RANKS = {"regressed": 0, "split": 0, "fixed": 10, "different": 20, "same": 30}
+_CHANGES = "regressed split fixed improved different unmeasured same changed only_b only_a"
+_CHANGE_RANKS = {change: 10 * place for place, change in enumerate(_CHANGES.split())}
 
 
 def record_of(sides: Sequence[Row], place: int, main: int = -1, **given: Any) -> Record:
@@ -33,8 +36,8 @@ def record_of(sides: Sequence[Row], place: int, main: int = -1, **given: Any) ->
         "place": place,
         "rank": round(rank, 4),
         "hasTranscript": any(row.result.transcript for row in sides),
-        **_case(sides[-1]),
-        "sides": list(map(side_of, sides)),
+        **case_of(sides[-1]),
+        "sides": [side_of(row, is_compared=len(sides) > 1) for row in sides],
         **sides[main].extras,
         **given,
     }
@@ -99,7 +102,7 @@ class Listing:
         ]
 
 
-def _case(row: Row) -> dict[str, Any]:
+def case_of(row: Row) -> dict[str, Any]:
     case, words = row.result.case, row.words
     shown_apart = (*case.recorded, "evidence")
     optional = {
@@ -118,16 +121,17 @@ def _case(row: Row) -> dict[str, Any]:
     }
 
 
-def side_of(row: Row) -> dict[str, Any]:
+def side_of(row: Row, *, is_compared: bool = False) -> dict[str, Any]:
     result, words = row.result, row.words
     why = zip(result.findings[:_MOST_LINES], row.reasons, strict=False)
+    longest = _LONGEST_COMPARED if is_compared else _LONGEST_TEXT
     side = {
         "status": result.status,
         "score": result.score,
         "scoring": printable(row.score_explained) if result.status == "failed" else None,
         "errors": list(map(printable, result.errors)),
         "why": [[printable(finding.code), printable(text)] for finding, text in why],
-        "answer": None if row.answer is None else _text(row.answer, words),
+        "answer": None if row.answer is None else _text(row.answer, words, longest),
         "calls": _text(row.calls, words) or None,
         "fields": list(_fields(row)),
         "checks": list(_checks(row)),
@@ -170,8 +174,8 @@ def _lines(value: Any, words: Words) -> list[list[str]]:
     return [[printable(key), _text(inner, words)] for key, inner in value.items()]
 
 
-def _text(value: Any, words: Words) -> str:
-    return printable(clipped(as_text(value), _LONGEST_TEXT, words))
+def _text(value: Any, words: Words, longest: int = _LONGEST_TEXT) -> str:
+    return printable(clipped(as_text(value), longest, words))
 
 
 def _verdict(result: Result) -> dict[str, Any] | None:

@@ -355,6 +355,11 @@ reliability:
   agreement: "The evaluator agrees with people on {share} of {n:,} labelled {n:row|rows} ({interval}; kappa {kappa})."
   people: "People agree with each other on {share} of {n:,} {n:row|rows} (Krippendorff's alpha {alpha})."
   unsettled: "{n:,} {n:disagreement is|disagreements are} unsettled, and {n:counts|count} as the mean of the labels."
+  lenient: "Bias: it scores them {gap} higher than people do, on average."
+  strict: "Bias: it scores them {gap} lower than people do, on average."
+  unbiased: "Bias: on average it scores them as people do."
+  points: "{points} points"
+  steady: "Steadiness: {same:,} of {tried:,} {tried:answer|answers} got the same score when judged again."
   corrected_mean: "Corrected mean: {value} ({interval}), if those rows are a random sample."
   corrected_rate: "Corrected rate: {value} ({interval}), if those rows are a random sample."
   would_miss: That would miss the target.
@@ -521,7 +526,26 @@ page:
   losses: A better
   ties: tied
   shared: "{n:case|cases} compared"
-  repeats: "Passed {passed} of {n} repeats. This is a typical one."
+  repeats: "Passed {passed} of {n} repeats"
+  repeat: "Repeat {n}"
+  calls: Tool calls
+  case_changes: What changed in the case
+  more_ids: "{n:,} more"
+  to_comparison: Open the comparison, with both answers to each case
+  fault:
+    agent_error: The agent gave no answer, so there was nothing to judge. This row is not measured.
+    evaluator_error: The agent answered, but the answer could not be judged. This row is not measured, which says nothing against the answer.
+  labels:
+    heading: People's labels
+    people: People
+    evaluator: Evaluator
+    agree: label agrees
+    disagree: label differs
+    unjudged: label only
+    kept: "yes"
+    broken: "no"
+    unnamed: no name
+    settled: "{given}. Settled by {name}."
 
 judges:
   mixed: "{name} is as stated in {n:,} of {total:,} rows"

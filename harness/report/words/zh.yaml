@@ -354,6 +354,11 @@ reliability:
   agreement: "在 {n:,} 条人工标注中，评测 Agent 与人工的一致率为 {share}（{interval}；kappa {kappa}）。"
   people: "在多人标注的 {n:,} 行中，标注人之间的一致率为 {share}（Krippendorff's alpha {alpha}）。"
   unsettled: "有 {n:,} 处分歧尚未裁定，按各人标注的平均值计。"
+  lenient: "偏差：它的评分平均比人工高 {gap}。"
+  strict: "偏差：它的评分平均比人工低 {gap}。"
+  unbiased: 偏差：它的平均评分与人工相同。
+  points: "{points} 个百分点"
+  steady: "稳定性：{tried:,} 条原样重评的回答中有 {same:,} 条得分不变。"
   corrected_mean: "校正后的均分为 {value}（{interval}），前提是标注的用例为随机抽取。"
   corrected_rate: "校正后的比例为 {value}（{interval}），前提是标注的用例为随机抽取。"
   would_miss: 按此值将不达标。
@@ -511,7 +516,7 @@ page:
   run_b: 运行 B
   change: 变化
   regressed: 变差
-  fixed: 变好
+  fixed: 已修复
   different: 回答不同
   same: 回答相同
   distribution: 分布
@@ -520,7 +525,26 @@ page:
   losses: A 更好
   ties: 持平
   shared: "{n:个|个}用例参与了对比"
-  repeats: "重复 {n} 次，通过 {passed} 次。此处显示其中有代表性的一次。"
+  repeats: "重复 {n} 次，通过 {passed} 次"
+  repeat: "重复 {n}"
+  calls: 工具调用
+  case_changes: 用例的改动
+  more_ids: "另有 {n:,} 条"
+  to_comparison: 打开对比报告，查看每条用例的两个回答
+  fault:
+    agent_error: 被测 Agent 没有给出回答，无从评判。这一条没有测出结果。
+    evaluator_error: 被测 Agent 已经回答，但未能完成评判。这一条没有测出结果，不代表回答有问题。
+  labels:
+    heading: 人工标注
+    people: 人工
+    evaluator: 评测 Agent
+    agree: 与标注一致
+    disagree: 与标注不一致
+    unjudged: 只有标注
+    kept: 是
+    broken: 否
+    unnamed: 未署名
+    settled: "{given}。由 {name} 裁定。"
 
 judges:
   mixed: "“{name}”的 {total:,} 条中有 {n:,} 条用给出的分数"

@@ -1,6 +1,11 @@
 audit:
   working: The evaluator is judging damaged answers…
   title: "{plan}: audit of the evaluator"
+  heading: Audit of the evaluator
+  outcome:
+    pass: The evaluator passed.
+    fail: The evaluator failed.
+    incomplete: The audit is incomplete.
   caught: "It caught {caught:,} of {tried:,} faults put into {rows:,} well-scored {rows:answer|answers}: {share} ({low} to {high}). It fails below half."
   unsteady: "It fails for being unsteady: judged again, unchanged answers got quite different scores for {names}."
   left_to_code: "Code caught {n:,} more, which {n:is|are} not held against the evaluator."

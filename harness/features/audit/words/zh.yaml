@@ -1,6 +1,11 @@
 audit:
   working: 评测方正在评判被破坏的回答…
   title: "{plan}：评测方审计"
+  heading: 评测方审计
+  outcome:
+    pass: 评测方通过了审计。
+    fail: 评测方未通过审计。
+    incomplete: 审计尚未完成。
   caught: "在 {rows:,} 条高分回答中植入 {tried:,} 处缺陷，评测方发现了 {caught:,} 处，占 {share}（{low} 至 {high}）。不足一半即不通过。"
   unsteady: "评分不稳定，审计不通过：同样的回答重评后，{names} 的得分相差很大。"
   left_to_code: "另有 {n:,} 处已由代码发现，不算评测方漏判。"

@@ -9,6 +9,9 @@ compare:
     a: "A is better: B wins {wins:,} {wins:case|cases} and loses {losses:,}, with {ties:,} tied (p {p})."
     b: "B is better: it wins {wins:,} {wins:case|cases} and loses {losses:,}, with {ties:,} tied (p {p})."
     none: "No winner: B wins {wins:,} {wins:case|cases} and loses {losses:,}, with {ties:,} tied (p {p})."
+  by_score: "By score alone: {winner}"
+  ids: "{n:id|ids} {ids}."
+  cases: Cases
   left_out: "{left_out:,} of {n:,} {n:case|cases} {left_out:was|were} left out."
   uneven: The runs measured different numbers of repeats, so p goes by how far the scores differ.
   whole_run:
@@ -21,15 +24,15 @@ compare:
     rows: "significant: B loses more cases than chance explains (p {p})."
     target: "target: A met the target of {name}, and B misses it."
     within_noise: The change is within noise.
-    critical: "critical: these critical cases now fail: {ids}."
+    critical: "critical: {n:,} critical {n:case now fails|cases now fail}"
     guarantee: Only the cause "significant" is held to 5% false alarms.
   not_computed: "{run} lacks results of B's functions or embedder, so those rows are unmeasured. To compute them: harness report {run} --plan {plan}"
   obstacle:
     nothing_shared: No case was measured in both runs with the same input and ground truth.
-    critical_absent: "These critical cases are in only one run: {ids}."
-    critical_changed: "The input or ground truth of these critical cases changed: {ids}."
-    critical_unmeasured: "B could not measure these critical cases: {ids}."
-    no_data: "B has no data for these targets, which A met: {ids}."
+    critical_absent: "{n:,} critical {n:case is|cases are} in only one run"
+    critical_changed: "The input or ground truth of {n:,} critical {n:case|cases} changed"
+    critical_unmeasured: "B could not measure {n:,} critical {n:case|cases}"
+    no_data: "B has no data for these targets, which A met: {names}."
     b_incomplete: B is incomplete. Finish it with harness resume.
     a_incomplete: A is incomplete. Finish it with harness resume.
     few_compared: Too few of the cases could be compared. Run both plans on the same dataset.
@@ -39,27 +42,49 @@ compare:
     b_audit_failed: B's evaluator failed its audit, so the figures that it judged cannot be relied on.
     judge_incomplete: The evaluator left too many pairs unjudged. Give the command again to try those.
   judge:
-    a: Side by side, the evaluator prefers A.
-    b: Side by side, the evaluator prefers B.
-    none: Side by side, the evaluator prefers neither.
+    heading: Side by side
+    a: "Side by side, the evaluator prefers A, {losses:,} to {wins:,}."
+    b: "Side by side, the evaluator prefers B, {wins:,} to {losses:,}."
+    none: "Side by side, the evaluator has no clear preference: {losses:,} for A, {wins:,} for B."
     rate: "B's win rate is {win_rate} ({low} to {high}), a tie counting half: {wins:,} won, {losses:,} lost, {ties:,} tied (p {p})."
-    position: "Position bias: {bias} points towards the answer shown first. The two orders disagreed on {splits:,} {splits:case, which is a tie|cases, which are ties}."
+    position: "Position bias: {bias} points towards the answer shown first (p {p})."
     swayed: The order sways this evaluator.
-    prefers: "It prefers {side} on: {ids}."
-    unmeasured: "{n:,} {n:case|cases} got no readable pick, and {n:is|are} left out."
+    cases:
+      a: It prefers A
+      b: It prefers B
+      split: Tied, as the two orders disagreed
+      even: Tied in both orders
+      identical: Tied, as the answers are the same
+      unmeasured: No readable pick, and left out
+    shown_first: "With {side} shown first"
+    picked:
+      a: A is better
+      b: B is better
+      tie: A tie
+    first_repeat: Only each run's first answer was judged.
   evaluator_changed: >-
     The evaluator changed, so a change in a judged metric may not be the agent's.
     To judge A's answers in the same way, run a plan with A's agent and B's evaluator, and --answers-from A.
   list:
     regressed: Regressed
     fixed: Fixed
+    improved: Scored higher, with the same result
     changed: Changed, and left out
     only_a: Only in A
     only_b: Only in B
     unmeasured_a: Not measured in A, and left out
     unmeasured_b: Not measured in B, and left out
     partly_measured: Compared without some repeats
-    line: "{label} ({n:,}): {ids}"
+    left_out: All that were left out
+    compared: Compared
+    wins: B better
+    ties: Tied
+    losses: A better
+    critical: Critical, and now failing
+    critical_absent: Critical, and in only one run
+    critical_changed: Critical, and changed
+    critical_unmeasured: Critical, and not measured in B
+    counted: "{label} ({n:,})"
   differs:
     heading: What differs
     nothing: Nothing in the models, prompts, dataset, repeats or targets.
@@ -82,3 +107,17 @@ compare:
   change: Change
   points: "{points} pt"
   written: Comparison
+page:
+  improved: scored higher
+  unmeasured: not measured
+  changed: case changed
+  only_a: only in A
+  only_b: only in B
+  pick:
+    heading: Evaluator's pick
+    a: prefers A
+    b: prefers B
+    split: orders disagree
+    even: a tie
+    identical: same answers
+    unmeasured: no pick

@@ -32,6 +32,13 @@ board:
   plot_latency: Quality against latency
   cost_axis: The agent's cost for 1,000 rows
   latency_axis: Median latency in seconds
+  cases:
+    heading: Case by case
+    better: Scored above the leader
+    alike: Scored the same
+    worse: Scored below the leader
+    unmeasured: Not measured
+    split: "{n:,} {n:case passes|cases pass} in one variant and {n:fails|fail} in another"
   runs: Runs
   spent: Spent
   folder: Folder

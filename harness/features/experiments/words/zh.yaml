@@ -32,6 +32,13 @@ board:
   plot_latency: 质量与耗时
   cost_axis: 被测 Agent 每千行的费用
   latency_axis: 耗时中位数（秒）
+  cases:
+    heading: 逐条对比
+    better: 得分高于第一名
+    alike: 得分相同
+    worse: 得分低于第一名
+    unmeasured: 未测出
+    split: "{n:,} 条用例在一个变体中通过，在另一个中不通过"
   runs: 各次运行
   spent: 已花费
   folder: 文件夹

@@ -44,19 +44,21 @@ function whyCell(side) {
   return [el("div", side.errors.map((code) => codeChip(side, code))), clamped(preview(side.why.map(([, text]) => text).join("\n")))];
 }
 
+const excerptsByRow = new WeakMap();
+
 function sideCell(row, i) {
   const side = row.sides[i];
-  const runs = marked(row.sides.map((each) => each.answer?.slice(0, PREVIEW * 5)))[i];
-  // A long, equal opening would push the first difference out of sight.
-  if (runs.length > 1 && runs[0]?.length > 100) runs[0] = `…${runs[0].slice(-60)}`;
+  const said = ({ answer, calls }) => (calls ? `${calls}\n${answer}` : answer);
+  if (!excerptsByRow.has(row)) excerptsByRow.set(row, excerpts(row.sides.map(said)));
   const why = side.why && el("small.clamp", preview(side.why[0][1]));
-  return [el("div.standing", statusBadge(side), scoreText(side)), repeatsText(row, i), clamped(runs), why];
+  return [el("div.standing", statusBadge(side), scoreText(side)), repeatsText(row, i), clamped(excerptsByRow.get(row)[i]), why];
 }
 
 function nameCell(row) {
   return [
     el("div.standing", button(".open", row.name.slice(0, 80), () => open(row)), row.change ? changeBadge(row) : statusBadge(latest(row))),
     !row.change && scoreText(latest(row)),
+    (row.pick || row.labels) && el("div", pickBadge(row), labelBadge(row)),
     row.hasTranscript && button(".to-transcript", say("page.transcript"), () => open(row, { atTranscript: true })),
   ];
 }

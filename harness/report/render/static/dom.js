@@ -7,6 +7,7 @@ const facts = readData("facts");
 const TONES = {
   passed: "good", failed: "bad", agent_error: "warn", evaluator_error: "warn", pending: "warn",
   fixed: "fixed", regressed: "regressed", split: "warn", different: "plain", same: "quiet",
+  improved: "fixed", unmeasured: "warn", changed: "warn", only_a: "warn", only_b: "warn",
 };
 
 /** `el("td.figure", child, [more])`. Children that are null or false are left out. */
@@ -36,7 +37,6 @@ const tagChips = (row) => row.tags.map((tag) => el("span.tag", tag));
 const codeChip = (side, code) => el(`span.code.${TONES[side.status]}`, code);
 const runName = (index) => facts.sides[index] ?? say(index ? "page.run_b" : "page.run_a");
 const scoreText = (side) => side.score != null && el("small", `${say("column.score")} ${+side.score.toFixed(2)}`);
-const repeatsText = (row, i) => (row.repeats?.[i] ? el("small", row.repeats[i]) : null);
 
 /** Null where the page had no room for the image, or it could not be read. */
 function thumbnail([name, hash]) {
