@@ -56,7 +56,7 @@ def in_second_queue(space, reviewer, levels):
 
 def settled(space, case_id, level):
     with Store.open(space.root / "run") as store:
-        settle(store, result_of(store, case_id), "clarity", level, "qa")
+        settle(store, result_of(store, case_id), {"clarity": level}, "qa")
     return api.calibrate("run").checks["clarity"]
 
 

@@ -327,6 +327,15 @@ no row has a verdict and lacks a label, so there is none to draw.: 没有已评�
 give a name of 1 to {most} characters.: 请给出 1 到 {most} 个字符的名字。
 this says whose labels a file holds. Give --labels or --sample too.: 用于说明标注是谁做的，请同时给出 --labels 或 --sample。
 The labels are kept, and harness report puts them in the reports.: 标注已保存，执行 harness report 即可写入报告。
+The run has changed since this page was loaded. Load it again.: 本页加载之后，这次运行有了变化。请重新加载。
+give a whole number from {low} to {high}.: 请给出 {low} 到 {high} 的整数。
+a label cannot be made blank here. Do that in the dataset itself.: 这里不能把标注清空。请直接在评测集中修改。
+a list in JSON: JSON 列表
+this label must be {kind}, and "{text}" is not.: 这个标注必须是{kind}，而“{text}”不是。
+it no longer has case "{id}" with the same input: 其中已没有输入相同的用例“{id}”
+'{problem}. Withdraw that correction.': '{problem}。请撤回这条改正。'
+it has all of these labels already, so nothing is written.: 其中的标注已经是改正后的值，所以没有写出文件。
+this dataset is outside the workspace, where nothing is written from here.: 这个评测集在工作区之外，这里不会向工作区之外写入文件。
 it exists, and may hold labels: 它已存在，里面可能有标注
 'this file is not written: {problem}. Name another with --out.': 没有写入这个文件：{problem}。请用 --out 另指定一个。
 '{file} cannot be written: {problem}. No label was kept.': 无法写入 {file}：{problem}。标注均未保存。

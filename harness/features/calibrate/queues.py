@@ -49,6 +49,10 @@ class Doubt(NamedTuple):
     size: float
     """As a share of the scale."""
 
+    @property
+    def rank(self) -> tuple[bool, float]:
+        return self.kind == "split", self.size
+
 
 def doubts(repeats: Sequence[Result], plan: Plan) -> Iterator[tuple[Result, Doubt]]:
     """Of one case's rows. Repeats with the same answer are further judges of it, and are asked about once."""
@@ -58,7 +62,7 @@ def doubts(repeats: Sequence[Result], plan: Plan) -> Iterator[tuple[Result, Doub
             alike.setdefault(answer_hash(result) if repeats[1:] else "", []).append(result)
     for rows in alike.values():
         if found := list(_doubts(rows, plan)):
-            yield rows[0], max(found, key=lambda doubt: (doubt.kind == "split", doubt.size))
+            yield rows[0], max(found, key=lambda doubt: doubt.rank)
 
 
 def _doubts(rows: list[Result], plan: Plan) -> Iterator[Doubt]:

@@ -2,7 +2,7 @@
 
 import sqlite3
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from statistics import fmean
@@ -186,29 +186,36 @@ def keep_labels(
         )
 
 
-def settle(store: Store, result: Result, name: str, level: float | None, reviewer: str) -> None:
-    """With no level, the disagreement is open again. The reviewers' own labels stay as they are."""
-    key = (result.case.id, result.repeat, name)
+def settle(store: Store, result: Result, levels: Mapping[str, float | None], reviewer: str) -> None:
+    """By name. With no level, that disagreement is open again. The reviewers' own labels stay as they are."""
     with _saving(store) as (database, now):
         reviewer = reviewer_named(store, reviewer)
-        database.execute("DELETE FROM settlements WHERE id = ? AND repeat = ? AND name = ?", key)
-        if level is not None:
-            row = (*key, level, answer_hash(result), reviewer, now)
-            database.execute("INSERT INTO settlements VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        for name, level in levels.items():
+            key = (result.case.id, result.repeat, name)
+            database.execute("DELETE FROM settlements WHERE id = ? AND repeat = ? AND name = ?", key)
+            if level is not None:
+                row = (*key, level, answer_hash(result), reviewer, now)
+                database.execute("INSERT INTO settlements VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
 
 @contextmanager
 def _saving(store: Store) -> Iterator[tuple[sqlite3.Connection, str]]:
-    """One transaction, on the disk when it ends. SQLite has writers take turns, so it needs no run lock."""
     now = datetime.now(UTC).isoformat()
+    with transaction(store) as database:
+        for table, rest in _TABLES.items():
+            database.execute(f"CREATE TABLE IF NOT EXISTS {table} ({_LABEL}, {rest})")
+        yield database, now
+        store.keep_note(CHANGED_NOTE, now)
+
+
+@contextmanager
+def transaction(store: Store) -> Iterator[sqlite3.Connection]:
+    """It is on the disk when it ends. SQLite has writers take turns, so it needs no run lock."""
     try:
         with store.connection as database:
             database.execute("PRAGMA synchronous = EXTRA")
             database.execute("BEGIN IMMEDIATE")
-            for table, rest in _TABLES.items():
-                database.execute(f"CREATE TABLE IF NOT EXISTS {table} ({_LABEL}, {rest})")
-            yield database, now
-            store.keep_note(CHANGED_NOTE, now)
+            yield database
     except sqlite3.OperationalError as error:
         raise RunStopped(
             msg("{file} cannot be written: {problem}. No label was kept.", FILE_NAME, error)

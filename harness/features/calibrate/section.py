@@ -1,6 +1,7 @@
 """What `harness calibrate` says."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from harness.core.text import shorten
 from harness.features.calibrate.calibration import Agreement, Calibration
@@ -17,7 +18,7 @@ _MOST_DISAGREEMENTS = 5
 
 
 def calibration_blocks(plan: Plan, found: Calibration, reviewer: str | None = None) -> Iterator[Block]:
-    words = measuring_words(plan)
+    words = measuring_words(plan.language)
     if found.sheet:
         command = f"harness calibrate {as_argument(found.folder)} --labels {as_argument(found.sheet)}"
         command += f" --reviewer {as_argument(reviewer)}" if reviewer else ""
@@ -29,7 +30,7 @@ def calibration_blocks(plan: Plan, found: Calibration, reviewer: str | None = No
         yield Text(words.labelled(words("calibrate.reviewers"), words.listed(found.reviewers)))
     for name in plan.prompt.judged_names:
         check, doubtful = found.checks.get(name), found.doubtful.get(name)
-        blocks: list[Block] = list(_tables(plan, name, check)) if check else []
+        blocks: list[Block] = list(check_tables(plan, name, check, words)) if check else []
         if check and check.people and check.people.unsettled:
             blocks.insert(1, Text(words("reliability.unsettled", n=check.people.unsettled), "remark"))
         if doubtful:
@@ -38,19 +39,18 @@ def calibration_blocks(plan: Plan, found: Calibration, reviewer: str | None = No
     yield Text(words("calibrate.random"), "remark")
 
 
-def _tables(plan: Plan, name: str, check: Agreement) -> Iterator[Table]:
-    words, is_level = measuring_words(plan), any(rubric.name == name for rubric in plan.prompt.rubrics)
-    is_share = any(checklist.name == name for checklist in plan.prompt.checklists)
+def label_text(plan: Plan, name: str, level: float, words: Words) -> str:
+    if any(checklist.name == name for checklist in plan.prompt.checklists):
+        return percent(level)
+    if any(rubric.name == name for rubric in plan.prompt.rubrics):
+        return number(level, 2)
+    return level_names(plan, name, words)[int(level)] if level in (0, 1) else words("calibrate.split")
 
-    def named(level: float) -> str:
-        return (
-            percent(level)
-            if is_share
-            else number(level, 2)
-            if is_level
-            else level_names(plan, name)[int(level)]
-        )
 
+def check_tables(plan: Plan, name: str, check: Agreement, words: Words) -> Iterator[Table]:
+    """The figures, the confusion matrix, a panel's members, and the rows furthest apart."""
+    is_level = any(rubric.name == name for rubric in plan.prompt.rubrics)
+    named = partial(label_text, plan, name, words=words)
     yield _figures(check, words, is_rule=not is_level)
     if len(names := list(map(named, check.confusion.levels))) <= _MOST_LEVELS:
         rows = zip(names, check.confusion.counts, strict=True)

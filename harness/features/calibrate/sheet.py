@@ -3,7 +3,7 @@
 import io
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from harness.core.result import Result
 from harness.core.strict_json import as_text, unescaped
@@ -17,17 +17,32 @@ from harness.report.words import Words, load_words
 from harness.verdicts.questions import items_of, row_names
 
 
-def measuring_words(plan: Plan) -> Words:
-    return load_words(plan.language, Path(__file__).parent / "words")
+def measuring_words(language: str) -> Words:
+    return load_words(language, Path(__file__).parent / "words")
 
 
-def level_names(plan: Plan, check: str) -> dict[int, str]:
+def level_names(plan: Plan, check: str, words: Words | None = None) -> dict[int, str]:
     """From the lowest up, as a person types them."""
     for rubric in plan.prompt.rubrics:
         if rubric.name == check:
             return {level: str(level) for level in range(rubric.scale[0], rubric.scale[1] + 1)}
-    words = measuring_words(plan)
+    words = words or measuring_words(plan.language)
     return {0: words("labels.broken"), 1: words("labels.kept")}
+
+
+def steps_of(row: Result) -> Iterator[tuple[Literal["user", "tool", "agent"], str]]:
+    """All that came before the answer."""
+    turns = row.answer.turns if row.answer else ()
+    if not any(turn.asked for turn in turns):  # a recorded answer has the script alone
+        yield from (("user", _lines(said)) for said in row.case.turns)
+    for number, turn in enumerate(turns, 1):
+        if turn.asked:
+            yield "user", turn.asked
+        for call in turn.tool_calls:
+            result = "" if call.result is None else f" → {as_text(call.result)}"
+            yield "tool", f"{call.name}({as_text(call.arguments or {})}){result}"
+        if number < len(turns):
+            yield "agent", unescaped(turn.text)
 
 
 _WIDEST = 60
@@ -56,7 +71,7 @@ def write_sheet(path: Path, plan: Plan, rows: Sequence[Result], image: Callable[
 
 class _Sheets:
     def __init__(self, book: Any, plan: Plan) -> None:
-        self._book, self._plan, self._words = book, plan, measuring_words(plan)
+        self._book, self._plan, self._words = book, plan, measuring_words(plan.language)
         self._pen = Pen(book, self._words)
 
     def write_rows(self, rows: Sequence[Result], pictures: list[list[Path]]) -> None:
@@ -96,7 +111,8 @@ class _Sheets:
             words("labels.input"): [_lines(each, names.of_input) for each in inputs],
             words("labels.truth"): [_lines(row.case.ground_truth, names.of_label) for row in rows],
             words("labels.dialogue" if is_dialogue else "labels.calls"): [
-                "\n".join(self._steps(row)) for row in rows
+                "\n".join(words.labelled(words(f"labels.{who}"), text) for who, text in steps_of(row))
+                for row in rows
             ],
             words("labels.answer"): [row.answer.scored_text if row.answer else "" for row in rows],
         }
@@ -116,22 +132,6 @@ class _Sheets:
             for name in self._plan.prompt.judged_names
         }
         return columns | {ANSWER_HASH: list(map(answer_hash, rows))}
-
-    def _steps(self, row: Result) -> Iterator[str]:
-        """All that came before the answer."""
-        words, turns = self._words, row.answer.turns if row.answer else ()
-        if not any(turn.asked for turn in turns):  # a recorded answer has the script alone
-            yield from (words.labelled(words("labels.user"), _lines(said)) for said in row.case.turns)
-        for number, turn in enumerate(turns, 1):
-            if turn.asked:
-                yield words.labelled(words("labels.user"), turn.asked)
-            for call in turn.tool_calls:
-                result = "" if call.result is None else f" → {as_text(call.result)}"
-                yield words.labelled(
-                    words("labels.tool"), f"{call.name}({as_text(call.arguments or {})}){result}"
-                )
-            if number < len(turns):
-                yield words.labelled(words("labels.agent"), unescaped(turn.text))
 
     def _write_table(self, sheet: Any, columns: dict[str, list[Any]], least: dict[int, float]) -> None:
         heights: dict[int, int] = {}

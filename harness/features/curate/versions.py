@@ -237,6 +237,15 @@ class Extension:
         self._records.append(record)
         return True
 
+    def relabel(self, case: Case) -> bool:
+        """Takes the labels of a run's case. False where the dataset has no one such case."""
+        alike = self._seen.get(_fingerprint(case), [])
+        # An id may be a row's number, which moves.
+        found = [known for known in alike if known.id == case.id] or alike
+        if len(found) == 1:
+            self._hold_against(found[0], case)
+        return len(found) == 1
+
     def write(self) -> str | None:
         """None where nothing is new."""
         if not (self.new_ids or self.corrections):

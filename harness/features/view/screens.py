@@ -20,7 +20,12 @@ from harness.report.render import page
 from harness.report.words import MOST_IDS, Words, load_words
 
 CATALOGUE = web.AppKey("catalogue", Catalogue)
-RUN_TABS = {"view.report": ""}
+RUN_TABS = {
+    "view.report": "",
+    "review.label": "/label",
+    "review.agreement": "/agreement",
+    "review.truth": "/truth",
+}
 """The screens of a run: each one's word, and what follows the run's address."""
 _HERE = Path(__file__).parent
 _MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript"}

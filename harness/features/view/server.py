@@ -15,10 +15,11 @@ from harness.core.language import msg
 from harness.features.view import plans, screens
 from harness.features.view.catalogue import Catalogue
 from harness.features.view.guards import MOST_BYTES, Door, add_headers, guard, is_loopback, seal
+from harness.features.view.reviewing import agreement, labelling, truths
 from harness.report.progress import print_news
 
 USUAL_PORT = 7878
-_MODULES = (screens, plans)
+_MODULES = (screens, plans, labelling, agreement, truths)
 """Each has its `routes`."""
 
 

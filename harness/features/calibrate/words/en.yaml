@@ -40,6 +40,7 @@ calibrate:
   people_agreement: "Between people: exact agreement"
   alpha: "Between people: Krippendorff's alpha"
   doubtful: "In the second queue, the evaluator agrees with people on {share} of {n:,} {n:row|rows}. No other figure counts {n:it|them}."
+  split: split
   few: needs 3 labelled cases
   axes: People ↓ evaluator →
   worst: Furthest apart

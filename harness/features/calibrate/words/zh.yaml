@@ -38,6 +38,7 @@ calibrate:
   people_agreement: 标注人之间：完全一致率
   alpha: 标注人之间：Krippendorff's alpha
   doubtful: "第二队列的 {n:,} 行中，评测方与人工的一致率为 {share}。这些行不计入其他任何数字。"
+  split: 有分歧
   few: 至少需要标注 3 条用例
   axes: 人工 ↓ 评测方 →
   worst: 分歧最大的用例
