@@ -198,6 +198,14 @@ def test_the_agent_with_tools_is_scored_on_its_steps(workspace, serve, is_gullib
     assert ran.code == is_gullible and ran.metric("rate(within_cost)")["n"] == len(cases)
 
 
+def test_the_rag_examples_first_screen_tells_apart_the_parts_that_share_a_code(workspace, serve):
+    serve("rag").respond = lambda seen: json.dumps(dict.fromkeys(seen.schema["properties"], False))
+    ran = workspace.run("--tag", "invented", plan="plans/rag.md")
+    first_screen = "\n".join(ran.file("report.md").splitlines()[:60])
+    for said in ("**Fail**", ">= 95% | **missed**", "faithfulness 5", "context_recall 5", "- What to do"):
+        assert said in first_screen
+
+
 def test_the_rag_example_also_runs_with_a_live_agent(workspace, serve):
     def respond(seen):
         if not seen.schema:

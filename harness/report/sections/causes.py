@@ -83,6 +83,9 @@ class Causes(Section):
         row, place = cause.examples[kind]
         title = words("cause.shared" if cause.shared else "cause.title", code=code, n=n, shared=cause.shared)
         meaning = shorten(meaning_of(code, self.plan, words), _LONGEST_MEANING)
+        named = self.plan.names.in_finding
+        if len(parts := [f"{named(of)} {rows:,}" for (_, of), rows in cause.kinds.most_common() if of]) > 1:
+            meaning = words.sentences([meaning, words.listed(parts, _SHOWN) + words("full_stop")])
         example = words(
             "cause.example" if row.gist else "cause.bare_example",
             id=row.name,
@@ -90,7 +93,7 @@ class Causes(Section):
             why=shorten(row.reasons[place], _LONGEST_REASON),
         )
         step = "apart" if kind in apart else kind[0]
-        advice = words(f"next.{step}", subject=self.plan.names.in_finding(kind[1]))
+        advice = words(f"next.{step}", subject=named(kind[1]))
         link = Text(words("page.show_rows", n=n), rows={"error": code}, shown_in=PAGE)
         return words.labelled(title, meaning) if meaning else title, [self._lines(example, advice), link]
 
