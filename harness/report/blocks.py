@@ -18,7 +18,7 @@ MARKDOWN, PAGE, WORKBOOK, JUNIT, TERMINAL = Output
 FILES = ~TERMINAL
 EVERYWHERE = FILES | TERMINAL
 
-Tone = Literal["good", "bad", "warn", "plain", "quiet", "fixed", "regressed"]
+Tone = Literal["good", "bad", "warn", "plain", "quiet", "fixed", "regressed", "going", "waiting"]
 Style = Literal["plain", "remark", "warning", "strong", "path", "markdown"]
 """A path is never wrapped. `markdown` is not escaped, so it is for the plan's own text alone."""
 

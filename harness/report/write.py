@@ -26,7 +26,7 @@ from harness.store.runs import StoredRun
 from harness.store.store import RunFacts, Store
 from harness.store.usage import facts_with_usage
 
-_RUNS_IN_A_TREND = 12
+RUNS_IN_A_TREND = 12
 _OWN_TEMPLATE = Path("prompt_templates/report.md")
 # JSON allows these raw, but `str.splitlines` and some editors end a line at them.
 _LINE_ENDS = ("\x85", "\u2028", "\u2029")
@@ -142,7 +142,7 @@ class Reporter:
     def finish(self, facts: RunFacts, at_hand: Mapping[int, Result | None]) -> Report:
         indexes = range(self.rows_taken, len(self._results))
         rest = (at_hand.get(index) or self._results.at(index) for index in indexes)
-        latest = stored_summaries(StoredRun.of(self._store).plan)[-_RUNS_IN_A_TREND:]
+        latest = stored_summaries(StoredRun.of(self._store).plan)[-RUNS_IN_A_TREND:]
         earlier = [each for each in latest if each.started < facts.started and each.variant == facts.variant]
         template = _OWN_TEMPLATE if os.path.lexists(_OWN_TEMPLATE) else None
         return self._reports.finish(rest, facts_with_usage(self._store, facts), earlier, template)

@@ -503,6 +503,7 @@ there is no prompt to export. Add evaluator.prompt.: 没有可导出的提示词
 
 # features/view
 '{folder} is a link that leads out of the workspace.': '{folder} 是指向工作区之外的链接。'
+'the page cannot be kept in {folder}: {cause}. Make room, or set HARNESS_CACHE.': '无法把页面保存到 {folder}：{cause}。请腾出空间，或设置 HARNESS_CACHE。'
 'For colleagues: {address}': 给同事的地址：{address}
 Whoever has the address can read and label every run. It is not encrypted.: 任何拿到地址的人都能查看和标注所有运行。传输未加密。
 Serving this workspace. Ctrl-C stops it.: 正在提供这个工作区的页面。按 Ctrl-C 停止。

@@ -7,8 +7,8 @@ from typing import Any
 
 from harness.core.result import Result
 from harness.plan.plan import Plan
-from harness.report.render.embedded import Records, Thumbnails
-from harness.report.render.records import side_of
+from harness.report.render.embedded import Thumbnails
+from harness.report.render.records import Keeper, side_of
 from harness.report.row import Row
 from harness.report.text import printable
 from harness.report.words import Words
@@ -25,7 +25,7 @@ class SideBySide:
     is_urgent: bool
     given: dict[str, Any] = field(default_factory=dict)
 
-    def add_to(self, records: Records, pictures: Thumbnails | None = None) -> None:
+    def add_to(self, records: Keeper, pictures: Thumbnails | None = None) -> None:
         """In `repeats`, the one that stands in `sides` is null. The others' transcripts follow theirs."""
         others = [
             [None if result is row.result else Row(result, row.plan, row.words) for result in repeats]

@@ -133,8 +133,7 @@ def rank_experiment(folder: Path, reports: Sequence[Report]) -> Ranked:
             entries.append(
                 Entry(store.facts.variant or store.folder.name, store, report.summary, report.plan)
             )
-        level = LEVEL - RACE_LEVEL if experiment.race else LEVEL
-        board, order = _write(Board(entries), ranking_metric(reports[-1].plan), folder, level)
+        board, order = _write(Board(entries), ranking_metric(reports[-1].plan), folder, _level(experiment))
     best_first = [reports[place] for place in order]
     _keep(folder, experiment.model_copy(update={"variants": tuple(r.folder.name for r in best_first)}))
     return Ranked(board, best_first[0])
@@ -160,8 +159,31 @@ def ranked_runs(
     stores: Sequence[Store], folder: Path, rank_by: str | None = None
 ) -> tuple[LeaderboardSection, Iterator[Case]]:
     """It writes nothing."""
-    board, metric = _board_of(stores, rank_by)
-    found, order = board.ranked(metric, folder)
+    return _unwritten(*_board_of(stores, rank_by), folder, LEVEL)
+
+
+def ranked_variants(stores: Sequence[Store], of: Experiment) -> tuple[LeaderboardSection, Iterator[Case]]:
+    """Each under its own plan. It writes nothing."""
+    entries = [
+        Entry(
+            store.facts.variant or store.folder.name,
+            store,
+            summary_of(StoredRun.of(store)),
+            stored_plan(store),
+        )
+        for store in stores
+    ]
+    return _unwritten(Board(entries), ranking_metric(entries[-1].plan), stores[0].folder.parent, _level(of))
+
+
+def _level(experiment: Experiment) -> float:
+    return LEVEL - RACE_LEVEL if experiment.race else LEVEL
+
+
+def _unwritten(
+    board: Board, metric: Metric, folder: Path, level: float
+) -> tuple[LeaderboardSection, Iterator[Case]]:
+    found, order = board.ranked(metric, folder, level)
     return LeaderboardSection(board.entries[-1].plan, found), _in_order(board, order)
 
 

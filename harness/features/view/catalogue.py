@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
@@ -13,9 +14,11 @@ from harness.core.language import msg
 from harness.core.text import digest, shown
 from harness.plan.plan import Plan
 from harness.report.summary import Summary, stored_summary
+from harness.scoring.ground_truth import LabelReadings
 from harness.store.database import FILE_NAME, is_being_written
 from harness.store.experiments import FILE_NAME as EXPERIMENT
-from harness.store.results import stored_plan
+from harness.store.experiments import holds_experiment
+from harness.store.results import Results, shapes_by_cases, shapes_of, stored_plan
 from harness.store.runs import REPORTS, UNENDED, StoredRun, age, run_folders
 from harness.store.store import Store
 
@@ -56,6 +59,32 @@ class Run:
     @property
     def name(self) -> str:
         return self.stored.facts.variant or self.folder.name
+
+    @property
+    def started(self) -> datetime:
+        return self.stored.facts.started
+
+    @cached_property
+    def experiment(self) -> Path | None:
+        """Its folder."""
+        return (
+            self.folder.parent if self.stored.facts.variant and holds_experiment(self.folder.parent) else None
+        )
+
+    @cached_property
+    def results_state(self) -> object:
+        """It changes with the rows' results, and not with a label or a note."""
+        with self.opened() as store:
+            (last_call,) = store.connection.execute("SELECT max(sequence) FROM journal").fetchone()
+            return str(self.folder.absolute()), last_call, store.facts, store.plan_source
+
+    def results(self, store: Store) -> Results:
+        return Results(store, self.plan, readings=self._readings)
+
+    @cached_property
+    def _readings(self) -> LabelReadings:
+        with self.opened() as store:
+            return (shapes_by_cases if self.is_running else shapes_of)(store, self.plan).readings
 
     @cached_property
     def plan(self) -> Plan:
@@ -114,7 +143,7 @@ class Catalogue:
     def _at(self, folder: Path) -> Run:
         if not all(map(is_inside, (*(folder / name for name in _FILES), folder.parent / EXPERIMENT))):
             raise HarnessError(msg("{folder} is a link that leads out of the workspace.", shown(folder)))
-        state = tuple(_stamp(folder / name) for name in _FILES)
+        state = tuple(stamp(folder / name) for name in _FILES)
         if (known := self._known.get(key_of(folder))) and known.state == state:
             return known
         with Store.open(folder) as store:
@@ -128,7 +157,7 @@ def is_inside(path: Path) -> bool:
     )
 
 
-def _stamp(path: Path) -> tuple[int, int]:
+def stamp(path: Path) -> tuple[int, int]:
     try:
         found = path.stat()
     except OSError:

@@ -2,7 +2,9 @@
 
 import asyncio
 import os
+import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache, wraps
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,10 +18,15 @@ from harness.core.errors import HarnessError
 from harness.core.language import languages, msg, spoken, translated
 from harness.core.text import well_formed
 from harness.features.view.catalogue import Catalogue, Run
+from harness.features.view.progress import Progress, Watch
+from harness.features.view.shelf import Shelf
 from harness.report.render import page
+from harness.report.render.embedded import script_json
 from harness.report.words import MOST_IDS, Words, load_words
 
 CATALOGUE = web.AppKey("catalogue", Catalogue)
+SHELF = web.AppKey("shelf", Shelf)
+WATCHES = web.AppKey("watches", dict[object, Watch])
 RUN_TABS = {
     "view.report": "",
     "review.label": "/label",
@@ -52,8 +59,32 @@ def run_of(request: web.Request) -> Run:
     """The one that the route's `{run}` names."""
     if not (run := request.app[CATALOGUE].run(request.match_info["run"])):
         raise web.HTTPNotFound
-    KNOWN_TO_END.set(run.finished_its_checks)
+    vouch_for([run])
     return run
+
+
+def vouch_for(runs: Sequence[Run]) -> None:
+    """Side by side, they are all scored by the last one's Checks."""
+    hashes = {run.summary and run.summary.provenance.evaluator.prompt_hash for run in runs}
+    KNOWN_TO_END.set(len(hashes) == 1 and all(run.finished_its_checks for run in runs))
+
+
+def progress_of(request: web.Request, run: Run, seconds: float) -> Progress | None:
+    """None where its rows cannot be scored here."""
+    vouch_for([run])
+    with suppress(HarnessError):
+        return request.app[WATCHES].setdefault((run.key, run.started), Watch()).look(run, seconds)
+    return None
+
+
+def number_in(request: web.Request, name: str) -> int:
+    if not re.fullmatch("[0-9]{1,15}", text := request.query.get(name, "0")):
+        raise web.HTTPBadRequest
+    return int(text)
+
+
+def as_json(value: Any) -> web.Response:
+    return web.Response(text=well_formed(script_json(value)), content_type="application/json")
 
 
 def words_for(request: web.Request, language: str | None = None) -> Words:
@@ -81,6 +112,7 @@ def screen(
 ) -> web.Response:
     """`trail` leads from the workspace to the screen. Of its `tabs`, one is the current."""
     shared = {"words": words, "title": title, "trail": trail, "tabs": tabs, "most_ids": MOST_IDS}
+    shared["styles"] = (*page.STYLES, "view.css")
     text = _templates().get_template(template).render(shared | given)
     return web.Response(text=well_formed(text), status=status, content_type="text/html")
 
@@ -120,6 +152,17 @@ async def static(request: web.Request) -> web.Response:
     if not (file := _static_files().get(request.match_info["name"])):
         raise web.HTTPNotFound
     return web.Response(body=file.read_bytes(), content_type=_MEDIA_TYPES[file.suffix], charset="utf-8")
+
+
+@routes.get("/view.js")
+async def script(_: web.Request) -> web.Response:
+    return web.Response(
+        text=f"{own_static('view.js')}\n{page.static('theme.js')}", content_type="text/javascript"
+    )
+
+
+def own_static(name: str) -> str:
+    return _static_files()[name].read_text(encoding="utf-8")
 
 
 @cache

@@ -12,14 +12,15 @@ from aiohttp import web
 
 from harness.core.errors import BadInput
 from harness.core.language import msg
-from harness.features.view import plans, screens
+from harness.features.view import comparing, plans, reports, screens
 from harness.features.view.catalogue import Catalogue
 from harness.features.view.guards import MOST_BYTES, Door, add_headers, guard, is_loopback, seal
 from harness.features.view.reviewing import agreement, labelling, truths
+from harness.features.view.shelf import Shelf
 from harness.report.progress import print_news
 
 USUAL_PORT = 7878
-_MODULES = (screens, plans, labelling, agreement, truths)
+_MODULES = (screens, plans, reports, comparing, labelling, agreement, truths)
 """Each has its `routes`."""
 
 
@@ -28,6 +29,8 @@ def application(door: Door) -> web.Application:
         middlewares=[guard(door, screens.refusal), screens.told_plainly], client_max_size=MOST_BYTES
     )
     app[screens.CATALOGUE] = Catalogue()
+    app[screens.SHELF] = Shelf()
+    app[screens.WATCHES] = {}
     app.on_response_prepare.append(add_headers)
     for module in _MODULES:
         app.add_routes(module.routes)

@@ -17,7 +17,7 @@ from harness.report.blocks import PAGE, Block, Group, Table, shown_in
 from harness.report.files import write_text
 from harness.report.filters import Filter, Link
 from harness.report.render.embedded import Records, Thumbnails, script_json
-from harness.report.render.records import UNSEARCHED, Listing
+from harness.report.render.records import UNSEARCHED, Keeper, Listing
 from harness.report.row import Row
 from harness.report.section import Report
 from harness.report.text import printable
@@ -41,8 +41,8 @@ class Page:
     """For the script: those of the Listing, and any more."""
     closing: Iterable[Block] = ()
 
-    def opening(self, script: str, policy: str = "img-src data:") -> str:
-        """The document, but for its `ending`. `policy` is what it may load."""
+    def body(self) -> Markup:
+        """Without the rows and the script."""
         words, blocks = self.words, shown_in(PAGE, self.blocks)
         facts = {
             "words": {key: text for key, text in words.phrases.items() if key.startswith(_SCRIPT_WORDS)},
@@ -52,27 +52,24 @@ class Page:
             "total": self.facts["listed"],
             **self.facts,
         }
-        return page_template().render(
-            title=self.title,
-            words=words,
-            opening=[block for block in blocks if not isinstance(block, Group)],
-            groups=_sections(blocks),
-            closing=_sections(shown_in(PAGE, self.closing)),
-            facts=Markup(script_json(facts)),
-            style=static(*STYLES),
-            policy=Markup(policy),
-            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-            most_ids=MOST_IDS,
+        body = (
+            page_template()
+            .environment.get_template("body.html")
+            .render(
+                words=words,
+                opening=[block for block in blocks if not isinstance(block, Group)],
+                groups=_sections(blocks),
+                closing=_sections(shown_in(PAGE, self.closing)),
+                facts=Markup(script_json(facts)),
+                most_ids=MOST_IDS,
+            )
         )
+        return Markup(body)
 
 
 def script_with(source: str) -> str:
     """`source` is the script that says where rows come from, as embedded.js does."""
     return "\n".join([static("dom.js"), source, static(*_SCRIPTS)])
-
-
-def ending(script: str) -> str:
-    return f'<script type="module">{script}</script>\n</body>\n</html>\n'
 
 
 def page_of(report: Report, listing: Listing) -> Page:
@@ -118,16 +115,33 @@ def write_page(
     thumbnails: Iterable[str] = (),
     sides: Sequence[str] = (),
 ) -> None:
-    """Of several runs. `sides` names a leaderboard's."""
-    facts = {**records.listing.facts, "total": records.total, "sides": list(map(printable, sides))}
-    page = Page(title, blocks, words, [*records.listing.filters(words), *filters], facts)
+    page = page_of_several(title, blocks, records, words, filters, sides)
     write_text(path, _whole(page, records, thumbnails))
+
+
+def page_of_several(
+    title: str,
+    blocks: Iterable[Block],
+    records: Keeper,
+    words: Words,
+    filters: Iterable[Filter],
+    sides: Sequence[str] = (),
+) -> Page:
+    """`sides` names a leaderboard's runs."""
+    facts = {**records.listing.facts, "total": records.total, "sides": list(map(printable, sides))}
+    return Page(title, blocks, words, [*records.listing.filters(words), *filters], facts)
 
 
 def _whole(page: Page, records: Records, thumbnails: Iterable[str]) -> Iterator[str]:
     """The data is written past the template, which is slow for as many pieces as a run has rows."""
     script = script_with(static("embedded.js"))
-    yield page.opening(script)
+    yield page_template().render(
+        title=page.title,
+        words=page.words,
+        body=page.body(),
+        style=static(*STYLES),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
     lists = {
         "row-data": records.rows,
         "index-data": records.index(page.filters),
@@ -138,7 +152,7 @@ def _whole(page: Page, records: Records, thumbnails: Iterable[str]) -> Iterator[
         yield f'<script type="application/json" id="{name}">['
         yield from pieces
         yield "]</script>\n"
-    yield ending(script)
+    yield f'<script type="module">{script}</script>\n</body>\n</html>\n'
 
 
 def _sections(blocks: Iterable[Block]) -> list[Group]:
@@ -183,7 +197,8 @@ def page_template() -> Template:
         prose=_prose,
         count="{:,}".format,
     )
-    environment.get_template("blocks.html")  # compiled now, so that a run's end need not wait for it
+    for name in ("blocks.html", "body.html"):  # compiled now, so that a run's end need not wait for them
+        environment.get_template(name)
     return environment.get_template("page.html")
 
 

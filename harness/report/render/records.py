@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from harness.core.calls import SOLE_JUDGE
 from harness.core.result import Result, Said
@@ -100,6 +100,17 @@ class Listing:
             Filter("error", words("column.errors"), self._errors, menu="main"),
             Filter("tag", words("column.tag"), self._tags, menu="main"),
         ]
+
+
+class Keeper(Protocol):
+    """Where a page's rows go: into its own file, or into a server's index."""
+
+    listing: Listing
+    total: int
+
+    def add(
+        self, sides: Sequence[Row], others: Sequence[Row] = (), *, is_urgent: bool, **given: Any
+    ) -> None: ...
 
 
 def case_of(row: Row) -> dict[str, Any]:

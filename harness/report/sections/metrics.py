@@ -7,7 +7,7 @@ from typing import Any
 
 from harness.core.text import shorten
 from harness.metrics.measures import measure_of
-from harness.metrics.metric import Metric
+from harness.metrics.metric import Bound, Metric
 from harness.metrics.overlap import LabelOverlap
 from harness.metrics.tally import Measurement, Tally
 from harness.plan.plan import Plan
@@ -204,7 +204,7 @@ def _line(plan: Plan, measured: Measurement, words: Words) -> MetricLine:
     return MetricLine(
         metric=metric,
         figures=_figures(plan, measured),
-        value=words("no_data") if value is None else shown(value, _further_decimals(metric, value)),
+        value=words("no_data") if value is None else shown(value, further_decimals(metric.target, value)),
         interval=words("approximately", interval=interval) if interval and measured.approximate else interval,
         result="" if measured.met is None else words("metric.met" if measured.met else "metric.missed"),
         is_within_interval=bool(measured.met) and _could_miss(measured),
@@ -223,9 +223,9 @@ def _format(measured: Measurement, words: Words) -> Callable[[float, int], str]:
     return lambda value, further: number(value, 3 + further)
 
 
-def _further_decimals(metric: Metric, value: float) -> int:
+def further_decimals(target: Bound | None, value: float) -> int:
     """89.96% must not read as 90% beside a missed target of 90%."""
-    if not (target := metric.target):
+    if not target:
         return 0
     agree = (
         n for n in range(_MOST_DECIMALS) if target.is_met_by(round(value, 3 + n)) == target.is_met_by(value)
