@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
@@ -52,6 +53,8 @@ class Scope:
     """Only the cases that failed in that run."""
     lines: tuple[str, ...] = ()
     """Cases from Python, in place of the plan's dataset."""
+    pictures_from: Store | None = None
+    """An experiment's first variant, whose addresses are not fetched again."""
 
 
 class DatasetDigest:
@@ -108,7 +111,7 @@ def ingest(plan: Plan, folder: Path, scope: Scope, faults: Faults) -> None:
                 _unlike(cases, plan) if scope.is_debug and not scope.limit else islice(cases, scope.limit)
             )
             kept = 0
-            for case in _with_pictures_kept(chosen, plan, store, faults):
+            for case in _with_pictures_kept(chosen, plan, store, scope.pictures_from, faults):
                 store.add_case(case)
                 kept += 1
             deque(cases, maxlen=0)  # the rest are still checked and hashed
@@ -126,11 +129,16 @@ def ingest(plan: Plan, folder: Path, scope: Scope, faults: Faults) -> None:
     unfinished.rename(folder / database.FILE_NAME)
 
 
-def _with_pictures_kept(cases: Iterable[Case], plan: Plan, store: Store, faults: Faults) -> Iterator[Case]:
+def _with_pictures_kept(
+    cases: Iterable[Case], plan: Plan, store: Store, first: Store | None, faults: Faults
+) -> Iterator[Case]:
     if not (plan.settings.dataset and plan.settings.dataset.images):
         yield from cases
         return
     with images_of(plan) as images:
+        if first:
+            fetched = (image for each in first.cases() for image in each.case.images if image.is_fetched)
+            images.at_hand = {image.name: partial(first.image, image.hash) for image in fetched}
         yield from images.kept(cases, store.add_images, faults)
 
 

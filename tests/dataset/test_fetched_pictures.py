@@ -8,6 +8,7 @@ import pytest
 
 from harness.core import limits
 from harness.dataset.pictures.fetch import is_public
+from harness.store.store import Store
 from tests.support.datasets import write_rows
 from tests.support.pictures import picture, pictures_read
 
@@ -83,6 +84,18 @@ def test_an_address_is_fetched_once_and_only_for_the_cases_that_are_run(space, w
     assert "has changed" not in space.harness("report", "run", "--plan", plan).err
     assert web.paths == ["/pictures/a"]
     assert "data:image/webp" in Path("run/report.html").read_text(encoding="utf-8")
+
+
+def test_an_experiments_variants_share_each_fetch(space, web):
+    space.cases([{"photo": web.at("a")}], answer=["{}"])
+    dataset = {"path": "cases.xlsx", "images": ["photo"], "image_hosts": ["cdn.test"]}
+    ran = space.run(
+        plan=space.plan(dataset=dataset, agent={"recorded": "answer"}, matrix={"repeats": [1, 2]})
+    )
+    assert web.paths == ["/pictures/a"]
+    for variant in ran.json["variants"]:
+        with Store.open(Path(variant["folder"])) as store:
+            assert [store.image(each.case.images[0].hash) for each in store.cases()] == [A]
 
 
 @pytest.mark.parametrize(

@@ -40,6 +40,8 @@ class Images(ExitStack):
         self._dataset, self._keys, self._hosts = dataset, keys, hosts
         self._folder = dataset.parent.resolve()
         self._fetched: dict[str, Image | ValueError] = {}
+        self.at_hand: dict[str, Callable[[], bytes]] = {}
+        """What reads a picture that need not be fetched, by its address."""
 
     @cached_property
     def pasted(self) -> dict[str, Callable[[], bytes]]:
@@ -118,6 +120,8 @@ class Images(ExitStack):
         waiting = iter(cases)
         while batch := list(islice(waiting, _CASES_AT_ONCE)):
             addresses = dict.fromkeys(i.name for case in batch for i in case.images if i.is_fetched)
+            for address in addresses.keys() & self.at_hand.keys():
+                take(address, self.at_hand.pop(address)())
             if new := [address for address in addresses if address not in self._fetched]:
                 self._web.fetch(new, take)
             for case in batch:

@@ -64,6 +64,7 @@ def run_experiment(
                 own = replace(scope, answers_from=scope.answers_from and _most_like(plan, scope.answers_from))
                 store = stack.enter_context(new_run(plan, folder / slug, own, faults))
                 store.keep_facts(store.facts.model_copy(update={"variant": name}))
+                scope = replace(scope, pictures_from=scope.pictures_from or store)
                 jobs.append(Job(plan, store, may_call_agent=not scope.answers_from))
             experiment = Experiment(
                 started=jobs[0].store.facts.started,
