@@ -110,7 +110,7 @@ class Calibration(BaseModel, frozen=True):
     folder: str
     checks: dict[str, Agreement]
     reviewers: tuple[str, ...] = ()
-    doubtful: dict[str, Doubtful] = Field({}, exclude_if=lambda doubtful: not doubtful)
+    doubtful: dict[str, Doubtful] = Field(default={}, exclude_if=lambda doubtful: not doubtful)
     sheet: str | None = None
     """The workbook that was written to be labelled."""
     sampled: tuple[str, ...] = ()
@@ -200,7 +200,7 @@ def calibrated(store: Store, plan: Plan) -> Calibration:
         return Calibration(folder=shown(store.folder), checks={})
     own, verdicts = stored_plan(store), RunVerdicts(plan)
     results = Results(store, own, None if plan.source == own.source else plan)
-    rows = []
+    rows: list[Labelled] = []
     for result in results:
         verdicts.add(result)
         rows += beside_labels(result, labels, plan.prompt)
