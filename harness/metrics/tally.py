@@ -41,12 +41,15 @@ class Tally:
     def __init__(self, metrics: Sequence[Metric], most_worst: int = 0) -> None:
         self._columns = [_Column(metric, most_worst) for metric in metrics]
         self._case_id: str | None = None
+        self.seen: list[Observation] = []
+        """What each metric kept of the last row."""
 
     def add(self, result: Result) -> None:
         is_repeat, self._case_id = result.case.id == self._case_id, result.case.id
-        for column in self._columns:
+        self.seen = [column.measure.observe(result) for column in self._columns]
+        for column, seen in zip(self._columns, self.seen, strict=True):
             column.overlap.add(result)
-            column.add(column.measure.observe(result), self._case_id, is_repeat)
+            column.add(seen, self._case_id, is_repeat)
 
     def measurements(self) -> list[Measurement]:
         return [column.measurement() for column in self._columns]

@@ -18,7 +18,7 @@ MARKDOWN, PAGE, WORKBOOK, JUNIT, TERMINAL = Output
 FILES = ~TERMINAL
 EVERYWHERE = FILES | TERMINAL
 
-Tone = Literal["good", "bad", "warn", "plain", "quiet", "fixed", "regressed", "going", "waiting"]
+Tone = Literal["good", "bad", "warn", "plain", "quiet", "fixed", "regressed", "unjudged", "going", "waiting"]
 Style = Literal["plain", "remark", "warning", "strong", "path", "markdown"]
 """A path is never wrapped. `markdown` is not escaped, so it is for the plan's own text alone."""
 
@@ -79,6 +79,11 @@ class Cell:
     details: Sequence[str] = ()
     chart: Bar | Gauge | Trend | None = None
     rows: Link | None = None
+    """The first number in its text is how many those are."""
+    links: Sequence["Cell"] = ()
+    """Below its details, a line each."""
+    ids: Sequence[str] = ()
+    """Cases, each a link to its row, which follow the text of one of `links`, and else stand in its place."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -182,6 +187,7 @@ class Dot(NamedTuple):
     """A sign or two, which stand in it."""
     interval: tuple[float, float] | None = None
     """Of y."""
+    rows: Link | None = None
 
 
 @dataclass(frozen=True)
@@ -245,6 +251,14 @@ def bullets(texts: Iterable[str], style: Style = "plain", shown_in: Output = EVE
 
 def columns(words: Words, *keys: str) -> list[str]:
     return [words(f"column.{key}") for key in keys]
+
+
+def count_cell(n: int, rows: Link) -> Cell:
+    return Cell(f"{n:,}", n, is_figure=True, rows=rows if n else None)
+
+
+def row_cell(name: str) -> Cell:
+    return Cell(name, rows={"row": name})
 
 
 def share_cell(part: int, whole: int, words: Words) -> Cell:

@@ -1,7 +1,8 @@
 """Which rows stand behind a figure. A section notes their places as it counts, and the page only matches."""
 
 from array import array
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
@@ -12,6 +13,8 @@ Link = Mapping[str, str]
 
 `{"row": id}` opens one row, or the worst repeat of a case.
 """
+Menu = Literal["", "main", "more"]
+"""Where a filter can be chosen above the list. Without a menu, only a link chooses it."""
 
 
 class Places(dict[str, "array[int]"]):
@@ -26,6 +29,14 @@ class Places(dict[str, "array[int]"]):
         elif len(self) < self._most:
             self[value] = array("I", [place])
 
+    @property
+    def counts(self) -> Counter[str]:
+        return Counter({value: len(places) for value, places in self.items()})
+
+    def only(self, values: Iterable[str]) -> dict[str, "array[int]"]:
+        """So that a page need not carry those that it never names."""
+        return {value: self[value] for value in values if value in self}
+
 
 @dataclass(frozen=True)
 class Filter:
@@ -39,8 +50,7 @@ class Filter:
     """What is shown for a value, in the menu's order. Without them, the commonest value comes first."""
     counts: Literal["rows", "items", "n"] = "rows"
     """`items` counts every place. `n` does too, but of a case's repeats only the one that has most."""
-    menu: Literal["", "main", "more"] = ""
-    """Without one, only a link chooses it."""
+    menu: Menu = ""
     is_ranked: bool = False
     """Whether a value's places are in order, the worst first."""
 

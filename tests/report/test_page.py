@@ -107,6 +107,8 @@ def test_the_page_follows_the_system_theme_until_told_otherwise(visit, example):
     assert brightness() < 50
     page.click("#theme")
     assert brightness() > 200
+    page.reload()
+    assert brightness() > 200
 
 
 def test_a_chinese_page_fits_a_phone(visit, tmp_path):
@@ -125,7 +127,7 @@ def test_markup_is_shown_as_text_wherever_it_stands(visit, tmp_path):
     result = replace(result, transcript=(Said("agent", "reply", MARKUP + "\x1b\u202e"),))
     written(tmp_path, plan, [result, row(plan, "plain", MARKUP, verdicts=verdicts)], stopped=MARKUP)
     page = visit(tmp_path / "report.html")
-    page.locator(".by-tag a").click()
+    page.locator(".by-tag th a").click()
     expect(page.locator("#list .open")).to_have_text([MARKUP])
     page.click(".to-transcript")
     assert page.inner_text("#transcript pre") == MARKUP + "␛\ufffd"
@@ -160,7 +162,7 @@ def test_rows_that_were_not_measured_are_neither_passed_nor_failed(visit, tmp_pa
 
 def test_a_run_without_rows_has_a_page(visit, tmp_path):
     written(tmp_path, plan_of(tmp_path, "mae(total)"), [])
-    assert visit(tmp_path / "report.html").inner_text("#count") == "0 of 0 rows"
+    assert visit(tmp_path / "report.html").inner_text("#count") == "This run has no rows."
 
 
 def test_earlier_runs_give_a_trend_in_the_order_of_time(visit, tmp_path):

@@ -42,9 +42,13 @@ def test_an_image_that_many_rows_name_is_embedded_once_from_the_runs_own_copy(vi
     space.harness("report", "out")
     assert text_of(space.root / "out", "report.html").count("data:image/") == 1
     page = visit(space.root / "out/report.html")
-    assert sizes(page) == [[360, 180]] * 3
+    assert sizes(page) == [[1080, 540]] * 3
     page.locator("#list .open").first.click()
     assert page.locator("#detail img").get_attribute("alt") == "图.png"
+    page.click("#detail img")
+    assert page.locator("#enlarged img").bounding_box()["width"] > 1_000
+    page.keyboard.press("Escape")
+    assert page.is_visible("#detail") and not page.is_visible("#enlarged")
 
 
 def test_a_photo_stands_upright_and_a_damaged_file_is_shown_by_name(visit, tmp_path):

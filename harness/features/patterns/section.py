@@ -1,5 +1,6 @@
 """The failure patterns, in a report."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -55,9 +56,9 @@ class Patterns(Section):
 
     def blocks(self, report: Report) -> Iterator[Block]:
         words, summary = self.words, report.summary
+        totals = Counter(summary.errors) + Counter(summary.unmeasured)
         items = [
-            Item(_in_words(p, words), p.ids, Cell(words("page.show_rows", n=p.hits), rows={"pattern": n}))
-            for n, p in self._found.items()
+            Item(_in_words(p, words), p.ids, self._link(n, p, totals[p.code])) for n, p in self._found.items()
         ]
         blocks = [
             Items(items, shown_in=FILES),
@@ -68,6 +69,12 @@ class Patterns(Section):
         elif summary.errors or summary.unmeasured:
             blocks.append(Text(words("page.no_patterns"), "remark", shown_in=PAGE))
         yield Group(words("heading.patterns"), blocks)
+
+    def _link(self, number: str, pattern: Pattern, with_code: int) -> Cell:
+        words = self.words
+        of_fewer = words("page.pattern_of", code=pattern.code, n=with_code, part=pattern.failures)
+        details = [of_fewer] if with_code > pattern.failures else []
+        return Cell(words("page.show_rows", n=pattern.hits), details=details, rows={"pattern": number})
 
 
 def _in_words(pattern: Pattern, words: Words) -> str:

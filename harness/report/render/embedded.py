@@ -19,6 +19,8 @@ MOST_CHARACTERS = 40_000_000
 """Of rows, and again of transcripts. It keeps a huge run's page small enough to open."""
 MOST_IMAGE_CHARACTERS = 12_000_000
 _MOST_IMAGES = 2_000
+_SIDES = ((25, 1_080), (60, 720), (_MOST_IMAGES, 360))
+"""By how many pictures there are. A few have room to be enlarged."""
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False)
 
 
@@ -105,8 +107,10 @@ class Thumbnails:
     def __iter__(self) -> Iterator[str]:
         """The inside of a JSON list, in pieces."""
         room, comma = MOST_IMAGE_CHARACTERS, ""
-        for image_hash in list(self._hashes[True] | self._hashes[False])[:_MOST_IMAGES]:
-            if small := self._image and thumbnail(self._image(image_hash), "WEBP"):
+        hashes = list(self._hashes[True] | self._hashes[False])[:_MOST_IMAGES]
+        side = next(side for most, side in _SIDES if len(hashes) <= most)
+        for image_hash in hashes:
+            if small := self._image and thumbnail(self._image(image_hash), "WEBP", side):
                 address = f"data:image/webp;base64,{base64.b64encode(small).decode()}"
                 if (room := room - len(address)) < 0:
                     return

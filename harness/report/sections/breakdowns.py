@@ -1,17 +1,16 @@
-"""The figures by tag, which class was given for which, and how levels, numbers and scores are spread."""
+"""Which class was given for which, and how levels, numbers and scores are spread."""
 
 import math
 from array import array
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
-from harness.core.result import Pair, Result
+from harness.core.result import Pair
 from harness.core.text import shorten
-from harness.core.values import as_number, band, distinct, label, same
-from harness.metrics.tally import Tally
-from harness.plan.plan import Plan
+from harness.core.values import as_number, band, label, same
 from harness.report.blocks import (
     MARKDOWN,
     PAGE,
@@ -21,21 +20,17 @@ from harness.report.blocks import (
     Block,
     Cell,
     Group,
-    Sheet,
     Table,
     Text,
     columns,
+    count_cell,
     share_cell,
 )
-from harness.report.row import Row, shown_name
-from harness.report.section import Report, Section, tally_of
-from harness.report.sections.metrics import FIGURE_COLUMNS, MetricLine, metric_lines
-from harness.report.sections.problems import answer_codes
+from harness.report.filters import Filter, Menu
+from harness.report.row import Row, comparison_name, shown_name
+from harness.report.section import Report, Section
 from harness.report.words import Words
 
-_MOST_TAGS = 50
-_MOST_CODES_OF_A_TAG = 5
-_TAG_SHEET_WIDTHS = (24, 30, 12, 12, 12, 26, 12, 12)
 _MOST_CLASSES = 20
 _MOST_STRAY_CLASSES = 3
 _MOST_CELLS = 2_000
@@ -44,103 +39,16 @@ _WIDEST_CARD = 6
 _MOST_BARS = 10
 _MOST_LEVELS = 11
 _SCORE_EDGES = (0.2, 0.4, 0.6, 0.8, 1)
+_ARROW = " → "
 
-
-class _Tag:
-    def __init__(self, name: str, plan: Plan, words: Words, tally: Tally) -> None:
-        self.cell = Cell(name, rows={"tag": name})
-        self._plan, self._words, self._tally = plan, words, tally
-        self.errors: Counter[str] = Counter()
-        self.total = self.measured = self.failed = 0
-
-    def add(self, result: Result) -> None:
-        self._tally.add(result)
-        self.total += 1
-        self.measured += result.is_measured
-        self.failed += result.status == "failed"
-        if result.findings:
-            self.errors.update(answer_codes(result))
-
-    @cached_property
-    def lines(self) -> list[MetricLine]:
-        return metric_lines(self._plan, self._tally, self._words)
-
-
-class Tags(Section):
-    def start(self) -> None:
-        self._tags: dict[str, _Tag] = {}
-        self._has_more = False
-
-    def add(self, row: Row) -> None:
-        for name in distinct(row.result.case.tags):
-            if name not in self._tags:
-                if len(self._tags) >= _MOST_TAGS:
-                    self._has_more = True
-                    continue
-                self._tags[name] = _Tag(
-                    name, self.plan, self.words, tally_of(self.plan.metrics, self.early_stop)
-                )
-            self._tags[name].add(row.result)
-
-    def blocks(self, report: Report) -> Iterator[Block]:
-        if not (tags := list(self._tags.values())):
-            return
-        words, more = self.words, report.more("tags", _MOST_TAGS * self._has_more)
-        header = [words("column.tag"), *(line.metric.name for line in tags[0].lines)]
-        metrics = [
-            Table(header, [[tag.cell, *map(self._counted, tag.lines)] for tag in tags], shown_in=MARKDOWN),
-            Text(
-                words.sentences([words("metric.tag_intervals", workbook=report.workbook), more]),
-                shown_in=MARKDOWN,
-            ),
-            Table(
-                header, [[tag.cell, *map(self._detailed, tag.lines)] for tag in tags], "by-tag", shown_in=PAGE
-            ),
-        ]
-        yield Group(words("heading.metrics_by_tag"), metrics, "wide")
-        failures = self._failures(sorted(tags, key=lambda tag: -tag.failed))
-        yield Group(words("heading.failures_by_tag"), [*failures, Text(more, "remark", shown_in=PAGE)])
-        rows = [[tag.cell, line.metric.name, *line.cells] for tag in tags for line in tag.lines]
-        yield Sheet(
-            words("sheet.tags"),
-            Table(columns(words, "tag", "metric", *FIGURE_COLUMNS), rows),
-            _TAG_SHEET_WIDTHS,
-        )
-
-    def _failures(self, tags: Sequence[_Tag]) -> Iterator[Table]:
-        words, rows, bars = self.words, [], []
-        for tag in tags:
-            failed, measured = tag.failed, tag.measured
-            codes = words.listed(
-                (f"{code} {n:,}" for code, n in tag.errors.most_common()), _MOST_CODES_OF_A_TAG
-            )
-            rows.append((tag.cell, tag.total, measured, failed, share_cell(failed, measured, words), codes))
-            count = Cell(words("share", part=failed, whole=measured), is_figure=True)
-            bars.append((tag.cell, Cell(chart=Bar(failed / (measured or 1), "bad")), count))
-        yield Table(
-            columns(words, "tag", "rows", "measured", "failed", "share", "errors"), rows, shown_in=~PAGE
-        )
-        yield Table((), bars, "bars", shown_in=PAGE)
-
-    def _counted(self, line: MetricLine) -> Cell:
-        has_data = line.figures.value is not None
-        text = self.words("metric.counted", value=line.value, n=line.figures.n) if has_data else line.value
-        return Cell(text, is_figure=True)
-
-    def _detailed(self, line: MetricLine) -> Cell:
-        if line.figures.value is None:
-            return Cell(is_figure=True, details=[line.value])
-        return Cell(
-            line.value,
-            is_figure=True,
-            details=[line.interval, f"{self.words('column.n')} {line.figures.n:,}"],
-        )
+Bars = dict[str, list[int]]
+"""By name, the places of the rows in each."""
 
 
 class Confusions(Section):
     def start(self) -> None:
         self._matrices = [
-            (key, _Matrix(edges, self.words))
+            (key, _Matrix(comparison_name(self.plan, *key), edges, self.words))
             for key, ways in self.plan.comparisons.items()
             for way, edges in sorted(ways)
             if way in ("class", "band")
@@ -150,27 +58,34 @@ class Confusions(Section):
         for key, matrix in self._matrices if row.is_answered else ():
             for pair in row.result.pairs.get(key, ()):
                 if not pair.is_extra and not isinstance(pair.expected, list | dict):
-                    matrix.add(pair)
+                    matrix.add(pair, row.place)
+
+    def filters(self) -> Iterator[Filter]:
+        return (matrix.filter(shown_name(self.plan, *key)) for key, matrix in self._matrices)
 
     def blocks(self, report: Report) -> Iterator[Block]:
         words, cards = self.words, []
         for key, matrix in self._matrices:
             if table := matrix.table():
                 name = shown_name(self.plan, *key)
-                cards.append(Group(name, [table], "wide" if len(table.header[1:]) > _WIDEST_CARD else ""))
+                units = {"items": key[0].paired_by is not None, "repeats": self.plan.settings.repeats > 1}
+                said = words.sentences(words(f"page.counts_{unit}") for unit, holds in units.items() if holds)
+                blocks = [table, Text(said, "remark", shown_in=PAGE)]
+                cards.append(Group(name, blocks, "wide" if len(table.header[1:]) > _WIDEST_CARD else ""))
                 yield Group(words.labelled(words("heading.confusion"), name), [table], shown_in=WORKBOOK)
         yield Group(words("heading.confusions"), cards, shown_in=~WORKBOOK)
 
 
 class _Matrix:
-    def __init__(self, edges: Sequence[float], words: Words) -> None:
+    def __init__(self, field: str, edges: Sequence[float], words: Words) -> None:
+        self._name = ".".join(["cell", field, *map(label, edges)])
         self._edges, self._words = edges, words
-        self._bands = _band_names(edges, words) if edges else []
+        self._bands = band_names(edges, words) if edges else []
         self._other, self._absent = words("classes.other"), words("absent")
         self._expected: set[str] = set()
-        self._cells: Counter[tuple[str, str | None]] = Counter()
+        self._cells: dict[tuple[str, str | None], array[int]] = defaultdict(lambda: array("I"))
 
-    def add(self, pair: Pair) -> None:
+    def add(self, pair: Pair, place: int) -> None:
         expected = self._class(pair.expected)
         if expected is None or len(self._expected) > _MOST_CLASSES:
             return
@@ -179,7 +94,8 @@ class _Matrix:
         is_stray = (
             actual is not None and actual not in self._expected and (expected, actual) not in self._cells
         )
-        self._cells[expected, self._other if is_stray and len(self._cells) > _MOST_CELLS else actual] += 1
+        column = self._other if is_stray and len(self._cells) > _MOST_CELLS else actual
+        self._cells[expected, column].append(place)
 
     def _class(self, value: object) -> str | None:
         if not self._edges:
@@ -187,34 +103,53 @@ class _Matrix:
         number = as_number(value)
         return None if number is None else self._bands[band(number, self._edges)]
 
-    def table(self) -> Table | None:
-        """None where there is nothing to count, or too many classes to read."""
-        if not 0 < len(self._expected) <= _MOST_CLASSES:
-            return None
-        classes = self._bands or self._classes()
-        cells: Counter[tuple[str, str]] = Counter()
-        for (expected, actual), count in self._cells.items():
-            column = self._absent if actual is None else actual if actual in classes else self._other
-            cells[expected, column] += count
-        used = {column for _, column in cells} - set(classes)
-        columns = [*classes, *(name for name in (self._other, self._absent) if name in used)]
-        names = [shorten(name, _LONGEST_CLASS) or '""' for name in columns]
-        rows = [
-            [Cell(name), *(_count(cells[expected, actual], actual == expected) for actual in columns)]
-            for name, expected in zip(names, classes, strict=False)
-        ]
-        return Table([self._words("column.expected_by_actual"), *names], rows, "matrix")
+    @cached_property
+    def _shown(self) -> dict[tuple[str, str], list[int]]:
+        """Empty where there is nothing to count, or too many classes to read."""
+        cells = defaultdict(list)
+        for (expected, actual), places in self._cells.items() if len(self._expected) <= _MOST_CLASSES else ():
+            column = self._absent if actual is None else actual if actual in self._classes else self._other
+            cells[expected, column] += places
+        return dict(cells)
 
+    def filter(self, title: str) -> Filter:
+        places = {_ARROW.join(cell): places for cell, places in self._shown.items()}
+        labels = {
+            _ARROW.join((expected, actual)): self._words(
+                "page.cell", expected=_short(expected), actual=_short(actual)
+            )
+            for expected, actual in self._shown
+        }
+        return Filter(self._name, title, places, labels=labels, counts="items")
+
+    def table(self) -> Table | None:
+        if not self._shown:
+            return None
+        used = {column for _, column in self._shown} - set(self._classes)
+        columns = [*self._classes, *(name for name in (self._other, self._absent) if name in used)]
+        rows = [
+            [Cell(_short(expected)), *(self._count(expected, actual) for actual in columns)]
+            for expected in self._classes
+        ]
+        return Table([self._words("column.expected_by_actual"), *map(_short, columns)], rows, "matrix")
+
+    def _count(self, expected: str, actual: str) -> Cell:
+        n = len(self._shown.get((expected, actual), ()))
+        cell = count_cell(n, {self._name: _ARROW.join((expected, actual))})
+        return replace(cell, tone=TONES[actual == expected]) if n else cell
+
+    @cached_property
     def _classes(self) -> list[str]:
         strays: Counter[str] = Counter()
-        for (_, actual), count in self._cells.items():
+        for (_, actual), places in self._cells.items():
             if actual is not None and actual not in self._expected and actual != self._other:
-                strays[actual] += count
-        return sorted([*self._expected, *dict(strays.most_common(_MOST_STRAY_CLASSES))], key=_order)
+                strays[actual] += len(places)
+        named = [*self._expected, *dict(strays.most_common(_MOST_STRAY_CLASSES))]
+        return self._bands or sorted(named, key=_order)
 
 
-def _count(count: int, is_right: bool) -> Cell:
-    return Cell(f"{count:,}", count, TONES[is_right] if count else None, is_figure=True)
+def _short(name: str) -> str:
+    return shorten(name, _LONGEST_CLASS) or '""'
 
 
 def _order(name: str) -> tuple[bool, bool, float, str]:
@@ -222,76 +157,102 @@ def _order(name: str) -> tuple[bool, bool, float, str]:
     return name != "true", number is None, number or 0, name
 
 
-def _band_names(edges: Sequence[float], words: Words) -> list[str]:
+def band_names(edges: Sequence[float], words: Words) -> list[str]:
     names = [label(edge) for edge in edges]
     between = (words("classes.between", low=low, high=high) for low, high in pairwise(names))
     return [words("classes.below", high=names[0]), *between, words("classes.from", low=names[-1])]
 
 
+class _Spread:
+    """A rubric's levels, a field's numbers or the rows' scores. The bars are known only at the end."""
+
+    def __init__(self, name: str, title: str, words: Words) -> None:
+        self.name, self.title, self._words = name, title, words
+        self.values, self._places = array("d"), array("I")
+
+    def add(self, value: float, place: int) -> None:
+        self.values.append(value)
+        self._places.append(place)
+
+    def by_level(self, levels: Sequence[float]) -> Bars:
+        if len(levels) > _MOST_LEVELS:
+            return self.binned(round_edges(levels[0], levels[-1]))
+        bars: dict[float, list[int]] = {level: [] for level in sorted({*levels, *self.values})}
+        for value, place in zip(self.values, self._places, strict=True):
+            bars[value].append(place)
+        return {label(level): places for level, places in bars.items()}
+
+    def binned(self, edges: Sequence[float]) -> Bars:
+        bars: list[list[int]] = [[] for _ in range(len(edges) + 1)]
+        for value, place in zip(self.values, self._places, strict=True):
+            bars[band(value, edges)].append(place)
+        return dict(zip(band_names(edges, self._words), bars, strict=True))
+
+
 class Distributions(Section):
     def start(self) -> None:
-        plan = self.plan
-        self._scores = array("d")
-        self._levels = {rubric.name: array("d") for rubric in plan.prompt.rubrics}
+        plan, words = self.plan, self.words
+        self._scores = _Spread("row_score", words("row_score"), words)
+        self._levels = {r.name: _Spread(f"level.{r.name}", r.name, words) for r in plan.prompt.rubrics}
         numeric = [key for key, ways in plan.comparisons.items() if ("number", ()) in ways]
-        self._numbers = {key: array("d") for key in {key[0]: key for key in numeric}.values()}
+        names = {key: key[0].name() or key[0].root for key in {key[0]: key for key in numeric}.values()}
+        self._numbers = {
+            key: _Spread(f"number.{name}", plan.names.in_finding(name), words) for key, name in names.items()
+        }
 
     def add(self, row: Row) -> None:
         if not row.is_answered:
             return
         result = row.result
         if result.score is not None:
-            self._scores.append(round(result.score, 9))
+            self._scores.add(round(result.score, 9), row.place)
         for name, levels in self._levels.items():
             if (grade := result.grades.get(name)) and grade.value is not None and result.verdict:
-                levels.append(math.ceil(result.verdict.fields[name] - 0.5))  # a mean of levels, to the nearer
+                nearer = math.ceil(result.verdict.fields[name] - 0.5)  # it may be a mean of levels
+                levels.add(nearer, row.place)
         for key, numbers in self._numbers.items():
-            given = (as_number(pair.actual) for pair in result.pairs.get(key, ()))
-            numbers.extend(number for number in given if number is not None)
+            for pair in result.pairs.get(key, ()):
+                if (number := as_number(pair.actual)) is not None:
+                    numbers.add(number, row.place)
 
     @cached_property
-    def _spreads(self) -> list[tuple[str, dict[str, int]]]:
-        spreads = [
-            (rubric.name, self._spread(levels, range(rubric.scale[0], rubric.scale[1] + 1)))
+    def _bars(self) -> dict[_Spread, Bars]:
+        bars = {
+            levels: levels.by_level(range(rubric.scale[0], rubric.scale[1] + 1))
             for rubric in self.plan.prompt.rubrics
-            if (levels := self._levels[rubric.name])
-        ]
-        spreads += [
-            (
-                self.plan.names.in_finding(field.name() or field.root),
-                self._spread(numbers, sorted(set(numbers))),
+            if (levels := self._levels[rubric.name]).values
+        }
+        bars |= {
+            each: each.by_level(sorted(set(each.values))) for each in self._numbers.values() if each.values
+        }
+        if self._scores.values:
+            *partial, whole = self._scores.binned(_SCORE_EDGES).items()
+            bars[self._scores] = dict(partial) | {"1": whole[1]}
+        return bars
+
+    def filters(self) -> Iterator[Filter]:
+        for spread, bars in self._bars.items():
+            menu: Menu = "" if spread in self._numbers.values() else "more"
+            yield Filter(
+                spread.name, spread.title, bars, labels={b: b for b in bars}, counts="items", menu=menu
             )
-            for (field, _), numbers in self._numbers.items()
-            if numbers
-        ]
-        if self._scores:
-            *partial, whole = self._binned(self._scores, _SCORE_EDGES).items()
-            spreads.append((self.words("row_score"), dict(partial) | {"1": whole[1]}))
-        return spreads
 
     def blocks(self, report: Report) -> Iterator[Block]:
-        drawn = [block for name, counts in self._spreads for block in self._drawn(name, counts)]
+        drawn = [block for spread, bars in self._bars.items() for block in self._drawn(spread, bars)]
         yield Group(self.words("heading.distributions"), drawn)
 
-    def _drawn(self, name: str, counts: dict[str, int]) -> Iterator[Block]:
+    def _drawn(self, spread: _Spread, places: Bars) -> Iterator[Block]:
+        name, counts = spread.title, {bar: len(each) for bar, each in places.items()}
         words, total, most = self.words, sum(counts.values()), max(counts.values())
         yield Table([name, *counts], [[words("column.count"), *counts.values()]], shown_in=MARKDOWN)
         rows = [(level, n, share_cell(n, total, words)) for level, n in counts.items()]
         yield Table([name, *columns(words, "count", "share")], rows, shown_in=WORKBOOK)
-        bars = Table((), [(level, Cell(chart=Bar(n / most)), n) for level, n in counts.items()], "bars")
-        yield Group(f"{name} · {words('page.distribution')}", [bars], shown_in=PAGE)
-
-    def _spread(self, values: Sequence[float], levels: Sequence[float]) -> dict[str, int]:
-        if len(levels) > _MOST_LEVELS:
-            return self._binned(values, round_edges(levels[0], levels[-1]))
-        counts = Counter(values)
-        return {label(level): counts[level] for level in sorted({*levels, *counts})}
-
-    def _binned(self, values: Sequence[float], edges: Sequence[float]) -> dict[str, int]:
-        counts: Counter[int] = Counter()
-        for value, n in Counter(values).items():
-            counts[band(value, edges)] += n
-        return {name: counts[index] for index, name in enumerate(_band_names(edges, self.words))}
+        bars = [
+            (bar, Cell(chart=Bar(n / most)), count_cell(n, {spread.name: bar})) for bar, n in counts.items()
+        ]
+        of_items = any(key[0].paired_by is not None and each is spread for key, each in self._numbers.items())
+        blocks = [Table((), bars, "bars"), Text(words("page.counts_items") if of_items else "", "remark")]
+        yield Group(f"{name} · {words('page.distribution')}", blocks, shown_in=PAGE)
 
 
 def round_edges(low: float, high: float, most: int = _MOST_BARS) -> list[float]:

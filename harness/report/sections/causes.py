@@ -105,10 +105,9 @@ class Causes(Section):
             if (ids := metrics.worst(line)) and (fails_no_row or not report.summary.errors):
                 figures = line.figures
                 against = words("metric.against", value=line.value, n=figures.n, target=figures.target)
-                yield (
-                    words.labelled(figures.name, against),
-                    [self._lines(words("cause.worst", ids=ids), words("next.metric"))],
-                )
+                lines = self._lines(words("cause.worst", ids=ids), words("next.metric"))
+                links = [Text(link.text, rows=link.rows, shown_in=PAGE) for link in metrics.against(line)]
+                yield words.labelled(figures.name, against), [lines, *links]
 
     def _lines(self, example: str, advice: str) -> Table:
         return Table((), [(self.words("column.example"), example), (self.words("column.next"), advice)])

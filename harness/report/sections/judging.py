@@ -1,6 +1,7 @@
 """How rows were judged: the items that failed, how far the judges agree, and where values are weighted."""
 
 import heapq
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import combinations
@@ -14,6 +15,7 @@ from harness.plan.rules import Rule
 from harness.report.blocks import (
     EVERYWHERE,
     FILES,
+    PAGE,
     TERMINAL,
     Block,
     Cell,
@@ -21,8 +23,11 @@ from harness.report.blocks import (
     Table,
     Text,
     columns,
+    count_cell,
+    row_cell,
     share_cell,
 )
+from harness.report.filters import Filter, Places
 from harness.report.row import Row
 from harness.report.section import Report, Section
 from harness.report.summary import JudgesOnPart, JudgingSummary, MemberFigures, Weighting
@@ -41,7 +46,7 @@ class FailedItems(Section):
     part = "problems"
 
     def start(self) -> None:
-        self._rows = {checklist.name: Counter[str]() for checklist in self.plan.prompt.checklists}
+        self._rows = {checklist.name: Places(_MOST_ITEMS_KEPT) for checklist in self.plan.prompt.checklists}
         self._ids: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
         self._total = Counter[str]()
 
@@ -50,22 +55,29 @@ class FailedItems(Section):
             grade = row.result.grades.get(name)
             for item in dict.fromkeys(shorten(each, _LONGEST_ITEM) for each in grade.hits) if grade else ():
                 self._total[name] += 1
-                if item in rows or len(rows) < _MOST_ITEMS_KEPT:
-                    rows[item] += 1
-                    if len(ids := self._ids[name, item]) <= _MOST_IDS:
-                        ids[row.id] = None
+                rows.add(item, row.place)
+                if item in rows and len(ids := self._ids[name, item]) <= _MOST_IDS:
+                    ids[row.id] = None
+
+    def filters(self) -> Iterator[Filter]:
+        for name, rows in self._rows.items():
+            yield Filter(f"item.{name}", name, rows.only(dict(rows.counts.most_common(_MOST_ITEMS))))
 
     def blocks(self, report: Report) -> Iterator[Block]:
         words = self.words
         for name, rows in self._rows.items():
-            commonest = rows.most_common(_MOST_ITEMS)
-            lines = [(item, n, self._listed(list(self._ids[name, item]))) for item, n in commonest]
+            commonest = rows.counts.most_common(_MOST_ITEMS)
+            lines = [
+                (item, count_cell(n, {f"item.{name}": item}), self._listed(list(self._ids[name, item])))
+                for item, n in commonest
+            ]
             more = report.more("items", self._total[name] - sum(n for _, n in commonest))
             table = Table(columns(words, "item", "rows", "cases"), lines)
             yield Group(words.labelled(words("heading.failed_items"), name), [table, Text(more, "remark")])
 
-    def _listed(self, ids: list[str]) -> str:
-        return self.words.listed(ids[:_MOST_IDS]) + " …" * (len(ids) > _MOST_IDS)
+    def _listed(self, ids: list[str]) -> Cell:
+        text = self.words.listed(ids[:_MOST_IDS]) + " …" * (len(ids) > _MOST_IDS)
+        return Cell(text, ids=ids if len(ids) <= _MOST_IDS else ())
 
 
 class _Votes:
@@ -77,6 +89,7 @@ class _Votes:
         self._passes = Counter[str]()
         self._pairs = Counter[tuple[float, float]]()
         self.n = self.unanimous = 0
+        self.split_at = array("I")
         self._splits: list[tuple[tuple[bool, float, int], str, dict[str, float]]] = []
 
     def add(self, row: Row, verdicts: dict[str, Verdict]) -> None:
@@ -93,6 +106,7 @@ class _Votes:
         if all(other == first for other in others):
             self.unanimous += 1
             return
+        self.split_at.append(row.place)
         rank = (0 < len(passing) < len(stated), max(stated.values()) - min(stated.values()), -self.n)
         keep = heapq.heappush if len(self._splits) < _MOST_SPLITS else heapq.heappushpop
         keep(self._splits, (rank, row.id, stated))
@@ -172,6 +186,10 @@ class Judges(Section):
         if rows and rows[True]:
             yield self.words("judges.weighted", n=rows[True], total=rows.total())
 
+    def filters(self) -> Iterator[Filter]:
+        splits = {votes.name: votes.split_at for votes in self._votes if votes.split_at}
+        yield Filter("split", self.words("page.judges_split"), splits, menu="more")
+
     def blocks(self, report: Report) -> Iterator[Block]:
         cards = [Group(votes.name, list(self._card(votes)), "wide") for votes in self._votes if votes.n]
         yield Group(self.words("heading.judges"), cards, shown_in=FILES)
@@ -197,8 +215,11 @@ class Judges(Section):
             words("judges.agreement", n=votes.unanimous, total=votes.n, share=share, kappa=kappa), "remark"
         )
         splits: list[tuple[Cell | str, ...]] = [
-            (case_id, *map(cell, stated.values())) for case_id, stated in votes.splits[:_MOST_SPLITS_SHOWN]
+            (row_cell(case_id), *map(cell, stated.values()))
+            for case_id, stated in votes.splits[:_MOST_SPLITS_SHOWN]
         ]
         yield Table([words("judges.split"), *figures.members], splits, shown_in=FILES)
         if (more := votes.n - votes.unanimous - len(splits)) > 0:
-            yield Text(words("judges.more", n=more), "remark", shown_in=FILES)
+            yield Text(words("judges.more", n=more), "remark", shown_in=FILES & ~PAGE)
+        if n := len(votes.split_at):
+            yield Text(words("page.show_splits", n=n), "remark", rows={"split": votes.name}, shown_in=PAGE)

@@ -24,12 +24,16 @@ from harness.report.blocks import (
     Point,
     Table,
     Test,
+    Text,
     Trend,
     bullets,
     columns,
+    count_cell,
 )
+from harness.report.filters import Filter
 from harness.report.row import Row
 from harness.report.section import Report, Section, tally_of
+from harness.report.sections.metric_rows import MetricRows, metric_filters
 from harness.report.summary import MetricSummary, Summary
 from harness.report.text import dollars, interval_text, number, percent
 from harness.report.words import MOST_IDS, Words
@@ -74,9 +78,21 @@ class Metrics(Section):
 
     def start(self) -> None:
         self._tally = tally_of(self.plan.metrics, self.early_stop, MOST_IDS)
+        self._rows = {metric.name: MetricRows(metric) for metric in self.plan.metrics}
 
     def add(self, row: Row) -> None:
         self._tally.add(row.result)
+        for rows, seen in zip(self._rows.values(), self._tally.seen, strict=True):
+            rows.add(seen, row.place)
+
+    def filters(self) -> Iterator[Filter]:
+        return metric_filters(list(self._rows.values()), self.words)
+
+    def against(self, line: MetricLine) -> list[Cell]:
+        """A link to the rows that hurt it, if any do."""
+        name = line.metric.name
+        n = 0 if line.figures.value is None else len(self._rows[name].against)
+        return [Cell(self.words("page.rows_against", n=n), rows={"against": name})] if n else []
 
     @cached_property
     def lines(self) -> list[MetricLine]:
@@ -121,9 +137,8 @@ class Metrics(Section):
         rows = [[m.metric.name, *m.cells, m.figures.level, m.figures.measure, self.worst(m)] for m in lines]
         width = len(header) - (not any(row[-1] for row in rows))
         table = Table(header[:width], [row[:width] for row in rows], shown_in=~PAGE)
-        yield Group(
-            words("heading.metrics"), [table, self._with_gauges(report, beside), *below], shown_in=FILES
-        )
+        on_page = [self._with_gauges(report, beside), Text(self._what_n_counts(), "remark", shown_in=PAGE)]
+        yield Group(words("heading.metrics"), [table, *on_page, *below], shown_in=FILES)
         # Without the measure, and without `missing` where nothing is, it fits 80 columns.
         width = 7 if any(line.figures.missing for line in lines) else 6
         narrow = Table(header[:width], [row[:width] for row in rows])
@@ -137,6 +152,14 @@ class Metrics(Section):
         """The cases that most keep it from its target."""
         ids = line.figures.worst if line.figures.met is False else ()
         return self.words.listed(shorten(each, _LONGEST_ID) for each in ids[:_WORST_SHOWN])
+
+    def _what_n_counts(self) -> str:
+        said = {
+            "n_is": True,
+            "n_is_items": any(rows.has_several_a_row for rows in self._rows.values()),
+            "n_is_once": self.plan.settings.repeats > 1,
+        }
+        return self.words.sentences(self.words(f"page.{key}") for key, holds in said.items() if holds)
 
     def _close_calls(self) -> str:
         # No number of cases can show that a rate is exactly 100%, so of such a target it tells nothing.
@@ -167,15 +190,25 @@ class Metrics(Section):
             return next((m.value for m in run.metrics if m.measure == line.metric.text), None)
 
         past = trend(runs, value_in, percent if figures.is_share else number)
-        missing = [words("page.missing", n=figures.missing)] if figures.missing else []
-        worst = words.labelled(words("column.worst"), ids) if (ids := self.worst(line)) else ""
+        missing = Cell(words("page.missing", n=figures.missing), rows={"missing": figures.name})
+        worst = (
+            [Cell(words.labelled(words("column.worst"), ""), ids=figures.worst[:_WORST_SHOWN])]
+            if self.worst(line)
+            else []
+        )
         return [
-            Cell(figures.name, details=[f"{figures.level} · {figures.measure}", worst]),
+            Cell(
+                figures.name,
+                details=[f"{figures.level} · {figures.measure}"],
+                links=[*self.against(line), *worst],
+            ),
             Cell(line.value, is_figure=True, details=[line.interval]),
             Cell(chart=_gauge(line)),
             Cell(figures.target or ""),
             Cell(line.result, tone=TONES.get(figures.met)),
-            Cell(f"{figures.n:,}", is_figure=True, details=missing),
+            replace(
+                count_cell(figures.n, {"counted": figures.name}), links=[missing] * bool(figures.missing)
+            ),
             Cell(chart=past, details=[words("page.was", value=past.points[-2].text)] if past else []),
         ]
 

@@ -26,6 +26,7 @@ from harness.report.text import interval_text, percent
 from harness.store.store import RunFacts
 
 _ANSWERS: dict[str, Tone] = {"ready": "good", "not_ready": "bad", "unknown": "warn"}
+_STATUS_TONES = TONES | {"evaluator_error": "unjudged", "pending": "quiet"}
 
 
 class Shipping(Section):
@@ -83,7 +84,7 @@ class Opening(Section):
         interval = interval_text(*summary.pass_rate_interval, percent, words)
         of_measured = words("page.pass_rate", n=rows.measured, interval=interval)
         passes = trend([*report.earlier, summary], lambda run: run.rows.pass_rate, percent)
-        shipping = report.section(Shipping)
+        shipping, metrics = report.section(Shipping), report.section(Metrics)
         yield Banner(
             self.plan.title,
             words(f"outcome.{summary.outcome}"),
@@ -96,7 +97,7 @@ class Opening(Section):
             if summary.pass_rate is None
             else Cell(percent(summary.pass_rate), details=[of_measured]),
             shares=[
-                Cell(words(f"status.{status}"), n, TONES[status], rows={"status": status})
+                Cell(words(f"status.{status}"), n, _STATUS_TONES[status], rows={"status": status})
                 for status, n in rows.by_status.items()
             ],
             trend=Cell(words("page.trend_of", n=len(passes.points)), chart=passes) if passes else None,
@@ -108,8 +109,9 @@ class Opening(Section):
                         line.value,
                         words.labelled(line.figures.target, line.result or words("no_data")),
                     ],
+                    links=metrics.against(line) if line.figures.met is False else (),
                 )
-                for line in sorted(report.section(Metrics).lines, key=lambda line: bool(line.figures.met))
+                for line in sorted(metrics.lines, key=lambda line: bool(line.figures.met))
                 if line.figures.target
             ],
         )

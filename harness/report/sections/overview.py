@@ -16,6 +16,7 @@ from harness.metrics.intervals import Estimate, rate
 from harness.metrics.tally import RepeatTally
 from harness.plan.plan import ROLES, Plan, Role
 from harness.report.blocks import (
+    PAGE,
     TERMINAL,
     Block,
     Group,
@@ -23,6 +24,7 @@ from harness.report.blocks import (
     Text,
     bullets,
 )
+from harness.report.filters import Filter, Places
 from harness.report.row import Row
 from harness.report.section import Report, Section
 from harness.report.sections.metrics import Metrics
@@ -60,6 +62,7 @@ class Execution(Section):
         self._latencies = array("d")
         self._pass_rate = _PassRate()
         self._repeats = RepeatTally(self.plan.settings.repeats)
+        self._notable = Places()
 
     def add(self, row: Row) -> None:
         result = row.result
@@ -68,9 +71,12 @@ class Execution(Section):
         self._repeats.add(result)
         if result.verdict:
             self._readings[result.verdict.reading] += 1
+            if result.verdict.reading != "strict":
+                self._notable.add(result.verdict.reading, row.place)
         if row.is_answered and (answer := result.answer):
             if answer.format_fault in _WRAPPED and answer.output is not None:
                 self._wrappings[answer.format_fault] += 1
+                self._notable.add("untidy", row.place)
             if answer.latency is not None and not answer.turns[-1].reused:
                 self._latencies.append(answer.latency)
 
@@ -114,7 +120,15 @@ class Execution(Section):
 
     def blocks(self, report: Report) -> Iterator[Block]:
         lines = bullets([*execution(report.summary, self.words), *report.section(Metrics).footnotes()])
-        yield Group(self.words("heading.execution"), lines)
+        links = [
+            Text(self.words(f"page.show_{kind}", n=n), rows={"parsed": kind}, shown_in=PAGE)
+            for kind, n in self._notable.counts.items()
+        ]
+        yield Group(self.words("heading.execution"), [*lines, *links])
+
+    def filters(self) -> Iterator[Filter]:
+        labels = {kind: self.words(f"page.parsed_{kind}") for kind in self._notable}
+        yield Filter("parsed", self.words("page.parsed"), self._notable, labels=labels, menu="more")
 
     def _repeats_summary(self) -> RepeatsSummary:
         repeats = self._repeats.repeats()

@@ -11,7 +11,8 @@ from harness.metrics.intervals import wilson
 from harness.metrics.measures import Measure, measure_of
 from harness.metrics.measures.ranking import Cutoff, Ranking, is_reversed
 from harness.report.blocks import PAGE, Block, Cell, Dot, Group, Plot, Table, Text, columns
-from harness.report.row import Row, shown_name
+from harness.report.filters import Filter
+from harness.report.row import Row, comparison_name, shown_name
 from harness.report.section import Report, Section
 from harness.report.sections.breakdowns import round_edges
 from harness.report.sections.overview import with_interval
@@ -23,6 +24,7 @@ _MOST_ERRORS = 5
 _MOST_TICKS = 6
 _MOST_CUTOFFS = 10
 _MOST_BENDS = 400
+_FLAGGED = {True: "caught", False: "false_alarms"}
 
 
 class _Pair(NamedTuple):
@@ -31,6 +33,7 @@ class _Pair(NamedTuple):
     name: str
     expected: float
     actual: float
+    row: str
 
 
 class _Sample:
@@ -41,8 +44,8 @@ class _Sample:
         self.pairs: list[_Pair] = []
         self.largest: list[_Pair] = []
 
-    def add(self, name: str, expected: float, actual: float) -> None:
-        pair = _Pair(abs(actual - expected), -self.total, name, expected, actual)
+    def add(self, name: str, expected: float, actual: float, row: str) -> None:
+        pair = _Pair(abs(actual - expected), -self.total, name, expected, actual, row)
         if pair.error:
             (heapq.heappush if len(self.largest) < _MOST_ERRORS else heapq.heappushpop)(self.largest, pair)
         if self.total % self._step == 0:
@@ -66,7 +69,7 @@ class ExpectedAgainstActual(Section):
                 expected, actual = as_number(pair.expected), as_number(pair.actual)
                 if expected is not None and actual is not None:
                     name = row.name if pair.element is None else f"{row.name} [{pair.element}]"
-                    sample.add(name, expected, actual)
+                    sample.add(name, expected, actual, row.name)
 
     def blocks(self, report: Report) -> Iterator[Block]:
         words = self.words
@@ -74,7 +77,10 @@ class ExpectedAgainstActual(Section):
             if not (drawn := sorted({*sample.pairs, *sample.largest})):
                 continue
             rows = [
-                [Cell(pair.name), *map(_figure, (pair.expected, pair.actual, pair.actual - pair.expected))]
+                [
+                    Cell(pair.name, rows={"row": pair.row}),
+                    *map(_figure, (pair.expected, pair.actual, pair.actual - pair.expected)),
+                ]
                 for pair in sorted(sample.largest, reverse=True)
             ]
             some = words("plot.some", shown=len(drawn), n=sample.total) if len(drawn) < sample.total else ""
@@ -95,7 +101,12 @@ class ExpectedAgainstActual(Section):
             return round(100 * (value - low) / (high - low), 1)
 
         dots = [
-            Dot(at(p.expected), at(p.actual), f"{p.name}: {number(p.expected)} → {number(p.actual)}")
+            Dot(
+                at(p.expected),
+                at(p.actual),
+                f"{p.name}: {number(p.expected)} → {number(p.actual)}",
+                rows={"row": p.row},
+            )
             for p in pairs
         ]
         ticks = [(at(edge), f"{edge:zg}") for edge in round_edges(low, high, _MOST_TICKS)]
@@ -107,33 +118,52 @@ def _figure(value: float) -> Cell:
 
 
 class _Curve:
-    def __init__(self, measure: Measure, words: Words) -> None:
-        self._measure, self._words = measure, words
+    def __init__(self, name: str, measure: Measure, words: Words) -> None:
+        self._name, self._measure, self._words = name, measure, words
+        self._places = {True: array("I"), False: array("I")}
         self._scores = {True: array("d"), False: array("d")}
         self._cases, self._case_id = 0, ""
 
     def add(self, row: Row) -> None:
         for score, truth in self._measure.observe(row.result).units:
             self._scores[truth].append(score)
+            self._places[truth].append(row.place)
             self._cases += row.id != self._case_id
             self._case_id = row.id
 
     @cached_property
+    def _cutoffs(self) -> list[Cutoff]:
+        units = [(x, truth) for truth, scores in self._scores.items() for x in scores]
+        return Ranking(units).cutoffs() if all(self._scores.values()) else []
+
+    def _lead(self, cutoff: Cutoff) -> int:
+        positives, negatives = len(self._scores[True]), len(self._scores[False])
+        return cutoff.true_positives * negatives - cutoff.false_positives * positives
+
+    @cached_property
+    def _listed(self) -> list[Cutoff]:
+        return sorted(
+            {*_spread(self._cutoffs, _MOST_CUTOFFS), max(self._cutoffs, key=self._lead)}, reverse=True
+        )
+
+    def filters(self) -> Iterator[Filter]:
+        for truth, kind in _FLAGGED.items() if self._cutoffs else ():
+            scored = list(zip(self._scores[truth], self._places[truth], strict=True))
+            flagged = {self._named(c): [place for x, place in scored if x >= c.least] for c in self._listed}
+            title = f"{self._words(f'column.{kind}')} · {self._name}"
+            yield Filter(f"{kind}.{self._name}", title, flagged, counts="items")
+
+    @cached_property
     def blocks(self) -> list[Block]:
         words, positives, negatives = self._words, len(self._scores[True]), len(self._scores[False])
-        if not (positives and negatives):
+        if not (cutoffs := self._cutoffs):
             return []
-        cutoffs = Ranking([(x, truth) for truth, scores in self._scores.items() for x in scores]).cutoffs()
 
         def at(cutoff: Cutoff) -> tuple[float, float]:
             x, y = cutoff.false_positives / negatives, cutoff.true_positives / positives
             return round(100 * x, 1), round(100 * y, 1)
 
-        def lead(cutoff: Cutoff) -> int:
-            return cutoff.true_positives * negatives - cutoff.false_positives * positives
-
-        best = max(cutoffs, key=lead)
-        listed = sorted({*_spread(cutoffs, _MOST_CUTOFFS), best}, reverse=True)
+        best, listed = max(cutoffs, key=self._lead), self._listed
         plot = Plot(
             (words("plot.false_alarms"), words("plot.recall")),
             [(share, percent(share / 100)) for share in range(0, 101, 25)],
@@ -142,7 +172,7 @@ class _Curve:
         )
         header = columns(words, "cutoff", "caught", "false_alarms", "recall", "precision")
         table = Table(header, [self._line(cutoff) for cutoff in listed])
-        said = words("plot.best", cutoff=self._named(best)) if lead(best) > 0 else words("plot.no_use")
+        said = words("plot.best", cutoff=self._named(best)) if self._lead(best) > 0 else words("plot.no_use")
         return [plot, table, Text(said, "remark")]
 
     def _named(self, cutoff: Cutoff) -> str:
@@ -158,7 +188,11 @@ class _Curve:
             share, cases = caught / whole, whole * self._cases / (positives + negatives)
             return with_interval(share, wilson(share, cases)[1:], words)
 
-        counts = (words("share", part=n, whole=of) for n, of in ((caught, positives), (alarms, negatives)))
+        def flagged(n: int, truth: bool) -> Cell:
+            link = {f"{_FLAGGED[truth]}.{self._name}": self._named(cutoff)}
+            return Cell(words("share", part=n, whole=len(self._scores[truth])), rows=link if n else None)
+
+        counts = flagged(caught, True), flagged(alarms, False)
         return [self._named(cutoff), *counts, rate(positives), rate(caught + alarms)]
 
 
@@ -170,7 +204,9 @@ def _spread(cutoffs: Sequence[Cutoff], most: int) -> set[Cutoff]:
 class RocCurves(Section):
     def start(self) -> None:
         self._curves = {
-            (metric.field, metric.truth): _Curve(measure_of(metric), self.words)
+            (metric.field, metric.truth): _Curve(
+                comparison_name(self.plan, metric.field, metric.truth), measure_of(metric), self.words
+            )
             for metric in self.plan.metrics
             if metric.signature.comparison == "score" and metric.field and metric.truth
         }
@@ -178,6 +214,9 @@ class RocCurves(Section):
     def add(self, row: Row) -> None:
         for curve in self._curves.values():
             curve.add(row)
+
+    def filters(self) -> Iterator[Filter]:
+        return (each for curve in self._curves.values() for each in curve.filters())
 
     def blocks(self, report: Report) -> Iterator[Block]:
         for key, curve in self._curves.items():

@@ -3,6 +3,7 @@
 from bisect import insort
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from harness.core.result import Result
@@ -25,7 +26,9 @@ from harness.report.blocks import (
     Tone,
     bullets,
     columns,
+    count_cell,
 )
+from harness.report.filters import Filter, Places
 from harness.report.row import Row, keyed_lines
 from harness.report.section import Report, Section
 from harness.report.text import clipped, number
@@ -44,6 +47,7 @@ _CODES_IN_BRIEF = 6
 _ROWS_IN_BRIEF = 5
 _REASON_IN_BRIEF = 240
 _UNMEASURED_KINDS = ("agent_failed", "evaluator_failed", "unreadable", "token_cap", "check_stopped")
+_CODE_TONES: dict[str, Tone] = {"agent_error": "warn", "evaluator_error": "unjudged"}
 
 
 def answer_codes(result: Result) -> Iterable[str]:
@@ -66,7 +70,9 @@ class ErrorCodes(Section):
     def start(self) -> None:
         self._errors: Counter[str] = Counter()
         self._unmeasured: Counter[str] = Counter()
-        self._together: Counter[frozenset[str]] = Counter()
+        self._together = Places(_MOST_KEYS)
+        self._codes: dict[str, list[str]] = {}
+        self._tones: dict[str, Tone] = {}
         self._rows = 0
 
     def add(self, row: Row) -> None:
@@ -74,8 +80,14 @@ class ErrorCodes(Section):
             self._errors.update(answer_codes(row.result))
             self._unmeasured.update(distinct(f.code for f in findings if f.kind in _UNMEASURED_KINDS))
             self._rows += 1
-            if (codes := frozenset(row.result.errors)) in self._together or len(self._together) < _MOST_KEYS:
-                self._together[codes] += 1
+            codes = sorted(row.result.errors)
+            self._together.add(key := " + ".join(codes), row.place)
+            if key in self._together:
+                self._codes[key] = codes
+                self._tones[key] = _CODE_TONES.get(row.result.status, "bad")
+
+    def filters(self) -> Iterator[Filter]:
+        yield Filter("codes", self.words("page.only_codes"), self._together)
 
     def summary(self, facts: RunFacts) -> dict[str, Any]:
         return {
@@ -86,16 +98,17 @@ class ErrorCodes(Section):
     def blocks(self, report: Report) -> Iterator[Block]:
         words, summary, totals = self.words, report.summary, self._errors + self._unmeasured
         rows, bars = [], []
-        for together, n in self._together.most_common(_MOST_LINES):
-            codes = sorted(together, key=lambda code: (-totals[code], code))
+        for key, n in self._together.counts.most_common(_MOST_LINES):
+            codes = sorted(self._codes[key], key=lambda code: (-totals[code], code))
             name = " + ".join(codes)
             meaning = words.sentences(map(self._meaning, codes))
             rows.append((name, n, meaning))
-            link = {"error": name} if totals[name] == n else None
-            tone: Tone = "warn" if together & self._unmeasured.keys() else "bad"
-            bars.append(
-                (Cell(name, details=[meaning], rows=link), Cell(chart=Bar(n / summary.rows.total, tone)), n)
-            )
+            label = Cell(name, details=[meaning])
+            if totals[name] > n:
+                in_all = Cell(words("page.code_in_all", n=totals[name]), rows={"error": name})
+                label = Cell(words("page.code_alone", code=name), details=[meaning], links=[in_all])
+            count = count_cell(n, {"error": name} if totals[name] == n else {"codes": key})
+            bars.append((label, Cell(chart=Bar(n / summary.rows.total, self._tones[key])), count))
         in_brief = words.listed((f"{code} {n:,}" for code, n in summary.errors.items()), _CODES_IN_BRIEF)
         more = report.more("codes", self._rows - sum(n for _, n, _ in rows))
         once = words("counted_once") if totals.total() > self._rows else ""
@@ -144,34 +157,51 @@ class WordCounts(Section):
     part = "problems"
 
     def start(self) -> None:
-        self._missing: Counter[tuple[str, str]] = Counter()
-        self._extra: Counter[tuple[str, str]] = Counter()
-        self._hits: Counter[tuple[str, str]] = Counter()
+        self._missing, self._extra, self._hits = Places(_MOST_KEYS), Places(_MOST_KEYS), Places(_MOST_KEYS)
+        self._keys: dict[str, tuple[str, str]] = {}
 
     def add(self, row: Row) -> None:
         if not row.is_answered:
             return
         for field, (missing, extra) in row.wrong_labels.items():
-            _count(self._missing, field, missing)
-            _count(self._extra, field, extra)
+            self._count(self._missing, field, missing, row)
+            self._count(self._extra, field, extra, row)
         for rule in row.hits:
             if rule not in self.plan.prompt.scales:  # a checklist's items have a section of their own
-                _count(self._hits, rule, distinct(row.result.grades[rule].shown_hits))
+                self._count(self._hits, rule, distinct(row.result.grades[rule].shown_hits), row)
+
+    def _count(self, places: Places, name: str, found: Iterable[str], row: Row) -> None:
+        for word in found:
+            places.add(key := f"{name} · {word}", row.place)
+            if key in places:
+                self._keys[key] = name, word
+
+    @cached_property
+    def _labels(self) -> list[str]:
+        return [key for key, _ in (self._missing.counts + self._extra.counts).most_common(_MOST_LINES)]
+
+    def filters(self) -> Iterator[Filter]:
+        words = self.words
+        for name, places in (("lacks", self._missing), ("adds", self._extra)):
+            yield Filter(name, words(f"page.{name}"), places.only(self._labels), counts="items")
+        yield Filter(
+            "word", words("column.hits"), self._hits.only(dict(self._hits.counts.most_common(_MOST_LINES)))
+        )
 
     def blocks(self, report: Report) -> Iterator[Block]:
-        words, commonest = self.words, (self._missing + self._extra).most_common(_MOST_LINES)
-        labels = [(*key, self._missing[key], self._extra[key]) for key, _ in commonest]
-        hits = [(*key, rows) for key, rows in self._hits.most_common(_MOST_LINES)]
+        words, sides = self.words, {"lacks": self._missing, "adds": self._extra}
+        labels = [
+            (*self._keys[key], *(count_cell(len(of.get(key, ())), {side: key}) for side, of in sides.items()))
+            for key in self._labels
+        ]
+        hits = [
+            (*self._keys[k], count_cell(n, {"word": k}))
+            for k, n in self._hits.counts.most_common(_MOST_LINES)
+        ]
         yield Group(
             words("heading.labels"), [Table(columns(words, "field", "label", "missing", "extra"), labels)]
         )
         yield Group(words("heading.hits"), [Table(columns(words, "rule", "word", "rows"), hits)])
-
-
-def _count(counts: Counter[tuple[str, str]], name: str, found: Iterable[str]) -> None:
-    for key in ((name, word) for word in found):
-        if key in counts or len(counts) < _MOST_KEYS:
-            counts[key] += 1
 
 
 class _Ranked(NamedTuple):

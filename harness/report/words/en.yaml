@@ -248,6 +248,7 @@ more:
   replies: "{n:,} more {n:reply is|replies are} in {workbook}."
   findings: "{n:,} more {n:reason is|reasons are} in results.jsonl."
   tags: "Only the first {n} tags are shown. Each row's tags are in {workbook}."
+  failing_tags: "These are the {n} tags with the most failures."
   characters: "… [{n:,} more {n:character|characters}]"
   codes: "{n:,} more {n:row has|rows have} rarer codes: see {workbook}."
 
@@ -470,6 +471,40 @@ page:
   legend_zone: meets the target
   missing: "{n:,} missing"
   show_rows: "Show the {n:,} {n:row|rows}"
+  n_rows: "{n:,} {n:row|rows}"
+  rows_against: "{n:,} {n:row counts|rows count} against it"
+  against: Counts against
+  counted_in: Counted in
+  missing_from: Missing from
+  n_is: "n is how many cases a metric rests on, which need not be all of them."
+  n_is_items: Of a list or a set of labels, it counts each item.
+  n_is_once: A case counts once, however often it was repeated.
+  counts_items: Each item of a list is counted, so a row can count several times.
+  counts_repeats: Each repeat is counted.
+  cell: "expected {expected}, actual {actual}"
+  only_codes: Just these codes
+  code_alone: "{code} alone"
+  code_in_all: "{n:,} rows in all, with those that have other codes too"
+  by_rule: By rule
+  fails: Rule failed
+  uncoded_other: "{n:,} of these {n:has|have} no {code} for it, as the answer could not be read."
+  uncoded_passed: "{n:,} of these passed on {n:its|their} score, and so {n:has|have} no code."
+  pattern_of: "{code} is in {n:,} rows in all. This pattern is about {part:,} of them."
+  of_measured: Failed rows, of those that were measured.
+  not_measured: "{n:,} not measured"
+  lacks: Missing label
+  adds: Extra label
+  judges_split: Judges split on
+  show_splits: "Show the {n:,} {n:row|rows} that they split on"
+  parsed: Parsing
+  parsed_untidy: untidy answer
+  parsed_repaired: repaired verdict
+  parsed_salvaged: salvaged verdict
+  show_untidy: "Show the {n:,} untidy {n:answer|answers}"
+  show_repaired: "Show the {n:,} repaired {n:verdict|verdicts}"
+  show_salvaged: "Show the {n:,} salvaged {n:verdict|verdicts}"
+  score_apart: "Score 1: its error is no part of the score"
+  no_rows: This run has no rows.
   turn: "Turn {n}"
   more_filters: More filters
   find: "Find: {name}"
@@ -477,7 +512,7 @@ page:
   remove: Remove this filter
   in_cases: "{n} {n:case|cases}"
   counted_items: "{n} {n:item|items}"
-  counted_n: "counted as {n}"
+  counted_n: "n = {n}"
   page: Page
   of_pages: "of {n}"
   picture: Picture
@@ -486,7 +521,7 @@ page:
   no_patterns: Nothing in the rows goes with an error more often than chance explains.
   needs_script: The rows need JavaScript.
   search: Search
-  search_hint: ID, input, answer or reason
+  search_hint: ID, or any words of a row
   any: All
   pattern: Pattern
   pattern_number: "Pattern {n}"
@@ -494,7 +529,7 @@ page:
   worst_first: Worst first
   dataset_order: As in the dataset
   clear: Clear filters
-  matching: "{shown} of {total} rows"
+  matching: "{shown} of {total} {total:row|rows}"
   no_match: No row matches these filters.
   left_out: "The page is full, so {n} rows are left out, passing rows first. A run's results.xlsx has them all."
   previous: Previous

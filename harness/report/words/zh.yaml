@@ -247,6 +247,7 @@ more:
   replies: "其余 {n:,} 条回复见 {workbook}。"
   findings: "其余 {n:,} 条原因见 results.jsonl。"
   tags: "这里只列出前 {n} 个标签，每条用例的标签见 {workbook}。"
+  failing_tags: "这里只列出未通过最多的 {n} 个标签。"
   characters: "…［另有 {n:,} 个字符］"
   codes: "另有 {n:,} 条的错误码较少见，见 {workbook}。"
 
@@ -469,6 +470,40 @@ page:
   legend_zone: 达标范围
   missing: "缺失 {n:,}"
   show_rows: "查看这 {n:,} 条"
+  n_rows: "{n:,} 条"
+  rows_against: "{n:,} 条拖累了该指标"
+  against: 拖累的指标
+  counted_in: 计入指标
+  missing_from: 缺失于指标
+  n_is: n 是指标所依据的用例数，不一定是全部用例。
+  n_is_items: 列表或标签集合按每一项计数。
+  n_is_once: 同一用例无论重复几次，都只计一次。
+  counts_items: 列表按每一项计数，所以一条结果可能计入多次。
+  counts_repeats: 每次重复都计入。
+  cell: "期望 {expected}，实际 {actual}"
+  only_codes: 错误码恰为
+  code_alone: "仅 {code}"
+  code_in_all: "连同还有其他错误码的，共 {n:,} 条"
+  by_rule: 按规则
+  fails: 未通过的规则
+  uncoded_other: "其中 {n:,} 条因回答无法解析，没有为此另记 {code}。"
+  uncoded_passed: "其中 {n:,} 条因得分达标而通过，没有错误码。"
+  pattern_of: "{code} 共 {n:,} 条，这条规律只涉及其中 {part:,} 条。"
+  of_measured: 已评测的结果中未通过的条数。
+  not_measured: "{n:,} 条未能评测"
+  lacks: 漏掉的标签
+  adds: 多出的标签
+  judges_split: 评委有分歧
+  show_splits: "查看有分歧的 {n:,} 条"
+  parsed: 解析情况
+  parsed_untidy: 格式不规范的回答
+  parsed_repaired: 修复后解析的评判
+  parsed_salvaged: 正则兜底的评判
+  show_untidy: "查看 {n:,} 条格式不规范的回答"
+  show_repaired: "查看 {n:,} 条修复后解析的评判"
+  show_salvaged: "查看 {n:,} 条正则兜底的评判"
+  score_apart: 得分 1：该错误不计入得分
+  no_rows: 本次运行没有用例。
   turn: "第 {n} 轮"
   more_filters: 更多筛选
   find: "查找{name}"
@@ -476,7 +511,7 @@ page:
   remove: 取消这项筛选
   in_cases: "{n} 个用例"
   counted_items: "{n} 个列表项"
-  counted_n: "计为 {n}"
+  counted_n: "n = {n}"
   page: 页码
   of_pages: "/ {n}"
   picture: 图片
@@ -485,7 +520,7 @@ page:
   no_patterns: 没有发现与错误的关联超出随机水平的特征。
   needs_script: 查看用例明细需要启用 JavaScript。
   search: 搜索
-  search_hint: 编号、输入、回答或原因
+  search_hint: 编号，或用例中的任意文字
   any: 全部
   pattern: 失败规律
   pattern_number: "规律 {n}"

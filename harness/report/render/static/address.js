@@ -8,7 +8,11 @@ function step(changes, { run } = {}) {
   for (const [name, value] of Object.entries({ at: null, ...changes })) value ? view.set(name, value) : view.delete(name);
   if (`${view}` === before) return;
   const goesOn = run && history.state?.run === run;
-  history[goesOn ? "replaceState" : "pushState"]({ run, theme: document.documentElement.dataset.theme }, "", `#${view}`);
+  try {
+    history[goesOn ? "replaceState" : "pushState"]({ run, theme: document.documentElement.dataset.theme }, "", `#${view}`);
+  } catch {
+    // A browser refuses steps that come as fast as a held key makes them. The next one catches up.
+  }
 }
 
 function jumpTo(section) {
@@ -37,7 +41,7 @@ function followAddress(show) {
     link.onclick = async (event) => {
       if (!isPlainClick(event)) return;
       event.preventDefault();
-      const wanted = Object.fromEntries(new URLSearchParams(link.hash.slice(1)));
+      const wanted = Object.fromEntries(new URLSearchParams(link.getAttribute("href").slice(1)));
       const others = wanted.row ? [] : [...view.keys()].map((name) => [name, null]);
       history.replaceState({ ...history.state, left, run: null }, "");
       step({ ...Object.fromEntries(others), ...wanted });

@@ -5,7 +5,7 @@ const readData = (id) => JSON.parse(byId(id).textContent);
 const facts = readData("facts");
 
 const TONES = {
-  passed: "good", failed: "bad", agent_error: "warn", evaluator_error: "warn", pending: "warn",
+  passed: "good", failed: "bad", agent_error: "warn", evaluator_error: "unjudged", pending: "quiet",
   fixed: "fixed", regressed: "regressed", split: "warn", different: "plain", same: "quiet",
   improved: "fixed", unmeasured: "warn", changed: "warn", only_a: "warn", only_b: "warn",
 };
@@ -36,7 +36,10 @@ const changeBadge = (row) => badge(TONES[row.change], say(`page.${row.change}`))
 const tagChips = (row) => row.tags.map((tag) => el("span.tag", tag));
 const codeChip = (side, code) => el(`span.code.${TONES[side.status]}`, code);
 const runName = (index) => facts.sides[index] ?? say(index ? "page.run_b" : "page.run_a");
-const scoreText = (side) => side.score != null && el("small", `${say("column.score")} ${+side.score.toFixed(2)}`);
+const scoreText = ({ score, status }) =>
+  score != null && el("small", score === 1 && status === "failed" ? say("page.score_apart") : `${say("column.score")} ${shortOfOne(score)}`);
+/** Only a full score reads as 1. */
+const shortOfOne = (score) => (score < 1 ? Math.min(+score.toFixed(2), 0.99) : score);
 
 /** Null where the page had no room for the image, or it could not be read. */
 function thumbnail([name, hash]) {

@@ -51,7 +51,7 @@ function drawMenu(filter, { values, more }) {
 function drawCount({ matching, cases, items }, choose) {
   const unit = countedFilter()?.counts;
   const counts = [
-    el("b.rows", say("page.matching", { shown: matching, total: source.listed ?? facts.total })),
+    el("b.rows", facts.total ? say("page.matching", { shown: matching, total: source.listed ?? facts.total }) : say("page.no_rows")),
     facts.hasRepeats && el("span.cases", say("page.in_cases", { n: cases })),
     unit && items !== matching && el("span.items", say(`page.counted_${unit}`, { n: items })),
   ];
