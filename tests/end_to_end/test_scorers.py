@@ -188,3 +188,10 @@ def test_resuming_by_plan_keeps_a_file_that_the_run_was_given_in_its_place(space
     run_of(space)
     space.run("--set", "functions=other.py")
     assert statuses(api.resume("plan.md")) == ["passed", "passed"]
+
+
+def test_the_advice_for_a_failed_function_is_not_to_simplify_its_check(space):
+    functions = space.write("broken.py", "def ok(text): raise KeyError(text)")
+    prompt = "## Hard rules\n| Rule | Check |\n|-|-|\n| runs | `ok(text)` |\n"
+    report = space.recorded(["{}"], [None], prompt=prompt, functions=functions).file("report.md")
+    assert "SCORER_FAILED in 1 row" in report and "What to do: Put right what the message names" in report

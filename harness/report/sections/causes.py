@@ -117,4 +117,7 @@ def _kind(finding: Finding) -> Kind:
     facts = finding.facts
     if finding.kind == "format":
         return "cut_off" if facts["fault"] == "cut_off" else "format", ""
-    return _ADVICE.get(finding.kind, "other"), next((facts[name] for name in _SUBJECTS if name in facts), "")
+    advice = (
+        "call" if finding.code in ("SCORER_FAILED", "NOT_COMPUTED") else _ADVICE.get(finding.kind, "other")
+    )
+    return advice, next((facts[name] for name in _SUBJECTS if name in facts), "")
