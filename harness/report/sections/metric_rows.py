@@ -1,13 +1,10 @@
 """The rows behind each metric: those that it counts, those that lack its value, and those that hurt it."""
 
 from array import array
-from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 from harness.metrics.measures import measure_of
 from harness.metrics.metric import Cluster, Metric, Observation
-from harness.report.filters import Filter
-from harness.report.words import Words
+from harness.report.summary import MetricSummary
 
 _MOST_SHARED = 1_000
 _ROUNDING = 1e-12
@@ -36,21 +33,13 @@ class MetricRows:
     def has_several_a_row(self) -> bool:
         return len(self.counted) > len(self._places)
 
-    @cached_property
-    def against(self) -> list[int]:
+    def against(self, figures: MetricSummary) -> list[int]:
         """By the rule that names its worst cases, and the worst first."""
-        if not self._units:
+        measure = measure_of(self.metric, self._is_yes_no)
+        has_best = self.metric.signature.comparison or measure.value_range
+        # Else, as with a latency, about half of all rows would count against any value.
+        if figures.value is None or not self._units or not (has_best or figures.met is False):
             return []
-        losses = measure_of(self.metric, self._is_yes_no).losses(self._units)
+        losses = measure.losses(self._units)
         hurting = [index for index, loss in enumerate(losses) if loss > _ROUNDING]
         return [self._places[index] for index in sorted(hurting, key=losses.__getitem__, reverse=True)]
-
-
-def metric_filters(metrics: Sequence[MetricRows], words: Words) -> Iterator[Filter]:
-    by_name = {each.metric.name: each for each in metrics}
-    against = {name: each.against for name, each in by_name.items() if each.against}
-    yield Filter("against", words("page.against"), against, menu="main", is_ranked=True)
-    counted = {name: each.counted for name, each in by_name.items()}
-    yield Filter("counted", words("page.counted_in"), counted, counts="n")
-    missing = {name: each.missing for name, each in by_name.items()}
-    yield Filter("missing", words("page.missing_from"), missing, counts="n")

@@ -33,7 +33,7 @@ from harness.report.blocks import (
 from harness.report.filters import Filter
 from harness.report.row import Row
 from harness.report.section import Report, Section, tally_of
-from harness.report.sections.metric_rows import MetricRows, metric_filters
+from harness.report.sections.metric_rows import MetricRows
 from harness.report.summary import MetricSummary, Summary
 from harness.report.text import dollars, interval_text, number, percent
 from harness.report.words import MOST_IDS, Words
@@ -85,14 +85,29 @@ class Metrics(Section):
         for rows, seen in zip(self._rows.values(), self._tally.seen, strict=True):
             rows.add(seen, row.place)
 
+    @cached_property
+    def _against(self) -> dict[str, list[int]]:
+        found = {line.metric.name: self._rows[line.metric.name].against(line.figures) for line in self.lines}
+        return {name: places for name, places in found.items() if places}
+
     def filters(self) -> Iterator[Filter]:
-        return metric_filters(list(self._rows.values()), self.words)
+        words, rows = self.words, self._rows.items()
+        yield Filter("against", words("page.against"), self._against, menu="main", is_ranked=True)
+        yield Filter("counted", words("page.counted_in"), {name: of.counted for name, of in rows}, counts="n")
+        yield Filter(
+            "missing", words("page.missing_from"), {name: of.missing for name, of in rows}, counts="n"
+        )
 
     def against(self, line: MetricLine) -> list[Cell]:
         """A link to the rows that hurt it, if any do."""
-        name = line.metric.name
-        n = 0 if line.figures.value is None else len(self._rows[name].against)
-        return [Cell(self.words("page.rows_against", n=n), rows={"against": name})] if n else []
+        name, repeats = line.metric.name, self.plan.settings.repeats
+        if not (places := self._against.get(name)):
+            return []
+        cases = len({place // repeats for place in places})
+        text = self.words(
+            "page.repeats_against" if repeats > 1 else "page.rows_against", n=len(places), cases=cases
+        )
+        return [Cell(text, rows={"against": name})]
 
     @cached_property
     def lines(self) -> list[MetricLine]:
@@ -191,24 +206,19 @@ class Metrics(Section):
 
         past = trend(runs, value_in, percent if figures.is_share else number)
         missing = Cell(words("page.missing", n=figures.missing), rows={"missing": figures.name})
-        worst = (
-            [Cell(words.labelled(words("column.worst"), ""), ids=figures.worst[:_WORST_SHOWN])]
-            if self.worst(line)
-            else []
+        count = replace(
+            count_cell(figures.n, {"counted": figures.name}), links=[missing] if figures.missing else []
         )
+        links = self.against(line)
+        if self.worst(line):
+            links.append(Cell(words.labelled(words("column.worst"), ""), ids=figures.worst[:_WORST_SHOWN]))
         return [
-            Cell(
-                figures.name,
-                details=[f"{figures.level} · {figures.measure}"],
-                links=[*self.against(line), *worst],
-            ),
+            Cell(figures.name, details=[f"{figures.level} · {figures.measure}"], links=links),
             Cell(line.value, is_figure=True, details=[line.interval]),
             Cell(chart=_gauge(line)),
             Cell(figures.target or ""),
             Cell(line.result, tone=TONES.get(figures.met)),
-            replace(
-                count_cell(figures.n, {"counted": figures.name}), links=[missing] * bool(figures.missing)
-            ),
+            count,
             Cell(chart=past, details=[words("page.was", value=past.points[-2].text)] if past else []),
         ]
 

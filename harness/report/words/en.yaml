@@ -473,6 +473,7 @@ page:
   show_rows: "Show the {n:,} {n:row|rows}"
   n_rows: "{n:,} {n:row|rows}"
   rows_against: "{n:,} {n:row counts|rows count} against it"
+  repeats_against: "{n:,} {n:row|rows} of {cases:,} {cases:case|cases} {n:counts|count} against it"
   against: Counts against
   counted_in: Counted in
   missing_from: Missing from

@@ -472,10 +472,11 @@ page:
   show_rows: "查看这 {n:,} 条"
   n_rows: "{n:,} 条"
   rows_against: "{n:,} 条拖累了该指标"
+  repeats_against: "{n:,} 条（{cases:,} 个用例）拖累了该指标"
   against: 拖累的指标
   counted_in: 计入指标
   missing_from: 缺失于指标
-  n_is: n 是指标所依据的用例数，不一定是全部用例。
+  n_is: 样本数是指标所依据的用例数，不一定是全部用例。
   n_is_items: 列表或标签集合按每一项计数。
   n_is_once: 同一用例无论重复几次，都只计一次。
   counts_items: 列表按每一项计数，所以一条结果可能计入多次。
@@ -511,7 +512,7 @@ page:
   remove: 取消这项筛选
   in_cases: "{n} 个用例"
   counted_items: "{n} 个列表项"
-  counted_n: "n = {n}"
+  counted_n: "样本数计 {n}"
   page: 页码
   of_pages: "/ {n}"
   picture: 图片
