@@ -6,6 +6,8 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from harness import api
+from harness.core.case import Case
+from harness.core.result import Result, Verdict
 from harness.features.calibrate.queues import doubts
 from harness.features.calibrate.reviews import Label, Labels, answer_hash, keep_labels, settle
 from harness.metrics.agreement import krippendorff_alpha
@@ -14,12 +16,15 @@ from harness.store.results import Results, stored_plan
 from harness.store.store import Store
 from tests.features.runs import WITH_RULE, judge, judged_run, orders
 from tests.released.script import HERE
+from tests.support import tuning
+from tests.support.improving import block
 from tests.support.model_server import ModelServer
 from tests.support.workspace import CLARITY, KEY, Workspace, model
 
 JUDGED = {str(i): i % 5 + 1 for i in range(1, 13)}
 FIRST = {"1": 2, "2": 3, "3": 4, "4": 5, "5": 1, "6": 4}
 SECOND = {"1": 2, "2": 5, "3": 4, "4": 4, "5": 1, "7": 3}
+TUNE = ("--tune", "--out", "new.md", "--max-calls", 200)
 
 
 @pytest.fixture(scope="module")
@@ -190,3 +195,31 @@ def test_the_second_queue_holds_the_rows_on_which_judges_split(space):
             row.case.id: doubt for result in Results(store, plan) for row, doubt in doubts([result], plan)
         }
     assert found == {"1": ("split", 0.75), "2": ("split", 0.25)}
+
+
+def test_a_judge_is_unsure_by_its_probabilities_and_split_between_equal_answers(run):
+    with Store.open(run.root / "run") as store:
+        plan = stored_plan(store)
+
+    def found(*verdicts):
+        rows = [Result(Case(id="1"), n, "passed", verdict=each) for n, each in enumerate(verdicts)]
+        return [(row.repeat, *doubt) for row, doubt in doubts(rows, plan)]
+
+    assert found(Verdict({"clarity": 4}, "strict", {"clarity": 3.9})) == []
+    assert found(Verdict({"clarity": 4}, "strict", {"clarity": 3.5})) == [(0, "unsure", 0.125)]
+    assert found(Verdict({"clarity": 4}, "salvaged")) == [(0, "unsure", 0)]
+    assert found(Verdict({"clarity": 4}, "strict"), Verdict({"clarity": 2}, "strict")) == [(0, "split", 0.5)]
+
+
+def test_tuning_learns_from_both_queues_but_not_from_an_unsettled_row(space):
+    with ModelServer(
+        tuning.models(tuning.misreading, lambda _: block(f"{tuning.HINT}\n{tuning.RUBRIC}"))
+    ) as server:
+        tuning.labelled_run(space, server, 16)
+        give(space, "first", {n: tuning.truth(n) for n in range(10)})
+        give(space, "second", {0: 5, 1: 5, 2: tuning.truth(2)})
+        in_second_queue(space, "second", {str(n): tuning.truth(n) for n in range(10, 13)})
+        assert "11 labelled cases" in space.harness("calibrate", "run", *TUNE).err
+        in_second_queue(space, "second", {"13": tuning.truth(13)})
+        held_out = space.harness("calibrate", "run", *TUNE, "--json").json["held_out"]
+    assert len(held_out) == 6 and not {"0", "1"} & set(held_out)

@@ -18,6 +18,8 @@ import pytest
 from harness import api
 from harness.core.text import digest
 from harness.features.calibrate.reviews import Labels
+from harness.store.database import sole_writer
+from harness.store.runs import UNENDED
 from harness.store.store import Store
 from tests.features.runs import WITH_RULE, judge, judged_run, orders
 from tests.report.pages import MARKUP, browser, is_too_wide  # noqa: F401
@@ -108,6 +110,15 @@ def test_a_bad_form_is_refused_and_keeps_nothing(served, copy_of, fields):
     reviewer = Reviewer(served[1], run := copy_of("orders"))
     assert reviewer.post("/label", reviewer.get("/label"), **{"q0": 1, "q1": 3} | fields).status == 422
     assert not stored(run)
+
+
+def test_a_run_that_is_still_going_is_not_labelled(served, copy_of):
+    reviewer = Reviewer(served[1], run := copy_of("orders"))
+    page = reviewer.get("/label")
+    with Store.open(Path(run)) as store, sole_writer(store.folder):
+        store.keep_facts(store.facts.model_copy(update={"stopped": UNENDED}))
+        assert "still going" in reviewer.get("/label")
+        assert reviewer.post("/label", page, q0=1).status == 422
 
 
 def test_a_row_in_both_queues_counts_only_once_the_sample_reaches_it(served, copy_of):

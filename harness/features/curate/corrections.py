@@ -82,7 +82,7 @@ def typed_label(text: str, old: Any, where: str) -> Any:
         new, kind = as_truth(text), msg("yes or no")
     elif isinstance(old, int | float):
         number = as_number(text) if (typed := typed_number(text)) is None else typed
-        new, kind = _parsed(text, int | float, number), msg("a number")
+        new, kind = None if number is None else _parsed(text, int, number), msg("a number")
     elif isinstance(old, list):
         is_plain = all(isinstance(each, str) for each in old) and "{" not in text
         new, kind = _parsed(text, list, typed_list(text) if is_plain else None), msg("a list in JSON")

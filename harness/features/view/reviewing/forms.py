@@ -182,7 +182,7 @@ class Question:
         levels = [int(n) for n in numbers if n is not None and n % 1 == 0 and low <= n <= high]
         if len(levels) < len(texts):
             raise BadInput.at(self.name, "give a whole number from {low} to {high}.", low, high)
-        return sum(levels) / len(levels) if self.items else levels[0]
+        return sum(levels) / len(levels) / high if self.kind == "checklist" else levels[0]
 
 
 def questions(plan: Plan, result: Result, names: Collection[str]) -> Iterator[Question]:
@@ -197,6 +197,7 @@ def questions(plan: Plan, result: Result, names: Collection[str]) -> Iterator[Qu
         else:
             items = items_of(part, row_names(plan.prompt, result.case, result.answer))
             listed = items if isinstance(items, tuple) else ()
+            scale = scale if listed else (0, 100)  # a recorded verdict's items may not be at hand
             yield Question(field, part.name, "checklist", scale, when, part.question, items=listed)
 
 
