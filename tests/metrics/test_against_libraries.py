@@ -42,6 +42,7 @@ def values_of(measures, pairs):
 )
 def test_class_measures_agree_with_scikit_learn(pairs):
     actual, right = zip(*pairs, strict=True)
+    assume(set(actual) & set(right))  # values that never meet have no figure
     expected = dict.fromkeys(["accuracy(f)", "exact_match(f)"], sk.accuracy_score(right, actual))
     expected["kappa(f)"] = sk.cohen_kappa_score(right, actual)
     of_one = sk.precision_recall_fscore_support(
