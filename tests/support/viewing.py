@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -78,3 +79,10 @@ class Viewer:
             return Answered(response.status, response.headers, response.read())
         finally:
             connection.close()
+
+
+def drawn(viewer, path):
+    """A run's or a comparison's page, once its index is made."""
+    while 'data-live="' in (answered := viewer.ask(path)).text:
+        time.sleep(0.05)
+    return answered

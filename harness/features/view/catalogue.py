@@ -141,9 +141,11 @@ class Catalogue:
         return [run for run in self.runs() if run.plan_key == key]
 
     def _at(self, folder: Path) -> Run:
-        if not all(map(is_inside, (*(folder / name for name in _FILES), folder.parent / EXPERIMENT))):
+        files = [folder / name for name in _FILES]
+        links = (path for path in (*files, folder.parent / EXPERIMENT) if path.is_symlink())
+        if not all(map(is_inside, (folder, *links))):
             raise HarnessError(msg("{folder} is a link that leads out of the workspace.", shown(folder)))
-        state = tuple(stamp(folder / name) for name in _FILES)
+        state = tuple(map(stamp, files))
         if (known := self._known.get(key_of(folder))) and known.state == state:
             return known
         with Store.open(folder) as store:
@@ -151,10 +153,8 @@ class Catalogue:
 
 
 def is_inside(path: Path) -> bool:
-    links = (each for each in (path, *path.parents) if each.is_symlink())
-    return all(
-        Path(os.path.realpath(link)).is_relative_to(os.path.realpath(REPORTS.parent)) for link in links
-    )
+    """Whether it lies in the workspace, wherever its links lead."""
+    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(REPORTS.parent))
 
 
 def stamp(path: Path) -> tuple[int, int]:

@@ -95,13 +95,13 @@ def _drawn(request: web.Request, recipe: Recipe, kind: str) -> web.Response:
         runs=runs,
         kind=recipe.kind.partition(" ")[0],
         rank_by=request.query.get("by"),
-        case_url=f"{last.plan_url}/case",
+        last=last,
     )
     if any(run.is_running for run in runs):
         return draw(body="", source="", stage="waiting", news=words("view.waiting"))
     found = request.app[SHELF].find(recipe)
     if found.name:
-        return draw(**indexed(request, found, recipe, words))
+        return draw(**indexed(request, found, words))
     return draw(body="", source="", stage="preparing", news=preparing(found, recipe, words))
 
 

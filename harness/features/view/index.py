@@ -5,7 +5,7 @@ import sqlite3
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from functools import lru_cache
+from functools import lru_cache, reduce
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -21,6 +21,7 @@ from harness.report.render.records import Listing, Record, folded, record_of, se
 from harness.report.row import Row
 
 _MOST_CHOICES = 200
+_LONGEST_SEARCH = 400
 _TABLES = """
 PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
 CREATE TABLE records (place INTEGER PRIMARY KEY, record BLOB, transcript BLOB);
@@ -45,7 +46,7 @@ class Query(BaseModel, frozen=True):
     """What the page's script asks of its source. embedded.js answers the same from the page's own file."""
 
     chosen: Annotated[tuple[Pair, ...], Field(max_length=200)] = ()
-    q: str = ""
+    q: Annotated[str, Field(max_length=_LONGEST_SEARCH)] = ""
     order: str = ""
     ranked: Pair | None = None
     counted: Counted | None = None
@@ -129,7 +130,7 @@ class Index:
         held = [(name, self._times(name, value, len(cases)) > 0) for name, value in query.chosen]
 
         def without(name: str | None) -> Mask:
-            return np.all([found, *(mask for other, mask in held if other != name)], axis=0)  # type: ignore[no-any-return]
+            return reduce(np.logical_and, (mask for other, mask in held if other != name), found)
 
         ordered = np.arange(len(cases), dtype=np.int32) if query.order == "dataset" else worst_first
         if query.ranked and query.order != "dataset":
@@ -154,14 +155,13 @@ class Index:
         found = self._execute("SELECT transcript FROM records WHERE place = ?", (place,)).fetchone()
         return json.loads(zlib.decompress(found[0])) if found and found[0] else None
 
-    def holding(self, sought: str) -> list[tuple[int, bool]]:
-        """The place of each row with all of those words, and whether they are its id or its name."""
-        query = (
-            "SELECT place, ?1 IN (id, name) FROM texts WHERE instr(text, ?2)"
-            " AND NOT EXISTS (SELECT 1 FROM json_each(?3) WHERE NOT instr(text, value))"
-        )
-        longest, *others = sorted(set(sought.split()), key=len, reverse=True)
-        return self._execute(query, (sought, longest, json.dumps(others))).fetchall()
+    def holding(self, sought: str) -> Numbers:
+        """For each row with all of those words: twice its place, plus 1 if they are its id or its name."""
+        terms = set(sought.split())
+        holds = " AND ".join(["instr(text, ?)"] * len(terms))
+        # As one value, since each row that is fetched would wait its turn among Python's threads.
+        query = f"SELECT json_group_array(2 * place + (? IN (id, name))) FROM texts WHERE {holds}"
+        return np.array(json.loads(self._execute(query, (sought, *terms)).fetchone()[0]), np.int32)
 
     def _found(self, sought: str, total: int) -> tuple[Mask, Mask]:
         return (
@@ -206,7 +206,7 @@ class Index:
 def _searched(path: Path, sought: str, total: int) -> tuple[Mask, Mask]:
     """Kept, as each further page and filter asks again."""
     with Index.open(path) as index:
-        places, are_exact = np.array(index.holding(sought), np.int32).reshape(-1, 2).T
+        places, are_exact = np.divmod(index.holding(sought), 2)
     found, exact = np.zeros(total, bool), np.zeros(total, bool)
     found[places], exact[places] = True, are_exact
     return found, exact

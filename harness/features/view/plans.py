@@ -1,5 +1,6 @@
 """The screens of the workspace, of one plan's runs, and of one case across them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby, pairwise
@@ -12,7 +13,7 @@ from harness.core.errors import HarnessError
 from harness.core.language import msg, translated
 from harness.core.strict_json import as_text
 from harness.features.compare.compare import is_unchanged
-from harness.features.view.catalogue import Run
+from harness.features.view.catalogue import Run, is_inside
 from harness.features.view.progress import Progress
 from harness.features.view.screens import (
     CATALOGUE,
@@ -34,6 +35,7 @@ from harness.report.words import Words
 _SECONDS_TO_COUNT = 0.1
 _RUNS_OF_A_CASE = 20
 _LONGEST_TEXT = 2000
+_NAMES_A_DATASET = re.compile(rb"^dataset\b", re.M)
 _HELPERS: dict[str, Any] = {"tones": TONES | {"pending": "waiting"}} | {
     each.__name__: each
     for each in (as_argument, dollars, figure_of, is_partial, is_unchanged, number, pass_rate, printable)
@@ -66,17 +68,29 @@ def workspace(request: web.Request) -> web.Response:
         Path.cwd().name,
         cards=cards,
         running=_running(request, runs),
-        not_run=sorted({path.as_posix() for path in Path("plans").glob("*.md")} - have_run),
+        not_run=sorted(set(_plan_files()) - have_run),
         left_out=[translated(msg(cause), words.language) for cause in catalogue.left_out],
         **_HELPERS,
     )
 
 
-def _card(runs: Sequence[Run]) -> Card:
+def _plan_files() -> Iterator[str]:
+    """Prompts may lie beside them."""
+    for path in Path("plans").glob("*.md"):
+        with suppress(OSError):
+            if is_inside(path) and path.is_file() and _NAMES_A_DATASET.search(path.read_bytes()):
+                yield path.as_posix()
+
+
+def _latest(runs: Sequence[Run]) -> Run:
     """A run of a few cases, or one that is still going, says nothing of where the plan stands."""
     ended = [run for run in runs if not run.is_running] or runs
-    latest = ([run for run in ended if not is_partial(run)] or ended)[-1]
-    summaries = [step.summary for step in steps_of(ended)] if latest.summary else []
+    return ([run for run in ended if not is_partial(run)] or ended)[-1]
+
+
+def _card(runs: Sequence[Run]) -> Card:
+    latest = _latest(runs)
+    summaries = [step.summary for step in steps_of(runs)] if latest.summary else []
     return Card(*_title(latest), latest, len(runs), trend(summaries, lambda each: each.pass_rate, percent))
 
 
@@ -109,7 +123,7 @@ def plan(request: web.Request) -> web.Response:
         words,
         title,
         trail=[Link(title, runs[-1].plan_url)],
-        latest=runs[-1],
+        latest=_latest(runs),
         count=len(runs),
         groups=[list(group) for _, group in groupby(runs[::-1], lambda run: run.experiment or run.folder)],
         running=_running(request, runs),

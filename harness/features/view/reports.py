@@ -54,7 +54,7 @@ routes = web.RouteTableDef()
 def report(request: web.Request) -> web.Response:
     run = run_of(request)
     words, own_words = words_for(request, run.plan.language), view_words(run.plan.language)
-    draw = partial(run_screen, "report.html", words, run, "view.report", case_url=f"{run.plan_url}/case")
+    draw = partial(run_screen, "report.html", words, run, "view.report", last=run)
     if run.is_running:
         page = _plain_page(run, _so_far(run, progress_of(request, run, _SECONDS_TO_COUNT), own_words))
         return draw(body=page.body(), source=run.url, stage="running", news=words("view.still_running"))
@@ -63,24 +63,17 @@ def report(request: web.Request) -> web.Response:
     recipe = Recipe("run", [run], partial(_fill, run, earlier), also_from=[each.state for each in earlier])
     found = request.app[SHELF].find(recipe)
     if found.name:
-        return draw(**indexed(request, found, recipe, words))
+        return draw(**indexed(request, found, words))
     page = _plain_page(run, _in_brief(run, own_words))
     return draw(body=page.body(), source=run.url, stage="preparing", news=preparing(found, recipe, words))
 
 
-def indexed(request: web.Request, found: Found, recipe: Recipe, words: Words) -> dict[str, Any]:
+def indexed(request: web.Request, found: Found, words: Words) -> dict[str, Any]:
     """What report.html needs."""
     with _index(request, found.name or "") as index:
         body = index.body()
     stage, news = ("outdated", words("view.outdated")) if found.making else ("", "")
-    pictures = recipe.runs[-1].url
-    return {
-        "body": body,
-        "source": f"/pages/{found.name}",
-        "pictures": pictures,
-        "stage": stage,
-        "news": news,
-    }
+    return {"body": body, "source": f"/pages/{found.name}", "stage": stage, "news": news}
 
 
 def preparing(found: Found, recipe: Recipe, words: Words) -> str:
@@ -91,9 +84,9 @@ def preparing(found: Found, recipe: Recipe, words: Words) -> str:
 
 def _earlier(run: Run, runs: Sequence[Run]) -> list[Run]:
     """Those of the page's own small trends."""
-    facts = run.stored.facts
-    alike = (each for each in runs if each.stored.facts.variant == facts.variant and not is_partial(each))
-    return [each for each in alike if each.started < run.started and each.summary][-RUNS_IN_A_TREND:]
+    alike = (each for each in runs if each.stored.facts.variant == run.stored.facts.variant)
+    earlier = (each for each in alike if each.started < run.started and not is_partial(each))
+    return [each for each in earlier if each.summary][-RUNS_IN_A_TREND:]
 
 
 def _fill(run: Run, earlier: Sequence[Run], index: IndexWriter) -> Page:

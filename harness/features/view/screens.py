@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, wraps
@@ -142,6 +143,11 @@ async def told_plainly(request: web.Request, handler: Handler) -> web.StreamResp
         status, problem = 404, words("view.not_found")
     except HarnessError as error:
         status, problem = 422, translated(msg(str(error)), words.language)
+    except web.HTTPException:
+        raise
+    except Exception as error:
+        traceback.print_exc()
+        status, problem = 500, words("view.failed", kind=type(error).__name__)
     if "text/html" not in request.headers.get("Accept", ""):
         return web.Response(status=status, text=well_formed(problem))
     return screen("problem.html", words, words("view.problem"), status=status, problem=problem)

@@ -74,7 +74,7 @@ class Shelf:
         subject = key_of((self._code, recipe.kind, *(run.results_state for run in recipe.runs)))
         revision = key_of((recipe.also_from, *(run.state for run in recipe.runs)))
         path = self._folder / f"{subject}-{revision}.db"
-        if making := self._begun(subject, path, recipe):
+        if (making := self._begun(subject, path, recipe)) and recipe.rows <= _LARGE:
             making.is_done.wait(_SECONDS_TO_WAIT)
         if _is_whole(path):
             return Found(self._give(path), None)

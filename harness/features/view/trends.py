@@ -144,6 +144,8 @@ def _chart(steps: Sequence[Step], metrics: Sequence[MetricSummary | None], words
     # A change in the third digit should not fill the chart.
     margin = max((most - least) / 10, (max(abs(most), abs(least)) / 5 - (most - least)) / 2) or 0.5
     least, most = least - margin, most + margin
+    if latest.is_share and max(known, default=0) <= 1:
+        most = min(most, 1 + (1 - least) / 16)
 
     def at(value: float | None, otherwise: float = 0) -> float:
         return otherwise if value is None else round(100 * (most - value) / (most - least), 1)

@@ -1,7 +1,7 @@
 // The source of rows for a page that the server gives. embedded.js has the same methods.
 
 const source = (() => {
-  const { source: address, pictures, case: caseAddress, caseText } = byId("news").dataset;
+  const { source: address, pictures } = byId("news").dataset;
 
   async function ask(what, given) {
     const response = await fetch(`${address}/${what}?${new URLSearchParams(given)}`);
@@ -9,9 +9,16 @@ const source = (() => {
     return response.json();
   }
 
-  const acrossRuns = el("a.across", caseText);
-  byId("close").before(acrossRuns);
-  new MutationObserver(() => (acrossRuns.href = `${caseAddress}?${new URLSearchParams({ id: opened.id })}`)).observe(byId("detail-title"), { childList: true });
+  byId("q").maxLength = 400;
+
+  const links = [...byId("of-case").content.children];
+  byId("close").before(...links);
+  new MutationObserver(() => {
+    for (const link of links) {
+      link.search = new URLSearchParams({ [link.dataset.key]: opened.id });
+      link.hidden = "needsTruth" in link.dataset && !opened.truth.length;
+    }
+  }).observe(byId("detail-title"), { childList: true });
 
   // The rows of a run in progress change under the reader, though never the one that is in use.
   addEventListener("refreshed", () => {

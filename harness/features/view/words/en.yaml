@@ -5,6 +5,7 @@ view:
   trail: Where you are
   tabs: Screens of this run
   problem: This cannot be shown
+  failed: "harness itself failed ({kind}), or the run is damaged. The terminal has the details."
   not_found: There is nothing at this address. The run may have been moved or deleted.
   workspace: Workspace
   no_runs: There is no run under reports/ yet. Runs appear here as soon as they begin.
@@ -19,6 +20,7 @@ view:
   latest_failures: The latest rows that did not pass
   latest: Latest run
   latest_in_part: Latest run, of some cases only
+  latest_leader: "Latest experiment, led by {name}"
   in_part: some cases only
   n_runs: "{n:,} {n:run|runs}"
   pass_rate: Pass rate
@@ -45,6 +47,7 @@ view:
   as_planned: the plan's choice
   one_case: One case across runs
   across_runs: Across runs
+  correct_truth: Correct the ground truth
   show: Show
   case: "Case {id}"
   no_case: No run of this plan has a case with that ID.

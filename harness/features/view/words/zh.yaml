@@ -5,6 +5,7 @@ view:
   trail: 当前位置
   tabs: 这次运行的页面
   problem: 无法显示
+  failed: "harness 自身出错（{kind}），或这次运行已损坏。详情见终端。"
   not_found: 这个地址没有内容。这次运行可能已被移动或删除。
   workspace: 工作区
   no_runs: reports/ 下还没有运行记录。运行一开始就会出现在这里。
@@ -19,6 +20,7 @@ view:
   latest_failures: 最近未通过的用例
   latest: 最近一次运行
   latest_in_part: 最近一次运行（仅部分用例）
+  latest_leader: "最近一次实验，{name} 领先"
   in_part: 仅部分用例
   n_runs: "{n:,} 次运行"
   pass_rate: 通过率
@@ -45,6 +47,7 @@ view:
   as_planned: 按方案的设定
   one_case: 查看用例的历次结果
   across_runs: 历次结果
+  correct_truth: 更正标准答案
   show: 查看
   case: "用例 {id}"
   no_case: 这个方案的运行里都没有这个编号的用例。
