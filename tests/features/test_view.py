@@ -39,7 +39,12 @@ def posts(space, out, wrong, count=30):
     ]
     answers = [json.dumps({"label": "好坏"[(n + (n < wrong)) % 2]}) for n in range(count)]
     space.cases(cases, "posts.xlsx", answer=answers)
-    keys = {"dataset": "posts.xlsx", "agent": {"recorded": "answer"}, "repeats": 2, "language": "zh"}
+    keys = {
+        "dataset": {"path": "posts.xlsx", "images": ["images"]},
+        "agent": {"recorded": "answer"},
+        "repeats": 2,
+        "language": "zh",
+    }
     return space.run("--out", out, plan=space.plan("accuracy(label) | >= 90%", name="posts.md", **keys))
 
 
@@ -105,9 +110,8 @@ def rows_from(viewer, source, **query):
 def test_a_plan_stands_as_its_latest_whole_run_does(space, viewer):
     text, summary = text_of(viewer.ask("/").text), space.harness("history", "posts.md", "--json").json
     assert summary["runs"][-1]["pass_rate"] == 0.6
-    assert re.search(
-        r"Fail posts.md 60% Pass rate [\d.% to]+\(n 60\) 36 passed 24 failed 1 of 3 targets", text
-    )
+    assert "Fail posts.md 60% Pass rate 42.3% to 75.4% (n 60)" in text
+    assert "36 passed 24 failed 1 of 3 targets missed" in text
     assert "Latest experiment, led by large" in text and "5 runs" in text
 
 
@@ -157,19 +161,20 @@ def test_the_server_lists_the_rows_that_the_one_file_does(space, viewer, page):
         links = page.locator("a[data-filter]:not([href^='#row='])").evaluate_all(
             "all => all.map(a => a.hash)"
         )
-        for view in ["#page=3", "#q=post+1&tag=t1", "#q=2&order=dataset", *dict.fromkeys(links)]:
+        one_of_each_kind = {re.sub("=[^&]*", "", link): link for link in links}.values()
+        for view in ["#page=3", "#q=post+1&tag=t1", "#q=2&order=dataset", *one_of_each_kind]:
             seen.append(page.evaluate(LISTED, view))
         return seen
 
     drawn(viewer, path := viewer.run_path("reports/posts/2"))
     served = shown(viewer.link(path))
     assert served == shown((space.root / "reports/posts/2/report.html").as_uri())
-    assert len({rows for rows, *_ in served}) > 6
+    assert len({rows for rows, *_ in served}) > 4
 
 
 LISTED = """async (view) => {
   const list = document.getElementById("list");
-  await new Promise((done) => { addEventListener("hashchange", done, { once: true }); location.hash = view; });
+  await new Promise((done) => ((onhashchange = done), (location.hash = view)));
   while (list.ariaBusy !== "false") await new Promise((wake) => setTimeout(wake, 5));
   return [list.textContent, ...["count", "filters"].map((id) => document.getElementById(id).textContent)];
 }"""

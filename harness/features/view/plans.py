@@ -14,7 +14,7 @@ from harness.core.language import msg, translated
 from harness.core.strict_json import as_text
 from harness.features.compare.compare import is_unchanged
 from harness.features.view.catalogue import Run, is_inside
-from harness.features.view.progress import Progress
+from harness.features.view.progress import TONES_SO_FAR, Progress
 from harness.features.view.screens import (
     CATALOGUE,
     Link,
@@ -26,7 +26,7 @@ from harness.features.view.screens import (
     words_for,
 )
 from harness.features.view.trends import MOST_RUNS, charts, figure_of, is_partial, pass_rate, steps_of
-from harness.report.blocks import TONES, Trend
+from harness.report.blocks import Trend
 from harness.report.row import Row
 from harness.report.sections.metrics import trend
 from harness.report.text import as_argument, clipped, dollars, number, percent, printable
@@ -36,7 +36,7 @@ _SECONDS_TO_COUNT = 0.1
 _RUNS_OF_A_CASE = 20
 _LONGEST_TEXT = 2000
 _NAMES_A_DATASET = re.compile(rb"^dataset\b", re.M)
-_HELPERS: dict[str, Any] = {"tones": TONES | {"pending": "waiting"}} | {
+_HELPERS: dict[str, Any] = {"tones": TONES_SO_FAR} | {
     each.__name__: each
     for each in (as_argument, dollars, figure_of, is_partial, is_unchanged, number, pass_rate, printable)
 }

@@ -8,9 +8,11 @@ from typing import NamedTuple
 from harness.core.result import Status
 from harness.features.view.catalogue import Run
 from harness.report.row import Row
+from harness.report.sections.opening import STATUS_TONES
 from harness.report.summary import RowCounts
 from harness.report.words import load_words
 
+TONES_SO_FAR = STATUS_TONES | {"pending": "waiting"}
 _LATEST_FAILURES = 5
 
 

@@ -12,7 +12,7 @@ from harness.core.language import msg, translated
 from harness.features.reporting import sections
 from harness.features.view.catalogue import Run
 from harness.features.view.index import Index, IndexWriter, Query
-from harness.features.view.progress import Progress
+from harness.features.view.progress import TONES_SO_FAR, Progress
 from harness.features.view.screens import (
     CATALOGUE,
     SHELF,
@@ -144,10 +144,7 @@ def _banner(run: Run, outcome: Cell, headline: str, rows: RowCounts | None, word
         outcome.tone or "plain",
         headline,
         eyebrow=f"{words('page.kind')} · {run.started:%Y-%m-%d %H:%M %Z}",
-        shares=[
-            Cell(words(f"status.{status}"), n, "waiting" if status == "pending" else TONES[status])
-            for status, n in counts.items()
-        ],
+        shares=[Cell(words(f"status.{status}"), n, TONES_SO_FAR[status]) for status, n in counts.items()],
     )
 
 

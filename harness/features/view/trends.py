@@ -43,11 +43,13 @@ def steps_of(runs: Sequence[Run]) -> list[Step]:
 
 
 def _changes(before: Summary, after: Summary) -> list[str]:
+    is_model = before.provenance.agent.kind == after.provenance.agent.kind == "model"
+
     def made_of(summary: Summary) -> dict[str, object]:
         origin = summary.provenance
         return {
             "prompt": origin.agent.prompt_hash,
-            "model": (origin.agent.kind, origin.agent.name),
+            "model" if is_model else "agent": (origin.agent.kind, origin.agent.name),
             "dataset": origin.dataset_hash,
             "evaluator": (origin.evaluator.name, origin.evaluator.prompt_hash, origin.functions_hash),
         }

@@ -26,7 +26,7 @@ from harness.report.text import interval_text, percent
 from harness.store.store import RunFacts
 
 _ANSWERS: dict[str, Tone] = {"ready": "good", "not_ready": "bad", "unknown": "warn"}
-_STATUS_TONES = TONES | {"evaluator_error": "unjudged", "pending": "quiet"}
+STATUS_TONES = TONES | {"evaluator_error": "unjudged", "pending": "quiet"}
 
 
 class Shipping(Section):
@@ -97,7 +97,7 @@ class Opening(Section):
             if summary.pass_rate is None
             else Cell(percent(summary.pass_rate), details=[of_measured]),
             shares=[
-                Cell(words(f"status.{status}"), n, _STATUS_TONES[status], rows={"status": status})
+                Cell(words(f"status.{status}"), n, STATUS_TONES[status], rows={"status": status})
                 for status, n in rows.by_status.items()
             ],
             trend=Cell(words("page.trend_of", n=len(passes.points)), chart=passes) if passes else None,

@@ -29,8 +29,8 @@ view:
   incomplete_run: incomplete run
   figures: Figures
   changed: Changed
-  change: {prompt: prompt, model: model, dataset: dataset, evaluator: evaluator}
-  letter: {prompt: P, model: M, dataset: D, evaluator: E}
+  change: {prompt: prompt, model: model, agent: agent, dataset: dataset, evaluator: evaluator}
+  letter: {prompt: P, model: M, agent: A, dataset: D, evaluator: E}
   runs: Runs
   run: Run
   made_by: Agent

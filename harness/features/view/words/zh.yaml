@@ -29,8 +29,8 @@ view:
   incomplete_run: 未完成的运行
   figures: 数据
   changed: 改动
-  change: {prompt: 提示词, model: 模型, dataset: 评测集, evaluator: 评测 Agent}
-  letter: {prompt: 词, model: 模, dataset: 集, evaluator: 评}
+  change: {prompt: 提示词, model: 模型, agent: 被测 Agent, dataset: 评测集, evaluator: 评测 Agent}
+  letter: {prompt: 词, model: 模, agent: 测, dataset: 集, evaluator: 评}
   runs: 运行记录
   run: 运行
   made_by: 被测 Agent

@@ -125,7 +125,7 @@ dialog.onclose = () => {
   if (view.has("row")) step({ row: null });
   (opener ?? lineOf(opened)?.querySelector(".open"))?.focus();
 };
-dialog.onclick = (event) => event.target === dialog && dialog.close();
+dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
 dialog.onkeydown = (event) => {
   const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
   if (by && !event.altKey && isPlainClick(event) && !event.target.matches("input, select, textarea")) openNeighbour(by);
