@@ -162,7 +162,7 @@ class PairedTally:
 
     def add(self, a: Sequence[Result], b: Sequence[Result]) -> None:
         """All the repeats of one shared case, in each run."""
-        if not (a and b):
+        if not (b and self.takes(a)):
             return
         self._ids.append(a[0].case.id)
         self._contrasts = None
@@ -170,9 +170,12 @@ class PairedTally:
             column.add(a, b)
         self._outcomes.append(self.outcome(a, b))
 
+    def takes(self, repeats: Sequence[Result]) -> bool:
+        return bool(repeats)
+
     def outcome(self, a: Sequence[Result], b: Sequence[Result]) -> int | None:
         """1, 0 or -1 for B's win, a tie or B's loss. None where the case does not count."""
-        gained = gain(a, b)
+        gained = gain(a, b) if self.takes(a) else None
         return None if gained is None else (gained > _SAME_SCORE) - (gained < -_SAME_SCORE)
 
     def changes(self) -> list[Change]:

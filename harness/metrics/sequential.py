@@ -95,14 +95,7 @@ class StoppedPairs(PairedTally):
         super().__init__(metrics)
         self._last_draw = last_draw
 
-    def add(self, a: Sequence[Result], b: Sequence[Result]) -> None:
-        if self._is_drawn(a):
-            super().add(a, b)
-
-    def outcome(self, a: Sequence[Result], b: Sequence[Result]) -> int | None:
-        return super().outcome(a, b) if self._is_drawn(a) else None
-
-    def _is_drawn(self, repeats: Sequence[Result]) -> bool:
+    def takes(self, repeats: Sequence[Result]) -> bool:
         return bool(repeats) and draw(repeats[0].case.id) <= self._last_draw
 
     def changes(self) -> list[Change]:

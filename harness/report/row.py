@@ -75,9 +75,11 @@ class Row:
                     for key, fact in self._in_own_words(finding).items()
                 }
                 reasons[place] = in_words(replace(finding, facts=facts | {"field": name}), self.words)
-            elif finding.kind in ("agent_failed", "evaluator_failed"):
-                message = translated(msg(finding.facts["message"]), self.words.language)
-                reasons[place] = in_words(replace(finding, facts={"message": message}), self.words)
+            elif finding.kind in ("agent_failed", "evaluator_failed", "unreadable"):
+                facts = {
+                    key: translated(msg(said), self.words.language) for key, said in finding.facts.items()
+                }
+                reasons[place] = in_words(replace(finding, facts=facts), self.words)
         return reasons
 
     def _in_own_words(self, finding: Finding) -> dict[str, Any]:

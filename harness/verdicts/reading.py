@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from harness.core.calls import Reply
+from harness.core.language import msg
 from harness.core.loose_json import (
     AROUND_JSON,
     UNCLEAR,
@@ -24,10 +25,10 @@ from harness.verdicts.asking import Unreadable
 from harness.verdicts.shape import ABSENT, VerdictShape, value_at
 
 _STOPS = {
-    "length": "it was cut off at the token limit, so be briefer",
-    "too_large": "it is far too long",
-    "refusal": "it is a refusal",
-    "filtered": "the provider's content filter stopped it",
+    "length": msg("it was cut off at the token limit, so be briefer"),
+    "too_large": msg("it is far too long"),
+    "refusal": msg("it is a refusal"),
+    "filtered": msg("the provider's content filter stopped it"),
 }
 _OPENING = re.compile(r"\s*(?:```\w*\s*)?")
 
@@ -40,14 +41,14 @@ def read_verdict(reply: Reply, shape: VerdictShape, answer: Answer | None) -> Ve
             return _validated(fields, shape, "strict")
     said = _Said.of(reply, shape, answer)
     if not said.text.strip():
-        return Unreadable("it is empty")
+        return Unreadable(msg("it is empty"))
     if any(is_spoilt_json(found, said.text) for found in said.found):
-        return Unreadable("its JSON is broken or unfinished")
+        return Unreadable(msg("its JSON is broken or unfinished"))
     own = [found.value for found in said.tries if not said.is_quotation(found)]
     if not own:
-        return Unreadable("it holds no JSON object with the verdict's fields")
+        return Unreadable(msg("it holds no JSON object with the verdict's fields"))
     if disputed := [".".join(path) for path in shape.scored if not _agree(said.claims(path))]:
-        return Unreadable(f"it gives {', '.join(disputed)} more than one value")
+        return Unreadable(msg("it gives {names} more than one value", ", ".join(disputed)))
     return _validated(own[-1], shape, "repaired")
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
+from harness.core.language import msg
 from harness.core.loose_json import Unfinished
 from harness.core.result import RUNTIME_CODES
 from harness.core.text import shorten
@@ -176,9 +177,9 @@ class VerdictShape:
     def problems(self, fields: dict[str, Any], *, scored_only: bool = False) -> str:
         """Empty for a valid verdict."""
         if absent := [".".join(path) for path in self.scored if value_at(fields, path) is ABSENT]:
-            return f"it lacks {', '.join(absent)}"
+            return msg("it lacks {names}", ", ".join(absent))
         if not self.is_about_the_row(fields):
-            return f"it has none of {', '.join(self.schema['properties'])}"
+            return msg("it has none of {names}", ", ".join(self.schema["properties"]))
         problems = []
         for error in self._validator.iter_errors(fields):
             path = tuple(map(str, error.instance_path))

@@ -26,19 +26,56 @@ agent: {recorded: answer}
 """
 
 
-def compared(folder, answers_a, answers_b, **options):
+def spelt(answer):
+    return answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
+
+
+def compared(folder, answers_a, answers_b):
     """Each maps a case's id to its answer. The right team is always billing."""
     for name, answers in (("a", answers_a), ("b", answers_b)):
         with (folder / "cases.csv").open("w", encoding="utf-8", newline="") as file:
-            cases = (
-                [i, "A message", "billing", json.dumps(a, ensure_ascii=False) if a else ""]
-                for i, a in answers.items()
-            )
+            cases = ([i, "A message", "billing", spelt(a or "")] for i, a in answers.items())
             csv.writer(file).writerows([["id", "message", "ground_truth.team", "answer"], *cases])
         (folder / "plan.md").write_text(PLAN)
-        api.run(folder / "plan.md", out=folder / name, **options)
+        api.run(folder / "plan.md", out=folder / name)
     api.compare(folder / "a", folder / "b", out=folder)
     return folder / "comparison.html"
+
+
+LONG = " ".join(f"word{i * 7 % 500}" for i in range(4000))
+CHINESE = "".join(chr(0x4E00 + i * 7 % 900) for i in range(3000))
+EDITS = {
+    "ends": (f"one {LONG} small end", f"two {LONG} big end", ["one", "small", "two", "big"]),
+    "inserted": (
+        f"a {LONG[:6000]} b",
+        f"c {'new ' * 900}{LONG[:6000]} d",
+        ["a", "b", "c" + " new" * 900, "d"],
+    ),
+    "chinese": (f"甲{CHINESE}已发货", f"乙{CHINESE}未发货", ["甲", "已", "乙", "未"]),
+    "emoji": ("hi 👨‍👩‍👧, 👍🏽, 🇨🇳", "hi 👨‍👩‍👦, 👍🏿, 🇨🇦", ["👨‍👩‍👧", "👍🏽", "🇨🇳", "👨‍👩‍👦", "👍🏿", "🇨🇦"]),
+    "accents": ("un café noir, Ελλάδα", "un cafè noir, Ελλάδος", ["café", "Ελλάδα", "cafè", "Ελλάδος"]),
+    "fenced": ('{"b": [1], "a": 2}', '```json\n{"a":2,"b":[1]}\n```', ["```json", "```"]),
+    "unlike": (LONG, CHINESE, [LONG, CHINESE]),
+}
+
+
+@pytest.fixture(scope="module")
+def edited(tmp_path_factory):
+    a, b = ({name: edit[side] for name, edit in EDITS.items()} for side in (0, 1))
+    return compared(tmp_path_factory.mktemp("edits"), a, b)
+
+
+def test_only_the_words_that_differ_are_marked_wherever_they_lie(visit, edited):
+    page = visit(edited)
+    marks = page.locator("#list tr", has=page.get_by_text("ends", exact=True)).locator("del, ins")
+    assert marks.all_text_contents() == EDITS["ends"][2]
+    assert all(len(cell) < 300 for cell in marks.locator("..").all_text_contents())
+    for name, (a, b, expected) in EDITS.items():
+        page.goto(f"{edited.as_uri()}#row={name}")
+        expect(page.locator("#detail-title")).to_contain_text(name)
+        marks = page.locator(".answer del, .answer ins").all_text_contents()
+        assert [mark.strip() for mark in marks] == expected, name
+        assert name == "fenced" or page.locator(".answer").all_text_contents() == [a, b]
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +93,8 @@ def test_the_change_is_drawn_on_its_side_of_zero(visit, example):
     line = page.locator(".metrics tr", has_text="Right team")
     interval, zero = (line.locator(part).bounding_box() for part in (".interval", ".mark"))
     assert interval["x"] + interval["width"] < zero["x"]
-    assert line.locator(".signed").all_inner_texts() == ["met", "whole run: 96.7%, met", "missed"]
+    assert line.locator(".signed").all_inner_texts() == ["met", "missed"]
+    assert "A's whole run: 96.7%, met" in page.inner_text(".metrics .judged")
 
 
 def test_regressed_rows_come_first_and_each_kind_of_change_is_a_filter(visit, example):
@@ -65,6 +103,18 @@ def test_regressed_rows_come_first_and_each_kind_of_change_is_a_filter(visit, ex
     page.select_option("#change", "fixed")
     assert listed(page) == ["12"]
     assert page.locator("#list del, #list ins").all_inner_texts() == ["sales", "billing"]
+
+
+def test_a_long_list_of_ids_expands(visit, tmp_path):
+    page = visit(
+        compared(tmp_path, *(dict.fromkeys(range(25), answer) for answer in ('{"team": "billing"}', "{}")))
+    )
+    ids = page.locator(".with-ids .cited a:visible")
+    assert ids.count() == 20
+    page.get_by_text("5 more").press("Enter")
+    assert ids.all_inner_texts() == [str(i) for i in range(25)]
+    ids.last.click()
+    expect(page.locator("#detail-title")).to_contain_text("Row 24")
 
 
 def test_two_answers_stand_side_by_side_and_the_order_of_keys_is_no_difference(visit, example):
@@ -89,19 +139,13 @@ def test_a_side_without_an_answer_says_why(visit, example):
     assert page.locator(".answer").count() == 1
 
 
-def test_a_repeated_case_is_one_row(visit, tmp_path):
-    page = visit(compared(tmp_path, {1: {"team": "billing"}}, {1: {"team": "sales"}}, repeats=3))
-    assert listed(page) == ["1"]
-    assert all(f"Passed {n} of 3 repeats" in page.inner_text("#list") for n in (3, 0))
-
-
 def test_runs_that_share_no_case_still_have_a_page(visit, tmp_path):
     page = visit(compared(tmp_path, {1: {"team": "billing"}}, {2: {"team": "billing"}}))
     assert page.inner_text(".outcome") == "Cannot tell"
     assert page.locator("#list td:first-child .badge").all_inner_texts() == ["only in B", "only in A"]
 
 
-def test_a_change_of_prompt_is_shown_line_by_line(visit, example, tmp_path):
+def test_a_change_of_prompt_is_shown_line_by_line_and_as_text(visit, example, tmp_path):
     with Store.open(example.with_name("a")) as a, Store.open(example.with_name("b")) as b:
         pair = RunPair(a, b)
         prompt = Difference(what="agent_prompt", a="v1", b="v2", diff=f" Route it.\n-Be kind.\n+{MARKUP}")

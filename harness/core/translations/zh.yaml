@@ -987,6 +987,16 @@ Make a case with its answer of each OpenTelemetry trace.: 把每条 OpenTelemetr
 A new .xlsx, .csv, .tsv or .jsonl file.: 新的 .xlsx、.csv、.tsv 或 .jsonl 文件。
 Take only so many, at random.: 只随机取这么多条。
 
+it was cut off at the token limit, so be briefer: 它在 token 上限处被截断，请写得简短些
+it is far too long: 它太长了
+it is a refusal: 它拒绝作答
+the provider's content filter stopped it: 它被服务商的内容过滤拦截了
+it is empty: 它是空的
+its JSON is broken or unfinished: 其中的 JSON 有错或不完整
+it holds no JSON object with the verdict's fields: 其中没有包含结论字段的 JSON 对象
+it gives {names} more than one value: 它给 {names} 的值不止一个
+it lacks {names}: 它缺少 {names}
+it has none of {names}: 它不含 {names} 中的任何一个
 ---
 # What the system and the libraries say, and what is left of a message after it is cut.
 No such file or directory: 没有这个文件或文件夹

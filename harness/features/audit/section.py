@@ -19,22 +19,22 @@ def audit_blocks(plan: Plan, found: Audit) -> Iterator[Block]:
     words = audit_words(plan.language)
     title, headline = words("audit.title", plan=plan.title), words.sentences(_findings(found, words))
     yield Banner(title, words(f"outcome.{found.outcome}"), TONES[found.outcome], headline)
-    yield from _tables(found, words)
+    if found.rows:
+        yield from (_faults(found, words), _habits(found, words), Text(words("audit.caveat"), "remark"))
 
 
 class Audited(Section):
     part = "judges"
 
+    def start(self) -> None:
+        self._found = stored_audit(self.store) if self.store else None
+
     def blocks(self, report: Report) -> Iterator[Block]:
-        if self.store and (found := stored_audit(self.store)):
+        if found := self._found:
             words = audit_words(self.plan.language)
-            said = [words(f"audit.outcome.{found.outcome}"), *_findings(found, words)]
-            yield Group(words("audit.heading"), [Text(words.sentences(said)), *_tables(found, words)])
-
-
-def _tables(found: Audit, words: Words) -> Iterator[Block]:
-    if found.rows:
-        yield from (_faults(found, words), _habits(found, words), Text(words("audit.caveat"), "remark"))
+            said = [words(f"audit.outcome.{found.outcome}"), *_findings(found, words), words("audit.caveat")]
+            tables = [Group("", [table(found, words)]) for table in (_faults, _habits) if found.rows]
+            yield Group(words("audit.heading"), [Text(words.sentences(said), "remark"), *tables])
 
 
 def _findings(found: Audit, words: Words) -> Iterator[str]:

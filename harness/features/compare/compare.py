@@ -92,7 +92,8 @@ class RunPair:
                 continue
             earlier = self._results_a.of(twin)
             if is_unchanged(twin.case, case):
-                yield RowPair(case.id, earlier, later, _move(earlier, later), tally.outcome(earlier, later))
+                outcome, is_tallied = tally.outcome(earlier, later), tally.takes(earlier)
+                yield RowPair(case.id, earlier, later, _move(earlier, later), outcome, is_tallied)
             else:
                 yield RowPair(case.id, earlier, later, "changed")
         for stored in self._a.cases():

@@ -222,3 +222,5 @@ class RowPair:
     move: Move | LeftOut
     outcome: int | None = None
     """1, 0 or -1, if it is among B's wins, ties or losses."""
+    is_tallied: bool = False
+    """Whether it can count in a metric: it is shared, and was drawn before either run stopped."""

@@ -19,7 +19,11 @@ class MetricTable:
         header = [words("column.metric"), "A", "B", words("compare.change"), words("column.interval")]
         rows = [[*self._metric(change), self._target(change)] for change in self._changes]
         yield Table([*header, "p", "n", words("column.target")], rows, shown_in=~PAGE)
-        yield from bullets(self._whole_runs(), shown_in=~PAGE)
+        for change in self._changes:
+            lines = (
+                words("compare.whole_run.line", name=change.name, own=own) for own in self._whole_runs(change)
+            )
+            yield from bullets(lines, shown_in=~PAGE)
         yield Group(words("heading.metrics"), [self._with_gauges()], shown_in=PAGE)
 
     def in_brief(self, change: MetricChange) -> str:
@@ -37,11 +41,10 @@ class MetricTable:
         result = self._words.labelled(change.target, b if a == b else f"{a} → {b}")
         return Cell(result, tone=TONES.get(change.met_b))
 
-    def _whole_runs(self) -> Iterator[str]:
-        for change in self._changes:
-            for side in "ab":
-                if own := self._own(change, side):
-                    yield self._words("compare.whole_run.line", name=change.name, side=side.upper(), own=own)
+    def _whole_runs(self, change: MetricChange) -> Iterator[str]:
+        for side in "ab":
+            if own := self._own(change, side):
+                yield self._words("compare.whole_run.figure", side=side.upper(), figure=own)
 
     def _own(self, change: MetricChange, side: str) -> str:
         """The run's own figure, where that is not the one over the compared cases."""
@@ -50,7 +53,7 @@ class MetricTable:
         if own == shared and met == getattr(change, f"met_{side}"):
             return ""
         result = "" if met is None else self._words("metric.met" if met else "metric.missed")
-        return self._words("compare.whole_run.figure", figure=self._words.listed(filter(None, [own, result])))
+        return self._words.listed(filter(None, [own, result]))
 
     def _value(self, change: MetricChange, figure: float | None) -> str:
         if figure is None:
@@ -86,9 +89,9 @@ class MetricTable:
     def _with_gauges(self) -> Table:
         words, changes, rows = self._words, self._changes, []
 
-        def against_target(value: Cell, met: bool | None, own: str) -> Cell:
+        def against_target(value: Cell, met: bool | None) -> Cell:
             result = [] if met is None else [words("metric.met" if met else "metric.missed")]
-            return replace(value, tone=TONES.get(met), details=[*result, own] if own else result)
+            return replace(value, tone=TONES.get(met), details=result)
 
         # Changes in rates share one scale, so that they can be compared by eye.
         of_rates = _widest([change for change in changes if change.is_share])
@@ -101,9 +104,10 @@ class MetricTable:
                     replace(delta, tone=None, details=[interval.text]),
                     Cell(chart=_gauge(change, *scale)),
                     Cell(change.target or ""),
-                    against_target(a, change.met_a, self._own(change, "a")),
-                    against_target(b, change.met_b, self._own(change, "b")),
-                    *(p, n),
+                    against_target(a, change.met_a),
+                    against_target(b, change.met_b),
+                    p,
+                    replace(n, rows={"counted": change.name} if change.n else None),
                 ]
             )
         header = [
@@ -117,7 +121,8 @@ class MetricTable:
             words("column.n"),
         ]
         legend = (words("page.change"), words("column.interval"), words("page.wins"))
-        return Table(header, rows, "metrics", legend=legend)
+        remarks = [" · ".join(self._whole_runs(change)) for change in changes]
+        return Table(header, rows, "metrics", remarks, legend)
 
 
 def _widest(changes: Sequence[MetricChange]) -> float:

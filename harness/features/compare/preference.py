@@ -6,7 +6,7 @@ from typing import Any
 from harness.features.compare.comparison import JudgedPairs
 from harness.features.compare.lists import id_list
 from harness.metrics.paired import LEVEL
-from harness.report.blocks import Block, Text
+from harness.report.blocks import Block, Text, bullets
 from harness.report.text import p_value, percent, printable
 from harness.report.words import Words
 
@@ -19,7 +19,7 @@ def preference(found: JudgedPairs | None, words: Words) -> str:
     return words(f"compare.judge.{found.winner}", wins=found.wins, losses=found.losses)
 
 
-def preference_blocks(found: JudgedPairs, words: Words) -> Iterator[Block]:
+def preference_blocks(found: JudgedPairs, words: Words, has_repeats: bool) -> Iterator[Block]:
     if found.win_rate is not None and found.low is not None and found.high is not None:
         facts = found.model_dump(include={"wins", "losses", "ties"}) | {"p": p_value(found.p, "= ")}
         facts |= {name: percent(getattr(found, name)) for name in ("win_rate", "low", "high")}
@@ -36,7 +36,7 @@ def preference_blocks(found: JudgedPairs, words: Words) -> Iterator[Block]:
         ids[other.why].append(other.id)
     for pick in PICKS:
         yield from id_list(words(f"compare.judge.cases.{pick}"), ids[pick], {"pick": pick}, words)
-    yield Text(found.problem or "", "remark", is_bullet=True)
+    yield from bullets([found.problem or "", words("compare.judge.first_repeat") * has_repeats], "remark")
 
 
 def picks_by_case(found: JudgedPairs | None, words: Words, has_repeats: bool) -> dict[str, dict[str, Any]]:

@@ -9,6 +9,7 @@ from harness.features.compare.comparison import Comparison, RegressedCase, RowPa
 from harness.features.compare.lists import case_lists
 from harness.features.compare.preference import PICKS, picks_by_case
 from harness.features.compare.side_by_side import SideBySide, sameness, telling_rows
+from harness.metrics.measures import measure_of
 from harness.plan.plan import Plan
 from harness.report.filters import Filter, Places
 from harness.report.render.records import case_of
@@ -24,17 +25,20 @@ _LONGEST_TEXT = 250
 class ComparedRows:
     def __init__(self, plan: Plan, found: Comparison, words: Words) -> None:
         self._plan, self._found, self._words = plan, found, words
-        self._cases, self._picks = Places(), Places()
+        self._cases, self._picks, self._counted = Places(), Places(), Places()
 
     def of(self, pairs: Iterable[RowPair]) -> Iterator[SideBySide]:
         lists = {name: set(ids) for name, ids in case_lists(self._found).items() if ids}
         picks = picks_by_case(self._found.judge, self._words, self._plan.settings.repeats > 1)
-        self._cases, self._picks = Places(), Places()
+        measures = [measure_of(metric) for metric in self._plan.metrics]
         for place, pair in enumerate(pairs):
             names = [name for name, ids in lists.items() if pair.id in ids]
             names += ["left_out"] if pair.outcome is None else ["compared", _OUTCOMES[pair.outcome]]
             for name in names:
                 self._cases.add(name, place)
+            for measure in measures if pair.is_tallied else ():
+                if all(any(measure.observe(r).is_observed for r in repeats) for repeats in (pair.a, pair.b)):
+                    self._counted.add(measure.metric.name, place)
             given = {"pick": picks[pair.id]} if pair.id in picks else {}
             if given:
                 self._picks.add(picks[pair.id]["status"], place)
@@ -59,6 +63,7 @@ class ComparedRows:
         of_picks = {name: words(f"page.pick.{name}") for name in PICKS}
         return [
             Filter("cases", words("compare.cases"), self._cases, labels=of_cases),
+            Filter("counted", words("compare.counted"), self._counted),
             Filter("pick", words("page.pick.heading"), self._picks, labels=of_picks, menu="main"),
         ]
 

@@ -87,13 +87,13 @@ class ComparisonSection:
         gate, tone = GATES[found.exit_code]
         cases = {"compared": rows.compared, "left_out": rows.left_out, "n": rows.compared + rows.left_out}
         left_out = words("compare.left_out", **cases) if rows.left_out else ""
-        winner, preferred = self._winner(), preference(found.judge, words)
-        by_score = words("compare.by_score", winner=winner) if winner and preferred else winner
+        preferred = preference(found.judge, words)
+        winner = self._winner("by_score" if preferred else "winner")
         return Banner(
             words("compare.title", plan=self._plan.title),
             words(f"compare.gate.{'clear_in_part' if gate == 'clear' and left_out else gate}", **cases),
             tone,
-            words.sentences([preferred, by_score, words("compare.uneven") * rows.is_uneven, left_out]),
+            words.sentences([preferred, winner, words("compare.uneven") * rows.is_uneven, left_out]),
             lines=(("A", found.a), ("B", found.b)),
             eyebrow=words("page.comparison"),
             figure=Cell(
@@ -123,7 +123,8 @@ class ComparisonSection:
         yield from (line for line in lists if line.shown_in != PAGE)
         yield Group(words("compare.cases"), [*lists, *self._left_out()], shown_in=PAGE)
         if found.judge:
-            yield Group(words("compare.judge.heading"), list(preference_blocks(found.judge, words)))
+            picks = preference_blocks(found.judge, words, self._plan.settings.repeats > 1)
+            yield Group(words("compare.judge.heading"), list(picks))
         yield Group(words("compare.regressed"), list(self._regressed()), shown_in=~PAGE)
         runs = bullets([f"A: {found.a}", f"B: {found.b}"], shown_in=MARKDOWN)
         yield Group(words("compare.differs.heading"), [*runs, *self._differences()])
@@ -171,12 +172,12 @@ class ComparisonSection:
             if (more := len(self._found.regressed) - listed) > 0:
                 yield Text(words("compare.more_regressed", n=more), "remark", shown_in=output)
 
-    def _winner(self) -> str:
+    def _winner(self, phrases: str) -> str:
         words, rows = self.words, self._found.rows
         if not (n := rows.compared):
             return ""
         sentence = words(
-            f"compare.winner.{self._found.winner}", **rows.model_dump() | {"p": p_value(rows.p, "= ")}
+            f"compare.{phrases}.{self._found.winner}", **rows.model_dump() | {"p": p_value(rows.p, "= ")}
         )
         if self._found.winner != "none":
             return sentence

@@ -6,9 +6,11 @@ from harness.core.result import Result
 from harness.features.compare.compare import paired_tally
 from harness.features.compare.side_by_side import SideBySide, sameness, telling_rows
 from harness.features.experiments.leaderboard import Leaderboard
+from harness.metrics.measures import measure_of
+from harness.plan.matrix import ranking_metric
 from harness.plan.plan import Plan
 from harness.report.blocks import Block, Cell, Table, Text
-from harness.report.filters import Filter, Places
+from harness.report.filters import Filter, Link, Places
 from harness.report.words import Words
 
 Case = Sequence[Sequence[Result]]
@@ -21,10 +23,10 @@ _COUNTS = (*_OUTCOMES.values(), "unmeasured")
 class RankedRows:
     def __init__(self, plan: Plan, board: Leaderboard, words: Words) -> None:
         self._plan, self._variants, self._words = plan, board.variants, words
-        self._places, self._split = Places(), list[str]()
+        self._measure = measure_of(ranking_metric(plan, board.rank_by))
+        self._places, self._counted, self._split = Places(), Places(), list[str]()
 
     def of(self, cases: Iterable[Case]) -> Iterator[SideBySide]:
-        self._places, self._split = Places(), []
         leader = self._variants[0]
         tallies = [paired_tally((), leader.stopped_early, each.stopped_early) for each in self._variants]
         ran = (case for case in cases if any(r.status != "pending" for repeats in case for r in repeats))
@@ -34,6 +36,8 @@ class RankedRows:
                     self._places.add(f"{rank}.{_OUTCOMES[outcome]}", place)
                 elif not any(result.is_measured for result in repeats):
                     self._places.add(f"{rank}.unmeasured", place)
+                for _ in range(max(self._measure.observe(result).n for result in repeats)):
+                    self._counted.add(str(rank), place)
             sides = telling_rows(case, self._plan, self._words)
             if is_split := len({row.result.status for row in sides if row.result.is_measured}) > 1:
                 self._split.append(sides[0].id)
@@ -45,7 +49,15 @@ class RankedRows:
             for rank, each in enumerate(self._variants, 1)
             for count in _COUNTS
         }
-        return [Filter("variant", self._words("board.variant"), self._places, labels=labels)]
+        names = {str(rank): each.name for rank, each in enumerate(self._variants, 1)}
+        return [
+            Filter("variant", self._words("board.variant"), self._places, labels=labels),
+            Filter("counted", self._words("board.cases.counted"), self._counted, labels=names, counts="n"),
+        ]
+
+    def behind_n(self, rank: int) -> Link | None:
+        """None where the runs share no case, and each is ranked on cases that the page lacks."""
+        return {"counted": str(rank)} if str(rank) in self._counted else None
 
     def blocks(self) -> Iterator[Block]:
         """Once the rows have passed."""

@@ -85,6 +85,7 @@ class LeaderboardSection:
         return self._rows.filters()
 
     def blocks(self) -> list[Block]:
+        """The page's counts of cases are there once the `rows` have passed."""
         return [self._banner(), *self._body()]
 
     def _banner(self) -> Banner:
@@ -202,7 +203,7 @@ class LeaderboardSection:
                     details=[self._gap(each)],
                 ),
                 *self._expenses(each),
-                Cell(f"{each.ranked.n:,}", is_figure=True),
+                Cell(f"{each.ranked.n:,}", is_figure=True, rows=self._rows.behind_n(place)),
             ]
             for place, each in enumerate(board.variants, 1)
         ]

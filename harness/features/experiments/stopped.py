@@ -16,7 +16,9 @@ from harness.store.store import EarlyStop, RunFacts
 
 
 def experiment_words(language: str) -> Words:
-    return load_words(language, Path(__file__).parent / "words")
+    return load_words(
+        language, *(Path(__file__).parents[1] / name / "words" for name in ("compare", "experiments"))
+    )
 
 
 def why_stopped(stop: EarlyStop, words: Words) -> str:

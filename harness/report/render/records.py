@@ -94,10 +94,11 @@ class Listing:
         changes = sorted(self._changes, key=lambda change: _CHANGE_RANKS.get(change, 0))
         of_changes = {change: words(f"page.{change}") for change in changes}
         of_statuses = {status: words(f"status.{status}") for status in _STATUS_RANKS}
+        of_codes = {code: name for code in self._errors if (name := words.phrases.get(f"page.code.{code}"))}
         return [
             Filter("change", words("page.change"), self._changes, labels=of_changes, menu="main"),
             Filter("status", words("column.status"), self._statuses, labels=of_statuses, menu="main"),
-            Filter("error", words("column.errors"), self._errors, menu="main"),
+            Filter("error", words("column.errors"), self._errors, labels=of_codes, menu="main"),
             Filter("tag", words("column.tag"), self._tags, menu="main"),
         ]
 

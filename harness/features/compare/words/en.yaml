@@ -9,14 +9,18 @@ compare:
     a: "A is better: B wins {wins:,} {wins:case|cases} and loses {losses:,}, with {ties:,} tied (p {p})."
     b: "B is better: it wins {wins:,} {wins:case|cases} and loses {losses:,}, with {ties:,} tied (p {p})."
     none: "No winner: B wins {wins:,} {wins:case|cases} and loses {losses:,}, with {ties:,} tied (p {p})."
-  by_score: "By score alone: {winner}"
+  by_score:
+    a: "By score, A is better: B wins {wins:,} {wins:case|cases} and loses {losses:,}, with {ties:,} tied (p {p})."
+    b: "By score, B is better: it wins {wins:,} {wins:case|cases} and loses {losses:,}, with {ties:,} tied (p {p})."
+    none: "By score alone, neither leads: B wins {wins:,} {wins:case|cases} and loses {losses:,}, with {ties:,} tied (p {p})."
   ids: "{n:id|ids} {ids}."
   cases: Cases
+  counted: Counted in
   left_out: "{left_out:,} of {n:,} {n:case|cases} {left_out:was|were} left out."
   uneven: The runs measured different numbers of repeats, so p goes by how far the scores differ.
   whole_run:
-    figure: "whole run: {figure}"
-    line: "{name}, {side}'s {own}"
+    figure: "{side}'s whole run: {figure}"
+    line: "{name}, {own}"
   detectable: "{n:,} cases could have shown a lead of about {lead} of them."
   undetectable: "{n:,} {n:case is|cases are} too few to show any lead."
   cause:
@@ -108,6 +112,7 @@ compare:
   points: "{points} pt"
   written: Comparison
 page:
+  repeats_in_part: "Passed {passed} of {n} measured {n:repeat|repeats}; {rest} not measured"
   improved: scored higher
   unmeasured: not measured
   changed: case changed

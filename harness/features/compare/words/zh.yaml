@@ -9,14 +9,18 @@ compare:
     a: "A 更好：B 胜 {wins:,} 条，负 {losses:,} 条，平 {ties:,} 条（p {p}）。"
     b: "B 更好：胜 {wins:,} 条，负 {losses:,} 条，平 {ties:,} 条（p {p}）。"
     none: "分不出高下：B 胜 {wins:,} 条，负 {losses:,} 条，平 {ties:,} 条（p {p}）。"
-  by_score: "只看得分，{winner}"
+  by_score:
+    a: "按得分，A 更好：B 胜 {wins:,} 条，负 {losses:,} 条，平 {ties:,} 条（p {p}）。"
+    b: "按得分，B 更好：胜 {wins:,} 条，负 {losses:,} 条，平 {ties:,} 条（p {p}）。"
+    none: "只看得分则分不出高下：B 胜 {wins:,} 条，负 {losses:,} 条，平 {ties:,} 条（p {p}）。"
   ids: "编号 {ids}。"
   cases: 用例
+  counted: 计入指标
   left_out: "{n:,} 条用例中有 {left_out:,} 条未参与对比。"
   uneven: 两次运行测出的重复次数不同，因此 p 按得分差距的大小计算。
   whole_run:
-    figure: "整次运行：{figure}"
-    line: "{name}，{side} 的{own}"
+    figure: "{side} 的整次运行：{figure}"
+    line: "{name}，{own}"
   detectable: "{n:,} 条用例大约能看出 {lead} 的净胜差距。"
   undetectable: "{n:,} 条用例太少，看不出任何差距。"
   cause:
@@ -106,6 +110,7 @@ compare:
   points: "{points} 个百分点"
   written: 对比报告
 page:
+  repeats_in_part: "测出 {n} 次，通过 {passed} 次；另有 {rest} 次未测出"
   improved: 得分提高
   unmeasured: 未测出
   changed: 用例已改动
@@ -119,3 +124,21 @@ page:
     even: 平局
     identical: 回答相同
     unmeasured: 没有结论
+  # An English page has the codes themselves.
+  code:
+    FORMAT_ERROR: 格式错误
+    MISSING_FIELD: 缺少字段
+    WRONG_CHOICE: 判定错误
+    WRONG_VALUE: 取值错误
+    LOW_SCORE: 得分过低
+    RULE_BROKEN: 违反规则
+    CALL_FAILED: 调用失败
+    TIMEOUT: 调用超时
+    UNREACHABLE: 无法连接
+    RATE_LIMITED: 遭到限流
+    REFUSED_REQUEST: 请求被拒
+    CONTEXT_OVERFLOW: 超出上下文
+    NO_TOOLS: 不支持工具
+    NO_VERDICT: 没有结论
+    UNREADABLE_VERDICT: 结论无法解析
+    TOO_MANY_ITEMS: 条目过多

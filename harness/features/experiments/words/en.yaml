@@ -38,6 +38,7 @@ board:
     alike: Scored the same
     worse: Scored below the leader
     unmeasured: Not measured
+    counted: Counted for
     split: "{n:,} {n:case passes|cases pass} in one variant and {n:fails|fail} in another"
   runs: Runs
   spent: Spent

@@ -38,6 +38,7 @@ board:
     alike: 得分相同
     worse: 得分低于第一名
     unmeasured: 未测出
+    counted: 计入变体
     split: "{n:,} 条用例在一个变体中通过，在另一个中不通过"
   runs: 各次运行
   spent: 已花费

@@ -58,7 +58,8 @@ function nameCell(row) {
   return [
     el("div.standing", button(".open", row.name.slice(0, 80), () => open(row)), row.change ? changeBadge(row) : statusBadge(latest(row))),
     !row.change && scoreText(latest(row)),
-    (row.pick || row.labels) && el("div", pickBadge(row), labelBadge(row)),
+    row.pick && row.pick.status !== "identical" && el("div", pickBadge(row)),
+    row.labels && el("div", labelBadge(row)),
     row.hasTranscript && button(".to-transcript", say("page.transcript"), () => open(row, { atTranscript: true })),
   ];
 }

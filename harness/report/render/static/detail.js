@@ -5,19 +5,20 @@ function detailOf(row) {
   let next = row.sides.length;
   const choices = row.sides.map((side, i) => (row.repeats?.[i] ?? [null]).map((other) => ({ ...(other ?? side), exchange: other ? next++ : i })));
   const sides = choices.map((repeats, i) => repeats.find((side) => side.exchange === i));
-  const body = el("div");
-  const draw = () => body.replaceChildren(...partsOf({ ...row, sides }));
+  const [body, standings] = [el("div"), sides.map(() => el("div.why"))];
+  const draw = () => {
+    standings.forEach((holder, i) => holder.replaceChildren(...standing(sides[i]).flat().filter(Boolean)));
+    body.replaceChildren(...partsOf({ ...row, sides }));
+  };
   const choose = (i, side) => ((sides[i] = side), draw());
   draw();
-  if (!row.repeats) return [body];
-  return [perSide(row, (_, i) => [repeatsText(row, i), repeatSwitch(choices[i], sides[i], (side) => choose(i, side))]), body];
+  return [perSide(row, (_, i) => [repeatsText(row, i), repeatSwitch(choices[i], sides[i], (side) => choose(i, side)), standings[i]]), body];
 }
 
 function partsOf(row) {
   const where = (key, title, content) => row.sides.some((side) => side[key]) && part(title, content());
   const question = [...row.input, ...(row.turns ?? [])];
   return [
-    row.repeats ? el("div.columns", row.sides.map((side) => el("div", standing(side)))) : perSide(row, standing),
     row.pick && part("page.pick.heading", el("p.standing", pickBadge(row), row.pick.note && el("small", row.pick.note)), lines(row.pick.lines)),
     row.labels && part("page.labels.heading", labelTable(row.labels.lines)),
     row.earlier && part("page.case_changes", caseChanges(row)),
@@ -49,8 +50,9 @@ const labelBadge = ({ labels }) => labels && badge(LABEL_TONES[labels.status], s
 
 function repeatsText(row, i) {
   const statuses = row.repeats?.[i].map((other) => (other ?? row.sides[i]).status) ?? [];
-  const passed = statuses.filter((status) => status === "passed").length;
-  return statuses.length > 1 && el("small", say("page.repeats", { passed, n: statuses.length }));
+  const [passed, failed] = ["passed", "failed"].map((wanted) => statuses.filter((status) => status === wanted).length);
+  const [n, rest] = [passed + failed, statuses.length - passed - failed];
+  return statuses.length > 1 && n > 0 && el("small", say(rest ? "page.repeats_in_part" : "page.repeats", { passed, n, rest }));
 }
 
 function repeatSwitch(repeats, first, choose) {

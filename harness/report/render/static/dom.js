@@ -34,7 +34,7 @@ const badge = (tone, text) => el(`span.badge.${tone}`, text);
 const statusBadge = (side) => badge(TONES[side.status], say(`status.${side.status}`));
 const changeBadge = (row) => badge(TONES[row.change], say(`page.${row.change}`));
 const tagChips = (row) => row.tags.map((tag) => el("span.tag", tag));
-const codeChip = (side, code) => el(`span.code.${TONES[side.status]}`, code);
+const codeChip = (side, code) => el(`span.code.${TONES[side.status]}`, facts.words[`page.code.${code}`] ?? code);
 const runName = (index) => facts.sides[index] ?? say(index ? "page.run_b" : "page.run_a");
 const scoreText = ({ score, status }) =>
   score != null && el("small", score === 1 && status === "failed" ? say("page.score_apart") : `${say("column.score")} ${shortOfOne(score)}`);
