@@ -54,6 +54,8 @@ class LabelledRows(Section):
 
     def _level(self, name: str, level: float) -> str:
         prompt = self.plan.prompt
-        if any(rule.name == name for rule in prompt.judged_rules):
+        if any(rubric.name == name for rubric in prompt.rubrics):
+            return number(level, 2)
+        if level in (0, 1) and any(rule.name == name for rule in prompt.judged_rules):
             return self.words("page.labels.kept" if level else "page.labels.broken")
-        return percent(level) if any(each.name == name for each in prompt.checklists) else number(level)
+        return percent(level)

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel
 
+from harness.core.language import msg, translated
 from harness.core.result import Result
 from harness.core.text import shown
 from harness.features.compare.compare import is_unchanged, paired_tally
@@ -253,7 +254,7 @@ class Board:
         for entry in self.entries:
             summary = entry.summary
             if summary.stopped:
-                yield words("headline.stopped", cause=summary.stopped)
+                yield words("headline.stopped", cause=translated(msg(summary.stopped), words.language))
             elif unmeasured := summary.rows.agent_error + summary.rows.evaluator_error:
                 yield words("board.unmeasured", name=entry.name, n=unmeasured)
             stop = summary.stopped_early
