@@ -60,6 +60,7 @@ _FOLLOW_EVERY_LINK = """async () => {
   };
   const figureIn = (element) => element && Number(element.textContent.replaceAll(",", "").match(/\\d+/)?.[0]);
   const found = [];
+  document.body.hidden = true; // laying out each list would take most of the time
   for (const link of document.querySelectorAll("a[data-filter]")) {
     await click(link);
     const address = Object.fromEntries(new URLSearchParams(link.getAttribute("href").slice(1)));
@@ -77,6 +78,7 @@ _FOLLOW_EVERY_LINK = """async () => {
     const [figure, said, items] = [link, $("#count .rows"), $("#count .items")].map(figureIn);
     found.push({ address, rows, figure, said, items });
   }
+  document.body.hidden = false;
   return found;
 }"""
 

@@ -1,8 +1,11 @@
 """What only the page offers: rows by the rule that they fail, and by a field's expected and actual value."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any
 
+from harness.core.result import Pair
 from harness.core.text import shorten
 from harness.core.values import as_number, band, is_label_set, label, labels, same
 from harness.report.blocks import PAGE, Bar, Block, Cell, Group, Table, count_cell
@@ -55,8 +58,20 @@ class _Values:
         self._edges, self._absent = edges, words("absent")
         self.bands = band_names(edges, words) if edges else []
         self.expected, self.actual = Places(_MOST_VALUES), Places(_MOST_VALUES)
+        self._of_plain = lru_cache(_MOST_VALUES, typed=True)(self._names)
 
-    def names(self, value: object) -> Iterable[str]:
+    def add(self, pair: Pair, place: int) -> None:
+        expected, actual = self._known(pair.expected), self._known(pair.actual)
+        for name in expected:
+            self.expected.add(name, place)
+        for name in expected if actual == expected or same(pair.actual, pair.expected) else actual:
+            self.actual.add(name, place)
+
+    def _known(self, value: Any) -> Sequence[str]:
+        is_short = isinstance(value, int | float) or (isinstance(value, str) and len(value) <= _LONGEST_VALUE)
+        return self._of_plain(value) if is_short else self._names(value)
+
+    def _names(self, value: Any) -> Sequence[str]:
         """A set of labels goes by each of them."""
         if value is None:
             return (self._absent,)
@@ -80,11 +95,7 @@ class FieldValues(Section):
     def add(self, row: Row) -> None:
         for key, values in self._fields.items() if row.is_answered else ():
             for pair in row.result.pairs.get(key, ()):
-                expected = values.names(pair.expected)
-                for name in expected:
-                    values.expected.add(name, row.place)
-                for name in expected if same(pair.actual, pair.expected) else values.names(pair.actual):
-                    values.actual.add(name, row.place)
+                values.add(pair, row.place)
 
     def filters(self) -> Iterator[Filter]:
         for key, values in self._fields.items():
