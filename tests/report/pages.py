@@ -60,7 +60,9 @@ _FOLLOW_EVERY_LINK = """async () => {
   };
   const figureIn = (element) => element && Number(element.textContent.replaceAll(",", "").match(/\\d+/)?.[0]);
   const found = [];
-  document.body.hidden = true; // laying out each list would take most of the time
+  // Laying out each list and keeping it in the history would take most of the time. Other tests do both.
+  document.body.hidden = true;
+  history.pushState = history.replaceState = () => {};
   for (const link of document.querySelectorAll("a[data-filter]")) {
     await click(link);
     const address = Object.fromEntries(new URLSearchParams(link.getAttribute("href").slice(1)));
@@ -79,6 +81,8 @@ _FOLLOW_EVERY_LINK = """async () => {
     found.push({ address, rows, figure, said, items });
   }
   document.body.hidden = false;
+  delete history.pushState;
+  delete history.replaceState;
   return found;
 }"""
 

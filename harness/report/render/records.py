@@ -144,7 +144,7 @@ def side_of(row: Row, *, is_compared: bool = False) -> dict[str, Any]:
         "errors": list(map(printable, result.errors)),
         "why": [[printable(finding.code), printable(text)] for finding, text in why],
         "answer": None if row.answer is None else _text(row.answer, words, longest),
-        "calls": _text(row.calls, words) or None,
+        "calls": _text(calls, words) if (calls := row.calls) else None,
         "fields": list(_fields(row)),
         "checks": list(_checks(row)),
         "verdict": _lines(_verdict(result), words),
