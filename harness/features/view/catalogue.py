@@ -1,6 +1,7 @@
 """The workspace's runs, each under a key. No request ever names a path."""
 
 import os
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -23,6 +24,7 @@ from harness.store.runs import REPORTS, UNENDED, StoredRun, age, run_folders
 from harness.store.store import Store
 
 _FILES = (FILE_NAME, f"{FILE_NAME}-wal", "summary.json")
+_ONE_LOOK = threading.Lock()
 
 
 def key_of(name: object) -> str:
@@ -98,7 +100,11 @@ class Run:
 
     @property
     def is_running(self) -> bool:
-        return self.stored.facts.stopped == UNENDED and is_being_written(self.folder)
+        """Until its reports are written."""
+        if self.summary and self.stored.facts.stopped != UNENDED:
+            return False
+        with _ONE_LOOK:  # to look is to hold the lock, which another look would take for a run
+            return is_being_written(self.folder)
 
     @property
     def finished_its_checks(self) -> bool:

@@ -15,7 +15,7 @@ from harness.report.text import interval_text, number, percent
 from harness.report.words import Words
 
 MOST_RUNS = 30
-_MOST_TICKS = 4
+_MOST_TICKS = 5
 
 
 class Step(NamedTuple):
