@@ -20,12 +20,13 @@ from harness.report.render.page import Page
 from harness.report.words import load_words
 from harness.store.store import Store
 from tests.features.runs import judge, judged_run, orders
+from tests.features.test_pairs import picks, the_longer
 from tests.report.pages import MARKUP, browser, is_too_wide  # noqa: F401
 from tests.support.experiments import by_chance, planned
 from tests.support.model_server import ModelServer
 from tests.support.pictures import picture
 from tests.support.viewing import Viewer, drawn
-from tests.support.workspace import KEY, Workspace, model
+from tests.support.workspace import KEY, ROOT, Workspace, model
 
 ODD_ID = "甲/../b?&#"
 
@@ -265,6 +266,26 @@ def test_a_page_follows_its_labels_and_warns_where_the_files_were_scored_otherwi
     space.harness("report", "reports/judged/1", "--set", "pass_score=0.9")
     assert "under another plan" in drawn(viewer, path).text
     shutil.rmtree("reports/judged")
+
+
+def test_a_comparison_keeps_the_picks_that_were_paid_for_and_asks_for_none(space, viewer):
+    with ModelServer(judge(lambda *_: 4)) as server:
+        judged_run(space, server, orders(8), "reports/picked/a")
+        judged_run(space, server, {n: f"{text} Thanks." for n, text in orders(8).items()}, "reports/picked/b")
+        server.respond = picks(the_longer)
+        space.harness("compare", "reports/picked/a", "reports/picked/b", "--judge")
+        server.requests.clear()
+        led = viewer.ask(viewer.run_path("reports/picked/b") + "/comparison").headers["Location"]
+        shown, written = drawn(viewer, led).text, Path("reports/picked/b/comparison.html").read_text("utf-8")
+    assert figures_of(shown) == figures_of(written) and "prefers B" in shown and not server.requests
+    shutil.rmtree("reports/picked")
+
+
+def test_a_run_of_the_first_release_opens_with_its_labels(space, viewer):
+    shutil.copytree(ROOT / "tests/released/format_1", "reports/old/1")
+    assert "agrees with people" in drawn(viewer, viewer.run_path("reports/old/1")).text
+    assert "No report yet" in viewer.ask("/").text
+    shutil.rmtree("reports/old")
 
 
 def test_an_index_is_made_once_and_again_if_it_is_damaged(space, tmp_path, monkeypatch):

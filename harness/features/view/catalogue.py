@@ -16,7 +16,7 @@ from harness.core.text import digest, shown
 from harness.plan.plan import Plan
 from harness.report.summary import Summary, stored_summary
 from harness.scoring.ground_truth import LabelReadings
-from harness.store.database import FILE_NAME, is_being_written
+from harness.store.database import FILE_NAME, LOCK_NAME, is_being_written
 from harness.store.experiments import FILE_NAME as EXPERIMENT
 from harness.store.experiments import holds_experiment
 from harness.store.results import Results, shapes_by_cases, shapes_of, stored_plan
@@ -104,12 +104,16 @@ class Run:
         if self.summary and self.stored.facts.stopped != UNENDED:
             return False
         with _ONE_LOOK:  # to look is to hold the lock, which another look would take for a run
-            return is_being_written(self.folder)
+            return (self.folder / LOCK_NAME).is_file() and is_being_written(self.folder)
 
     @property
     def finished_its_checks(self) -> bool:
         """If so, computing them again cannot take long, even those that its dataset wrote."""
-        return self.summary is not None and Stopped.code not in self.summary.unmeasured
+        if not self.summary or Stopped.code in self.summary.unmeasured:
+            return False
+        with suppress(HarnessError):  # the summary may have been written under another plan
+            return self.summary.provenance.evaluator.prompt_hash == self.plan.prompt.hash
+        return False
 
     @contextmanager
     def opened(self) -> Iterator[Store]:

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from harness.core.result import Status
 from harness.features.view.catalogue import Run
+from harness.report.blocks import Tone
 from harness.report.row import Row
 from harness.report.sections.opening import STATUS_TONES
-from harness.report.summary import RowCounts
+from harness.report.summary import Outcome, RowCounts
 from harness.report.words import load_words
 
-TONES_SO_FAR = STATUS_TONES | {"pending": "waiting"}
+TONES_SO_FAR: dict[Outcome | Status | bool | None, Tone] = {**STATUS_TONES, "pending": "waiting"}
 _LATEST_FAILURES = 5
 
 

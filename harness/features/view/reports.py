@@ -153,7 +153,8 @@ def _in_brief(run: Run, words: Words) -> list[Block]:
     if not (summary := run.summary):
         cause = translated(msg(run.stored.facts.stopped or ""), words.language)
         headline = words("headline.stopped", cause=cause) if cause else ""
-        return [_banner(run, Cell(words("view.interrupted"), tone="warn"), headline, None, words)]
+        outcome = Cell(words("view.interrupted" if cause else "view.no_report"), tone="warn")
+        return [_banner(run, outcome, headline, None, words)]
     outcome = Cell(words(f"outcome.{summary.outcome}"), tone=TONES[summary.outcome])
     banner = _banner(run, outcome, Report(summary, run.plan, ()).headline, summary.rows, words)
     if summary.pass_rate is not None:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
-from jinja2 import ChoiceLoader, Environment, FileSystemLoader
+from jinja2 import BaseLoader, ChoiceLoader, Environment, FileSystemLoader, Template
 
 from harness.checks.engine import KNOWN_TO_END
 from harness.core.errors import HarnessError
@@ -114,7 +114,7 @@ def screen(
     """`trail` leads from the workspace to the screen. Of its `tabs`, one is the current."""
     shared = {"words": words, "title": title, "trail": trail, "tabs": tabs, "most_ids": MOST_IDS}
     shared["styles"] = (*page.STYLES, "view.css")
-    text = _templates().get_template(template).render(shared | given)
+    text = templates().get_template(template).render(shared | given)
     return web.Response(text=well_formed(text), status=status, content_type="text/html")
 
 
@@ -177,9 +177,14 @@ def _static_files() -> dict[str, Path]:
     return {file.name: file for each in folders for file in each.iterdir() if file.suffix in _MEDIA_TYPES}
 
 
+class _OfThePage(BaseLoader):
+    """The one-file page's templates, which are slow to compile a second time."""
+
+    def load(self, environment: Environment, name: str, globals: object = None) -> Template:
+        return page.page_template().environment.get_template(name)
+
+
 @cache
-def _templates() -> Environment:
-    """Those of the one-file page, and ours."""
-    shared = page.page_template().environment
-    assert shared.loader
-    return shared.overlay(loader=ChoiceLoader([FileSystemLoader(_HERE / "templates"), shared.loader]))
+def templates() -> Environment:
+    loader = ChoiceLoader([FileSystemLoader(_HERE / "templates"), _OfThePage()])
+    return page.page_template().environment.overlay(loader=loader)

@@ -41,6 +41,7 @@ def serve(host: str, port: int | None, *, opens_browser: bool, as_json: bool) ->
     """Until Ctrl-C. Without a `port`, it takes the usual one, or if that is taken a free one."""
     with _listening(host, port) as listener, suppress(KeyboardInterrupt):
         door = Door(host, listener.getsockname()[1])
+        screens.templates()  # compiled now, so that the address works at once
         own, *for_others = addresses(door)
         print(json.dumps({"address": own}) if as_json else own, flush=True)
         for address in for_others:

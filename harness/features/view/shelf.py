@@ -82,7 +82,7 @@ class Shelf:
         if making.fault:
             raise making.fault
         earlier = next(filter(_is_whole, _newest_first(self._folder, f"{subject}-*.db")), None)
-        return Found(earlier and self._give(earlier), making)
+        return Found(self._give(earlier) if earlier else None, making)
 
     def path_of(self, name: str) -> Path | None:
         path = self._given.get(name)

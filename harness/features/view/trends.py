@@ -14,7 +14,7 @@ from harness.report.summary import MetricSummary, Summary
 from harness.report.text import interval_text, number, percent
 from harness.report.words import Words
 
-MOST_RUNS = 30
+MOST_RUNS = 20
 _MOST_TICKS = 5
 
 
@@ -88,6 +88,7 @@ def pass_rate(summary: Summary, words: Words) -> MetricSummary:
         low=low,
         high=high,
         approximate=False,
+        unreliable=False,
         target=None,
         met=None,
         is_share=True,

@@ -14,6 +14,7 @@ view:
   in_progress: In progress
   running: Running
   interrupted: Interrupted
+  no_report: No report yet
   finished: "of {n:,} {n:row|rows} finished"
   counted: "of {n:,} {n:row|rows} counted so far"
   spent: "{cost} spent so far."

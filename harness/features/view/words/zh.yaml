@@ -14,6 +14,7 @@ view:
   in_progress: 进行中
   running: 运行中
   interrupted: 已中断
+  no_report: 尚无报告
   finished: "条已完成，共 {n:,} 条"
   counted: "条已统计，共 {n:,} 条"
   spent: "目前已花费 {cost}。"
@@ -47,7 +48,7 @@ view:
   as_planned: 按方案的设定
   one_case: 查看用例的历次结果
   across_runs: 历次结果
-  correct_truth: 更正标准答案
+  correct_truth: 改正标准答案
   show: 查看
   case: "用例 {id}"
   no_case: 这个方案的运行里都没有这个编号的用例。

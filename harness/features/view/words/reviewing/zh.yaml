@@ -1,7 +1,7 @@
 review:
   label: 标注
   agreement: 一致性
-  truth: 参考答案
+  truth: 标准答案
   who: 谁来标注？
   why_name: 标注按人分别保存，这样既能看到评测方与人工是否一致，也能看到标注人之间是否一致。
   name: 你的名字
@@ -82,13 +82,13 @@ agree:
   write: 重新生成报告
 
 truth:
-  title: 改正参考答案
+  title: 改正标准答案
   how: 改正先汇总在这里，再一起写入评测集的下一个版本。不会覆盖任何文件，这次运行的数字也不会变。
   wrong: 有误？去改正
   id: 用例 id
   open: 打开
   unknown: 这次运行没有用例“{id}”。
-  lacking: 这条用例没有参考答案。请直接在评测集中添加。
+  lacking: 这条用例没有标准答案。请直接在评测集中添加。
   why: 新标注的依据（将替换原标注的依据）
   keep: 保存改正
   withdraw: 撤回
@@ -97,5 +97,5 @@ truth:
   write_is: 以方案当前指定的评测集为基础。
   is_written: 已写出
   written: "{file} 在 {old} 的基础上改正了 {n:,} 条用例。要使用它，请在方案中指定。"
-  suspects: 与参考答案不符的回答
-  suspects_are: 有误的可能是回答，也可能是参考答案。这里只列出靠前的用例，其他用例可按 id 打开。
+  suspects: 与标准答案不符的回答
+  suspects_are: 有误的可能是回答，也可能是标准答案。这里只列出靠前的用例，其他用例可按 id 打开。
