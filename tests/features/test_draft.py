@@ -351,7 +351,7 @@ def test_a_file_that_is_not_there_is_named_before_any_call(space, serve, option)
 def test_for_the_embedded_model_code_designs_the_measures_of_an_own_sheet(space, serve, monkeypatch):
     server = serve()
     said = {
-        "goal": "Sort them.",
+        "goal": "Sort them. Reply with JSON:",
         "columns": {"team": "团队", "urgent": "人工结论"},
         "true_when": {"urgent": "加急"},
     }
@@ -362,5 +362,6 @@ def test_for_the_embedded_model_code_designs_the_measures_of_an_own_sheet(space,
     monkeypatch.setattr("harness.models.providers.local.serve", stand_in.__getitem__)
     made = draft(space, "--dataset", space.sheet(OWN_SHEET))
     assert (made.code, made.json["calls"]) == (0, 1)
+    assert "\nSort them.\n" in Path(PLAN).read_text(encoding="utf-8")
     measures = {metric.text for metric in sound_plan(PLAN, None).metrics}
     assert measures >= {"accuracy(team)", "precision(urgent)", "recall(urgent)"}

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from harness.core.errors import BadInput, Fault, Faults, RunStopped
-from harness.core.language import msg
+from harness.core.language import msg, speak
 from harness.core.strict_json import to_json
 from harness.core.text import shorten, shown
 from harness.dataset.cases import read_cases
@@ -94,6 +94,7 @@ class Drafter:
         short = ShortDraft(sheet, self.outline.agent_prompt.text, self.layout.plan.stem)
         if not short.is_possible:
             return None
+        speak(short.language)
         self.on_step(msg("Matching the sheet's columns to the answer's fields."))
         request = self._say("match_request", sheet=sheet)
         return short.design(await self.assistant.ask(session, say("matcher"), request, Matches, short.schema))

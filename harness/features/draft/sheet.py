@@ -3,11 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from harness.features.curate.columns import Column
 from harness.features.draft.design import Blankable, CaseKey, Design, Metric, Part, design_schema, object_of
 from harness.plan.prompts import Schema
+
+_LEAD_IN = re.compile(r"(?<=[.。])[^.。]*[:：]\s*$")
+"""A small model's goal copies the prompt's opening, up to its `Reply in JSON:`."""
 
 
 class Label(CaseKey):
@@ -97,7 +100,7 @@ class ShortDraft:
 
     def __init__(self, sheet: OwnSheet, agent_prompt: str, title: str) -> None:
         self._sheet, self._title = sheet, title
-        self._is_chinese = bool(re.search("[一-鿿]", agent_prompt))
+        self.language: Literal["en", "zh"] = "zh" if re.search("[一-鿿]", agent_prompt) else "en"
         self._is_boolean = {name: bool(hint) for name, hint in _FIELD.findall(agent_prompt)}
 
     @property
@@ -132,7 +135,7 @@ class ShortDraft:
         ]
         metrics = [
             Metric(
-                name=f"{label.name} {chinese if self._is_chinese else measure}",
+                name=f"{label.name} {chinese if self.language == 'zh' else measure}",
                 measure=f"{measure}({label.name})",
                 target="" if label.type == "number" else ">= 90%",
             )
@@ -142,9 +145,9 @@ class ShortDraft:
         if not metrics:
             return None
         return SheetDesign(
-            language="zh" if self._is_chinese else "en",
+            language=self.language,
             title=self._title,
-            goal=said.goal,
+            goal=_LEAD_IN.sub("", said.goal),
             inputs=[],
             answer_format="json",
             answer_fields=[label.name for label in labels],
