@@ -2,15 +2,17 @@
 
 import json
 import re
+from dataclasses import replace
 from zlib import crc32
 
 import pytest
 import yaml
 
+from harness.core.result import Verdict
 from tests.released.script import EXAMPLES, responder
 from tests.report import pages
 from tests.report.pages import follow_every_link, listed
-from tests.report.runs import DOWN, moderation, plan_of, row, written
+from tests.report.runs import CLARITY, DOWN, moderation, plan_of, row, written
 from tests.support.model_server import ModelServer
 from tests.support.workspace import ROOT, model
 
@@ -139,3 +141,30 @@ def test_figures_that_differ_say_what_each_counts(visit, tmp_path):
     assert "TOO_LONG alone" in said and "4 rows in all, with those that have other codes too 3" in said
     assert "down 1 not measured" in said and "0 of 0" not in said
     follow_every_link(page)
+
+
+def test_a_pattern_about_some_of_a_codes_rows_says_so(visit, tmp_path):
+    plan = plan_of(tmp_path, "accuracy(a)", "accuracy(b)")
+    answers = [{"a": i >= 17, "b": i not in (30, 41)} for i in range(60)]
+    truth = {"a": True, "b": True}
+    written(tmp_path, plan, [row(plan, i, a, truth, input={"short": i < 17}) for i, a in enumerate(answers)])
+    said = visit(tmp_path / "report.html").inner_text(".patterns")
+    assert "17 of 17 WRONG_CHOICE rows" in said and "WRONG_CHOICE is in 19 rows in all" in said
+
+
+def test_the_rows_that_judges_split_on_can_be_opened(visit, tmp_path):
+    panel = {name: {"model": f"anthropic/{name}"} for name in ("first", "second")}
+    plan = plan_of(
+        tmp_path, "judge(clarity)", prompt=CLARITY, evaluator={"panel": panel, "prompt": "judge.md"}
+    )
+
+    def judged(i):
+        verdicts = {
+            j.name: Verdict({"clarity": 5 - n * (i % 2)}, "strict") for n, j in enumerate(plan.judges)
+        }
+        return replace(
+            row(plan, i, {}), status="passed", score=1, verdict=Verdict({}, "strict"), verdicts=verdicts
+        )
+
+    written(tmp_path, plan, map(judged, range(5)))
+    assert opened(follow_every_link(visit(tmp_path / "report.html")), split="clarity")["rows"] == ["1", "3"]
