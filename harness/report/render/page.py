@@ -142,7 +142,7 @@ def _whole(page: Page, records: Records, thumbnails: Iterable[str]) -> Iterator[
         style=static(*STYLES),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-    lists = {
+    lists: dict[str, Iterable[str]] = {
         "row-data": records.rows,
         "index-data": records.index(page.filters),
         "transcript-data": records.transcripts,

@@ -106,7 +106,7 @@ class _Matrix:
     @cached_property
     def _shown(self) -> dict[tuple[str, str], list[int]]:
         """Empty where there is nothing to count, or too many classes to read."""
-        cells = defaultdict(list)
+        cells: dict[tuple[str, str], list[int]] = defaultdict(list)
         for (expected, actual), places in self._cells.items() if len(self._expected) <= _MOST_CLASSES else ():
             column = self._absent if actual is None else actual if actual in self._classes else self._other
             cells[expected, column] += places

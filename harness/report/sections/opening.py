@@ -26,7 +26,8 @@ from harness.report.text import interval_text, percent
 from harness.store.store import RunFacts
 
 _ANSWERS: dict[str, Tone] = {"ready": "good", "not_ready": "bad", "unknown": "warn"}
-STATUS_TONES = TONES | {"evaluator_error": "unjudged", "pending": "quiet"}
+STATUS_TONES = TONES.copy()
+STATUS_TONES.update({"evaluator_error": "unjudged", "pending": "quiet"})
 
 
 class Shipping(Section):

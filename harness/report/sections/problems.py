@@ -190,7 +190,7 @@ class WordCounts(Section):
 
     def blocks(self, report: Report) -> Iterator[Block]:
         words, sides = self.words, {"lacks": self._missing, "adds": self._extra}
-        labels = [
+        labels: list[Sequence[Cell | str]] = [
             (*self._keys[key], *(count_cell(len(of.get(key, ())), {side: key}) for side, of in sides.items()))
             for key in self._labels
         ]

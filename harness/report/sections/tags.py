@@ -72,7 +72,7 @@ class Tags(Section):
             return
         words, more = self.words, report.more("tags", _MOST_TAGS * (len(self._tags) > _MOST_TAGS))
         header = [words("column.tag"), *(metric.name for metric in self.plan.metrics)]
-        brief = [[tag, *map(self._counted, lines)] for tag, lines in by_tag.items()]
+        brief = [[Cell(tag), *map(self._counted, lines)] for tag, lines in by_tag.items()]
         detailed = [
             [self._named(tag), *(self._detailed(tag, line) for line in lines)]
             for tag, lines in by_tag.items()
