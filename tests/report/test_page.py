@@ -83,8 +83,7 @@ def test_rows_can_be_read_by_keyboard_alone(visit, example):
     page = visit(example, "#order=dataset")
     page.keyboard.press("/")
     page.keyboard.type("FORMAT_ERROR")
-    for _ in range(7):
-        page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
     page.keyboard.press("Enter")
     assert page.inner_text("#detail-title").startswith("Row 47")
     page.keyboard.press("ArrowRight")

@@ -135,6 +135,11 @@ byId("close").onclick = () => dialog.close();
 // Controls
 
 byId("q").oninput = () => choose({ q: byId("q").value }, { run: "q" });
+byId("q").onkeydown = (event) => {
+  if (event.key !== "Enter" || event.isComposing) return;
+  event.preventDefault();
+  byId("list").querySelector(".open")?.focus();
+};
 byId("order").onchange = () => choose({ order: byId("order").value });
 byId("clear").onclick = () => {
   choose(Object.fromEntries(["q", ...FILTERS.map((filter) => filter.name)].map((name) => [name, null])));
