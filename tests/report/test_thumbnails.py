@@ -74,3 +74,10 @@ def test_where_not_all_fit_the_failed_rows_keep_their_thumbnails(tmp_path, monke
     assert "n29" in kept
     assert 1 < len(kept) < 30
     assert sum(map(len, kept.values())) <= 10_000
+
+
+def test_a_larger_picture_never_takes_anothers_room(tmp_path, monkeypatch):
+    monkeypatch.setattr(embedded, "MOST_IMAGE_CHARACTERS", 250_000)
+    noise = encoded(Image.frombytes("RGB", (600, 600), random.Random(1).randbytes(1_080_000)))
+    page_of(tmp_path, {"a": noise, "b": noise})
+    assert text_of(tmp_path, "report.html").count("data:image/") == 2

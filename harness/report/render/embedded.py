@@ -19,8 +19,8 @@ MOST_CHARACTERS = 40_000_000
 """Of rows, and again of transcripts. It keeps a huge run's page small enough to open."""
 MOST_IMAGE_CHARACTERS = 12_000_000
 _MOST_IMAGES = 2_000
-_SIDES = ((25, 1_080), (60, 720), (_MOST_IMAGES, 360))
-"""By how many pictures there are. A few have room to be enlarged."""
+_LARGER = ((25, 1_080), (60, 720))
+"""Up to so many pictures, the side that they may have, so that they can be enlarged."""
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False)
 
 
@@ -108,11 +108,19 @@ class Thumbnails:
         """The inside of a JSON list, in pieces."""
         room, comma = MOST_IMAGE_CHARACTERS, ""
         hashes = list(self._hashes[True] | self._hashes[False])[:_MOST_IMAGES]
-        side = next(side for most, side in _SIDES if len(hashes) <= most)
         for image_hash in hashes:
-            if small := self._image and thumbnail(self._image(image_hash), "WEBP", side):
+            if small := self._image and _fitted(self._image(image_hash), len(hashes)):
                 address = f"data:image/webp;base64,{base64.b64encode(small).decode()}"
                 if (room := room - len(address)) < 0:
                     return
                 yield f"{comma}{script_json([image_hash, address])}\n"
                 comma = ","
+
+
+def _fitted(content: bytes, count: int) -> bytes | None:
+    """One of `count` pictures. It is made larger only within its share of the room."""
+    for most, side in _LARGER:
+        large = thumbnail(content, "WEBP", side) if count <= most else None
+        if large and len(large) * 1.4 * count <= MOST_IMAGE_CHARACTERS:  # base64 adds a third
+            return large
+    return thumbnail(content, "WEBP")
