@@ -58,7 +58,7 @@ def unpack(
 def pack(
     dataset: In, out: Out, sheet: Sheet = None, encoding: Encoding = None, as_json: AsJson = False
 ) -> None:
-    """Write each case as JSON in system.question: .xlsx, .csv, .tsv or .jsonl."""
+    """Write each case as JSON in system.question, or a .jsonl file."""
     with command(as_json) as views:
         _show(views, api.pack(dataset, out, sheet=sheet, encoding=encoding), "converted.txt")
 

@@ -137,7 +137,7 @@ def report(
 def compare(
     a: Annotated[Path, typer.Argument(metavar="A", help="The earlier run.")],
     b: Annotated[Path, typer.Argument(metavar="B", help="The new run, or a plan for its latest run.")],
-    more: Annotated[list[Path] | None, typer.Argument(metavar="[C]...", help="For a leaderboard.")] = None,
+    more: Annotated[list[Path] | None, typer.Argument(metavar="C", help="For a leaderboard.")] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Where to write it. Default: the last run.")
     ] = None,
@@ -147,7 +147,7 @@ def compare(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Say whether run B is better or worse than run A, or rank three or more."""
+    """Say whether run B is better than run A, or rank several."""
     with command(as_json) as views:
         from harness.features.compare.comparison import Comparison
 

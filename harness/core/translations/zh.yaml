@@ -926,7 +926,7 @@ A run's folder, or a plan for its latest run.: 运行的文件夹；给出方案
 Write a run's reports again. Calls nothing, unless asked to explain.: 重新生成报告。除非要求分析原因，否则不发起调用。
 Score under its metrics, targets and Checks.: 按这个方案的指标、目标和 Check 计分。
 Have the assistant model suggest causes and edits.: 让助手模型分析原因并建议修改。
-Say whether run B is better or worse than run A, or rank three or more.: 判断运行 B 比运行 A 更好还是更差，或给三次以上的运行排名。
+Say whether run B is better than run A, or rank several.: 判断运行 B 是否比运行 A 更好，或给多次运行排名。
 The earlier run.: 较早的运行。
 The new run, or a plan for its latest run.: 新的运行；给出方案则指它最近一次运行。
 For a leaderboard.: 用于排行榜。
@@ -969,7 +969,7 @@ Of IN, if it is text and not UTF-8.: IN 的编码，用于不是 UTF-8 的文本
 'Write a flat sheet to label: .xlsx, .csv or .tsv.': 写出便于标注的平铺表格：.xlsx、.csv 或 .tsv。
 A dataset in any format, flat or packed, or its plan.: 任意格式的评测集（平铺或打包均可），或它的方案。
 A new file. It is never overwritten.: 新文件。不会覆盖已有文件。
-'Write each case as JSON in system.question: .xlsx, .csv, .tsv or .jsonl.': 把每个用例写成 system.question 中的 JSON：.xlsx、.csv、.tsv 或 .jsonl。
+Write each case as JSON in system.question, or a .jsonl file.: 把每个用例写成 system.question 中的 JSON，或 .jsonl 文件。
 Have the assistant model propose missing labels.: 让助手模型为缺失的标注提出建议。
 "A new file. Default: the dataset's next version.": 新文件。默认：评测集的下一版。
 Hold a dataset to its plan's requirements. Calls nothing.: 按方案的要求检查评测集。不发起调用。
