@@ -1,4 +1,4 @@
-# One line for each name in inventory.py. After a change: harness reference > docs/reference.md
+# One line for each name in inventory() of reference.py. After a change: harness reference > docs/reference.md
 plan_keys:
   models: Named models of this plan's own, as in `models.yaml`. They replace those of the same name.
   dataset: The cases. A path alone is short for `dataset.path`.
@@ -72,7 +72,7 @@ prompt_keys:
   arguments: Input keys that the evaluator may set in its call. The runtime binds all others.
   max_calls: How often the evaluator may call the agent for one row.
   errors: The verdict's field for error codes.
-  sees: What the judge is shown. Without it, all but `agent_prompt`.
+  sees: Or a list of them, which is what the judge is shown. Without it, all but `agent_prompt`.
   reason: Where the judge's one-sentence reason stands. Without it, before the grades, and none for an item that is asked alone.
   lists: "Word lists by name, as in `{banned: banned.txt}`: a word a line, beside the prompt. Each is a name in Checks."
   use: "Parts of the library by name, each with its settings, as in `{faithfulness: {source: input.context}}`."
@@ -95,7 +95,7 @@ codes:
   MISSING_FIELD: It lacks a required field, or an element of a list.
   WRONG_CHOICE: A class or decision differs from the truth, or a list has an extra element.
   WRONG_VALUE: An exact value or a band differs.
-  LOW_SCORE: A rubric is below its Pass, or the row's score below `pass_score`.
+  LOW_SCORE: A rubric or checklist is below its Pass, or the row's score below `pass_score`.
   RULE_BROKEN: A rule that names no code of its own failed.
 causes:
   CALL_FAILED: The service, program or recorded call failed.
