@@ -9,9 +9,10 @@ from harness.core.language import reworded
 from harness.core.text import shown
 from harness.dataset.cases import DatasetSource
 from harness.dataset.records import Records
+from harness.features.curate.add import Added, add_cases, failed_in, logged
 from harness.features.curate.columns import Mapped, first_mapping
 from harness.features.curate.generate import Generated, generate_cases
-from harness.features.curate.versions import Added, Extension, add_cases, failed_in, logged, next_version
+from harness.features.curate.versions import Extension, next_version
 from harness.features.curate.write import FORMATS, SHEETS, Converted, require_free, write_dataset
 from harness.plan.load import Overrides, PathLike, read_plan
 from harness.plan.plan import Plan

@@ -31,7 +31,7 @@ from harness.run.connect import (
     check_system_prompt,
     input_checker,
 )
-from harness.run.doubts import LabelDoubts
+from harness.run.label_warnings import LabelWarnings
 from harness.scoring.ground_truth import Pairing, counts_positives
 from harness.scoring.scorer import Scorer
 from harness.scoring.shapes import Shapes, is_separated, truth_name
@@ -86,7 +86,7 @@ class DatasetCheck:
         self, plan: Plan, faults: Faults, shapes: Shapes, columns: Sequence[SheetColumn] = ()
     ) -> None:
         """`shapes` must have had the cases, and `columns` be the sheet's, by the time of `finish`."""
-        self._labels = LabelDoubts(plan, faults, columns)
+        self._labels = LabelWarnings(plan, faults, columns)
         self._plan, self._faults, self._shapes = plan, faults, shapes
         self._doubts = {truth: _Doubts() for truth in shapes.cells if truth.root != "verdict"}
         self._pairing = Pairing(plan)

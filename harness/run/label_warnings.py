@@ -32,7 +32,7 @@ class _Spelling:
     """Whether it is ever all that a cell holds."""
 
 
-class LabelDoubts:
+class LabelWarnings:
     def __init__(self, plan: Plan, faults: Faults, columns: Sequence[SheetColumn]) -> None:
         """`columns` are the sheet's, by the time of `finish`."""
         self._plan, self._faults, self._columns = plan, faults, columns
