@@ -7,12 +7,13 @@ from zlib import crc32
 
 import pytest
 import yaml
+from playwright.sync_api import expect
 
 from harness.core.result import Verdict
 from tests.released.script import EXAMPLES, responder
 from tests.report import pages
 from tests.report.pages import follow_every_link, listed
-from tests.report.runs import CLARITY, DOWN, moderation, plan_of, row, written
+from tests.report.runs import CLARITY, DOWN, moderation, plan_of, row, text_of, written
 from tests.support.model_server import ModelServer
 from tests.support.workspace import ROOT, model
 
@@ -168,3 +169,24 @@ def test_the_rows_that_judges_split_on_can_be_opened(visit, tmp_path):
 
     written(tmp_path, plan, map(judged, range(5)))
     assert opened(follow_every_link(visit(tmp_path / "report.html")), split="clarity")["rows"] == ["1", "3"]
+
+
+def test_listed_ids_are_links_and_a_sheets_words_for_true_and_false_are_kept(visit, tmp_path):
+    plan = plan_of(tmp_path, "accuracy(spam)", repeats=2, language="zh")
+    answers = {"flaky": (True, False), "known": (False, False), "mended": (True, True)}
+    tags = {"known": ("known_failure",), "mended": ("known_failure",)}
+    results = [
+        row(plan, name, {"spam": said}, {"spam": "是"}, repeat=repeat, tags=tags.get(name, ()))
+        for name, both in answers.items()
+        for repeat, said in enumerate(both)
+    ]
+    written(tmp_path, plan, results)
+    page = visit(tmp_path / "report.html")
+    assert sorted(page.locator(".with-ids a").all_inner_texts()) == list(answers)
+    assert (
+        page.inner_text("main").count("结果不稳定") == text_of(tmp_path, "report.md").count("结果不稳定") == 1
+    )
+    assert page.locator(".matrix th").all_inner_texts()[1:] == ["是", "否", "是", "否"]
+    assert opened(follow_every_link(page), cell__spam="true → false")["figure"] == 3
+    page.click("#more summary")
+    expect(page.locator('[id="actual.spam"] option')).to_contain_text(["是", "否"])

@@ -164,7 +164,10 @@ def _fields(row: Row) -> Iterator[list[Any]]:
                 if is_whole
                 else row.plan.names.in_finding(key[0].name(pair.element))
             )
-            values = (None if v is None else _text(v, row.words) for v in (pair.expected, pair.actual))
+            expected = (
+                pair.as_written[0] if pair.as_written and isinstance(pair.expected, bool) else pair.expected
+            )
+            values = (None if v is None else _text(v, row.words) for v in (expected, pair.actual))
             yield [printable(name), *values, agrees(row.plan, key, pair)]
 
 
@@ -172,7 +175,9 @@ def _checks(row: Row) -> Iterator[list[Any]]:
     """Name, value, whether it passed, and the words that it found."""
     for name, grade in row.result.grades.items():
         hits = printable(row.words.listed(grade.shown_hits, _MOST_LINES))
-        yield [printable(name), row.grade_text(name), grade.passed, hits]
+        is_plain = isinstance(grade.value, bool)
+        value = row.words("page.labels.kept" if grade.value else "page.labels.broken") if is_plain else ""
+        yield [printable(name), value or row.grade_text(name), grade.passed, hits]
 
 
 def _said(said: Said, words: Words) -> list[str]:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
+from harness.core.labels import in_words_of, yes_or_no
 from harness.core.result import Pair
 from harness.core.text import shorten
 from harness.core.values import as_number, band, label, same
@@ -35,7 +36,7 @@ _MOST_CLASSES = 20
 _MOST_STRAY_CLASSES = 3
 _MOST_CELLS = 2_000
 _LONGEST_CLASS = 60
-_WIDEST_CARD = 6
+_WIDEST_CARD, _LONGEST_HEADER = 6, 28
 _MOST_BARS = 10
 _MOST_LEVELS = 11
 _SCORE_EDGES = (0.2, 0.4, 0.6, 0.8, 1)
@@ -71,9 +72,20 @@ class Confusions(Section):
                 units = {"items": key[0].paired_by is not None, "repeats": self.plan.settings.repeats > 1}
                 said = words.sentences(words(f"page.counts_{unit}") for unit, holds in units.items() if holds)
                 blocks = [table, Text(said, "remark", shown_in=PAGE)]
-                cards.append(Group(name, blocks, "wide" if len(table.header[1:]) > _WIDEST_CARD else ""))
+                classes = table.header[1:]
+                is_wide = len(classes) > _WIDEST_CARD or len("".join(classes)) > _LONGEST_HEADER
+                cards.append(Group(name, blocks, "wide" if is_wide else ""))
                 yield Group(words.labelled(words("heading.confusion"), name), [table], shown_in=WORKBOOK)
         yield Group(words("heading.confusions"), cards, shown_in=~WORKBOOK)
+
+
+def own_words(pair: Pair) -> dict[str, str]:
+    """The sheet's words for true and false, where it has others."""
+    if not (
+        pair.as_written and isinstance(pair.expected, bool) and yes_or_no(pair.as_written[0]) is not None
+    ):
+        return {}
+    return {label(meaning): label(in_words_of(pair.as_written[0], meaning)) for meaning in (True, False)}
 
 
 class _Matrix:
@@ -83,6 +95,7 @@ class _Matrix:
         self._bands = band_names(edges, words) if edges else []
         self._other, self._absent = words("classes.other"), words("absent")
         self._expected: set[str] = set()
+        self._own_words: dict[str, str] = {}
         self._cells: dict[tuple[str, str | None], array[int]] = defaultdict(lambda: array("I"))
 
     def add(self, pair: Pair, place: int) -> None:
@@ -90,6 +103,8 @@ class _Matrix:
         if expected is None or len(self._expected) > _MOST_CLASSES:
             return
         self._expected.add(expected)
+        if pair.as_written and not self._own_words:
+            self._own_words = own_words(pair)
         actual = expected if same(pair.actual, pair.expected) else self._class(pair.actual)
         is_stray = (
             actual is not None and actual not in self._expected and (expected, actual) not in self._cells
@@ -116,7 +131,7 @@ class _Matrix:
         places = {_ARROW.join(cell): places for cell, places in self._shown.items()}
         labels = {
             _ARROW.join((expected, actual)): self._words(
-                "page.cell", expected=_short(expected), actual=_short(actual)
+                "page.cell", expected=self._named(expected), actual=self._named(actual)
             )
             for expected, actual in self._shown
         }
@@ -128,10 +143,13 @@ class _Matrix:
         used = {column for _, column in self._shown} - set(self._classes)
         columns = [*self._classes, *(name for name in (self._other, self._absent) if name in used)]
         rows = [
-            [Cell(_short(expected)), *(self._count(expected, actual) for actual in columns)]
+            [Cell(self._named(expected)), *(self._count(expected, actual) for actual in columns)]
             for expected in self._classes
         ]
-        return Table([self._words("column.expected_by_actual"), *map(_short, columns)], rows, "matrix")
+        return Table([self._words("column.expected_by_actual"), *map(self._named, columns)], rows, "matrix")
+
+    def _named(self, name: str) -> str:
+        return _short(self._own_words.get(name, name))
 
     def _count(self, expected: str, actual: str) -> Cell:
         n = len(self._shown.get((expected, actual), ()))

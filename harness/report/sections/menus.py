@@ -12,7 +12,7 @@ from harness.report.blocks import PAGE, Bar, Block, Cell, Group, Table, count_ce
 from harness.report.filters import Filter, Places
 from harness.report.row import Row, comparison_name, shown_name
 from harness.report.section import Report, Section
-from harness.report.sections.breakdowns import band_names
+from harness.report.sections.breakdowns import band_names, own_words
 from harness.report.words import Words
 
 _MOST_VALUES = 1_000
@@ -57,10 +57,13 @@ class _Values:
     def __init__(self, edges: Sequence[float], words: Words) -> None:
         self._edges, self._absent = edges, words("absent")
         self.bands = band_names(edges, words) if edges else []
+        self.names = {each: each for each in self.bands}
         self.expected, self.actual = Places(_MOST_VALUES), Places(_MOST_VALUES)
         self._of_plain = lru_cache(_MOST_VALUES, typed=True)(self._names)
 
     def add(self, pair: Pair, place: int) -> None:
+        if pair.as_written and not self.names:
+            self.names = own_words(pair)
         expected, actual = self._known(pair.expected), self._known(pair.actual)
         for name in expected:
             self.expected.add(name, place)
@@ -99,7 +102,7 @@ class FieldValues(Section):
 
     def filters(self) -> Iterator[Filter]:
         for key, values in self._fields.items():
-            name, in_order = comparison_name(self.plan, *key), {each: each for each in values.bands}
+            name = comparison_name(self.plan, *key)
             for side, places in (("expected", values.expected), ("actual", values.actual)):
                 title = self.words(f"column.{side}_field", field=shown_name(self.plan, *key))
-                yield Filter(f"{side}.{name}", title, places, labels=in_order, menu="more")
+                yield Filter(f"{side}.{name}", title, places, labels=values.names, menu="more")

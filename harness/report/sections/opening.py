@@ -16,11 +16,10 @@ from harness.report.blocks import (
     Group,
     Text,
     Tone,
-    bullets,
 )
 from harness.report.section import Report, Section
 from harness.report.sections.metrics import Metrics, trend
-from harness.report.sections.overview import execution, with_interval
+from harness.report.sections.overview import bullets_with_links, execution, with_interval
 from harness.report.summary import Summary
 from harness.report.text import interval_text, percent
 from harness.store.store import RunFacts
@@ -127,7 +126,8 @@ class Notes(Section):
     part = "notes"
 
     def blocks(self, report: Report) -> Iterator[Block]:
-        yield Group(self.words("heading.notes"), bullets(report.summary.lesser_notes))
+        notes = bullets_with_links(report.summary.lesser_notes, report.summary, self.words)
+        yield Group(self.words("heading.notes"), list(notes))
 
 
 class Goal(Section):

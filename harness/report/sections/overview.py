@@ -16,6 +16,7 @@ from harness.metrics.intervals import Estimate, rate
 from harness.metrics.tally import RepeatTally
 from harness.plan.plan import ROLES, Plan, Role
 from harness.report.blocks import (
+    EVERYWHERE,
     PAGE,
     TERMINAL,
     Block,
@@ -119,7 +120,8 @@ class Execution(Section):
                 yield words("note.cut_off", n=used.cut_off, role=words(f"role.{role}"), key=role)
 
     def blocks(self, report: Report) -> Iterator[Block]:
-        lines = bullets([*execution(report.summary, self.words), *report.section(Metrics).footnotes()])
+        said = [*execution(report.summary, self.words), *report.section(Metrics).footnotes()]
+        lines = bullets_with_links(said, report.summary, self.words)
         links = [
             Text(self.words(f"page.show_{kind}", n=n), rows={"parsed": kind}, shown_in=PAGE)
             for kind, n in self._notable.counts.items()
@@ -142,6 +144,27 @@ class Execution(Section):
             pass_at_k_interval=(once.low, once.high),
             pass_hat_k_interval=(always.low, always.high),
         )
+
+
+def bullets_with_links(lines: Sequence[str], summary: Summary, words: Words) -> Iterator[Text]:
+    """On the page, the ids that a line lists open their rows."""
+    known = summary.known_failures
+    lists = {
+        ("execution", "flaky"): summary.repeats.flaky if summary.repeats else (),
+        ("note", "known_failing"): known.failing,
+        ("note", "known_passing"): known.passing,
+    }
+    linked = {
+        words(f"{part}.{key}", n=len(ids), ids=words.listed(ids, MOST_IDS)): Text(
+            words(f"page.{key}", n=len(ids)), ids=ids, shown_in=PAGE
+        )
+        for (part, key), ids in lists.items()
+        if ids
+    }
+    for line in lines:
+        yield Text(line, is_bullet=True, shown_in=~PAGE if line in linked else EVERYWHERE)
+        if line in linked:
+            yield linked[line]
 
 
 class Caveats(Section):

@@ -567,6 +567,9 @@ page:
   calls: Tool calls
   case_changes: What changed in the case
   more_ids: "{n:,} more"
+  flaky: Flaky, passing in some repeats only
+  known_failing: Known failures that still fail, counted in every figure
+  known_passing: "{n:A known failure now passes|Known failures now pass}. Remove the tag known_failure if that holds."
   to_comparison: Open the comparison, with both answers to each case
   fault:
     agent_error: The agent gave no answer, so there was nothing to judge. This row is not measured.

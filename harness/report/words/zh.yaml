@@ -566,6 +566,9 @@ page:
   calls: 工具调用
   case_changes: 用例的改动
   more_ids: "另有 {n:,} 条"
+  flaky: 结果不稳定的用例
+  known_failing: 仍然失败的已知问题（计入所有指标）
+  known_passing: "{n} 个已知问题现在通过了。若结果稳定，请去掉 known_failure 标签。"
   to_comparison: 打开对比报告，查看每条用例的两个回答
   fault:
     agent_error: 被测 Agent 没有给出回答，无从评判。这一条没有测出结果。
