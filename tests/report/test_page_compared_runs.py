@@ -227,3 +227,13 @@ def test_a_runs_page_has_labels_on_their_rows_and_leads_to_its_comparison(browse
         page.get_by_text("Open the comparison").click()
         expect(page.locator("h1")).to_contain_text("run B against run A")
     assert "comparison.html" not in text_of(root, "a/report.html")
+
+
+def test_a_page_that_was_written_earlier_gains_only_the_link_and_only_once(root, space):
+    before = text_of(shutil.copytree(root / "a", space.root / "later"), "report.html")
+    space.harness("compare", root / "a", "later", "--out", "apart")
+    assert text_of(space.root, "later/report.html") == before
+    for _ in range(2):
+        space.harness("compare", root / "a", "later")
+    link = re.compile('<p class="to-file"><a href="comparison.html">[^<]+</a></p>')
+    assert link.subn("<!--later-->", text_of(space.root, "later/report.html")) == (before, 1)

@@ -1,6 +1,7 @@
 """What a Comparison says, and its files: JSON, a page, and Markdown short enough for a pull request."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,7 +32,7 @@ from harness.report.files import write_text
 from harness.report.filters import Filter
 from harness.report.render.embedded import Records, Thumbnails
 from harness.report.render.markdown import comment
-from harness.report.render.page import write_page
+from harness.report.render.page import link_later, write_page
 from harness.report.sections.overview import named_agents
 from harness.report.text import p_value, percent
 from harness.report.words import load_words
@@ -71,6 +72,9 @@ class ComparisonSection:
         write_page(
             folder / PAGE_NAME, self.title, blocks, records, words, filters=filters, thumbnails=pictures
         )
+        if shown(folder) == self._found.b:
+            with suppress(OSError, UnicodeError):  # the comparison stands without it
+                link_later(folder / "report.html", Text(words("page.to_comparison"), href=PAGE_NAME))
 
     def rows(self, cases: Iterable[RowPair]) -> Iterator[SideBySide]:
         return self._rows.of(cases)

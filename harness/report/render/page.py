@@ -5,6 +5,7 @@ import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -13,7 +14,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from harness.report.blocks import PAGE, Block, Group, Table, shown_in
+from harness.report.blocks import PAGE, Block, Group, Table, Text, shown_in
 from harness.report.files import write_text
 from harness.report.filters import Filter, Link
 from harness.report.render.embedded import Records, Thumbnails, script_json
@@ -26,6 +27,7 @@ from harness.report.words import MOST_IDS, Words
 _HERE = Path(__file__).parent
 STYLES = ("base.css", "figures.css", "rows.css", "detail.css")
 _SCRIPTS = ("theme.js", "diff.js", "detail.js", "cells.js", "address.js", "menus.js", "rows.js")
+_LATER = "<!--later-->\n"
 _SCRIPT_WORDS = ("page.", "column.", "status.", "heading.", "absent", "row_title", "share", "labelled")
 
 
@@ -102,6 +104,22 @@ class PageWriter:
     def finish(self, report: Report) -> None:
         page = page_of(report, self._records.listing)
         write_text(self._path, _whole(page, self._records, self._thumbnails))
+
+
+def link_later(path: Path, link: Text) -> None:
+    """Gives a written page a link that it lacks, without scoring its run again."""
+    drawn = Markup('<p class="to-file"><a href="{}">{}</a></p>\n').format(link.href, link.text)
+    with path.open(encoding="utf-8", newline="\n") as file:
+        lines = list(takewhile(lambda line: line != "</main>\n", file))
+        if _LATER not in lines or any(f'<a href="{link.href}">' in line for line in lines):
+            return
+        lines[lines.index(_LATER)] = str(drawn)
+
+        def rest() -> Iterator[str]:
+            with file:  # Windows replaces no file that is open
+                yield from iter(lambda: file.read(1 << 18), "")
+
+        write_text(path, chain(lines, ["</main>\n"], rest()))
 
 
 def write_page(
