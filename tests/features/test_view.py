@@ -14,6 +14,8 @@ from playwright.sync_api import expect
 
 from harness.features.view import shelf
 from harness.features.view.catalogue import Catalogue
+from harness.features.view.reviewing import desk
+from harness.features.view.reviewing.labelling import still_reading
 from harness.features.view.screens import view_words
 from harness.features.view.trends import charts, steps_of
 from harness.report.render.page import Page
@@ -272,13 +274,50 @@ def test_a_comparison_keeps_the_picks_that_were_paid_for_and_asks_for_none(space
     with ModelServer(judge(lambda *_: 4)) as server:
         judged_run(space, server, orders(8), "reports/picked/a")
         judged_run(space, server, {n: f"{text} Thanks." for n, text in orders(8).items()}, "reports/picked/b")
-        server.respond = picks(the_longer)
+        server.respond, path = picks(the_longer), viewer.run_path("reports/picked/b")
+        assert f'href="{path}/comparison"' not in drawn(viewer, path).text
+        space.harness("compare", "reports/picked/a", "reports/picked/b")
+        assert f'href="{path}/comparison"' in drawn(viewer, path).text
         space.harness("compare", "reports/picked/a", "reports/picked/b", "--judge")
         server.requests.clear()
-        led = viewer.ask(viewer.run_path("reports/picked/b") + "/comparison").headers["Location"]
+        led = viewer.ask(f"{path}/comparison").headers["Location"]
         shown, written = drawn(viewer, led).text, Path("reports/picked/b/comparison.html").read_text("utf-8")
     assert figures_of(shown) == figures_of(written) and "prefers B" in shown and not server.requests
     shutil.rmtree("reports/picked")
+
+
+def test_a_run_is_found_wherever_out_put_it_in_the_workspace(space, tmp_path, monkeypatch):
+    found = ["here", "reports/a/1", "runs/new/1"]
+    for folder in (*found, ".hidden/1", "clone/runs/1", "too/deep/for/a/look"):
+        shutil.copytree("reports/plan/few", tmp_path / folder)
+    (tmp_path / "clone/plans").mkdir()
+    (tmp_path / "link").symlink_to(space.root)
+    shutil.copytree(ROOT / "tests/released/format_1", tmp_path / "fixture")
+    monkeypatch.chdir(tmp_path)
+    assert sorted(run.folder.as_posix() for run in Catalogue().runs()) == found
+
+
+def test_a_large_runs_scan_tells_how_far_it_is_and_ends_by_itself(tmp_path, monkeypatch):
+    def slowly(*given):
+        turns.acquire(timeout=60)
+        return doubts(*given)
+
+    turns, doubts = threading.Semaphore(2), desk.doubts
+    monkeypatch.setattr(desk, "doubts", slowly)
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "tests/released/format_1_explained", "reports/old/1")
+    (run,) = Catalogue().runs()
+    with desk.desk_of(run) as at:
+        assert at.rows_so_far() is None
+        monkeypatch.setattr(desk, "LARGE", 1)
+        while at.rows_so_far() < 3:
+            time.sleep(0.01)
+        shown = still_reading(run, view_words("en"), at, "review.agreement").text
+        assert f"3 of {len(at.results)} rows are read" in shown and "data-live" in shown
+        turns.release(100)
+        while at.rows_so_far() is not None:
+            time.sleep(0.01)
+        assert at.doubtful is not None and at._held.rows_scanned == len(at.results)
 
 
 def test_a_run_of_the_first_release_opens_with_its_labels(space, viewer):

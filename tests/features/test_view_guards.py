@@ -14,6 +14,7 @@ import pytest
 
 from harness.features.view.guards import MOST_BYTES, Door
 from harness.features.view.server import addresses, application
+from harness.store.database import sole_writer
 from harness.store.store import Store
 from tests.checks.test_unmeasured import rules
 from tests.support.viewing import Viewer, drawn
@@ -174,6 +175,15 @@ def test_reading_a_run_starts_nothing_and_writes_nothing(viewer, copy):
     (copy / "summary.json").write_text(json.dumps(summary))
     refused = viewer.ask(f"{path}/rows")
     assert refused.status == 422 and "`harness view` starts none" in refused.text
+
+
+def test_a_run_whose_checks_are_untried_is_followed_without_them(viewer, copy):
+    (copy / "summary.json").unlink()
+    with sole_writer(copy):
+        answered = viewer.ask(viewer.run_path(copy))
+        assert answered.status == 200 and 'data-reload="running"' in answered.text
+        for text in (answered.text, viewer.ask("/").text):
+            assert '2</b> <span class="remark">of 2 rows begun' in text
 
 
 def test_a_team_may_use_this_computers_name_or_any_address(monkeypatch):

@@ -58,7 +58,6 @@ class Viewer:
             assert "Traceback" not in errors, errors
 
     def run_path(self, folder):
-        """Of a run under reports/."""
         return f"/runs/{key_of((self.root / folder).relative_to(self.root))}"
 
     def link(self, path="/"):

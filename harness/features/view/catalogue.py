@@ -2,11 +2,13 @@
 
 import os
 import threading
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from harness.checks.engine import Stopped
@@ -25,6 +27,9 @@ from harness.store.store import Store
 
 _FILES = (FILE_NAME, f"{FILE_NAME}-wal", "summary.json")
 _ONE_LOOK = threading.Lock()
+_DEEPEST, _MOST_ENTRIES, _MOST_IN_A_FOLDER = 4, 10_000, 1_000
+_NOT_OURS = ("plans", "models.yaml", "pyvenv.cfg", ".git")
+"""What marks another workspace, or an installation."""
 
 
 def key_of(name: object) -> str:
@@ -132,7 +137,7 @@ class Catalogue:
     def runs(self) -> list[Run]:
         """Oldest first."""
         found, left_out = [], []
-        for folder in run_folders():
+        for folder in (*run_folders(), *_folders_elsewhere()):
             try:
                 found.append(self._at(folder))
             except HarnessError as error:
@@ -160,6 +165,25 @@ class Catalogue:
             return known
         with Store.open(folder) as store:
             return Run(StoredRun.of(store), state)
+
+
+def _folders_elsewhere() -> Iterator[Path]:
+    """The runs that `--out` put in the workspace. It may be a home folder, hence the limits."""
+    waiting, room = deque([REPORTS.parent]), _MOST_ENTRIES
+    while waiting and room > 0:
+        folder = waiting.popleft()
+        with suppress(OSError), os.scandir(folder) as listing:
+            entries = list(islice(listing, _MOST_IN_A_FOLDER))
+            names, room = {entry.name for entry in entries}, room - len(entries)
+            if FILE_NAME in names and not names.isdisjoint((LOCK_NAME, "summary.json")):
+                yield folder
+            if not folder.parts or (len(folder.parts) < _DEEPEST and names.isdisjoint(_NOT_OURS)):
+                inner = (folder / entry.name for entry in entries if entry.is_dir(follow_symlinks=False))
+                waiting += sorted(
+                    each
+                    for each in inner
+                    if each != REPORTS and not each.name.startswith((".", "__", "node_modules"))
+                )
 
 
 def is_inside(path: Path) -> bool:

@@ -103,7 +103,13 @@ def _title(run: Run) -> tuple[str, str | None]:
 
 def _running(request: web.Request, runs: Sequence[Run]) -> list[tuple[Run, str, Progress | None]]:
     going = [run for run in reversed(runs) if run.is_running]
-    return [(run, _title(run)[0], progress_of(request, run, _SECONDS_TO_COUNT / len(going))) for run in going]
+
+    def progress(run: Run) -> Progress | None:
+        with suppress(HarnessError):
+            return progress_of(request, run, _SECONDS_TO_COUNT / len(going))
+        return None
+
+    return [(run, _title(run)[0], progress(run)) for run in going]
 
 
 def _runs_of(request: web.Request) -> tuple[Sequence[Run], str, Words]:

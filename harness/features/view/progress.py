@@ -3,7 +3,8 @@
 import threading
 import time
 from collections import Counter, deque
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 from harness.core.result import Status
 from harness.features.view.catalogue import Run
@@ -18,11 +19,21 @@ _LATEST_FAILURES = 5
 
 
 class Progress(NamedTuple):
-    rows: RowCounts
-    failures: list[Row]
+    done: int
+    total: int
+    stage: Literal["finished", "counted", "begun"]
+    """What `done` counts. While finished rows are yet to be scored, it is those that are counted."""
+    rows: RowCounts | None = None
+    """None where they cannot be scored here."""
+    failures: Sequence[Row] = ()
     """The latest first."""
-    is_behind: bool
-    """Whether finished rows are yet to be counted."""
+
+
+def unscored(run: Run) -> Progress:
+    query = "SELECT count(*) FROM (SELECT DISTINCT position, repeat FROM journal WHERE variant = '')"
+    with run.opened() as store:
+        (begun,) = store.connection.execute(query).fetchone()
+    return Progress(begun, run.stored.facts.cases * run.plan.settings.repeats, "begun")
 
 
 class Watch:
@@ -51,7 +62,8 @@ class Watch:
             counts = Counter(self._statuses.values())
             counts["pending"] += len(results) - len(self._statuses)
             rows = RowCounts.model_validate({"total": len(results), **counts})
-            return Progress(rows, list(self._failures), bool(self._due))
+            done, failures = rows.total - rows.pending, list(self._failures)
+            return Progress(done, rows.total, "counted" if self._due else "finished", rows, failures)
 
     def _note(self, index: int, row: Row) -> None:
         status = row.result.status

@@ -9,6 +9,7 @@ from typing import Any
 from aiohttp import web
 
 from harness.core.language import msg, translated
+from harness.features.compare.comparison import PAGE_NAME
 from harness.features.reporting import sections
 from harness.features.view.catalogue import Run
 from harness.features.view.index import Index, IndexWriter, Query
@@ -56,11 +57,16 @@ def report(request: web.Request) -> web.Response:
     words, own_words = words_for(request, run.plan.language), view_words(run.plan.language)
     draw = partial(run_screen, "report.html", words, run, "view.report", last=run)
     if run.is_running:
-        page = _plain_page(run, _so_far(run, progress_of(request, run, _SECONDS_TO_COUNT), own_words))
-        return draw(body=page.body(), source=run.url, stage="running", news=words("view.still_running"))
+        progress = progress_of(request, run, _SECONDS_TO_COUNT)
+        blocks = _so_far(run, progress, own_words)
+        if not progress.rows:
+            return draw(body="", blocks=blocks, source="", stage="running", news=words("view.unscored"))
+        body = _plain_page(run, blocks).body()
+        return draw(body=body, source=run.url, stage="running", news=words("view.still_running"))
     runs = request.app[CATALOGUE].of_plan(run.plan_key)
     earlier = _earlier(run, runs)
-    recipe = Recipe("run", [run], partial(_fill, run, earlier), also_from=[each.state for each in earlier])
+    beside = [each.state for each in earlier], (run.folder / PAGE_NAME).is_file()
+    recipe = Recipe("run", [run], partial(_fill, run, earlier), also_from=beside)
     found = request.app[SHELF].find(recipe)
     if found.name:
         return draw(**indexed(request, found, words))
@@ -170,15 +176,13 @@ def _in_brief(run: Run, words: Words) -> list[Block]:
     return [banner, *alerts, Group(words("heading.metrics"), [table])]
 
 
-def _so_far(run: Run, progress: Progress | None, words: Words) -> list[Block]:
+def _so_far(run: Run, progress: Progress, words: Words) -> list[Block]:
     outcome = Cell(words("view.running"), tone="going")
-    if not progress:
-        return [_banner(run, outcome, "", None, words)]
     with run.opened() as store:
         cost = spent(store)
     rows, headline = progress.rows, words("view.spent", cost=dollars(cost, words)) if cost else ""
-    of_all = words("view.counted" if progress.is_behind else "view.finished", n=rows.total)
-    figure = Cell(f"{rows.total - rows.pending:,}", details=[of_all])
+    of_all = words(f"view.{progress.stage}", n=progress.total)
+    figure = Cell(f"{progress.done:,}", details=[of_all])
     failures = (
         Text(
             words.labelled(words("row_title", id=row.name), "".join(row.in_short(_LONGEST_REASON)[:1])),

@@ -5,7 +5,6 @@ import os
 import re
 import traceback
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import cache, wraps
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,7 +18,7 @@ from harness.core.errors import HarnessError
 from harness.core.language import languages, msg, spoken, translated
 from harness.core.text import well_formed
 from harness.features.view.catalogue import Catalogue, Run
-from harness.features.view.progress import Progress, Watch
+from harness.features.view.progress import Progress, Watch, unscored
 from harness.features.view.shelf import Shelf
 from harness.report.render import page
 from harness.report.render.embedded import script_json
@@ -70,12 +69,11 @@ def vouch_for(runs: Sequence[Run]) -> None:
     KNOWN_TO_END.set(len(hashes) == 1 and all(run.finished_its_checks for run in runs))
 
 
-def progress_of(request: web.Request, run: Run, seconds: float) -> Progress | None:
-    """None where its rows cannot be scored here."""
+def progress_of(request: web.Request, run: Run, seconds: float) -> Progress:
     vouch_for([run])
-    with suppress(HarnessError):
+    if not any(check.runs_data for _, check in run.plan.prompt.checks):
         return request.app[WATCHES].setdefault((run.key, run.started), Watch()).look(run, seconds)
-    return None
+    return unscored(run)
 
 
 def number_in(request: web.Request, name: str) -> int:

@@ -25,7 +25,7 @@ MOST_BYTES = 2 * 1024**3
 MOST_DAYS = 14
 _REVISIONS_KEPT = 3
 """A page that is open goes on reading its own."""
-_LARGE = 5_000
+LARGE = 5_000
 _SECONDS_TO_WAIT = 0.4
 _SECONDS_OF_A_FAULT = 20
 
@@ -74,7 +74,7 @@ class Shelf:
         subject = key_of((self._code, recipe.kind, *(run.results_state for run in recipe.runs)))
         revision = key_of((recipe.also_from, *(run.state for run in recipe.runs)))
         path = self._folder / f"{subject}-{revision}.db"
-        if (making := self._begun(subject, path, recipe)) and recipe.rows <= _LARGE:
+        if (making := self._begun(subject, path, recipe)) and recipe.rows <= LARGE:
             making.is_done.wait(_SECONDS_TO_WAIT)
         if _is_whole(path):
             return Found(self._give(path), None)
@@ -109,7 +109,7 @@ class Shelf:
 
     def _make(self, subject: str, path: Path, recipe: Recipe, making: Making) -> None:
         try:
-            with self._one_large if recipe.rows > _LARGE else nullcontext(), draft_of(path) as draft:
+            with self._one_large if recipe.rows > LARGE else nullcontext(), draft_of(path) as draft:
                 with closing(IndexWriter(draft, recipe.main)) as making.writer:
                     making.writer.finish(recipe.fill(making.writer))
                 draft.replace(path)

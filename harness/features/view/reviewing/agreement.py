@@ -34,7 +34,7 @@ from harness.features.view.reviewing.forms import (
     shown,
     words_of,
 )
-from harness.features.view.reviewing.labelling import name_screen, not_now
+from harness.features.view.reviewing.labelling import name_screen, not_now, still_reading
 from harness.features.view.screens import run_of, threaded
 from harness.report.blocks import Cell, Table
 from harness.report.row import Row
@@ -72,6 +72,8 @@ def agreement(request: web.Request) -> web.Response:
         rows, is_stale = _labelled(desk, Labels(desk.store)), _is_stale(run, desk.store)
         if not rows:
             return shown("none", words, run, TAB, why="unlabelled", is_stale=is_stale)
+        if waiting := still_reading(run, words, desk, TAB):
+            return waiting
         found = calibration_of(desk.store, rows, desk.verdicts, run.plan, run.plan)
     labelled = {(name, row_key(row.result)) for row in rows for name in row.people.given}
     disputes = sorted(_disputes(rows).items(), key=lambda each: not _is_open(each[1]))

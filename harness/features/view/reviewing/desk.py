@@ -1,8 +1,9 @@
 """A run's queues, worked out once. Labels change with each keystroke, so they are never held here."""
 
+import contextvars
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from harness.features.calibrate.calibration import RunVerdicts
 from harness.features.calibrate.queues import Doubt, doubts, judged_cases, lots
 from harness.features.calibrate.reviews import answer_hash
 from harness.features.view.catalogue import Run
+from harness.features.view.shelf import LARGE
 from harness.plan.plan import Plan
 from harness.scoring.ground_truth import LabelReadings
 from harness.store.results import Results, shapes_of
@@ -43,6 +45,8 @@ class _Held:
         """The positions that are yet to be drawn."""
         self.drawn: list[Entry] = []
         self.scanned: tuple[RunVerdicts, list[Entry]] | None = None
+        self.scanner: threading.Thread | None = None
+        self.rows_scanned = 0
 
 
 @lru_cache(maxsize=8)
@@ -52,7 +56,7 @@ def _held(folder: Path, *state: object) -> _Held:
 
 class Desk:
     def __init__(self, run: Run, store: Store) -> None:
-        self.store, self.plan = store, run.plan
+        self._run, self.store, self.plan = run, store, run.plan
         (last_call,) = store.connection.execute("SELECT max(sequence) FROM journal").fetchone()
         self._held = held = _held(run.folder, run.stored.facts.started, last_call)
         if held.readings is None:
@@ -85,6 +89,19 @@ class Desk:
         """The splits first, and the widest first."""
         return self._scanned()[1]
 
+    def rows_so_far(self) -> int | None:
+        """Of a large run's scan, which this begins. None once it is over, and where it is short."""
+        held = self._held
+        if held.scanned or len(self.results) <= LARGE:
+            return None
+        with held.drawing:
+            if not held.scanner:
+                work = (_scan, self._run)
+                held.scanner = threading.Thread(target=contextvars.copy_context().run, args=work, daemon=True)
+                held.scanner.start()
+                return 0
+        return held.rows_scanned if held.scanner.is_alive() else None
+
     def _scanned(self) -> tuple[RunVerdicts, list[Entry]]:
         with self._held.scanning:
             if self._held.scanned is None:
@@ -92,6 +109,7 @@ class Desk:
                 for stored in self.store.cases():
                     for result in (repeats := self.results.of(stored)):
                         verdicts.add(result)
+                    self._held.rows_scanned += len(repeats)
                     entries += [Entry.of(row, self.plan, doubt) for row, doubt in doubts(repeats, self.plan)]
                 entries.sort(key=lambda entry: entry.doubt.rank if entry.doubt else (), reverse=True)
                 self._held.scanned = verdicts, entries
@@ -102,3 +120,8 @@ class Desk:
 def desk_of(run: Run, *, to_write: bool = False) -> Iterator[Desk]:
     with Store.open(run.folder) if to_write else run.opened() as store:
         yield Desk(run, store)
+
+
+def _scan(run: Run) -> None:
+    with suppress(Exception), desk_of(run) as desk:  # a fault comes again for whoever asks next
+        desk.verdicts  # noqa: B018

@@ -83,6 +83,12 @@ def not_now(run: Run, words: Words, tab: str) -> web.Response | None:
     return shown("none", words, run, tab, why="running" if run.plan.prompt.judged_names else "unjudged")
 
 
+def still_reading(run: Run, words: Words, desk: Desk, tab: str) -> web.Response | None:
+    if (done := desk.rows_so_far()) is None:
+        return None
+    return shown("reading", words, run, tab, done=done, total=len(desk.results))
+
+
 def name_screen(run: Run, words: Words, desk: Desk, then: str = "label") -> web.Response:
     names = [name for name in Labels(desk.store).reviewers if name != UNNAMED]
     return shown("name", words, run, TAB, names=names, then=then, longest=LONGEST_NAME)
@@ -106,7 +112,10 @@ def label(request: web.Request) -> web.Response:
     with desk_of(run) as desk:
         if "rename" in request.query or not (reviewer := reviewer_of(request, desk.store)):
             return name_screen(run, words, desk)
-        work = Work(desk, reviewer, _queue(request.query.get("queue")))
+        queue = _queue(request.query.get("queue"))
+        if queue == "doubtful" and (waiting := still_reading(run, words, desk, TAB)):
+            return waiting
+        work = Work(desk, reviewer, queue)
         asked = number_in(request.query.get("at"))
         at = asked if asked is not None and work.may_open(asked) else work.first_open()
         if at is None or not (result := desk.result(*work.entries[at][:2])):

@@ -88,7 +88,7 @@ def _truths(case: Case, correction: Correction | None, plan: Plan, words: Words)
         Truth(
             f"t{n}",
             keys,
-            plan.names.of_label(".".join(keys)) if keys else words("labels.truth"),
+            plan.names.of_label(".".join(keys)) if keys else words("review.truth"),
             old,
             new.get(keys, old),
         )

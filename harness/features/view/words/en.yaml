@@ -16,6 +16,7 @@ view:
   interrupted: Interrupted
   no_report: No report yet
   finished: "of {n:,} {n:row|rows} finished"
+  begun: "of {n:,} {n:row|rows} begun"
   counted: "of {n:,} {n:row|rows} counted so far"
   spent: "{cost} spent so far."
   latest_failures: The latest rows that did not pass
@@ -57,6 +58,7 @@ view:
   case_differed: The case had another input or ground truth in this run.
   newer: Newer runs
   older: Older runs
+  unscored: This run's dataset wrote Checks of its own, which the server does not try first. Its rows come when it ends.
   still_running: This page follows the run. The metrics and the filters come when it ends.
   waiting: One of these runs is still going. This page follows when it ends.
   preparing: Filters, search and charts are being prepared. Until then, all rows are listed in the dataset's order.

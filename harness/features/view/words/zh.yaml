@@ -16,6 +16,7 @@ view:
   interrupted: 已中断
   no_report: 尚无报告
   finished: "条已完成，共 {n:,} 条"
+  begun: "条已开始，共 {n:,} 条"
   counted: "条已统计，共 {n:,} 条"
   spent: "目前已花费 {cost}。"
   latest_failures: 最近未通过的用例
@@ -57,6 +58,7 @@ view:
   case_differed: 这次运行里，该用例的输入或标准答案与现在不同。
   newer: 较新的运行
   older: 较早的运行
+  unscored: 这次运行的评测集自带检查，服务器不会抢先计算它们。运行结束后显示各条用例。
   still_running: 本页会跟随运行自动更新。运行结束后显示指标和筛选。
   waiting: 其中有运行尚未结束。结束后本页会自动显示。
   preparing: 正在准备筛选、搜索和图表。在此之前，按评测集顺序列出全部用例。

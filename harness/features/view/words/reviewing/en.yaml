@@ -47,6 +47,8 @@ none:
   unjudged_is: No model judges this plan's answers. It has no rubric, no checklist and no rule without a Check.
   running: This run is still going
   running_is: Its rows can be labelled once it ends. Until then, the judged rows are no random sample of it.
+  reading: Reading the whole run
+  reading_is: "{done:,} of {total:,} rows are read. This screen goes on by itself, and the random sample can be labelled meanwhile."
   unlabelled: Nobody has labelled this run yet
   unlabelled_is: With 20 labelled rows or more, this screen shows how well the evaluator agrees with people, and what they would have scored.
 
