@@ -52,8 +52,8 @@ SECTIONS = (
     "harness.report.sections.plots:RocCurves",
     "harness.report.sections.breakdowns:Distributions",
     "harness.report.sections.problems:UnreadableReplies",
-    "harness.report.sections.overview:Origin",
-    "harness.report.sections.overview:Files",
+    "harness.report.sections.provenance:Origin",
+    "harness.report.sections.provenance:Files",
 )
 _OF_EXPERIMENTS = {
     "variant": "harness.features.experiments.stopped:OfVariant",
