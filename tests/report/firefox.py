@@ -9,6 +9,18 @@ from contextlib import contextmanager
 
 PROGRAM = shutil.which("firefox-esr") or shutil.which("firefox")
 ENTER, ESCAPE, RIGHT = "\ue007", "\ue00c", "\ue014"
+# All but the first spare processes and pages that the test has no use for.
+_PREFERENCES = {
+    "marionette.port": 0,
+    "fission.autostart": False,
+    "dom.ipc.processPrelaunch.enabled": False,
+    "browser.newtab.preload": False,
+    "browser.newtabpage.enabled": False,
+    "extensions.webextensions.remote": False,
+    "network.process.enabled": False,
+    "ui.prefersReducedMotion": 1,
+    "layout.frame_rate": 10,
+}
 
 
 class Firefox:
@@ -48,7 +60,8 @@ class Firefox:
 @contextmanager
 def firefox(profile):
     profile.mkdir()
-    (profile / "user.js").write_text('user_pref("marionette.port", 0);')
+    lines = (f"user_pref({json.dumps(name)}, {json.dumps(value)});" for name, value in _PREFERENCES.items())
+    (profile / "user.js").write_text("\n".join(lines))
     command = [PROGRAM, "--headless", "--marionette", "--no-remote", "--profile", profile]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:

@@ -8,37 +8,53 @@ from playwright.sync_api import sync_playwright
 MARKUP = "</script><img src=x onerror=\"document.title='ran'\"><!-- {{ 7 }} &amp;"
 
 
+_WIDE = {"width": 1280, "height": 720}
+# Each new window would draw its own toolbar and menus as pages, which nobody sees.
+_UNSEEN = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,PreloadTopChromeWebUI"
+_LEAN = [
+    "--disable-gpu",
+    f"--disable-features={_UNSEEN},PaintHolding,Translate,MediaRouter,OptimizationHints",
+]
+
+
 @pytest.fixture(scope="module")
 def browser():
-    if not (
-        program := next(
-            filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-        )
-    ):
+    names = ("chromium", "chromium-browser", "google-chrome")
+    if not (program := next(filter(None, map(shutil.which, names)), None)):
         pytest.skip("Chromium is not installed.")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        yield playwright.chromium.launch(executable_path=program, args=_LEAN)
 
 
 @pytest.fixture
 def visit(browser):
-    pages, faults = [], []
+    """A window costs more than most tests do, so the next test takes it over, unless it has `options`."""
+    pages, faults, idle = [], [], [page for context in browser.contexts for page in context.pages]
 
-    def opened(path, view="", **options):
-        page = browser.new_page(**options)
-        pages.append(page)
+    def opened(path, view="", viewport=_WIDE, **options):
+        page = idle.pop() if idle and not options else browser.new_page(**options)
+        heard = {
+            "pageerror": lambda error: faults.append(error),
+            "console": lambda message: faults.append(message.text),
+            "request": lambda request: request.url.startswith(path.as_uri()) or faults.append(request.url),
+        }
+        pages.append((page, heard, options))
         page.set_default_timeout(15_000)
-        page.on("pageerror", faults.append)
-        page.on("console", lambda message: faults.append(message.text))
-        page.on(
-            "request", lambda request: request.url.startswith(path.as_uri()) or faults.append(request.url)
-        )
+        page.set_viewport_size(viewport)
+        for event, listener in heard.items():
+            page.on(event, listener)
         page.goto(path.as_uri() + view)
         return page
 
     yield opened
-    for page in pages:
-        page.close()
+    for page, heard, options in pages:
+        if options:
+            page.close()
+            continue
+        page.evaluate("localStorage.clear()")
+        for event, listener in heard.items():
+            page.remove_listener(event, listener)
+        page.goto("about:blank")
     assert not faults, faults
 
 
