@@ -32,10 +32,9 @@ from harness.features.view.reviewing.forms import (
     row_key,
     see,
     shown,
-    words_of,
 )
-from harness.features.view.reviewing.labelling import name_screen, not_now, still_reading
-from harness.features.view.screens import run_of, threaded
+from harness.features.view.reviewing.labelling import at_desk, name_screen, still_reading
+from harness.features.view.screens import run_of
 from harness.report.blocks import Cell, Table
 from harness.report.row import Row
 from harness.report.text import interval_text, number, percent
@@ -63,18 +62,14 @@ def _is_open(parts: list[Labelled]) -> bool:
 
 
 @routes.get("/runs/{run}/agreement")
-@threaded
-def agreement(request: web.Request) -> web.Response:
-    run = run_of(request)
-    if refusal := not_now(run, words := words_of(request, run), TAB):
-        return refusal
-    with desk_of(run) as desk:
-        rows, is_stale = _labelled(desk, Labels(desk.store)), _is_stale(run, desk.store)
-        if not rows:
-            return shown("none", words, run, TAB, why="unlabelled", is_stale=is_stale)
-        if waiting := still_reading(run, words, desk, TAB):
-            return waiting
-        found = calibration_of(desk.store, rows, desk.verdicts, run.plan, run.plan)
+@at_desk(TAB)
+def agreement(request: web.Request, run: Run, words: Words, desk: Desk) -> web.Response:
+    rows, is_stale = _labelled(desk, Labels(desk.store)), _is_stale(run, desk.store)
+    if not rows:
+        return shown("none", words, run, TAB, why="unlabelled", is_stale=is_stale)
+    if waiting := still_reading(run, words, desk, TAB):
+        return waiting
+    found = calibration_of(desk.store, rows, desk.verdicts, run.plan, run.plan)
     labelled = {(name, row_key(row.result)) for row in rows for name in row.people.given}
     disputes = sorted(_disputes(rows).items(), key=lambda each: not _is_open(each[1]))
     return shown(
@@ -162,15 +157,11 @@ def write_reports(request: web.Request, _: Form) -> web.Response:
 
 
 @routes.get("/runs/{run}/settle")
-@threaded
-def dispute(request: web.Request) -> web.Response:
-    run = run_of(request)
-    if refusal := not_now(run, words := words_of(request, run), TAB):
-        return refusal
-    with desk_of(run) as desk:
-        if not (reviewer := reviewer_of(request, desk.store)):
-            return name_screen(run, words, desk, then="settle")
-        disputes = _disputes(_labelled(desk, Labels(desk.store)))
+@at_desk(TAB)
+def dispute(request: web.Request, run: Run, words: Words, desk: Desk) -> web.Response:
+    if not (reviewer := reviewer_of(request, desk.store)):
+        return name_screen(run, words, desk, then="settle")
+    disputes = _disputes(_labelled(desk, Labels(desk.store)))
     keys, unsettled = list(disputes), [key for key, parts in disputes.items() if _is_open(parts)]
     if not (key := asked if (asked := request.query.get("row")) in disputes else next(iter(unsettled), None)):
         return see(f"{run.url}/agreement")

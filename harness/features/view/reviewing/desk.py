@@ -5,14 +5,13 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
-from pathlib import Path
 from typing import NamedTuple
 
 from harness.core.result import Result
 from harness.features.calibrate.calibration import RunVerdicts
 from harness.features.calibrate.queues import Doubt, doubts, judged_cases, lots
 from harness.features.calibrate.reviews import answer_hash
-from harness.features.view.catalogue import Run
+from harness.features.view.catalogue import Run, key_of
 from harness.features.view.shelf import LARGE
 from harness.plan.plan import Plan
 from harness.scoring.ground_truth import LabelReadings
@@ -50,15 +49,14 @@ class _Held:
 
 
 @lru_cache(maxsize=8)
-def _held(folder: Path, *state: object) -> _Held:
+def _held(state: str) -> _Held:
     return _Held()
 
 
 class Desk:
     def __init__(self, run: Run, store: Store) -> None:
         self._run, self.store, self.plan = run, store, run.plan
-        (last_call,) = store.connection.execute("SELECT max(sequence) FROM journal").fetchone()
-        self._held = held = _held(run.folder, run.stored.facts.started, last_call)
+        self._held = held = _held(key_of(run.results_state))
         if held.readings is None:
             held.readings = shapes_of(store, self.plan).readings
         self.results = Results(store, self.plan, readings=held.readings)

@@ -1,9 +1,10 @@
 """A reviewer gives a name, and works through a queue."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import count
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
 from harness.core.errors import HarnessError
 from harness.core.language import msg
@@ -76,11 +77,24 @@ def _queue(name: str | None) -> Queue:
     return "doubtful" if name == "doubtful" else "random"
 
 
-def not_now(run: Run, words: Words, tab: str) -> web.Response | None:
-    """While a run is going, its judged rows are no random part of it."""
-    if run.plan.prompt.judged_names and not run.is_running:
-        return None
-    return shown("none", words, run, tab, why="running" if run.plan.prompt.judged_names else "unjudged")
+Screen = Callable[[web.Request, Run, Words, Desk], web.Response]
+
+
+def at_desk(tab: str) -> Callable[[Screen], Handler]:
+    """For a run that has verdicts and has ended. While it is going, its judged rows are no random sample."""
+
+    def handler(draw: Screen) -> Handler:
+        @threaded
+        def handle(request: web.Request) -> web.Response:
+            words = words_of(request, run := run_of(request))
+            if not (is_judged := run.plan.prompt.judged_names) or run.is_running:
+                return shown("none", words, run, tab, why="running" if is_judged else "unjudged")
+            with desk_of(run) as desk:
+                return draw(request, run, words, desk)
+
+        return handle
+
+    return handler
 
 
 def still_reading(run: Run, words: Words, desk: Desk, tab: str) -> web.Response | None:
@@ -104,23 +118,19 @@ def give_name(request: web.Request, form: Form) -> web.Response:
 
 
 @routes.get("/runs/{run}/label")
-@threaded
-def label(request: web.Request) -> web.Response:
-    run = run_of(request)
-    if refusal := not_now(run, words := words_of(request, run), TAB):
-        return refusal
-    with desk_of(run) as desk:
-        if "rename" in request.query or not (reviewer := reviewer_of(request, desk.store)):
-            return name_screen(run, words, desk)
-        queue = _queue(request.query.get("queue"))
-        if queue == "doubtful" and (waiting := still_reading(run, words, desk, TAB)):
-            return waiting
-        work = Work(desk, reviewer, queue)
-        asked = number_in(request.query.get("at"))
-        at = asked if asked is not None and work.may_open(asked) else work.first_open()
-        if at is None or not (result := desk.result(*work.entries[at][:2])):
-            return shown("finished", words, run, TAB, work=work)
-        return _row_screen(run, words, work, at, result)
+@at_desk(TAB)
+def label(request: web.Request, run: Run, words: Words, desk: Desk) -> web.Response:
+    if "rename" in request.query or not (reviewer := reviewer_of(request, desk.store)):
+        return name_screen(run, words, desk)
+    queue = _queue(request.query.get("queue"))
+    if queue == "doubtful" and (waiting := still_reading(run, words, desk, TAB)):
+        return waiting
+    work = Work(desk, reviewer, queue)
+    asked = number_in(request.query.get("at"))
+    at = asked if asked is not None and work.may_open(asked) else work.first_open()
+    if at is None or not (result := desk.result(*work.entries[at][:2])):
+        return shown("finished", words, run, TAB, work=work)
+    return _row_screen(run, words, work, at, result)
 
 
 def _row_screen(run: Run, words: Words, work: Work, at: int, result: Result) -> web.Response:

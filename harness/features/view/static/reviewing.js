@@ -54,6 +54,7 @@ const rowOf = (root) => root.querySelector("[data-row]")?.dataset.row;
 
 function show(url, text, { body }) {
   const page = new DOMParser().parseFromString(text, "text/html");
+  if (page.querySelector("[data-live]")) return location.assign(url); // only a loaded page keeps itself fresh
   const isSameRow = rowOf(page) && rowOf(page) === rowOf(main);
   if (isSameRow) {
     // The row is left alone, so that the reader keeps their place in it.
