@@ -70,7 +70,8 @@ def line(folder: Path, trial: str, rows: list[dict]) -> str:
             continue
         tried += len(results)
         with closing(sqlite3.connect(path.with_name("run.db"))) as database:
-            replies = [json.loads(text) for (text,) in database.execute("SELECT reply FROM journal") if text]
+            own = database.execute("SELECT reply FROM journal WHERE variant = ''")  # not an audit's
+            replies = [json.loads(text) for (text,) in own if text]
         seconds += sum(reply["seconds"] for reply in replies)
         tokens += sum(reply["usage"]["input_tokens"] + reply["usage"]["output_tokens"] for reply in replies)
         for result in (result for result in results if result["verdict"] and result["checks"]):
