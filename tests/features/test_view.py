@@ -12,9 +12,9 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
-from harness.features.view import shelf
+from harness.features.view import index_cache
 from harness.features.view.catalogue import Catalogue
-from harness.features.view.reviewing import desk
+from harness.features.view.reviewing import queues
 from harness.features.view.reviewing.labelling import still_reading
 from harness.features.view.screens import view_words
 from harness.features.view.trends import charts, steps_of
@@ -302,14 +302,14 @@ def test_a_large_runs_scan_tells_how_far_it_is_and_ends_by_itself(tmp_path, monk
         turns.acquire(timeout=60)
         return doubts(*given)
 
-    turns, doubts = threading.Semaphore(2), desk.doubts
-    monkeypatch.setattr(desk, "doubts", slowly)
+    turns, doubts = threading.Semaphore(2), queues.doubts
+    monkeypatch.setattr(queues, "doubts", slowly)
     monkeypatch.chdir(tmp_path)
     shutil.copytree(ROOT / "tests/released/format_1_explained", "reports/old/1")
     (run,) = Catalogue().runs()
-    with desk.desk_of(run) as at:
+    with queues.queues_of(run) as at:
         assert at.rows_so_far() is None
-        monkeypatch.setattr(desk, "LARGE", 1)
+        monkeypatch.setattr(queues, "LARGE", 1)
         while at.rows_so_far() < 3:
             time.sleep(0.01)
         shown = still_reading(run, view_words("en"), at, "review.agreement").text
@@ -333,7 +333,7 @@ def test_an_index_is_made_once_and_again_if_it_is_damaged(space, tmp_path, monke
         return Page("", [], load_words("en"), [], index.listing.facts)
 
     def found(on):
-        recipe = shelf.Recipe("run", [Catalogue().runs()[0]], fill)
+        recipe = index_cache.Recipe("run", [Catalogue().runs()[0]], fill)
         if (first := on.find(recipe)).making:
             may_end.set()
             first.making.is_done.wait()
@@ -341,8 +341,8 @@ def test_an_index_is_made_once_and_again_if_it_is_damaged(space, tmp_path, monke
 
     monkeypatch.setenv("HARNESS_CACHE", str(tmp_path))
     made, may_end = [], threading.Event()
-    nothing, name = found(first := shelf.Shelf())
-    assert nothing is None and found(shelf.Shelf()) == (name, name) and len(made) == 1
+    nothing, name = found(first := index_cache.IndexCache())
+    assert nothing is None and found(index_cache.IndexCache()) == (name, name) and len(made) == 1
     first.path_of(name).write_bytes(b"half of one")
     assert found(first)[1] == name and len(made) == 2
 
@@ -352,6 +352,6 @@ def test_an_index_is_made_once_and_again_if_it_is_damaged(space, tmp_path, monke
     meanwhile, newer = found(first)
     assert meanwhile == name != newer
 
-    monkeypatch.setattr(shelf, "MOST_BYTES", 0)
+    monkeypatch.setattr(index_cache, "MOST_BYTES", 0)
     monkeypatch.setattr(first, "_code", "another version")
     assert [found(first)[1]] == [path.stem for path in tmp_path.glob("views/*")]

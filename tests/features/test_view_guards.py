@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.features.view.guards import MOST_BYTES, Door
+from harness.features.view.guards import MOST_BYTES, Access
 from harness.features.view.server import addresses, application
 from harness.store.database import sole_writer
 from harness.store.store import Store
@@ -63,7 +63,9 @@ def test_the_browser_is_opened_at_the_printed_address(viewer):
 
 
 def test_no_route_answers_without_the_token(viewer):
-    routes = {(route.method, route.resource.canonical) for route in application(Door("", 0)).router.routes()}
+    routes = {
+        (route.method, route.resource.canonical) for route in application(Access("", 0)).router.routes()
+    }
     assert len(routes) > 20
     for method, path in routes:
         path = re.sub(r"\{\w+\}", "view.css", path.replace("/runs/{run}", viewer.run_path("reports/plan/1")))
@@ -190,11 +192,11 @@ def test_a_team_may_use_this_computers_name_or_any_address(monkeypatch):
     monkeypatch.setattr(socket, "gethostname", lambda: "Desk")
     found = [(0, 0, 0, "", (number, 0)) for number in ("127.0.1.1", "192.0.2.7", "192.0.2.7")]
     monkeypatch.setattr(socket, "getaddrinfo", lambda *_: found)
-    door = Door("0.0.0.0", 80, "t")
-    assert all(map(door.answers_to, ("localhost", "192.0.2.7", "2001:db8::1", "desk", "desk.local")))
-    assert not any(map(door.answers_to, ("other.example", "desk.other.example", "")))
-    assert Door("evals.example", 80).answers_to("evals.example")
-    assert addresses(door) == [f"http://{name}/?token=t" for name in ("127.0.0.1", "192.0.2.7", "desk")]
+    access = Access("0.0.0.0", 80, "t")
+    assert all(map(access.answers_to, ("localhost", "192.0.2.7", "2001:db8::1", "desk", "desk.local")))
+    assert not any(map(access.answers_to, ("other.example", "desk.other.example", "")))
+    assert Access("evals.example", 80).answers_to("evals.example")
+    assert addresses(access) == [f"http://{name}/?token=t" for name in ("127.0.0.1", "192.0.2.7", "desk")]
 
 
 def test_a_port_that_is_taken_is_bad_input(viewer, space):

@@ -16,10 +16,11 @@ from harness.features.compare.section import ComparisonSection
 from harness.features.experiments.experiment import ranked_runs, ranked_variants
 from harness.features.view.catalogue import Run, is_inside, stamp
 from harness.features.view.index import IndexWriter
+from harness.features.view.index_cache import Recipe
 from harness.features.view.reports import indexed, preparing
 from harness.features.view.screens import (
     CATALOGUE,
-    SHELF,
+    INDEX_CACHE,
     Link,
     run_of,
     screen,
@@ -27,7 +28,6 @@ from harness.features.view.screens import (
     vouch_for,
     words_for,
 )
-from harness.features.view.shelf import Recipe
 from harness.report.render.page import Page, page_of_several
 from harness.store.experiments import Experiment
 
@@ -99,7 +99,7 @@ def _drawn(request: web.Request, recipe: Recipe, kind: str) -> web.Response:
     )
     if any(run.is_running for run in runs):
         return draw(body="", source="", stage="waiting", news=words("view.waiting"))
-    found = request.app[SHELF].find(recipe)
+    found = request.app[INDEX_CACHE].find(recipe)
     if found.name:
         return draw(**indexed(request, found, words))
     return draw(body="", source="", stage="preparing", news=preparing(found, recipe, words))

@@ -41,7 +41,7 @@ def is_loopback(name: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Door:
+class Access:
     """Where the server listens, and what opens it."""
 
     host: str
@@ -71,18 +71,18 @@ class Door:
         return secrets.compare_digest(token.encode(errors="replace"), self.token.encode())
 
 
-def guard(door: Door, refusal: Callable[[web.Request, int, str], web.Response]) -> Middleware:
+def guard(access: Access, refusal: Callable[[web.Request, int, str], web.Response]) -> Middleware:
     """`refusal` words a status and its cause."""
 
     @web.middleware
     async def guarded(request: web.Request, handler: Handler) -> web.StreamResponse:
-        if fault := _fault(door, request):
+        if fault := _fault(access, request):
             return refusal(request, *fault)
         try:
             await request.read()  # a body that is chunked or compressed states no true length
         except web.HTTPRequestEntityTooLarge:
             return refusal(request, 413, "size")
-        if not door.opens_with(request.query.get("token", "")):
+        if not access.opens_with(request.query.get("token", "")):
             return await handler(request)
         response: web.StreamResponse
         if request.method == "GET" and "text/html" in request.headers.get("Accept", ""):
@@ -91,15 +91,15 @@ def guard(door: Door, refusal: Callable[[web.Request, int, str], web.Response]) 
         else:
             response = await handler(request)
         # Strict would withhold it where the address is clicked in a chat.
-        response.set_cookie(door.cookie, door.token, httponly=True, samesite="Lax")
+        response.set_cookie(access.cookie, access.token, httponly=True, samesite="Lax")
         return response
 
     return guarded
 
 
-def _fault(door: Door, request: web.Request) -> tuple[int, str] | None:
+def _fault(access: Access, request: web.Request) -> tuple[int, str] | None:
     host, path = request.headers.get("Host", ""), unquote(request.path)
-    if not door.answers_to(_name_in(host)):
+    if not access.answers_to(_name_in(host)):
         return 403, "host"
     # A picture or a script in another site's page is fetched with no Origin.
     is_embedded = request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site") and (
@@ -111,8 +111,8 @@ def _fault(door: Door, request: web.Request) -> tuple[int, str] | None:
         return 400, "path"
     if (request.content_length or 0) > MOST_BYTES:
         return 413, "size"
-    given = (request.query.get("token", ""), request.cookies.get(door.cookie, ""))
-    return None if any(map(door.opens_with, given)) else (403, "token")
+    given = (request.query.get("token", ""), request.cookies.get(access.cookie, ""))
+    return None if any(map(access.opens_with, given)) else (403, "token")
 
 
 def _name_in(host: str) -> str:

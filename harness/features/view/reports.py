@@ -13,10 +13,11 @@ from harness.features.compare.comparison import PAGE_NAME
 from harness.features.reporting import sections
 from harness.features.view.catalogue import Run
 from harness.features.view.index import Index, IndexWriter, Query
+from harness.features.view.index_cache import Found, Recipe
 from harness.features.view.progress import TONES_SO_FAR, Progress
 from harness.features.view.screens import (
     CATALOGUE,
-    SHELF,
+    INDEX_CACHE,
     as_json,
     number_in,
     own_static,
@@ -27,7 +28,6 @@ from harness.features.view.screens import (
     view_words,
     words_for,
 )
-from harness.features.view.shelf import Found, Recipe
 from harness.features.view.trends import figure_of, is_partial
 from harness.report.blocks import TONES, Banner, Block, Cell, Group, Table, Text, columns
 from harness.report.render.page import Page, page_of, script_with
@@ -67,7 +67,7 @@ def report(request: web.Request) -> web.Response:
     earlier = _earlier(run, runs)
     beside = [each.state for each in earlier], (run.folder / PAGE_NAME).is_file()
     recipe = Recipe("run", [run], partial(_fill, run, earlier), also_from=beside)
-    found = request.app[SHELF].find(recipe)
+    found = request.app[INDEX_CACHE].find(recipe)
     if found.name:
         return draw(**indexed(request, found, words))
     page = _plain_page(run, _in_brief(run, own_words))
@@ -257,7 +257,7 @@ def picture(request: web.Request) -> web.Response:
 
 @contextmanager
 def _index(request: web.Request, name: str) -> Iterator[Index]:
-    if not (path := request.app[SHELF].path_of(name)):
+    if not (path := request.app[INDEX_CACHE].path_of(name)):
         raise web.HTTPNotFound
     with Index.open(path) as index:
         yield index

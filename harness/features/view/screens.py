@@ -18,14 +18,14 @@ from harness.core.errors import HarnessError
 from harness.core.language import languages, msg, spoken, translated
 from harness.core.text import well_formed
 from harness.features.view.catalogue import Catalogue, Run
+from harness.features.view.index_cache import IndexCache
 from harness.features.view.progress import Progress, Watch, unscored
-from harness.features.view.shelf import Shelf
 from harness.report.render import page
 from harness.report.render.embedded import script_json
 from harness.report.words import MOST_IDS, Words, load_words
 
 CATALOGUE = web.AppKey("catalogue", Catalogue)
-SHELF = web.AppKey("shelf", Shelf)
+INDEX_CACHE = web.AppKey("index_cache", IndexCache)
 WATCHES = web.AppKey("watches", dict[object, Watch])
 RUN_TABS = {
     "view.report": "",

@@ -14,9 +14,9 @@ from harness.core.errors import BadInput
 from harness.core.language import msg
 from harness.features.view import comparing, plans, reports, screens
 from harness.features.view.catalogue import Catalogue
-from harness.features.view.guards import MOST_BYTES, Door, add_headers, guard, is_loopback, seal
+from harness.features.view.guards import MOST_BYTES, Access, add_headers, guard, is_loopback, seal
+from harness.features.view.index_cache import IndexCache
 from harness.features.view.reviewing import agreement, labelling, truths
-from harness.features.view.shelf import Shelf
 from harness.report.progress import print_news
 
 USUAL_PORT = 7878
@@ -24,12 +24,12 @@ _MODULES = (screens, plans, reports, comparing, labelling, agreement, truths)
 """Each has its `routes`."""
 
 
-def application(door: Door) -> web.Application:
+def application(access: Access) -> web.Application:
     app = web.Application(
-        middlewares=[guard(door, screens.refusal), screens.told_plainly], client_max_size=MOST_BYTES
+        middlewares=[guard(access, screens.refusal), screens.told_plainly], client_max_size=MOST_BYTES
     )
     app[screens.CATALOGUE] = Catalogue()
-    app[screens.SHELF] = Shelf()
+    app[screens.INDEX_CACHE] = IndexCache()
     app[screens.WATCHES] = {}
     app.on_response_prepare.append(add_headers)
     for module in _MODULES:
@@ -40,9 +40,9 @@ def application(door: Door) -> web.Application:
 def serve(host: str, port: int | None, *, opens_browser: bool, as_json: bool) -> None:
     """Until Ctrl-C. Without a `port`, it takes the usual one, or if that is taken a free one."""
     with _listening(host, port) as listener, suppress(KeyboardInterrupt):
-        door = Door(host, listener.getsockname()[1])
+        access = Access(host, listener.getsockname()[1])
         screens.templates()  # compiled now, so that the address works at once
-        own, *for_others = addresses(door)
+        own, *for_others = addresses(access)
         print(json.dumps({"address": own}) if as_json else own, flush=True)
         for address in for_others:
             print_news(msg("For colleagues: {address}", address))
@@ -51,12 +51,14 @@ def serve(host: str, port: int | None, *, opens_browser: bool, as_json: bool) ->
         print_news(msg("Serving this workspace. Ctrl-C stops it."))
         # A browser in the terminal would not return until it is closed.
         opener = threading.Thread(target=webbrowser.open, args=[own], daemon=True)
-        asyncio.run(_answer(door, listener, opener, opens_browser))
+        asyncio.run(_answer(access, listener, opener, opens_browser))
 
 
-async def _answer(door: Door, listener: socket.socket, opener: threading.Thread, opens_browser: bool) -> None:
+async def _answer(
+    access: Access, listener: socket.socket, opener: threading.Thread, opens_browser: bool
+) -> None:
     seal(but=opener)  # only now: on Windows, a new event loop connects to itself
-    runner = web.AppRunner(application(door), access_log=None, shutdown_timeout=1)
+    runner = web.AppRunner(application(access), access_log=None, shutdown_timeout=1)
     await runner.setup()
     try:
         await web.SockSite(runner, listener).start()
@@ -85,13 +87,13 @@ def _listening(host: str, port: int | None) -> socket.socket:
         ) from None
 
 
-def addresses(door: Door) -> list[str]:
+def addresses(access: Access) -> list[str]:
     """The one for this computer, and then any for others."""
-    if not door.is_everywhere:
-        return [door.address(door.host)]
-    name, is_v6, found = socket.gethostname(), ":" in door.host, []
+    if not access.is_everywhere:
+        return [access.address(access.host)]
+    name, is_v6, found = socket.gethostname(), ":" in access.host, []
     with suppress(OSError, UnicodeError):
         found = socket.getaddrinfo(name, None, socket.AF_INET6 if is_v6 else socket.AF_INET)
     numbers = (str(each[4][0]) for each in found)
     names = ["::1" if is_v6 else "127.0.0.1", *(n for n in numbers if not is_loopback(n)), name.lower()]
-    return [door.address(each) for each in dict.fromkeys(names)]
+    return [access.address(each) for each in dict.fromkeys(names)]

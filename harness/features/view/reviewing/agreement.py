@@ -19,7 +19,6 @@ from harness.features.calibrate.reviews import CHANGED_NOTE, Labels, settle
 from harness.features.calibrate.section import check_tables
 from harness.features.reporting import written
 from harness.features.view.catalogue import Run, is_inside
-from harness.features.view.reviewing.desk import Desk, desk_of
 from harness.features.view.reviewing.forms import (
     Form,
     Seen,
@@ -33,7 +32,8 @@ from harness.features.view.reviewing.forms import (
     see,
     shown,
 )
-from harness.features.view.reviewing.labelling import at_desk, name_screen, still_reading
+from harness.features.view.reviewing.labelling import name_screen, still_reading, with_queues
+from harness.features.view.reviewing.queues import Queues, queues_of
 from harness.features.view.screens import run_of
 from harness.report.blocks import Cell, Table
 from harness.report.row import Row
@@ -47,8 +47,8 @@ TAB = "review.agreement"
 routes = web.RouteTableDef()
 
 
-def _labelled(desk: Desk, labels: Labels) -> list[Labelled]:
-    return labelled_rows(desk.store, desk.results, labels, desk.plan.prompt)
+def _labelled(queues: Queues, labels: Labels) -> list[Labelled]:
+    return labelled_rows(queues.store, queues.results, labels, queues.plan.prompt)
 
 
 def _disputes(rows: list[Labelled]) -> dict[str, list[Labelled]]:
@@ -62,14 +62,14 @@ def _is_open(parts: list[Labelled]) -> bool:
 
 
 @routes.get("/runs/{run}/agreement")
-@at_desk(TAB)
-def agreement(request: web.Request, run: Run, words: Words, desk: Desk) -> web.Response:
-    rows, is_stale = _labelled(desk, Labels(desk.store)), _is_stale(run, desk.store)
+@with_queues(TAB)
+def agreement(request: web.Request, run: Run, words: Words, queues: Queues) -> web.Response:
+    rows, is_stale = _labelled(queues, Labels(queues.store)), _is_stale(run, queues.store)
     if not rows:
         return shown("none", words, run, TAB, why="unlabelled", is_stale=is_stale)
-    if waiting := still_reading(run, words, desk, TAB):
+    if waiting := still_reading(run, words, queues, TAB):
         return waiting
-    found = calibration_of(desk.store, rows, desk.verdicts, run.plan, run.plan)
+    found = calibration_of(queues.store, rows, queues.verdicts, run.plan, run.plan)
     labelled = {(name, row_key(row.result)) for row in rows for name in row.people.given}
     disputes = sorted(_disputes(rows).items(), key=lambda each: not _is_open(each[1]))
     return shown(
@@ -157,11 +157,11 @@ def write_reports(request: web.Request, _: Form) -> web.Response:
 
 
 @routes.get("/runs/{run}/settle")
-@at_desk(TAB)
-def dispute(request: web.Request, run: Run, words: Words, desk: Desk) -> web.Response:
-    if not (reviewer := reviewer_of(request, desk.store)):
-        return name_screen(run, words, desk, then="settle")
-    disputes = _disputes(_labelled(desk, Labels(desk.store)))
+@with_queues(TAB)
+def dispute(request: web.Request, run: Run, words: Words, queues: Queues) -> web.Response:
+    if not (reviewer := reviewer_of(request, queues.store)):
+        return name_screen(run, words, queues, then="settle")
+    disputes = _disputes(_labelled(queues, Labels(queues.store)))
     keys, unsettled = list(disputes), [key for key, parts in disputes.items() if _is_open(parts)]
     if not (key := asked if (asked := request.query.get("row")) in disputes else next(iter(unsettled), None)):
         return see(f"{run.url}/agreement")
@@ -189,13 +189,13 @@ def dispute(request: web.Request, run: Run, words: Words, desk: Desk) -> web.Res
 @posted
 def save(request: web.Request, form: Form) -> web.Response:
     run = run_of(request)
-    with desk_of(run, to_write=True) as desk:
-        reviewer = named_in(form, desk.store)
-        parts = _disputes(_labelled(desk, Labels(desk.store))).get(form.get("row", ""), [])
+    with queues_of(run, to_write=True) as queues:
+        reviewer = named_in(form, queues.store)
+        parts = _disputes(_labelled(queues, Labels(queues.store))).get(form.get("row", ""), [])
         result, names = require_same(form, parts[0].result if parts else None), [part.name for part in parts]
         if form.get("do") == "undo":
-            settle(desk.store, result, dict.fromkeys(names), reviewer)
+            settle(queues.store, result, dict.fromkeys(names), reviewer)
         else:
             labels = labels_in(form, run.plan, result, names)
-            settle(desk.store, result, {label.name: label.level for label in labels}, reviewer)
+            settle(queues.store, result, {label.name: label.level for label in labels}, reviewer)
     return see(f"{run.url}/settle", row=form["row"])

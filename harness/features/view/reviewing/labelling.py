@@ -12,7 +12,6 @@ from harness.core.result import Result
 from harness.features.calibrate.calibration import beside_labels
 from harness.features.calibrate.reviews import LONGEST_NAME, UNNAMED, Labels, Queue, keep_labels
 from harness.features.view.catalogue import Run
-from harness.features.view.reviewing.desk import Desk, Entry, desk_of
 from harness.features.view.reviewing.forms import (
     Form,
     Seen,
@@ -27,6 +26,7 @@ from harness.features.view.reviewing.forms import (
     shown,
     words_of,
 )
+from harness.features.view.reviewing.queues import Entry, Queues, queues_of
 from harness.features.view.screens import run_of, threaded
 from harness.report.words import Words
 
@@ -40,20 +40,20 @@ routes = web.RouteTableDef()
 class Work:
     """One reviewer's way through one queue."""
 
-    def __init__(self, desk: Desk, reviewer: str, queue: Queue) -> None:
-        self.labels, self.reviewer, self.queue = Labels(desk.store), reviewer, queue
+    def __init__(self, queues: Queues, reviewer: str, queue: Queue) -> None:
+        self.labels, self.reviewer, self.queue = Labels(queues.store), reviewer, queue
         # A row of the sample is done in the second queue too, but not the other way round.
         self._given = {
             (label.id, label.repeat, label.answer_hash, label.name)
             for label, by, own in self.labels.reviews
             if by == reviewer and own in (queue, "random")
         }
-        self.entries, self.is_whole = (desk.doubtful, True) if queue == "doubtful" else self._drawn(desk)
+        self.entries, self.is_whole = (queues.doubtful, True) if queue == "doubtful" else self._drawn(queues)
         self.done = list(map(self._is_done, self.entries))
 
-    def _drawn(self, desk: Desk) -> tuple[Sequence[Entry], bool]:
+    def _drawn(self, queues: Queues) -> tuple[Sequence[Entry], bool]:
         for size in count(_AHEAD, _AHEAD):
-            entries = desk.drawn(size + 1)
+            entries = queues.drawn(size + 1)
             if len(entries) <= size or not all(map(self._is_done, entries)):
                 return entries, len(entries) <= size
         raise AssertionError
@@ -77,10 +77,10 @@ def _queue(name: str | None) -> Queue:
     return "doubtful" if name == "doubtful" else "random"
 
 
-Screen = Callable[[web.Request, Run, Words, Desk], web.Response]
+Screen = Callable[[web.Request, Run, Words, Queues], web.Response]
 
 
-def at_desk(tab: str) -> Callable[[Screen], Handler]:
+def with_queues(tab: str) -> Callable[[Screen], Handler]:
     """For a run that has verdicts and has ended. While it is going, its judged rows are no random sample."""
 
     def handler(draw: Screen) -> Handler:
@@ -89,22 +89,22 @@ def at_desk(tab: str) -> Callable[[Screen], Handler]:
             words = words_of(request, run := run_of(request))
             if not (is_judged := run.plan.prompt.judged_names) or run.is_running:
                 return shown("none", words, run, tab, why="running" if is_judged else "unjudged")
-            with desk_of(run) as desk:
-                return draw(request, run, words, desk)
+            with queues_of(run) as queues:
+                return draw(request, run, words, queues)
 
         return handle
 
     return handler
 
 
-def still_reading(run: Run, words: Words, desk: Desk, tab: str) -> web.Response | None:
-    if (done := desk.rows_so_far()) is None:
+def still_reading(run: Run, words: Words, queues: Queues, tab: str) -> web.Response | None:
+    if (done := queues.rows_so_far()) is None:
         return None
-    return shown("reading", words, run, tab, done=done, total=len(desk.results))
+    return shown("reading", words, run, tab, done=done, total=len(queues.results))
 
 
-def name_screen(run: Run, words: Words, desk: Desk, then: str = "label") -> web.Response:
-    names = [name for name in Labels(desk.store).reviewers if name != UNNAMED]
+def name_screen(run: Run, words: Words, queues: Queues, then: str = "label") -> web.Response:
+    names = [name for name in Labels(queues.store).reviewers if name != UNNAMED]
     return shown("name", words, run, TAB, names=names, then=then, longest=LONGEST_NAME)
 
 
@@ -118,17 +118,17 @@ def give_name(request: web.Request, form: Form) -> web.Response:
 
 
 @routes.get("/runs/{run}/label")
-@at_desk(TAB)
-def label(request: web.Request, run: Run, words: Words, desk: Desk) -> web.Response:
-    if "rename" in request.query or not (reviewer := reviewer_of(request, desk.store)):
-        return name_screen(run, words, desk)
+@with_queues(TAB)
+def label(request: web.Request, run: Run, words: Words, queues: Queues) -> web.Response:
+    if "rename" in request.query or not (reviewer := reviewer_of(request, queues.store)):
+        return name_screen(run, words, queues)
     queue = _queue(request.query.get("queue"))
-    if queue == "doubtful" and (waiting := still_reading(run, words, desk, TAB)):
+    if queue == "doubtful" and (waiting := still_reading(run, words, queues, TAB)):
         return waiting
-    work = Work(desk, reviewer, queue)
+    work = Work(queues, reviewer, queue)
     asked = number_in(request.query.get("at"))
     at = asked if asked is not None and work.may_open(asked) else work.first_open()
-    if at is None or not (result := desk.result(*work.entries[at][:2])):
+    if at is None or not (result := queues.result(*work.entries[at][:2])):
         return shown("finished", words, run, TAB, work=work)
     return _row_screen(run, words, work, at, result)
 
@@ -164,18 +164,18 @@ def save(request: web.Request, form: Form) -> web.Response:
     run = run_of(request)
     if run.is_running:
         raise HarnessError(msg("The run has changed since this page was loaded. Load it again."))
-    with desk_of(run, to_write=True) as desk:
-        work = Work(desk, named_in(form, desk.store), _queue(form.get("queue")))
+    with queues_of(run, to_write=True) as queues:
+        work = Work(queues, named_in(form, queues.store), _queue(form.get("queue")))
         at, action = number_in(form.get("at")), form.get("do")
         entry = work.entries[at] if at is not None and at < len(work.entries) else None
-        result = require_same(form, entry and desk.result(entry.id, entry.repeat))
+        result = require_same(form, entry and queues.result(entry.id, entry.repeat))
         assert entry
         if action == "undo":
-            keep_labels(desk.store, [], work.reviewer, work.queue, in_place_of=entry[:2])
+            keep_labels(queues.store, [], work.reviewer, work.queue, in_place_of=entry[:2])
         elif action == "count":
             earlier = [r.label for r in work.labels.on(result) if r.reviewer == work.reviewer]
-            keep_labels(desk.store, earlier, work.reviewer)
+            keep_labels(queues.store, earlier, work.reviewer)
         else:
             labels = labels_in(form, run.plan, result, entry.names)
-            keep_labels(desk.store, labels, work.reviewer, work.queue)
+            keep_labels(queues.store, labels, work.reviewer, work.queue)
     return see(f"{run.url}/label", queue=work.queue, at=at)

@@ -26,7 +26,6 @@ from harness.features.curate.corrections import (
     write_corrected,
 )
 from harness.features.view.catalogue import Run
-from harness.features.view.reviewing.desk import Desk, desk_of
 from harness.features.view.reviewing.forms import (
     Form,
     Seen,
@@ -38,6 +37,7 @@ from harness.features.view.reviewing.forms import (
     shown,
     words_of,
 )
+from harness.features.view.reviewing.queues import Queues, queues_of
 from harness.features.view.screens import run_of, threaded
 from harness.plan.load import read_plan
 from harness.plan.plan import Plan
@@ -102,10 +102,10 @@ def _truths(case: Case, correction: Correction | None, plan: Plan, words: Words)
 def truth(request: web.Request) -> web.Response:
     run, asked = run_of(request), request.query.get("case", "")
     words = words_of(request, run)
-    with desk_of(run) as desk:
-        kept = stored_corrections(desk.store)
-        if (stored := desk.store.case(asked) or desk.store.case(asked.strip())) and asked:
-            result, correction = desk.results.of(stored)[0], kept.cases.get(stored.case.id)
+    with queues_of(run) as queues:
+        kept = stored_corrections(queues.store)
+        if (stored := queues.store.case(asked) or queues.store.case(asked.strip())) and asked:
+            result, correction = queues.results.of(stored)[0], kept.cases.get(stored.case.id)
             return shown(
                 "truth",
                 words,
@@ -121,7 +121,7 @@ def truth(request: web.Request) -> web.Response:
         corrected = [
             (case_id, correction, _truths(stored.case, correction, run.plan, words))
             for case_id, correction in kept.cases.items()
-            if (stored := desk.store.case(case_id))
+            if (stored := queues.store.case(case_id))
         ]
         written = kept.written if kept.written and os.path.isfile(kept.written.file) else None  # noqa: PTH113
         return shown(
@@ -133,7 +133,7 @@ def truth(request: web.Request) -> web.Response:
             corrected=corrected,
             written=written,
             warnings=[translated(msg(each), words.language) for each in written.warnings] if written else [],
-            suspects=list(islice(_suspects(desk, words), _MOST_LISTED)),
+            suspects=list(islice(_suspects(queues, words), _MOST_LISTED)),
         )
 
 
@@ -147,10 +147,10 @@ def _differences(row: Row) -> list[str]:
     ]
 
 
-def _suspects(desk: Desk, words: Words) -> Iterator[tuple[Row, list[str]]]:
-    for stored in islice(desk.store.cases(), _MOST_READ):
-        results = desk.results.of(stored) if stored.case.ground_truth is not None else []
-        rows = (Row(result, desk.plan, words) for result in results)
+def _suspects(queues: Queues, words: Words) -> Iterator[tuple[Row, list[str]]]:
+    for stored in islice(queues.store.cases(), _MOST_READ):
+        results = queues.results.of(stored) if stored.case.ground_truth is not None else []
+        rows = (Row(result, queues.plan, words) for result in results)
         yield from islice(((row, why) for row in rows if (why := _differences(row))), 1)
 
 
@@ -158,19 +158,21 @@ def _suspects(desk: Desk, words: Words) -> Iterator[tuple[Row, list[str]]]:
 @posted
 def correct(request: web.Request, form: Form) -> web.Response:
     run = run_of(request)
-    with desk_of(run, to_write=True) as desk:
+    with queues_of(run, to_write=True) as queues:
         position = number_in(form.get("position")) or 0
         is_known = 1 <= position <= run.stored.facts.cases
-        case = require_same(form, desk.results.of(desk.store.case_at(position))[0] if is_known else None).case
+        case = require_same(
+            form, queues.results.of(queues.store.case_at(position))[0] if is_known else None
+        ).case
         truths = [] if form.get("do") == "undo" else _truths(case, None, run.plan, words_of(request, run))
         typed = ((each, form.get(each.field, each.text)) for each in truths)
         changed = (
             t._replace(new=typed_label(text, t.old, t.name)) for t, text in typed if _text(text) != t.text
         )
         values = tuple((each.keys, each.new) for each in changed if each.is_corrected)
-        by = reviewer_of(request, desk.store) or ""
+        by = reviewer_of(request, queues.store) or ""
         correction = Correction(values=values, evidence=form.get("evidence", "").strip(), reviewer=by)
-        keep_correction(desk.store, case.id, correction if values else None)
+        keep_correction(queues.store, case.id, correction if values else None)
     return see(f"{run.url}/truth")
 
 
@@ -178,8 +180,8 @@ def correct(request: web.Request, form: Form) -> web.Response:
 @posted
 def write_dataset(request: web.Request, _: Form) -> web.Response:
     run = run_of(request)
-    with _WRITING, desk_of(run, to_write=True) as desk:
-        write_corrected(desk.store, _dataset_of(run))
+    with _WRITING, queues_of(run, to_write=True) as queues:
+        write_corrected(queues.store, _dataset_of(run))
     return see(f"{run.url}/truth")
 
 

@@ -12,7 +12,7 @@ from harness.features.calibrate.calibration import RunVerdicts
 from harness.features.calibrate.queues import Doubt, doubts, judged_cases, lots
 from harness.features.calibrate.reviews import answer_hash
 from harness.features.view.catalogue import Run, key_of
-from harness.features.view.shelf import LARGE
+from harness.features.view.index_cache import LARGE
 from harness.plan.plan import Plan
 from harness.scoring.ground_truth import LabelReadings
 from harness.store.results import Results, shapes_of
@@ -53,7 +53,7 @@ def _held(state: str) -> _Held:
     return _Held()
 
 
-class Desk:
+class Queues:
     def __init__(self, run: Run, store: Store) -> None:
         self._run, self.store, self.plan = run, store, run.plan
         self._held = held = _held(key_of(run.results_state))
@@ -115,11 +115,11 @@ class Desk:
 
 
 @contextmanager
-def desk_of(run: Run, *, to_write: bool = False) -> Iterator[Desk]:
+def queues_of(run: Run, *, to_write: bool = False) -> Iterator[Queues]:
     with Store.open(run.folder) if to_write else run.opened() as store:
-        yield Desk(run, store)
+        yield Queues(run, store)
 
 
 def _scan(run: Run) -> None:
-    with suppress(Exception), desk_of(run) as desk:  # a fault comes again for whoever asks next
-        desk.verdicts  # noqa: B018
+    with suppress(Exception), queues_of(run) as queues:  # a fault comes again for whoever asks next
+        queues.verdicts  # noqa: B018

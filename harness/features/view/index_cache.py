@@ -63,7 +63,7 @@ class Found:
     """Where both are given, the index has the same rows, and labels or notes that have changed since."""
 
 
-class Shelf:
+class IndexCache:
     def __init__(self) -> None:
         self._lock, self._one_large = threading.Lock(), threading.Lock()
         self._making: dict[str, Making] = {}
