@@ -14,7 +14,7 @@ from harness.features.compare.comparison import Comparison
 from harness.features.compare.section import ComparisonSection
 from harness.features.compare.side_by_side import SideBySide, sameness, telling_rows
 from harness.report.render.embedded import Records
-from harness.report.render.page import write_page
+from harness.report.render.page import page_of_several, write_page
 from harness.report.words import load_words
 from harness.store.store import Store
 from tests.report import compared as case
@@ -186,7 +186,7 @@ def test_an_opened_row_shows_its_turns_and_marks_the_tool_calls_that_differ(visi
     runs = [[row(plan, 1, Reply(text="Done.", tool_calls=(call,)), turns=turns)] for call in calls]
     assert sameness(runs) == "different"
     SideBySide(telling_rows(runs, plan, words), runs, "different", False).add_to(records := Records(tmp_path))
-    write_page(tmp_path / "page.html", "Calls", [], records, words)
+    write_page(tmp_path / "page.html", page_of_several("Calls", [], records, words, []), records)
     page = visit(tmp_path / "page.html", "#row=1")
     assert page.locator("#detail section", has_text="Input").first.locator("dd").all_inner_texts() == list(
         turns

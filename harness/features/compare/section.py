@@ -11,7 +11,6 @@ from harness.features.compare.lists import CASE_LISTS, MOST_IDS, case_lists, id_
 from harness.features.compare.metric_table import MetricTable
 from harness.features.compare.preference import preference, preference_blocks
 from harness.features.compare.rows import ComparedRows
-from harness.features.compare.side_by_side import SideBySide
 from harness.plan.plan import Plan
 from harness.report.blocks import (
     MARKDOWN,
@@ -29,10 +28,10 @@ from harness.report.blocks import (
     columns,
 )
 from harness.report.files import write_text
-from harness.report.filters import Filter
 from harness.report.render.embedded import Records, Thumbnails
 from harness.report.render.markdown import comment
-from harness.report.render.page import link_later, write_page
+from harness.report.render.page import Page, link_later, page_of_several, write_page
+from harness.report.render.records import Keeper
 from harness.report.sections.overview import named_agents
 from harness.report.text import p_value, percent
 from harness.report.words import load_words
@@ -56,38 +55,32 @@ class _Reason(NamedTuple):
 class ComparisonSection:
     def __init__(self, plan: Plan, comparison: Comparison, folder: Path) -> None:
         self._plan, self._found, self._folder = plan, comparison, folder
-        self.words = words = load_words(plan.language, Path(__file__).parent / "words")
+        self._words = words = load_words(plan.language, Path(__file__).parent / "words")
         self._metrics, self._lists = MetricTable(comparison.metrics, words), case_lists(comparison)
-        self._rows = ComparedRows(plan, comparison, words)
-        self.title = f"{plan.title} · {words('page.comparison')}"
 
     def write(self, cases: Iterable[RowPair], image: Callable[[str], bytes] | None = None) -> None:
-        folder, words = self._folder, self.words
+        folder, words = self._folder, self._words
         write_text(folder / "comparison.json", [self._found.model_dump_json(indent=2), "\n"])
         write_text(folder / "comparison.md", [comment(self._banner(), self._body(), words)])
         records, pictures = Records(folder), Thumbnails(image)
-        for case in self.rows(cases):
-            case.add_to(records, pictures)
-        blocks, filters = self.blocks(), self.filters()
-        write_page(
-            folder / PAGE_NAME, self.title, blocks, records, words, filters=filters, thumbnails=pictures
-        )
+        write_page(folder / PAGE_NAME, self.page(cases, records, pictures), records, pictures)
         if shown(folder) == self._found.b:
             with suppress(OSError, UnicodeError):  # the comparison stands without it
                 link_later(folder / "report.html", Text(words("page.to_comparison"), href=PAGE_NAME))
 
-    def rows(self, cases: Iterable[RowPair]) -> Iterator[SideBySide]:
-        return self._rows.of(cases)
-
-    def filters(self) -> list[Filter]:
-        """Once the `rows` have passed."""
-        return self._rows.filters()
+    def page(self, cases: Iterable[RowPair], records: Keeper, pictures: Thumbnails | None = None) -> Page:
+        """Its rows go to `records`."""
+        rows = ComparedRows(self._plan, self._found, self._words)
+        for case in rows.of(cases):
+            case.add_to(records, pictures)
+        title = f"{self._plan.title} · {self._words('page.comparison')}"
+        return page_of_several(title, self.blocks(), records, self._words, rows.filters())
 
     def blocks(self) -> list[Block]:
         return [self._banner(), *self._body()]
 
     def _banner(self) -> Banner:
-        words, found, rows = self.words, self._found, self._found.rows
+        words, found, rows = self._words, self._found, self._found.rows
         gate, tone = GATES[found.exit_code]
         cases = {"compared": rows.compared, "left_out": rows.left_out, "n": rows.compared + rows.left_out}
         left_out = words("compare.left_out", **cases) if rows.left_out else ""
@@ -113,7 +106,7 @@ class ComparisonSection:
         )
 
     def _body(self) -> Iterator[Block]:
-        words, found = self.words, self._found
+        words, found = self._words, self._found
         for reason in self._reasons():
             yield Text(self._with_ids(reason), "warning", is_bullet=True, shown_in=~PAGE)
             rows, ids = {"cases": reason.cases} if reason.cases else None, self._lists.get(reason.cases, ())
@@ -137,12 +130,12 @@ class ComparisonSection:
 
     def _left_out(self) -> Iterator[Text]:
         if n := self._found.rows.left_out:
-            label = self.words("compare.list.left_out")
-            yield Text(self.words("compare.list.counted", label=label, n=n), rows={"cases": "left_out"})
+            label = self._words("compare.list.left_out")
+            yield Text(self._words("compare.list.counted", label=label, n=n), rows={"cases": "left_out"})
 
     def in_brief(self) -> Iterator[Block]:
         """For the first screen of B's report."""
-        words, found, banner = self.words, self._found, self._banner()
+        words, found, banner = self._words, self._found, self._banner()
         at_fault = {*found.significant, *(lost.metric for lost in found.lost_targets)}
         moved = [each for each in found.metrics if each.delta]
         moved.sort(key=lambda each: (each.name not in at_fault, each.p or 0))
@@ -163,7 +156,7 @@ class ComparisonSection:
 
     def _regressed(self) -> Iterator[Block]:
         """The page has every one among its rows."""
-        words, cases = self.words, self._found.regressed_cases
+        words, cases = self._words, self._found.regressed_cases
         labels = [*columns(words, "input", "expected"), "A", "B", words("column.why")]
         texts = [[case.input, case.expected, case.a, case.b, case.why] for case in cases]
         for case, said in zip(cases[:_CASES_IN_BRIEF], texts, strict=False):
@@ -177,7 +170,7 @@ class ComparisonSection:
                 yield Text(words("compare.more_regressed", n=more), "remark", shown_in=output)
 
     def _winner(self, phrases: str) -> str:
-        words, rows = self.words, self._found.rows
+        words, rows = self._words, self._found.rows
         if not (n := rows.compared):
             return ""
         sentence = words(
@@ -196,7 +189,7 @@ class ComparisonSection:
 
     def _reasons(self) -> Iterator[_Reason]:
         """Why the gate is not clear, and what to beware of."""
-        words, found = self.words, self._found
+        words, found = self._words, self._found
         for each in found.incomplete:
             facts = {"names": words.listed(each.ids, MOST_IDS), "agents": named_agents(each.agents, words)}
             text = words(f"compare.obstacle.{each.kind}", n=len(each.ids), **facts)
@@ -220,13 +213,13 @@ class ComparisonSection:
     def _with_ids(self, reason: _Reason) -> str:
         if not (ids := self._lists.get(reason.cases)):
             return reason.text
-        named = self.words("compare.ids", n=len(ids), ids=self.words.listed(ids, MOST_IDS))
-        return self.words.labelled(reason.text, named)
+        named = self._words("compare.ids", n=len(ids), ids=self._words.listed(ids, MOST_IDS))
+        return self._words.labelled(reason.text, named)
 
     def _differences(self) -> Iterator[Block]:
         for each in self._found.differences:
-            what = self.words(f"compare.differs.{each.what}")
-            yield Text(self.words("compare.differs.line", what=what, a=each.a, b=each.b))
+            what = self._words(f"compare.differs.{each.what}")
+            yield Text(self._words("compare.differs.line", what=what, a=each.a, b=each.b))
             yield Quote("", each.diff, is_diff=True)
         if not self._found.differences:
-            yield Text(self.words("compare.differs.nothing"))
+            yield Text(self._words("compare.differs.nothing"))

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from harness.core.strict_json import as_text
 from harness.core.text import shorten, shown
-from harness.features.compare.side_by_side import SideBySide
 from harness.features.experiments.leaderboard import Leaderboard, Standing, Variant
 from harness.features.experiments.rows import Case, RankedRows
 from harness.features.experiments.stopped import experiment_words, why_stopped
@@ -29,10 +28,10 @@ from harness.report.blocks import (
     columns,
 )
 from harness.report.files import write_text
-from harness.report.filters import Filter
 from harness.report.render.embedded import Records, Thumbnails
 from harness.report.render.markdown import comment
-from harness.report.render.page import write_page
+from harness.report.render.page import Page, page_of_several, write_page
+from harness.report.render.records import Keeper
 from harness.report.sections.breakdowns import round_edges
 from harness.report.summary import MetricSummary
 from harness.report.text import dollars, interval_text, number, p_value, percent
@@ -53,43 +52,31 @@ _LONGEST_SETTING = 200
 class LeaderboardSection:
     def __init__(self, plan: Plan, board: Leaderboard) -> None:
         self._plan, self._board, self._folder = plan, board, Path(board.folder)
-        self.words, self._leader = experiment_words(plan.language), board.variants[0]
+        self._words, self._leader = experiment_words(plan.language), board.variants[0]
         self._shown = percent if self._leader.ranked.is_share else number
-        self._rows = RankedRows(plan, board, self.words)
-        self.title = f"{plan.title} · {self.words('board.kind')}"
-        self.sides = [variant.name for variant in board.variants]
+        self._rows = RankedRows(plan, board, self._words)
 
     def write(self, cases: Iterable[Case], image: Callable[[str], bytes] | None = None) -> None:
-        folder, words = self._folder, self.words
+        folder, words = self._folder, self._words
         write_text(folder / "leaderboard.json", [self._board.model_dump_json(indent=2), "\n"])
         write_text(folder / "leaderboard.md", [comment(self._banner(), self._body(), words)])
         records, pictures = Records(folder, main=0), Thumbnails(image)
-        for case in self.rows(cases):
+        write_page(folder / "leaderboard.html", self.page(cases, records, pictures), records, pictures)
+
+    def page(self, cases: Iterable[Case], records: Keeper, pictures: Thumbnails | None = None) -> Page:
+        """Its rows go to `records`."""
+        for case in self._rows.of(cases):
             case.add_to(records, pictures)
-        write_page(
-            folder / "leaderboard.html",
-            self.title,
-            self.blocks(),
-            records,
-            words,
-            filters=self.filters(),
-            thumbnails=pictures,
-            sides=self.sides,
-        )
-
-    def rows(self, cases: Iterable[Case]) -> Iterator[SideBySide]:
-        return self._rows.of(cases)
-
-    def filters(self) -> list[Filter]:
-        """Once the `rows` have passed."""
-        return self._rows.filters()
+        title = f"{self._plan.title} · {self._words('board.kind')}"
+        sides = [variant.name for variant in self._board.variants]
+        return page_of_several(title, self.blocks(), records, self._words, self._rows.filters(), sides)
 
     def blocks(self) -> list[Block]:
-        """The page's counts of cases are there once the `rows` have passed."""
+        """The page's counts of cases are there once `page` has had the rows."""
         return [self._banner(), *self._body()]
 
     def _banner(self) -> Banner:
-        words, board, ranked = self.words, self._board, self._leader.ranked
+        words, board, ranked = self._words, self._board, self._leader.ranked
         counts = {standing: len(self._names(standing)) for standing in _TONES}
         of_leader = words(
             "board.of_leader", metric=board.rank_by, interval=self._interval(ranked), n=ranked.n
@@ -105,7 +92,7 @@ class LeaderboardSection:
         )
 
     def _findings(self) -> Iterator[str]:
-        words, board, leader = self.words, self._board, self._leader
+        words, board, leader = self._words, self._board, self._leader
         if leader.ranked.value is None:
             yield words("board.no_data", metric=board.rank_by)
             return
@@ -124,13 +111,13 @@ class LeaderboardSection:
         """Few cases tell nothing apart, which must not read as a reason to take the cheap one."""
         for each in self._board.variants:
             if each.name == name and each.gap:
-                yield self.words("board.its_gap", gap=self._gap(each))
+                yield self._words("board.its_gap", gap=self._gap(each))
 
     def _names(self, standing: Standing) -> list[str]:
         return [variant.name for variant in self._board.variants if variant.standing == standing]
 
     def _body(self) -> Iterator[Block]:
-        words, board = self.words, self._board
+        words, board = self._words, self._board
         stopped = [words("board.stopped")] if board.stopped_early else []
         yield from bullets([*stopped, *board.notes], "warning")
         stops = (
@@ -153,7 +140,7 @@ class LeaderboardSection:
         )
 
     def _plain_table(self) -> Table:
-        words, board = self.words, self._board
+        words, board = self._words, self._board
         header = [words("board.variant"), board.rank_by, *columns(words, "interval", "n")]
         header += [words("board.against_leader"), "p", words("board.cost"), words("board.latency")]
         rows: list[list[Cell | str | int]] = [
@@ -172,7 +159,7 @@ class LeaderboardSection:
         return Table([*header, words("board.targets")], rows, shown_in=~PAGE)
 
     def _gauges(self) -> Table:
-        words, board = self.words, self._board
+        words, board = self._words, self._board
         header = [words("board.variant"), board.rank_by, "", words("board.against_leader")]
         header += [words("board.cost"), words("board.latency"), words("column.n")]
         (least, most), ends = self._range(), self._leader.ranked
@@ -217,7 +204,7 @@ class LeaderboardSection:
 
     def _plot(self) -> Iterator[Block]:
         """Against latency, where the prices are unknown or all alike."""
-        words, board = self.words, self._board
+        words, board = self._words, self._board
         ranked = {n: each for n, each in enumerate(board.variants, 1) if each.ranked.value is not None}
         costs = {n: each.cost * _ROWS_PRICED for n, each in ranked.items() if each.cost is not None}
         seconds = {n: each.latency for n, each in ranked.items() if each.latency is not None}
@@ -243,7 +230,7 @@ class LeaderboardSection:
         yield Group(title, [Group("", blocks, "plotted")], shown_in=PAGE)
 
     def _metrics(self) -> Table:
-        words, variants = self.words, self._board.variants
+        words, variants = self._words, self._board.variants
         own = [{metric.name: metric for metric in each.metrics} for each in variants]
 
         def cell(metric: MetricSummary | None) -> Cell:
@@ -260,7 +247,7 @@ class LeaderboardSection:
         return Table([words("column.metric"), *(each.name for each in variants)], rows, "by-tag")
 
     def _runs(self) -> Table:
-        words, variants = self.words, self._board.variants
+        words, variants = self._words, self._board.variants
         keys = list(dict.fromkeys(key for each in variants for key in each.settings))
         rows: list[list[Cell | str]] = [
             [
@@ -284,8 +271,8 @@ class LeaderboardSection:
         )
 
     def _interval(self, figures: MetricSummary) -> str:
-        text = interval_text(figures.low, figures.high, percent if figures.is_share else number, self.words)
-        return self.words("approximately", interval=text) if text and figures.approximate else text
+        text = interval_text(figures.low, figures.high, percent if figures.is_share else number, self._words)
+        return self._words("approximately", interval=text) if text and figures.approximate else text
 
     def _gap(self, variant: Variant) -> str:
         if not (gap := variant.gap):
@@ -296,12 +283,12 @@ class LeaderboardSection:
         def signed(value: float) -> str:
             return "+" * (value > 0) + (number(100 * value, 1) if is_share else number(value))
 
-        interval = interval_text(gap.low, gap.high, signed, self.words) or self.words("unknown")
+        interval = interval_text(gap.low, gap.high, signed, self._words) or self._words("unknown")
         key = "board.gap_in_points" if is_share else "board.gap"
-        return self.words(key, delta=signed(gap.delta), interval=interval, p=p_value(gap.p, "= "))
+        return self._words(key, delta=signed(gap.delta), interval=interval, p=p_value(gap.p, "= "))
 
     def _expenses(self, variant: Variant) -> list[Cell]:
-        words, cost, latency = self.words, variant.cost, variant.latency
+        words, cost, latency = self._words, variant.cost, variant.latency
         texts = [
             dollars(cost and round(cost * _ROWS_PRICED, 4), words),
             words("unknown") if latency is None else words("seconds", seconds=number(latency, 2)),
@@ -309,7 +296,7 @@ class LeaderboardSection:
         return [Cell(text, is_figure=True) for text in texts]
 
     def _outcome(self, variant: Variant) -> Cell:
-        return Cell(self.words(f"outcome.{variant.outcome}"), tone=TONES[variant.outcome])
+        return Cell(self._words(f"outcome.{variant.outcome}"), tone=TONES[variant.outcome])
 
 
 def _value(figures: MetricSummary, words: Words) -> str:

@@ -28,7 +28,7 @@ from harness.features.view.screens import (
     vouch_for,
     words_for,
 )
-from harness.report.render.page import Page, page_of_several
+from harness.report.render.page import Page
 from harness.store.experiments import Experiment
 
 MOST_RUNS = 24
@@ -112,21 +112,14 @@ def _pair(runs: Sequence[Run], index: IndexWriter) -> Page:
         # What `--judge` found was paid for, and holds while the comparison is the same.
         if stored and stored.judge and (stored.a, stored.b, stored.rows) == (found.a, found.b, found.rows):
             found = with_judge(found, stored.judge, pair.plan)
-        section = ComparisonSection(pair.plan, found, b.folder)
-        for case in section.rows(pair.cases()):
-            case.add_to(index)
-        return page_of_several(section.title, section.blocks(), index, section.words, section.filters())
+        return ComparisonSection(pair.plan, found, b.folder).page(pair.cases(), index)
 
 
 def _board(runs: Sequence[Run], rank_by: str | None, of: Experiment | None, index: IndexWriter) -> Page:
     with ExitStack() as stack:
         stores, folder = [stack.enter_context(run.opened()) for run in runs], Path()
         section, cases = ranked_variants(stores, of) if of else ranked_runs(stores, folder, rank_by)
-        for case in section.rows(cases):
-            case.add_to(index)
-        return page_of_several(
-            section.title, section.blocks(), index, section.words, section.filters(), section.sides
-        )
+        return section.page(cases, index)
 
 
 def _stored(run: Run) -> Comparison | None:

@@ -102,8 +102,7 @@ class PageWriter:
         self._thumbnails.add(row.result.case, is_urgent=is_urgent)
 
     def finish(self, report: Report) -> None:
-        page = page_of(report, self._records.listing)
-        write_text(self._path, _whole(page, self._records, self._thumbnails))
+        write_page(self._path, page_of(report, self._records.listing), self._records, self._thumbnails)
 
 
 def link_later(path: Path, link: Text) -> None:
@@ -122,18 +121,7 @@ def link_later(path: Path, link: Text) -> None:
         write_text(path, chain(lines, ["</main>\n"], rest()))
 
 
-def write_page(
-    path: Path,
-    title: str,
-    blocks: Iterable[Block],
-    records: Records,
-    words: Words,
-    *,
-    filters: Iterable[Filter] = (),
-    thumbnails: Iterable[str] = (),
-    sides: Sequence[str] = (),
-) -> None:
-    page = page_of_several(title, blocks, records, words, filters, sides)
+def write_page(path: Path, page: Page, records: Records, thumbnails: Iterable[str] = ()) -> None:
     write_text(path, _whole(page, records, thumbnails))
 
 
