@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Any
 
 from harness.core.text import fold, typed_list
@@ -80,6 +81,7 @@ Meanings = Mapping[str, Mapping[str, Any]]
 """`dataset.values`: by a key of the case, what each of its labels stands for."""
 
 
+@cache
 def meant_field(key: str) -> Field:
     """Raises ValueError."""
     return Field.parse(key, "ground_truth", ("ground_truth", "input", "metadata"))

@@ -204,11 +204,11 @@ def calibrated(store: Store, plan: Plan) -> Calibration:
     for result in results:
         verdicts.add(result)
         rows += beside_labels(result, labels, plan.prompt)
-    return calibration_of(store, rows, verdicts, plan, own)
+    return calibration_of(store, labels, rows, verdicts, plan, own)
 
 
 def calibration_of(
-    store: Store, rows: list[Labelled], verdicts: RunVerdicts, plan: Plan, own: Plan
+    store: Store, labels: Labels, rows: list[Labelled], verdicts: RunVerdicts, plan: Plan, own: Plan
 ) -> Calibration:
     """`own` is the run's plan, which is scored under `plan`."""
     checks, doubtful = {}, {}
@@ -218,8 +218,9 @@ def calibration_of(
             checks[name] = _agreement(name, drawn, verdicts.values[name], plan, own).model_copy(update=rates)
         if others := [row.agrees for row in rows if row.name == name and not row.people.drawn]:
             doubtful[name] = Doubtful(n=len(others), agreement=fmean(others))
-    reviewers = Labels(store).reviewers
-    return Calibration(folder=shown(store.folder), checks=checks, reviewers=reviewers, doubtful=doubtful)
+    return Calibration(
+        folder=shown(store.folder), checks=checks, reviewers=labels.reviewers, doubtful=doubtful
+    )
 
 
 def _rates(

@@ -246,7 +246,7 @@ class _PairedCases:
         elif has_tag:
             self.ids["critical_changed" if pair.move == "changed" else "critical_absent"].append(pair.id)
 
-    def _add_shared(self, pair: RowPair, is_critical: bool) -> None:
+    def _add_shared(self, pair: RowPair, has_tag: bool) -> None:
         self.shared += 1
         self.tally.add(pair.a, pair.b)
         if pair.move == "regressed" and len(self.regressed) < MOST_REGRESSED:
@@ -257,7 +257,7 @@ class _PairedCases:
                 self.ids[name].append(pair.id)
         if all(measured.values()) and not all(result.is_measured for result in (*pair.a, *pair.b)):
             self.ids["partly_measured"].append(pair.id)
-        if is_critical:
+        if has_tag:
             if _fails(pair.b) is None:
                 self.ids["critical_unmeasured"].append(pair.id)
             elif _fails(pair.b) and not _fails(pair.a):

@@ -131,9 +131,7 @@ def rank_experiment(folder: Path, reports: Sequence[Report]) -> Ranked:
         entries = []
         for report in reports:
             store = stack.enter_context(Store.open(report.folder))
-            entries.append(
-                Entry(store.facts.variant or store.folder.name, store, report.summary, report.plan)
-            )
+            entries.append(Entry(_name_of(store), store, report.summary, report.plan))
         board, order = _write(Board(entries), ranking_metric(reports[-1].plan), folder, _level(experiment))
     best_first = [reports[place] for place in order]
     _keep(folder, experiment.model_copy(update={"variants": tuple(r.folder.name for r in best_first)}))
@@ -166,15 +164,13 @@ def ranked_runs(
 def ranked_variants(stores: Sequence[Store], of: Experiment) -> tuple[LeaderboardSection, Iterator[Case]]:
     """Each under its own plan. It writes nothing."""
     entries = [
-        Entry(
-            store.facts.variant or store.folder.name,
-            store,
-            summary_of(StoredRun.of(store)),
-            stored_plan(store),
-        )
-        for store in stores
+        Entry(_name_of(store), store, summary_of(StoredRun.of(store)), stored_plan(store)) for store in stores
     ]
     return _unwritten(Board(entries), ranking_metric(entries[-1].plan), stores[0].folder.parent, _level(of))
+
+
+def _name_of(store: Store) -> str:
+    return store.facts.variant or store.folder.name
 
 
 def _level(experiment: Experiment) -> float:
@@ -190,7 +186,7 @@ def _unwritten(
 
 def _board_of(stores: Sequence[Store], rank_by: str | None) -> tuple[Board, Metric]:
     """As two runs are compared: all under the last one's plan."""
-    plan, names = stored_plan(stores[-1]), [store.facts.variant or store.folder.name for store in stores]
+    plan, names = stored_plan(stores[-1]), [_name_of(store) for store in stores]
     if len(set(names)) < len(names) or not all(names):
         names = _numbered([shown(store.folder) for store in stores])
     entries = [

@@ -9,7 +9,7 @@ from harness.features.experiments.leaderboard import Leaderboard
 from harness.metrics.measures import measure_of
 from harness.plan.matrix import ranking_metric
 from harness.plan.plan import Plan
-from harness.report.blocks import Block, Cell, Table, Text
+from harness.report.blocks import Block, Cell, Table, Text, count_cell
 from harness.report.filters import Filter, Link, Places
 from harness.report.words import Words
 
@@ -68,8 +68,8 @@ class RankedRows:
         def cell(rank: int, count: str) -> Cell:
             if rank == 1 and count != "unmeasured":
                 return Cell(is_figure=True)
-            n = len(self._places.get(value := f"{rank}.{count}", ()))
-            return Cell(f"{n:,}", n, is_figure=True, rows={"variant": value} if n else None)
+            value = f"{rank}.{count}"
+            return count_cell(len(self._places.get(value, ())), {"variant": value})
 
         rows: list[list[Cell | str]] = [
             [f"{rank}. {each.name}", *(cell(rank, count) for count in _COUNTS)]

@@ -188,7 +188,9 @@ def _folders_elsewhere() -> Iterator[Path]:
 
 def is_inside(path: Path) -> bool:
     """Whether it lies in the workspace, wherever its links lead."""
-    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(REPORTS.parent))
+    with suppress(ValueError):  # a stored path may hold a null byte
+        return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(REPORTS.parent))
+    return False
 
 
 def stamp(path: Path) -> tuple[int, int]:

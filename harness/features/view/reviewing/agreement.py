@@ -64,12 +64,13 @@ def _is_open(parts: list[Labelled]) -> bool:
 @routes.get("/runs/{run}/agreement")
 @with_queues(TAB)
 def agreement(request: web.Request, run: Run, words: Words, queues: Queues) -> web.Response:
-    rows, is_stale = _labelled(queues, Labels(queues.store)), _is_stale(run, queues.store)
+    labels = Labels(queues.store)
+    rows, is_stale = _labelled(queues, labels), _is_stale(run, queues.store)
     if not rows:
         return shown("none", words, run, TAB, why="unlabelled", is_stale=is_stale)
     if waiting := still_reading(run, words, queues, TAB):
         return waiting
-    found = calibration_of(queues.store, rows, queues.verdicts, run.plan, run.plan)
+    found = calibration_of(queues.store, labels, rows, queues.verdicts, run.plan, run.plan)
     labelled = {(name, row_key(row.result)) for row in rows for name in row.people.given}
     disputes = sorted(_disputes(rows).items(), key=lambda each: not _is_open(each[1]))
     return shown(

@@ -25,7 +25,7 @@ from harness.features.curate.corrections import (
     typed_label,
     write_corrected,
 )
-from harness.features.view.catalogue import Run
+from harness.features.view.catalogue import Run, is_inside
 from harness.features.view.reviewing.forms import (
     Form,
     Seen,
@@ -188,21 +188,15 @@ def write_dataset(request: web.Request, _: Form) -> web.Response:
 def _dataset_of(run: Run) -> DatasetSource:
     """The one that the plan names today, which may be a later version. A run's folder can name any path."""
     plan, file = run.plan, Path(run.stored.plan_path or "")
-    if file.suffix.lower() == ".md" and _is_in_workspace(file):
+    if file.suffix.lower() == ".md" and is_inside(file):
         with suppress(BadInput):  # the plan may have gone, or be in the middle of an edit
             given = {key: v for key, v in plan.source.overrides.items() if key.partition(".")[0] == "dataset"}
             today = read_plan(file, given, Faults())
             plan = today if today.settings.dataset else plan
     if not (source := dataset_source(plan)):
         raise HarnessError(msg("the plan names no dataset. Add dataset: PATH."))
-    if not (_is_in_workspace(source.path) and _is_in_workspace(source.path.parent)):
+    if not (is_inside(source.path) and is_inside(source.path.parent)):
         raise BadInput.at(
             source.label, "this dataset is outside the workspace, where nothing is written from here."
         )
     return source
-
-
-def _is_in_workspace(path: Path) -> bool:
-    with suppress(ValueError):
-        return Path(os.path.realpath(path)).is_relative_to(os.path.realpath("."))
-    return False
